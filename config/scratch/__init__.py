@@ -1,0 +1,1 @@
+"""A throwaway Dibs made of real processes, for rehearsals, tests and benchmarks."""

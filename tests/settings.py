@@ -1,0 +1,39 @@
+"""The product's own settings, under an environment that owes nothing to the developer's."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from config.scratch.deployment import scratch_settings
+from config.scratch.postgres import USER
+from config.scratch.processes import LOOPBACK, refusing_port
+
+TEST_DATABASE = os.environ.get("TEST_DATABASE") or "sqlite"
+if TEST_DATABASE not in ("sqlite", "postgresql"):
+    raise ValueError(f"TEST_DATABASE is {TEST_DATABASE!r}. Use sqlite or postgresql.")
+
+_data_dir = Path(tempfile.mkdtemp(prefix="dibs-tests-"))
+atexit.register(shutil.rmtree, _data_dir, ignore_errors=True)
+
+for _name in list(os.environ):
+    if _name.startswith(("DIBS_", "TELEGRAM_", "CELERY_", "DATABASE_", "EMAIL_")) or _name in (
+        "DEBUG",
+        "PUBLIC_URL",
+        "TIME_ZONE",
+    ):
+        del os.environ[_name]
+os.environ.update(scratch_settings(_data_dir))
+if TEST_DATABASE == "postgresql":
+    # The first test that needs the server starts it, and fills in its port and password.
+    os.environ["DATABASE_URL"] = f"postgres://{USER}@{LOOPBACK}:{refusing_port()}/postgres"
+
+from config.settings import *  # noqa: E402, F403
+from config.settings import DATABASES  # noqa: E402
+
+if TEST_DATABASE == "sqlite":
+    # A database in memory would not lock between threads as a file does.
+    DATABASES["default"]["TEST"] = {"NAME": str(_data_dir / "test.sqlite3")}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,110 @@
+"""Which tests belong to which run, the rule that CI skips nothing, and the shared fixtures."""
+
+import os
+from urllib.parse import urlsplit
+
+import pytest
+from django.conf import settings
+from django.db import connections
+
+from config.scratch.postgres import HOW_TO_INSTALL, find_binaries
+from tests.support.servers import Redis, require
+
+pytest_plugins = ["tests.support.deployment"]
+
+UNDER_CI = bool(os.environ.get("CI"))
+# Each marker, with the only run that has its tests, and its meaning.
+MARKERS = {
+    "postgresql": ("postgresql", "needs PostgreSQL"),
+    "sqlite": ("sqlite", "needs SQLite"),
+    "once": ("sqlite", "does not depend on the database, so one run is enough"),
+}
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    # Chromium's own requests, and redirects, do not pass through a page's routes.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
+]
+# Enough of a process's log to hold a traceback.
+LOG_TAIL_CHARACTERS = 6000
+
+
+def pytest_configure(config):
+    for name, (_, meaning) in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart():
+    if settings.TEST_DATABASE == "postgresql" and not find_binaries():
+        pytest.exit(f"The PostgreSQL run is skipped. {HOW_TO_INSTALL}", returncode=int(UNDER_CI))
+
+
+def pytest_report_header():
+    return f"database: {settings.TEST_DATABASE}"
+
+
+def pytest_collection_modifyitems(config, items):
+    foreign = {name for name, (run, _) in MARKERS.items() if run != settings.TEST_DATABASE}
+    kept, dropped = [], []
+    for item in items:
+        (dropped if any(map(item.get_closest_marker, foreign)) else kept).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=dropped)
+
+
+def fail_skip_under_ci(report):
+    if UNDER_CI and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped under CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_skip_under_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and (deployment := getattr(item, "funcargs", {}).get("deployment")):
+        for process in deployment.processes:
+            report.sections.append((process.log.name, process.output[-LOG_TAIL_CHARACTERS:]))
+    return fail_skip_under_ci(report)
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with Redis(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    """Chromium, for one test.
+
+    Playwright keeps an event loop running in the test's thread. In a wider scope, that loop would
+    break every later test that uses Django's database or `asyncio.run`.
+    """
+    from playwright.sync_api import sync_playwright
+
+    chromium = require("chromium", "apt install chromium")
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        # Under a running loop Django opens separate connections, out of reach once it has ended.
+        connections.close_all()
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context()
+    context.route(lambda url: urlsplit(url).hostname not in LOOPBACK_HOSTS, lambda r: r.abort())
+    yield context.new_page()
+    context.close()
