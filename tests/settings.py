@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from config.environment import Environment
 from config.scratch.deployment import scratch_settings
 from config.scratch.postgres import USER
 from config.scratch.processes import LOOPBACK, refusing_port
@@ -18,11 +19,8 @@ _data_dir = Path(tempfile.mkdtemp(prefix="dibs-tests-"))
 atexit.register(shutil.rmtree, _data_dir, ignore_errors=True)
 
 for _name in list(os.environ):
-    if _name.startswith(("DIBS_", "TELEGRAM_", "CELERY_", "DATABASE_", "EMAIL_")) or _name in (
-        "DEBUG",
-        "PUBLIC_URL",
-        "TIME_ZONE",
-    ):
+    # Celery reads variables of its own.
+    if _name.lower() in Environment.model_fields or _name.startswith("CELERY_"):
         del os.environ[_name]
 os.environ.update(scratch_settings(_data_dir))
 if TEST_DATABASE == "postgresql":
