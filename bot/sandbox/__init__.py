@@ -1,0 +1,8 @@
+"""A loopback stand-in for the Telegram Bot API. It imports nothing from the rest of Dibs."""
+
+from bot.sandbox.calls import Call
+from bot.sandbox.faults import Cut, Error, Stall
+from bot.sandbox.person import Person
+from bot.sandbox.sandbox import Sandbox
+
+__all__ = ["Call", "Cut", "Error", "Person", "Sandbox", "Stall"]

@@ -1,0 +1,202 @@
+"""The chat page's server side: its files, what it shows, and what its buttons do."""
+
+import asyncio
+import itertools
+from collections.abc import Reversible
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from bot.sandbox.chats import Chat
+from bot.sandbox.delivery import Delivery
+from bot.sandbox.params import MAX_TEXT_CHARACTERS
+from bot.sandbox.person import Person
+from bot.sandbox.updates import kind_of
+from bot.sandbox.wire import Json, Refusal
+from bot.sandbox.world import World
+
+FILES = Path(__file__).parents[2] / "templates" / "sandbox"
+# Fixed ids, so that a bot's database knows the page's people and channel again after a restart.
+FIRST_PERSON_ID = 1001
+CHANNEL_ID = -1001000000001
+CHANNEL_USERNAME = "dibs_sandbox"
+# A rehearsal can make 100,000 of anything. The page shows the newest.
+SHOWN = 100
+
+T = TypeVar("T")
+
+
+class Action(Struct):
+    do: Literal[
+        "open",
+        "add_person",
+        "say",
+        "press",
+        "block",
+        "unblock",
+        "join",
+        "leave",
+        "redeliver",
+        "renumber",
+        "checkout",
+        "charge",
+        "refund",
+    ]
+    person: int = 0
+    chat: int = 0
+    message: int = 0
+    update: int = 0
+    text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)] = ""
+    deliver: bool = True
+
+
+def newest(items: Reversible[T]) -> list[T]:
+    return list(itertools.islice(reversed(items), SHOWN))[::-1]
+
+
+class Page:
+    def __init__(self, world: World, delivery: Delivery) -> None:
+        self._world = world
+        self._delivery = delivery
+
+    def routes(self) -> list[web.AbstractRouteDef]:
+        return [
+            web.get("/", self._index),
+            web.get(r"/page/state/{person:\d+}/{chat:-?\d+}", self._state),
+            web.post("/page/act", self._act),
+            web.static("/page/files", FILES),
+        ]
+
+    async def _index(self, request: web.Request) -> web.FileResponse:
+        policy = "default-src 'self'; img-src data:; frame-ancestors 'none'"
+        return web.FileResponse(FILES / "index.html", headers={"Content-Security-Policy": policy})
+
+    async def _state(self, request: web.Request) -> web.Response:
+        world = self._world
+        with world.lock:
+            person = world.chats.people.get(int(request.match_info["person"]))
+            chat = world.chats.get(request.match_info["chat"])
+            if person is None or chat is None:
+                return web.json_response({"error": "No such person or chat"}, status=404)
+            webhook = self._delivery.webhook
+            waiting = {entry.id for entry in newest(world.updates.pending)}
+            return web.json_response(
+                {
+                    "bot": world.bot,
+                    "balance": world.stars.balance,
+                    "webhook": webhook and {"url": webhook.url, **webhook.last_error},
+                    "blocked": person.blocked,
+                    "people": [each.as_user() for each in newest(world.chats.people.values())],
+                    "rooms": [
+                        room.as_chat() | {"joined": person.id in room.members}
+                        for room in newest(world.chats.rooms.values())
+                        if not room.migrated_to
+                    ],
+                    "messages": newest(chat.messages.values()),
+                    "charges": [
+                        {"id": charge.id, "invoice": charge.invoice, "refunded": charge.refunded}
+                        for charge in newest(world.stars.charges.values())
+                        if charge.payer is person
+                    ],
+                    "updates": [self._listed(update, waiting) for update in world.updates.recent],
+                }
+            )
+
+    def _listed(self, update: Json, waiting: set[int]) -> Json:
+        updates, id = self._world.updates, update["update_id"]
+        state = "delivered" if id in updates.acknowledged else "not delivered"
+        return {
+            "update": update,
+            "state": "waiting" if id in waiting else state,
+            "times": updates.times_queued[id],
+            "answer": self._world.presses.answers.get(update.get("callback_query", {}).get("id")),
+        }
+
+    async def _act(self, request: web.Request) -> web.Response:
+        try:
+            # Another site's page cannot send this type without a preflight, which nothing answers.
+            if request.content_type != "application/json":
+                raise ValueError("An action is sent as application/json")
+            action = msgspec.json.decode(await request.read(), type=Action)
+            with self._world.lock:
+                result = self._apply(action)
+            if action.do == "checkout":
+                person = Person(self._world, self._person(action))
+                result = {"answer": await asyncio.to_thread(person.wait_checkout, result)}
+        except (ValueError, msgspec.DecodeError, Refusal) as error:
+            return web.json_response({"error": str(error)}, status=400)
+        return web.json_response(result)
+
+    def _apply(self, action: Action) -> Json:
+        world = self._world
+        match action.do:
+            case "open":
+                return self._open(action.person)
+            case "add_person":
+                return self._add_person(action.text.strip()).as_user()
+            case "redeliver" | "renumber":
+                return self._redeliver(action)
+            case "refund":
+                if action.text not in world.stars.charges:
+                    raise ValueError("No such charge")
+                return world.refund(world.stars.charges[action.text], deliver=True)
+        person = Person(world, self._person(action))
+        match action.do:
+            case "say":
+                if not action.text.strip():
+                    raise ValueError("A message cannot be empty")
+                return person.say(action.text.strip(), action.chat)
+            case "press":
+                return person.press(action.text, self._message(action))
+            case "block":
+                return person.block()
+            case "unblock":
+                return person.unblock()
+            case "join":
+                return person.join(action.chat)
+            case "leave":
+                return person.leave(action.chat)
+            case "checkout":
+                return person.checkout(self._message(action))
+            case "charge":
+                return person.charge(self._message(action), action.deliver)
+
+    def _open(self, person_id: int) -> Json:
+        """Give a newcomer somebody to play and a channel to look at."""
+        chats = self._world.chats
+        if not chats.rooms:
+            channel = chats.add(CHANNEL_ID, "channel", "Sandbox channel", CHANNEL_USERNAME)
+            channel.bot_is_admin = True
+        person = chats.people.get(person_id) or next(reversed(chats.people.values()), None)
+        return (person or self._add_person("Guest")).as_user()
+
+    def _add_person(self, name: str) -> Chat:
+        # Telegram's limit on a first name.
+        if not 1 <= len(name) <= 64:
+            raise ValueError("A name has 1 to 64 characters")
+        chats = self._world.chats
+        id = next(id for id in itertools.count(FIRST_PERSON_ID) if id not in chats.people)
+        return chats.add(id, "private", name, None)
+
+    def _redeliver(self, action: Action) -> Json:
+        updates = self._world.updates
+        update = next((u for u in updates.recent if u["update_id"] == action.update), None)
+        if update is None:
+            raise ValueError("That update is no longer listed")
+        if action.do == "renumber":
+            return updates.issue(kind_of(update), update[kind_of(update)], deliver=True)
+        updates.add(update)
+        return update
+
+    def _person(self, action: Action) -> Chat:
+        if person := self._world.chats.people.get(action.person):
+            return person
+        raise ValueError("No such person")
+
+    def _message(self, action: Action) -> Json:
+        if message := self._world.chats.known(action.chat).from_bot.get(action.message):
+            return message
+        raise ValueError("No such message")

@@ -1,0 +1,184 @@
+"""The parameters of each method, with Telegram's size limits."""
+
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from bot.sandbox.wire import Json, bad_request
+
+# Each limit is Telegram's own.
+MAX_TEXT_CHARACTERS = 4096
+MAX_ENTITIES = 100
+MAX_CALLBACK_BYTES = 64
+MAX_PAYLOAD_BYTES = 128
+
+T = TypeVar("T")
+
+
+def parse(params: Json, shape: type[T]) -> T:
+    if "parse_mode" in params:
+        raise bad_request("the sandbox takes entities, not parse_mode")
+    try:
+        return msgspec.convert(params, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise bad_request(str(error)) from None
+
+
+class Entity(Struct, omit_defaults=True):
+    type: str
+    offset: Annotated[int, Meta(ge=0)]
+    length: Annotated[int, Meta(ge=1)]
+    url: str | None = None
+    user: Json | None = None
+    language: str | None = None
+    custom_emoji_id: str | None = None
+    unix_time: int | None = None
+    date_time_format: str | None = None
+
+
+class CopyText(Struct):
+    text: Annotated[str, Meta(min_length=1, max_length=256)]
+
+
+class Button(Struct, omit_defaults=True):
+    text: Annotated[str, Meta(min_length=1)]
+    callback_data: str | None = None
+    url: Annotated[str, Meta(pattern=r"^(https?|tg)://\S+$")] | None = None
+    copy_text: CopyText | None = None
+    pay: bool | None = None
+
+    def __post_init__(self) -> None:
+        actions = (self.callback_data, self.url, self.copy_text, self.pay)
+        if sum(action is not None for action in actions) != 1:
+            raise bad_request("can't parse inline keyboard button: it needs exactly one action")
+        data = self.callback_data
+        if data is not None and not 1 <= len(data.encode()) <= MAX_CALLBACK_BYTES:
+            raise bad_request("BUTTON_DATA_INVALID")
+
+
+class Keyboard(Struct):
+    inline_keyboard: list[list[Button]]
+
+    @property
+    def buttons(self) -> list[Button]:
+        return [button for row in self.inline_keyboard for button in row]
+
+
+class ReplyParameters(Struct):
+    message_id: int
+    allow_sending_without_reply: bool = False
+
+
+class ToChat(Struct, kw_only=True):
+    chat_id: int | str
+
+
+class Outgoing(ToChat, kw_only=True):
+    reply_markup: Keyboard | None = None
+    reply_parameters: ReplyParameters | None = None
+    allow_paid_broadcast: bool = False
+
+
+class SendMessage(Outgoing, kw_only=True):
+    text: str = ""
+    entities: list[Entity] = []
+    link_preview_options: Json | None = None
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise bad_request("message text is empty")
+        if len(self.text) > MAX_TEXT_CHARACTERS:
+            raise bad_request("message is too long")
+        if len(self.entities) > MAX_ENTITIES:
+            raise bad_request("ENTITIES_TOO_LONG")
+        if self.reply_markup and any(button.pay for button in self.reply_markup.buttons):
+            raise bad_request("BUTTON_TYPE_INVALID")
+        units = self.text.encode("utf-16-le")
+        for entity in self.entities:
+            start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
+            if end > len(units):
+                raise bad_request("can't parse entities: an entity ends after the end of the text")
+            try:
+                units[start:end].decode("utf-16-le")
+            except UnicodeDecodeError:
+                raise bad_request("can't parse entities: an entity splits a character") from None
+
+
+class EditMessageText(SendMessage, kw_only=True):
+    message_id: int
+
+
+class Price(Struct):
+    label: str
+    amount: Annotated[int, Meta(ge=1)]
+
+
+class SendInvoice(Outgoing, kw_only=True):
+    title: Annotated[str, Meta(min_length=1, max_length=32)]
+    description: Annotated[str, Meta(min_length=1, max_length=255)]
+    payload: str
+    currency: Literal["XTR"]
+    prices: Annotated[list[Price], Meta(min_length=1, max_length=1)]
+    provider_token: Literal[""] = ""
+    start_parameter: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{0,64}\Z")] = ""
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.payload.encode()) <= MAX_PAYLOAD_BYTES:
+            raise bad_request("INVOICE_PAYLOAD_INVALID")
+        buttons = self.reply_markup.buttons if self.reply_markup else []
+        if buttons and not buttons[0].pay:
+            raise bad_request("REPLY_MARKUP_BUY_EMPTY")
+
+
+class GetChatMember(ToChat, kw_only=True):
+    user_id: int
+
+
+class AnswerCallbackQuery(Struct):
+    callback_query_id: str
+    text: Annotated[str, Meta(max_length=200)] = ""
+
+
+class AnswerPreCheckoutQuery(Struct):
+    pre_checkout_query_id: str
+    ok: bool
+    error_message: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.ok and not self.error_message:
+            raise bad_request('parameter "error_message" is required')
+
+
+class RefundStarPayment(Struct):
+    user_id: int
+    telegram_payment_charge_id: str = ""
+
+
+class GetStarTransactions(Struct):
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=1, le=100)] = 100
+
+
+class Command(Struct):
+    command: Annotated[str, Meta(pattern=r"^[a-z0-9_]{1,32}\Z")]
+    description: Annotated[str, Meta(min_length=1, max_length=256)]
+
+
+class SetMyCommands(Struct):
+    commands: Annotated[list[Command], Meta(max_length=100)]
+
+
+class SetWebhook(Struct):
+    url: str = ""
+    secret_token: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{0,256}\Z")] = ""
+    max_connections: int = 40
+    allowed_updates: list[str] | None = None
+    drop_pending_updates: bool = False
+
+
+class GetUpdates(Struct):
+    offset: int = 0
+    limit: int = 100
+    timeout: int = 0
+    allowed_updates: list[str] | None = None

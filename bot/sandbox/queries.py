@@ -1,0 +1,36 @@
+"""Button presses and checkouts, and the answers that they got."""
+
+import itertools
+import secrets
+import threading
+import time
+
+from bot.sandbox.wire import Json, bad_request
+
+# Telegram cancels a payment whose checkout is not answered within this many seconds.
+CHECKOUT_DEADLINE = 10.0
+
+
+class Queries:
+    """The open queries of one kind."""
+
+    def __init__(self, changed: threading.Condition) -> None:
+        self.answers: dict[str, Json] = {}
+        self.history: dict[str, list[Json]] = {}
+        self._deadlines: dict[str, float] = {}
+        self._ids = itertools.count(secrets.randbits(62))
+        self._changed = changed
+
+    def open(self, seconds: float) -> str:
+        id = str(next(self._ids))
+        self._deadlines[id] = time.monotonic() + seconds
+        return id
+
+    def answer(self, id: str, params: Json) -> None:
+        if id not in self._deadlines or time.monotonic() > self._deadlines[id]:
+            raise bad_request(
+                "query is too old and response timeout expired or query ID is invalid"
+            )
+        self.history.setdefault(id, []).append(params)
+        self.answers.setdefault(id, params)
+        self._changed.notify_all()

@@ -1,0 +1,232 @@
+"""The sandbox as tests and commands see it. Any thread may call it."""
+
+from collections import Counter
+from typing import Self
+
+from aiohttp import web
+
+from bot.sandbox.api import Api
+from bot.sandbox.calls import Call
+from bot.sandbox.faults import Fault, Scripted
+from bot.sandbox.flood import FloodLimits
+from bot.sandbox.page import Page
+from bot.sandbox.person import Person
+from bot.sandbox.server import HOST, Server
+from bot.sandbox.updates import kind_of
+from bot.sandbox.wire import Json, Refusal
+from bot.sandbox.world import BOT_USERNAME, World
+
+
+class Sandbox:
+    def __init__(
+        self,
+        token: str = "4242:sandbox-token",
+        port: int = 0,
+        latency: float = 0.0,
+        flood_limits: bool = False,
+        rate: float = 30,
+        seed: int = 0,
+    ) -> None:
+        self.token = token
+        self.port = port
+        self.bot_id = int(token.partition(":")[0])
+        self.username = BOT_USERNAME
+        self._world = world = World(self.bot_id, FloodLimits(flood_limits, rate), seed)
+        self._api = Api(world, token, latency)
+        self._server: Server | None = None
+
+        # Live records, so that reading one costs nothing. Copy one to loop over it during traffic.
+        self.calls: list[Call] = self._api.log.all
+        self.answers: dict[str, Json] = world.presses.answers
+        self.answer_history: dict[str, list[Json]] = world.presses.history
+        self.checkout_answers: dict[str, Json] = world.checkouts.answers
+        self.checkout_history: dict[str, list[Json]] = world.checkouts.history
+        self.acknowledged: set[int] = world.updates.acknowledged
+        self.transactions: list[Json] = world.stars.transactions
+        self.fault_counts: Counter[str] = world.faults.counts
+
+    def start(self) -> Self:
+        app = web.Application()
+        app.router.add_route("*", "/bot{token}/{method}", self._api.handle)
+        app.add_routes(Page(self._world, self._api.delivery).routes())
+        app.on_cleanup.append(self._api.close)
+        self._server = Server(app, self.port)
+        self.port = self._server.port
+        return self
+
+    def stop(self) -> None:
+        server, self._server = self._server, None
+        if server:
+            server.stop()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port or self._running().port}"
+
+    # People and chats
+
+    def person(
+        self,
+        id: int,
+        first_name: str | None = None,
+        username: str | None = None,
+        *,
+        started: bool = False,
+    ) -> Person:
+        """Get or create a person. A name that is given replaces the old one."""
+        chats = self._world.chats
+        with self._world.lock:
+            chat = chats.people.get(id) or chats.add(id, "private", f"Person {id}", None)
+            chat.name = first_name or chat.name
+            chat.username = username or chat.username
+            chat.started |= started
+        return Person(self._world, chat)
+
+    def add_chat(
+        self,
+        id: int,
+        type: str = "channel",
+        title: str | None = None,
+        username: str | None = None,
+        bot_is_admin: bool = True,
+    ) -> None:
+        with self._world.lock:
+            chat = self._world.chats.add(id, type, title or f"Sandbox {type}", username)
+            chat.bot_is_admin = bot_is_admin
+
+    def migrate_chat(self, old: int, new: int) -> None:
+        with self._world.lock:
+            group = self._world.chats.known(old)
+            supergroup = self._world.chats.add(new, "supergroup", group.name, group.username)
+            supergroup.bot_is_admin, supergroup.members = group.bot_is_admin, group.members
+            group.migrated_to, group.username = new, None
+
+    def messages(self, chat_id: int | str) -> list[Json]:
+        """What the bot has sent there, oldest first, with edits applied."""
+        with self._world.lock:
+            chat = self._world.chats.get(chat_id)
+            return list(chat.from_bot.values()) if chat else []
+
+    @property
+    def commands(self) -> list[Json]:
+        return self._world.commands
+
+    def calls_to(self, method: str) -> list[Call]:
+        return list(self._api.log.by_method.get(method, ()))
+
+    # Updates
+
+    def deliver(self, update: Json) -> None:
+        with self._world.lock:
+            self._world.updates.add(update)
+
+    def renumber(self, update: Json) -> Json:
+        """Copy an update under a new id, without delivering it."""
+        kind = kind_of(update)
+        with self._world.lock:
+            return self._world.updates.issue(kind, update[kind], deliver=False)
+
+    @property
+    def pending_updates(self) -> int:
+        return len(self._world.updates.pending)
+
+    def wait_delivered(self, timeout: float = 10) -> bool:
+        """Return True once every update is acknowledged or expired, or raise TimeoutError."""
+        with self._world.lock:
+            if self._world.lock.wait_for(lambda: not self.pending_updates, timeout):
+                return True
+            info = self._api.delivery.get_webhook_info({})
+        raise TimeoutError(f"Updates are still pending after {timeout} s: {info}")
+
+    @property
+    def webhook_url(self) -> str:
+        webhook = self._api.delivery.webhook
+        return webhook.url if webhook else ""
+
+    @property
+    def retry_scale(self) -> float:
+        """The factor on every wait between two deliveries of an update."""
+        return self._world.retry_scale
+
+    @retry_scale.setter
+    def retry_scale(self, factor: float) -> None:
+        self._world.retry_scale = factor
+
+    @property
+    def query_lifetime(self) -> float:
+        """For how many seconds a new press can be delivered and answered."""
+        return self._world.updates.query_lifetime
+
+    @query_lifetime.setter
+    def query_lifetime(self, seconds: float) -> None:
+        self._world.updates.query_lifetime = seconds
+
+    # Payments
+
+    @property
+    def balance(self) -> int:
+        return self._world.stars.balance
+
+    def refund(self, charge_id: str, deliver: bool = True) -> Json:
+        """Refund a charge on Telegram's side, and return the update that says so."""
+        with self._world.lock:
+            try:
+                return self._world.refund(self._world.stars.charges[charge_id], deliver)
+            except (KeyError, Refusal):
+                raise ValueError(f"Charge {charge_id} is unknown or already refunded") from None
+
+    # Faults
+
+    def fail(self, method: str, fault: Fault, times: int = 1, after: int = 0) -> None:
+        """Let `after` calls of the method pass, then fail the next `times`."""
+        with self._world.lock:
+            if times > 0:
+                script = self._world.faults.scripted[self._method(method)]
+                script.append(Scripted(fault, times, after))
+
+    def fail_randomly(self, method: str, fault: Fault, share: float) -> None:
+        with self._world.lock:
+            self._world.faults.shares[self._method(method)].append((fault, share))
+
+    def delivery_faults(
+        self,
+        duplicate: float = 0.0,
+        overlap: float = 0.0,
+        reorder: float = 0.0,
+        lose_response: float = 0.0,
+    ) -> None:
+        """Set the share of webhook updates that meet each fault."""
+        with self._world.lock:
+            self._world.faults.delivery_shares = {
+                "duplicate": duplicate,
+                "overlap": overlap,
+                "reorder": reorder,
+                "lose_response": lose_response,
+            }
+
+    def clear_faults(self) -> None:
+        with self._world.lock:
+            self._world.faults.clear()
+
+    def refuse_connections(self) -> None:
+        """Close every connection and refuse new ones. Webhook delivery goes on."""
+        self._running().refuse()
+
+    def accept_connections(self) -> None:
+        self._running().accept()
+
+    def _method(self, name: str) -> str:
+        if name.lower() not in self._api.names:
+            raise ValueError(f"The sandbox has no method {name}")
+        return self._api.names[name.lower()]
+
+    def _running(self) -> Server:
+        if self._server is None:
+            raise RuntimeError("The sandbox is not running")
+        return self._server

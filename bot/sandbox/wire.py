@@ -1,0 +1,75 @@
+"""The Bot API's envelope: how parameters come in and how refusals go out."""
+
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+Json = dict[str, Any]
+
+# A form carries only text. These are the parameters whose text is JSON.
+JSON_IN_FORMS = frozenset(
+    {
+        "allow_paid_broadcast",
+        "allowed_updates",
+        "cache_time",
+        "chat_id",
+        "commands",
+        "drop_pending_updates",
+        "entities",
+        "limit",
+        "link_preview_options",
+        "max_connections",
+        "message_id",
+        "offset",
+        "ok",
+        "prices",
+        "reply_markup",
+        "reply_parameters",
+        "scope",
+        "show_alert",
+        "timeout",
+        "user_id",
+    }
+)
+
+
+class Refusal(Exception):
+    """An error reply of the Bot API."""
+
+    def __init__(self, code: int, description: str, **parameters: int) -> None:
+        super().__init__(description)
+        self.code = code
+        self.description = description
+        self.parameters = parameters
+
+    def response(self) -> web.Response:
+        body: Json = {"ok": False, "error_code": self.code, "description": self.description}
+        if self.parameters:
+            body["parameters"] = self.parameters
+        response = web.json_response(body, status=self.code)
+        if "retry_after" in self.parameters:
+            response.headers["Retry-After"] = str(self.parameters["retry_after"])
+        return response
+
+
+def bad_request(reason: str, **parameters: int) -> Refusal:
+    return Refusal(400, f"Bad Request: {reason}", **parameters)
+
+
+def too_many_requests(seconds: int) -> Refusal:
+    return Refusal(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds)
+
+
+async def read_params(request: web.Request) -> Json:
+    """Collect a call's parameters from its query string and its JSON or form body."""
+    fields: Json = {**request.query, **await request.post()}
+    try:
+        for name in fields.keys() & JSON_IN_FORMS:
+            if not fields[name].startswith("@"):
+                fields[name] = msgspec.json.decode(fields[name])
+        if request.content_type == "application/json" and (body := await request.read()):
+            fields |= msgspec.json.decode(body, type=dict)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise bad_request(f"can't parse parameters: {error}") from None
+    return fields

@@ -1,0 +1,41 @@
+"""Everything that the stand-in for Telegram knows, under one lock."""
+
+import threading
+
+from bot.sandbox.chats import Chats
+from bot.sandbox.faults import Faults
+from bot.sandbox.flood import FloodLimits
+from bot.sandbox.queries import Queries
+from bot.sandbox.stars import Charge, Stars
+from bot.sandbox.updates import Updates
+from bot.sandbox.wire import Json
+
+BOT_USERNAME = "DibsSandboxBot"
+
+
+class World:
+    """Hold `lock` to touch any part of it, and never across an `await`."""
+
+    def __init__(self, bot_id: int, flood: FloodLimits, seed: int) -> None:
+        self.lock = threading.Condition()
+        self.bot: Json = {
+            "id": bot_id,
+            "is_bot": True,
+            "first_name": "Dibs",
+            "username": BOT_USERNAME,
+        }
+        self.chats = Chats()
+        self.updates = Updates(self.lock)
+        self.presses = Queries(self.lock)
+        self.checkouts = Queries(self.lock)
+        self.stars = Stars()
+        self.faults = Faults(seed)
+        self.flood = flood
+        self.commands: list[Json] = []
+        self.retry_scale = 1.0
+
+    def refund(self, charge: Charge, deliver: bool) -> Json:
+        self.stars.refund(charge)
+        # The notice is an outgoing message: its sender is the bot, not the payer.
+        notice = charge.payer.post({"from": self.bot, "refunded_payment": charge.as_payment()})
+        return self.updates.issue("message", notice, deliver)
