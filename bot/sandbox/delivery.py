@@ -5,7 +5,6 @@ import json
 import math
 import time
 from collections.abc import Callable
-from functools import partial
 
 from bot.sandbox.params import GetUpdates, SetWebhook, parse
 from bot.sandbox.updates import Pending
@@ -104,7 +103,7 @@ class Delivery:
 
     def _listen(self, callback: Callable[[Pending], None]) -> None:
         loop = asyncio.get_running_loop()
-        self._world.updates.listener = partial(loop.call_soon_threadsafe, callback)
+        self._world.updates.listener = lambda entry: loop.call_soon_threadsafe(callback, entry)
 
     def _wake_on_update(self, entry: Pending) -> None:
         # This runs a moment after the update was queued, when a poll may have confirmed it already.

@@ -96,10 +96,10 @@ class Page:
                         if not room.migrated_to
                     ],
                     "messages": newest(chat.messages.values()),
-                    "charges": [
-                        {"id": charge.id, "invoice": charge.invoice, "refunded": charge.refunded}
+                    "refundable": [
+                        charge.id
                         for charge in newest(world.stars.charges.values())
-                        if charge.payer is person
+                        if not charge.refunded
                     ],
                     "updates": [self._listed(update, waiting) for update in world.updates.recent],
                 }

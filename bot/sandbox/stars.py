@@ -13,7 +13,6 @@ class Charge:
     id: str
     payer: Chat
     terms: Json
-    invoice: tuple[int, int]
     refunded: bool = False
 
     def as_payment(self) -> Json:
@@ -48,7 +47,7 @@ class Stars:
 
     def charge(self, payer: Chat, invoice: Json) -> Charge:
         id = f"stx{secrets.token_urlsafe(48)}"
-        charge = self.charges[id] = Charge(id, payer, self.terms(invoice), place_of(invoice))
+        charge = self.charges[id] = Charge(id, payer, self.terms(invoice))
         self._record(charge, "source")
         self.balance += charge.terms["total_amount"]
         return charge

@@ -1,15 +1,11 @@
-"""A sandbox whose every reply is checked against aiogram's types, and a webhook to deliver to."""
+"""A client that checks every result against aiogram's types, and a webhook to deliver to."""
 
 import json
-import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
-import pytest
 
-from bot.sandbox import Sandbox
-from tests.support.conformance import check_result, check_update
+from tests.support.conformance import check_result
 
 INVOICE = {
     "title": "Seat",
@@ -18,13 +14,6 @@ INVOICE = {
     "currency": "XTR",
     "prices": [{"label": "Seat", "amount": 25}],
 }
-
-
-def wait_until(condition, timeout=10):
-    deadline = time.monotonic() + timeout
-    while not condition():
-        assert time.monotonic() < deadline, "The condition never came true"
-        time.sleep(0.005)
 
 
 class Client:
@@ -84,27 +73,3 @@ class HookHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
-
-
-@pytest.fixture
-def sandbox():
-    with Sandbox() as sandbox:
-        sandbox.retry_scale = 0.001
-        yield sandbox
-
-
-@pytest.fixture
-def api(sandbox):
-    client = Client(sandbox)
-    with client.http:
-        yield client
-
-
-@pytest.fixture
-def hook():
-    with Hook() as hook:
-        threading.Thread(target=hook.serve_forever, args=(0.005,)).start()
-        yield hook
-        hook.shutdown()
-    for update in hook.updates:
-        check_update(update)

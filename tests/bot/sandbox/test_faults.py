@@ -2,7 +2,8 @@ import httpx
 import pytest
 
 from bot.sandbox import Cut, Error, Sandbox, Stall
-from tests.bot.sandbox.rig import Client, wait_until
+from tests.bot.sandbox.rig import Client
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.once
 

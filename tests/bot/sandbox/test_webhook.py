@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.bot.sandbox.rig import wait_until
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.once
 

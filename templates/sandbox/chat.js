@@ -1,0 +1,109 @@
+import { button, draw, el, toast } from "./dom.js";
+import { renderMessage } from "./messages.js";
+import { awaitsPayment } from "./payments.js";
+import { act, show, showAnswers, view } from "./session.js";
+import { renderUpdate } from "./updates.js";
+
+// Often enough for a reply to feel immediate.
+const REFRESH_MS = 300;
+
+const byId = (id) => document.getElementById(id);
+
+function choice(name, current, onclick) {
+  const initial = el("span", { class: "avatar", "aria-hidden": "true" }, [...name][0]);
+  return button([initial, el("span", {}, name)], onclick, { "aria-pressed": current });
+}
+
+function renderHeader({ bot, room, blocked }) {
+  const [label, action] = room
+    ? room.joined ? ["Leave", "leave"] : ["Join", "join"]
+    : blocked ? ["Unblock bot", "unblock"] : ["Block bot", "block"];
+  const username = (room ?? bot).username;
+  const details = [username && `@${username}`, room ? `${room.type} ${room.id}` : "bot"];
+  return el(
+    "div",
+    {},
+    el("h2", {}, room ? room.title : bot.first_name, el("small", {}, details.filter(Boolean).join(" · "))),
+    button(label, () => act(action)),
+  );
+}
+
+function drawMessages({ bot, messages, refundable }, room) {
+  const log = byId("messages");
+  log.dataset.empty = room
+    ? `No posts yet. The bot can post to chat ${room.id}.`
+    : "Press /start below to meet the bot.";
+  const items = messages.map((message) => ({
+    message,
+    mine: message.from?.id === view.person,
+    refundable: refundable.includes(message.successful_payment?.telegram_payment_charge_id),
+    awaiting: awaitsPayment(message),
+  }));
+  const last = log.lastChild;
+  draw(log, items, (item) => renderMessage(item, bot));
+  if (log.lastChild !== last) log.scrollTop = log.scrollHeight;
+}
+
+function render(state) {
+  const { bot, blocked, webhook } = state;
+  const room = state.rooms.find(({ id }) => id === view.chat);
+  const chats = [{ id: view.person, title: bot.first_name }, ...state.rooms];
+  draw(byId("chats"), chats.map(({ id, title }) => [id, title, id === view.chat]), ([id, title, current]) =>
+    choice(title, current, () => show(view.person, id)),
+  );
+  draw(byId("people"), state.people.map((user) => [user, user.id === view.person]), ([user, current]) =>
+    choice(user.first_name, current, () => show(user.id, view.chat < 0 ? view.chat : user.id)),
+  );
+  draw(byId("header"), [{ bot, room, blocked }], renderHeader);
+  drawMessages(state, room);
+  draw(byId("updates"), state.updates.toReversed(), renderUpdate);
+  byId("composer").hidden = room?.type === "channel";
+  byId("composer").disabled = room ? !room.joined : blocked;
+  const error = webhook?.last_error_message ? ` Last error: ${webhook.last_error_message}.` : "";
+  byId("link").textContent =
+    `${webhook ? `Webhook: ${webhook.url}.${error}` : "No webhook: the bot polls."}` +
+    ` The bot has ${state.balance} Stars.`;
+  showAnswers(state.updates, bot);
+}
+
+async function refresh() {
+  const path = () => `/page/state/${view.person}/${view.chat}`;
+  const asked = path();
+  const response = await fetch(asked);
+  const state = await response.json();
+  if (asked !== path()) return;
+  if (response.ok) render(state);
+  // The sandbox was restarted, and knows neither this person nor this chat.
+  else show((await act("open")).id);
+}
+
+async function keepRefreshing() {
+  const wanted = new Promise((resolve) => {
+    addEventListener("sandbox-changed", resolve, { once: true, signal: AbortSignal.timeout(REFRESH_MS) });
+    setTimeout(resolve, REFRESH_MS);
+  });
+  await refresh().catch(() => toast("The sandbox is not answering. Is it still running?"));
+  wanted.then(keepRefreshing);
+}
+
+function onSubmit(form, handle) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const text = form.elements.text.value;
+    form.reset();
+    handle(text);
+  };
+}
+
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  toast(event.reason.message);
+});
+onSubmit(byId("say"), (text) => act("say", { text }));
+onSubmit(byId("add-person"), async (text) => show((await act("add_person", { text })).id));
+for (const quick of byId("quick").children) {
+  quick.onclick = () => act("say", { text: quick.textContent });
+}
+const { id } = await act("open");
+if (id !== view.person) show(id);
+keepRefreshing();

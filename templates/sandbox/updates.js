@@ -1,0 +1,41 @@
+import { button, el } from "./dom.js";
+import { act } from "./session.js";
+
+function summary(update) {
+  const { message, callback_query: press, pre_checkout_query: checkout } = update;
+  if (message?.refunded_payment) return `Refund to ${message.chat.first_name}`;
+  if (message?.successful_payment) return `${message.from.first_name} paid`;
+  if (message) return `${message.from.first_name}: ${message.text}`;
+  if (press) return `${press.from.first_name} pressed ${press.data}`;
+  if (checkout) return `${checkout.from.first_name} checked out`;
+  const { from, chat, new_chat_member: member } = update.my_chat_member ?? update.chat_member;
+  const inside = member.status === "member";
+  if (update.my_chat_member) return `${from.first_name} ${inside ? "unblocked" : "blocked"} the bot`;
+  return `${from.first_name} ${inside ? "joined" : "left"} ${chat.title}`;
+}
+
+export function renderUpdate({ update, state, times }) {
+  const id = update.update_id;
+  return el(
+    "li",
+    { "aria-label": `Update ${id}` },
+    el("p", { class: "summary" }, summary(update)),
+    el(
+      "details",
+      {},
+      el(
+        "summary",
+        {},
+        `${id} · `,
+        el("span", { "data-state": state }, times > 1 ? `${state} ×${times}` : state),
+      ),
+      el("pre", {}, JSON.stringify(update, null, 1)),
+    ),
+    el(
+      "div",
+      { class: "tools" },
+      button(times ? "Redeliver" : "Deliver", () => act("redeliver", { update: id })),
+      button("Send under a new id", () => act("renumber", { update: id })),
+    ),
+  );
+}
