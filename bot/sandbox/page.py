@@ -111,6 +111,7 @@ class Page:
         return {
             "update": update,
             "state": "waiting" if id in waiting else state,
+            "wanted": updates.wanted(kind_of(update)),
             "times": updates.times_queued[id],
             "answer": self._world.presses.answers.get(update.get("callback_query", {}).get("id")),
         }

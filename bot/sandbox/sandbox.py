@@ -67,7 +67,9 @@ class Sandbox:
 
     @property
     def url(self) -> str:
-        return f"http://{HOST}:{self.port or self._running().port}"
+        if not self.port:
+            raise RuntimeError("The sandbox gets its port when it starts")
+        return f"http://{HOST}:{self.port}"
 
     # People and chats
 

@@ -76,7 +76,7 @@ class Updates:
 
     def add(self, update: Json) -> None:
         kind, id = kind_of(update), update["update_id"]
-        if (kind not in self.allowed) if self.allowed else (kind in OPT_IN):
+        if not self.wanted(kind):
             return
         lifetime = self.query_lifetime if kind in QUERIES else MESSAGE_LIFETIME
         entry = Pending(
@@ -92,6 +92,9 @@ class Updates:
         self.pending[entry] = None
         if self.listener:
             self.listener(entry)
+
+    def wanted(self, kind: str) -> bool:
+        return kind in self.allowed if self.allowed else kind not in OPT_IN
 
     def allow(self, kinds: list[str] | None) -> None:
         if kinds is not None:

@@ -63,13 +63,14 @@ def too_many_requests(seconds: int) -> Refusal:
 
 async def read_params(request: web.Request) -> Json:
     """Collect a call's parameters from its query string and its JSON or form body."""
-    fields: Json = {**request.query, **await request.post()}
     try:
+        fields: Json = {**request.query, **await request.post()}
         for name in fields.keys() & JSON_IN_FORMS:
             if not fields[name].startswith("@"):
                 fields[name] = msgspec.json.decode(fields[name])
         if request.content_type == "application/json" and (body := await request.read()):
             fields |= msgspec.json.decode(body, type=dict)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    # A sender that is killed can leave half a body.
+    except (msgspec.DecodeError, ValueError, ConnectionError) as error:
         raise bad_request(f"can't parse parameters: {error}") from None
     return fields

@@ -14,7 +14,7 @@ function summary(update) {
   return `${from.first_name} ${inside ? "joined" : "left"} ${chat.title}`;
 }
 
-export function renderUpdate({ update, state, times }) {
+export function renderUpdate({ update, state, wanted, times }) {
   const id = update.update_id;
   return el(
     "li",
@@ -31,7 +31,8 @@ export function renderUpdate({ update, state, times }) {
       ),
       el("pre", {}, JSON.stringify(update, null, 1)),
     ),
-    el(
+    !wanted && el("p", { class: "hint" }, "The bot has not asked for this kind of update."),
+    wanted && el(
       "div",
       { class: "tools" },
       button(times ? "Redeliver" : "Deliver", () => act("redeliver", { update: id })),

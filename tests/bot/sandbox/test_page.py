@@ -79,6 +79,7 @@ def test_chatting_redelivering_and_a_channel(chat, sandbox, api, hook):
     press(chat, "Sandbox channel")
     press(chat, "Join")
     expect(chat.get_by_role("button", name="Leave")).to_be_visible()
+    expect(chat.get_by_role("listitem").first).to_contain_text("has not asked for this kind")
     assert api("getChatMember", user_id=1002, **channel)["status"] == "member"
     press(chat, "Get one")
     expect(replies).to_contain_text("Heard /start seats")
