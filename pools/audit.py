@@ -1,0 +1,93 @@
+"""Every invariant of pools, checked against the rows as they stand at one instant."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+
+from pools.models import Claim, Code, Event, Payment, Pool
+
+State = Claim.State
+
+
+def audit() -> list[str]:
+    """What is broken, a line each. Safe to run during a rush."""
+    with _snapshot():
+        return [
+            f"{pool.slug}: {problem}"
+            for pool in Pool.objects.order_by("slug")
+            for check in (_slots, _ledger, _codes, _payments)
+            for problem in check(pool)
+        ]
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        # `atomic` would take SQLite's write lock and stall intake.
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+
+
+def _slots(pool: Pool) -> Iterator[str]:
+    taken = pool.claims.filter(state__in=Claim.TAKING).count()
+    if pool.capacity != pool.remaining + taken:
+        yield f"capacity {pool.capacity} is not remaining {pool.remaining} + taken {taken}"
+    live = pool.claims.filter(state__in=Claim.LIVE)
+    if twice := live.values("holder").annotate(n=Count("pk")).filter(n__gt=1).count():
+        yield f"{twice} holders have more than one live claim"
+    if pool.remaining and not pool.paused and live.filter(state=State.WAITING).exists():
+        yield f"{pool.remaining} slots are free while people wait"
+
+
+def _ledger(pool: Pool) -> Iterator[str]:
+    sums = pool.events.aggregate(
+        capacity=Sum("capacity_change", default=0), taken=Sum("taken_change", default=0)
+    )
+    if sums["capacity"] != pool.capacity:
+        yield f"capacity is {pool.capacity}, but the ledger says {sums['capacity']}"
+    if sums["taken"] != pool.taken:
+        yield f"{pool.taken} slots are taken, but the ledger says {sums['taken']}"
+    moves = Event.objects.filter(claim=OuterRef("pk"), kind__in=State.values).order_by("-pk")
+    claims = pool.claims.annotate(last_move=Subquery(moves.values("kind")[:1]))
+    if astray := claims.filter(Q(last_move=None) | ~Q(last_move=F("state"))).count():
+        yield f"{astray} claims are not in the state that the ledger gives them"
+
+
+def _codes(pool: Pool) -> Iterator[str]:
+    if not pool.uses_codes:
+        return
+    usable = pool.codes.exclude(state=Code.State.RETIRED).count()
+    if usable != pool.capacity:
+        yield f"capacity is {pool.capacity}, but {usable} codes are in stock or assigned"
+    granted = pool.claims.filter(state=State.GRANTED)
+    if bare := granted.exclude(code__state=Code.State.ASSIGNED, code__pool=pool).count():
+        yield f"{bare} granted claims have no assigned code"
+    assigned = pool.codes.filter(state=Code.State.ASSIGNED)
+    if stray := assigned.exclude(claim__state=State.GRANTED).count():
+        yield f"{stray} assigned codes belong to no granted claim"
+    if seen := pool.codes.filter(state=Code.State.STOCK, claim__isnull=False).count():
+        yield f"{seen} codes are in stock although a claim has had them"
+
+
+def _payments(pool: Pool) -> Iterator[str]:
+    kept = pool.payments.filter(state=Payment.State.KEPT)
+    good = {"claim__state": State.GRANTED, "claim__price_stars": F("amount")}
+    if unearned := kept.count() - kept.filter(**good, claim__holder=F("holder")).count():
+        yield f"{unearned} payments are kept without a granted claim of that payer and price"
+    priced = pool.claims.filter(state=State.GRANTED, price_stars__gt=0)
+    if unpaid := priced.exclude(payment__state=Payment.State.KEPT).count():
+        yield f"{unpaid} granted claims have a price and no kept payment"
+    if unrecorded := pool.payments.filter(events=None).count():
+        yield f"{unrecorded} payments are missing from the ledger"

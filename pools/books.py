@@ -1,0 +1,190 @@
+"""The one place where slots are taken and freed and where claims change state."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from pools import ledger
+from pools.errors import Refused
+from pools.locks import lock_pools
+from pools.models import Claim, Code, Event, Holder, Payment, Pool
+from pools.models.pools import MAX_CAPACITY
+from pools.sql import CHUNK, insert_all, update_all
+
+State = Claim.State
+
+
+def take_slot(pool: Pool) -> bool:
+    """The row count decides. No read, however fresh, ever grants a slot."""
+    return bool(
+        Pool.objects.filter(pk=pool.pk, remaining__gt=0).update(remaining=F("remaining") - 1)
+    )
+
+
+@contextmanager
+def open_books(pool_id: int, actor: str) -> Iterator["Books"]:
+    """Lock a pool for a change, inside the caller's transaction or a new one.
+
+    Overdue offers and holds lapse first, so no change depends on when the sweep last ran. Slots
+    that the change frees go to the waitlist before it commits.
+    """
+    with transaction.atomic(savepoint=False):
+        (pool,) = lock_pools([pool_id])
+        books = Books(pool, actor)
+        books.lapse_overdue()
+        yield books
+        books.serve_waitlist()
+        books.write()
+
+
+class Books:
+    """A locked pool, and the changes to its claims that are yet to be written, in bulk."""
+
+    def __init__(self, pool: Pool, actor: str) -> None:
+        self.pool = pool
+        self.actor = actor
+        self.now = timezone.now()
+        self.slots_came_free = False
+        self._moved: list[Claim] = []
+        self._events: list[Event] = []
+
+    @property
+    def claims(self) -> QuerySet[Claim]:
+        return self.pool.claims.select_related("holder", "code")
+
+    def live_claim(self, holder: Holder) -> Claim | None:
+        return self.claims.filter(holder=holder, state__in=Claim.LIVE).first()
+
+    def new_claim(self, holder: Holder) -> Claim:
+        """A claim with no state, which exists once `move` has given it one."""
+        return Claim(pool=self.pool, holder=holder, claimed_at=self.now)
+
+    def move(self, claim: Claim, state: str, reason: str = "", **details: Any) -> bool:
+        """Put a claim in a new state. False if that needs a slot and none is left."""
+        taken = (state in Claim.TAKING) - (claim.state in Claim.TAKING)
+        capacity = 0
+        if taken > 0:
+            if not take_slot(self.pool):
+                return False
+            self.pool.remaining -= 1
+        elif taken < 0:
+            capacity = self._free_slot(claim)
+
+        claim.state = state
+        self.start_clock(claim)
+        if state == State.HELD:
+            claim.price_stars = self.pool.price_stars
+        elif state == State.GRANTED and claim.holder.telegram_id is None:
+            # Whoever asked for the slot on their behalf can read the code at any time.
+            claim.collected_at = self.now
+        elif not claim.is_live:
+            claim.ended_at = self.now
+        self._moved.append(claim)
+        self.record(state, reason, claim, taken_change=taken, capacity_change=capacity, **details)
+        return True
+
+    def end(self, claim: Claim, reason: str) -> None:
+        """Release a live claim, and owe its payer the money."""
+        paid = Payment.objects.filter(claim=claim, state=Payment.State.KEPT)
+        payment = paid.first() if claim.price_stars else None
+        self.move(claim, State.RELEASED, reason, payment=payment)
+        if payment:
+            self.owe_refund(payment, "released")
+
+    def owe_refund(self, payment: Payment, reason: str) -> None:
+        payment.state = Payment.State.REFUND_OWED
+        payment.save()
+        self.record(Event.Kind.REFUND_OWED, reason, holder=payment.holder, payment=payment)
+
+    def resize(self, change: int, reason: str = "") -> None:
+        if self.pool.capacity + change > MAX_CAPACITY:
+            raise Refused(f"Capacity cannot be more than {MAX_CAPACITY:,}.")
+        if self.pool.remaining + change < 0:
+            raise Refused(f"Capacity cannot be less than the {self.pool.taken:,} slots taken.")
+        self._shift(capacity=change, remaining=change)
+        self.record(Event.Kind.RESIZED, reason, capacity_change=change)
+
+    def start_clock(self, claim: Claim) -> None:
+        pool = self.pool
+        allowed: dict[str, int] = {
+            State.HELD: pool.hold_seconds,
+            # Offers may have been switched off while this one waited to be sent.
+            State.OFFERED: pool.offer_seconds or pool.hold_seconds,
+        }
+        seconds = allowed.get(claim.state)
+        claim.expires_at = self.now + timedelta(seconds=seconds) if seconds else None
+
+    def record(self, kind: str, reason: str = "", claim: Claim | None = None, **more: Any) -> None:
+        details = {"actor": self.actor, "holder": claim and claim.holder, **more}
+        self._events.append(
+            Event(pool=self.pool, kind=kind, reason=reason, claim=claim, at=self.now, **details)
+        )
+
+    def lapse_overdue(self) -> None:
+        overdue = self.claims.filter(state__in=Claim.TIMED, expires_at__lte=self.now)
+        for claim in overdue.order_by("pk"):
+            self.move(claim, State.EXPIRED, claim.state, actor="clock")
+        self.serve_waitlist()
+        self.write()
+
+    def serve_waitlist(self) -> None:
+        """A paused pool gives nothing out; its waitlist is served when it resumes."""
+        if not self.slots_came_free or self.pool.paused:
+            return
+        self.write()
+        state = State.OFFERED if self.pool.offer_seconds else self.winning_state
+        line = self.claims.filter(state=State.WAITING).order_by("rank", "pk")
+        for claim in line[: self.pool.remaining]:
+            self.move(claim, state, "waitlist")
+        self.slots_came_free = False
+
+    @property
+    def winning_state(self) -> str:
+        return State.HELD if self.pool.price_stars else State.GRANTED
+
+    def write(self) -> None:
+        moved, events, self._moved, self._events = self._moved, self._events, [], []
+        if self.pool.uses_codes:
+            self.assign_codes([claim for claim in moved if claim.state == State.GRANTED])
+        # Old claims first: one may have to end before its holder's new one can exist.
+        update_all(
+            [claim for claim in moved if claim.pk],
+            ["state", "code_id", "price_stars", "expires_at", "collected_at", "ended_at"],
+        )
+        insert_all([claim for claim in moved if not claim.pk])
+        ledger.append(events)
+
+    def assign_codes(self, claims: list[Claim]) -> None:
+        stock = self.pool.codes.filter(state=Code.State.STOCK).order_by("pk")
+        for start in range(0, len(claims), CHUNK):
+            winners = claims[start : start + CHUNK]
+            codes = list(stock[: len(winners)])
+            for claim, code in zip(winners, codes, strict=True):
+                claim.code = code
+            Code.objects.filter(pk__in=[c.pk for c in codes]).update(state=Code.State.ASSIGNED)
+
+    def _free_slot(self, claim: Claim) -> int:
+        """Return the change in capacity: a revealed code takes its slot with it."""
+        code = Code.objects.filter(pk=claim.code.pk) if claim.code else None
+        if code is not None and claim.collected_at:
+            code.update(state=Code.State.RETIRED)
+            self._shift(capacity=-1, remaining=0)
+            return -1
+        if code is not None:
+            code.update(state=Code.State.STOCK)
+            claim.code = None
+        self._shift(capacity=0, remaining=1)
+        return 0
+
+    def _shift(self, capacity: int, remaining: int) -> None:
+        Pool.objects.filter(pk=self.pool.pk).update(
+            capacity=F("capacity") + capacity, remaining=F("remaining") + remaining
+        )
+        self.pool.capacity += capacity
+        self.pool.remaining += remaining
+        self.slots_came_free |= remaining > 0

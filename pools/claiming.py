@@ -1,0 +1,156 @@
+"""Asking for a slot, and giving one up, as its holder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from pools.books import Books, open_books
+from pools.errors import Refusal
+from pools.locks import lock_holder
+from pools.models import Claim, Holder, Pool
+
+State = Claim.State
+
+
+@dataclass(slots=True)
+class Claimant:
+    holder: Holder
+    # Whether they are in the pool's required chat. None: not checked, or could not check.
+    member: bool | None = None
+
+
+@dataclass(slots=True)
+class Result:
+    """A refusal, or the holder's claim and whether this request changed it."""
+
+    claim: Claim | None = None
+    changed: bool = False
+    refusal: Refusal | None = None
+
+
+def claim_slot(pool: Pool, holder_key: str, actor: str) -> Result:
+    with transaction.atomic():
+        claimant = Claimant(lock_holder(holder_key))
+        return claim_slots(Pool.objects.get(pk=pool.pk), [claimant], actor)[0]
+
+
+def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[Result]:
+    """Serve different holders in order. The caller has locked them, and then read the pool.
+
+    Claiming while an offer is open accepts it.
+    """
+    now = timezone.now()
+    stakes = stakes_in(pool, [claimant.holder.pk for claimant in claimants])
+    foregone = [_foregone(pool, each, stakes.get(each.holder.pk), now) for each in claimants]
+    if all(foregone):
+        return [result for result in foregone if result]
+
+    with open_books(pool.pk, actor) as books:
+        # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
+        stakes = stakes_in(books.pool, list(stakes))
+        return [_serve(books, each, stakes.get(each.holder.pk)) for each in claimants]
+
+
+def stakes_in(pool: Pool, holder_ids: Sequence[int]) -> dict[int, Claim]:
+    """Each holder's live claim or, failing that, an ended one whose code they saw."""
+    stakes: dict[int, Claim] = {}
+    # Asked by holder alone, so that no planner can prefer to walk a crowded pool.
+    for claim in Claim.objects.filter(holder__in=holder_ids).select_related("holder", "code"):
+        if claim.pool_id != pool.pk:
+            continue
+        claim.pool = pool
+        if claim.is_live or (claim.code and claim.holder_id not in stakes):
+            stakes[claim.holder_id] = claim
+    return stakes
+
+
+def refusal_of_newcomer(
+    pool: Pool, claimant: Claimant, had_code: bool, now: datetime
+) -> Refusal | None:
+    if claimant.holder.banned:
+        return Refusal.BANNED
+    if had_code:
+        return Refusal.HAD_CODE
+    if shut := pool.shut_because(now):
+        return shut
+    if not pool.remaining and not pool.waitlist:
+        return Refusal.SOLD_OUT
+    if pool.required_chat and not claimant.member:
+        return Refusal.UNCHECKED if claimant.member is None else Refusal.NOT_MEMBER
+    return None
+
+
+def _foregone(pool: Pool, claimant: Claimant, stake: Claim | None, now: datetime) -> Result | None:
+    """The result, if it changes nothing and so needs no lock."""
+    if stake and stake.is_live:
+        overdue = stake.expires_at and stake.expires_at <= now
+        return None if overdue or stake.state == State.OFFERED else Result(stake)
+    refusal = refusal_of_newcomer(pool, claimant, stake is not None, now)
+    return Result(refusal=refusal) if refusal else None
+
+
+def _serve(books: Books, claimant: Claimant, stake: Claim | None) -> Result:
+    if result := _foregone(books.pool, claimant, stake, books.now):
+        return result
+    if stake:
+        books.move(stake, books.winning_state, "accepted")
+        return Result(stake, changed=True)
+    claim = books.new_claim(claimant.holder)
+    won = books.pool.remaining > 0 and books.move(claim, books.winning_state)
+    if won or (books.pool.waitlist and books.move(claim, State.WAITING)):
+        return Result(claim, changed=True)
+    return Result(refusal=Refusal.SOLD_OUT)
+
+
+def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
+    """Give up a slot, decline an offer or leave the waitlist. The caller has locked the holder.
+
+    With `claim_id`, only that claim: an old button must not end a newer one.
+    """
+    with open_books(pool_id, "holder") as books:
+        claim = books.live_claim(holder)
+        if not claim or claim_id not in (None, claim.pk):
+            return Result(refusal=Refusal.NO_CLAIM)
+        if refusal := refusal_to_cancel(claim):
+            return Result(claim, refusal=refusal)
+        reasons: dict[str, str] = {State.OFFERED: "declined", State.WAITING: "left"}
+        books.end(claim, reasons.get(claim.state, "cancelled"))
+        return Result(claim, changed=True)
+
+
+def refusal_to_cancel(claim: Claim) -> Refusal | None:
+    if claim.code and claim.collected_at:
+        return Refusal.CODE_SEEN
+    if claim.state == State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:
+        return Refusal.PAID
+    return None
+
+
+def collect(claims: Sequence[Claim]) -> None:
+    """Note that these slots are being shown to their holders, which reveals their codes."""
+    now = timezone.now()
+    fresh = [claim for claim in claims if claim.state == State.GRANTED and not claim.collected_at]
+    for claim in fresh:
+        claim.collected_at = now
+    Claim.objects.filter(pk__in=[claim.pk for claim in fresh]).update(collected_at=now)
+
+
+def places_in_line(claims: Sequence[Claim]) -> dict[int, int]:
+    """The place, from 1, of each waiting claim."""
+    places: dict[int, int] = {}
+    last: Claim | None = None
+    waiting = (claim for claim in claims if claim.state == State.WAITING)
+    for claim in sorted(waiting, key=lambda claim: (claim.pool_id, claim.rank, claim.pk)):
+        # A crowd that joins together has consecutive ids, and one count places them all.
+        if last and (last.pool_id, last.rank, last.pk + 1) == (claim.pool_id, claim.rank, claim.pk):
+            places[claim.pk] = places[last.pk] + 1
+        else:
+            ahead = Q(rank__lt=claim.rank) | Q(rank=claim.rank, pk__lt=claim.pk)
+            line = Claim.objects.filter(ahead, pool=claim.pool_id, state=State.WAITING)
+            places[claim.pk] = line.count() + 1
+        last = claim
+    return places

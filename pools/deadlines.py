@@ -1,0 +1,38 @@
+"""The clocks of offers and holds."""
+
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from pools.books import open_books
+from pools.models import Claim
+from pools.sql import update_all
+
+
+def lapse_overdue() -> None:
+    overdue = Claim.objects.filter(state__in=Claim.TIMED, expires_at__lte=timezone.now())
+    for pool_id in set(overdue.values_list("pool", flat=True)):
+        with open_books(pool_id, "clock"):
+            pass  # Opening the books is what lapses them.
+
+
+def stop_clocks(claims: Sequence[Claim]) -> None:
+    """Keep claims from lapsing until their holders are told. The caller has locked the pool."""
+    for claim in claims:
+        claim.expires_at = None
+    update_all(claims, ["expires_at"])
+
+
+def stopped_clocks() -> QuerySet[Claim]:
+    return Claim.objects.filter(state__in=Claim.TIMED, expires_at=None)
+
+
+def start_clocks(stopped: QuerySet[Claim]) -> None:
+    """Give each claim its full time from now. `stopped` is asked again under the pool's lock."""
+    for pool_id in set(stopped.values_list("pool", flat=True)):
+        with open_books(pool_id, "clock") as books:
+            claims = list(stopped.filter(pool=pool_id))
+            for claim in claims:
+                books.start_clock(claim)
+            update_all(claims, ["expires_at"])

@@ -1,0 +1,107 @@
+"""Making, changing, copying and calling off pools.
+
+Bad values raise Django's ValidationError, by field. A change that the pool's state forbids
+raises Refused.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from pools import stock
+from pools.books import open_books
+from pools.errors import Refused
+from pools.localtime import in_zone, on_wall_clock
+from pools.models import Claim, Event, Pool
+from pools.operating import release
+
+# What an operator may change. Links and buttons carry the slug, so it stays as it is.
+CHANGEABLE = tuple(
+    field.name
+    for field in Pool._meta.concrete_fields
+    if field.editable and field.name not in ("id", "slug", "uses_codes")
+)
+CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
+
+
+def find_pool(slug: str) -> Pool:
+    if pool := Pool.objects.filter(slug=slug.lower()).first():
+        return pool
+    raise Refused(f"There is no pool named {slug}.")
+
+
+@transaction.atomic
+def create_pool(slug: str, actor: str, codes: Sequence[str] = (), **fields: Any) -> Pool:
+    pool = Pool(slug=slug.lower(), **fields)
+    pool.title = pool.title or slug
+    pool.uses_codes = pool.uses_codes or bool(codes)
+    if pool.uses_codes and pool.capacity:
+        raise ValidationError({"capacity": CAPACITY_FOLLOWS_STOCK})
+    pool.full_clean(validate_unique=False, validate_constraints=False)
+    pool.remaining = pool.capacity
+    try:
+        pool.save()
+    except IntegrityError:
+        raise ValidationError({"slug": f"A pool named {pool.slug} already exists."}) from None
+    with open_books(pool.pk, actor) as books:
+        books.record(Event.Kind.CREATED, capacity_change=pool.capacity)
+    if codes:
+        stock.add_codes(pool, codes, actor)
+        pool.refresh_from_db()
+    return pool
+
+
+@transaction.atomic
+def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
+    """Write only the given fields, so that claims made since `pool` was read still count."""
+    if fixed := set(changes) - set(CHANGEABLE):
+        raise ValidationError(dict.fromkeys(sorted(fixed), "This cannot be changed."))
+    with open_books(pool.pk, actor) as books:
+        pool = books.pool
+        capacity = changes.pop("capacity", pool.capacity)
+        changed = [name for name, value in changes.items() if getattr(pool, name) != value]
+        for name in changed:
+            setattr(pool, name, changes[name])
+        pool.full_clean(validate_unique=False, validate_constraints=False)
+        pool.save(update_fields=changed)
+        if "paused" in changed:
+            changed[changed.index("paused")] = "paused" if pool.paused else "resumed"
+            books.slots_came_free = True
+        if changed:
+            books.record(Event.Kind.CHANGED, ", ".join(changed))
+        if capacity != pool.capacity:
+            if pool.uses_codes:
+                raise Refused(CAPACITY_FOLLOWS_STOCK)
+            books.resize(capacity - pool.capacity)
+    return pool
+
+
+def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
+    """A pool like this one, at the same local times some days on, with no claims or codes."""
+    fields = {name: getattr(pool, name) for name in CHANGEABLE}
+    for name in ("opens_at", "closes_at"):
+        if fields[name]:
+            later = on_wall_clock(fields[name], pool.zone) + timedelta(days=days_later)
+            fields[name] = in_zone(later, pool.zone)
+    fields.update(paused=False, capacity=0 if pool.uses_codes else pool.capacity)
+    return create_pool(slug, actor, uses_codes=pool.uses_codes, **fields)
+
+
+def call_off(pool: Pool, actor: str) -> int:
+    """Close a pool, end all its claims and refund the paid ones. Safe to run again."""
+    with open_books(pool.pk, actor) as books:
+        # Paused too, or each freed slot would go to the waitlist.
+        closes_at = min(books.now, books.pool.closes_at or books.now)
+        opens_at = books.pool.opens_at
+        change_pool(
+            pool,
+            actor,
+            paused=True,
+            closes_at=closes_at,
+            opens_at=opens_at if opens_at and opens_at < closes_at else None,
+        )
+    live = pool.claims.filter(state__in=Claim.LIVE).select_related("holder").order_by("pk")
+    return sum(release(claim, actor, "called_off") for claim in live)

@@ -1,0 +1,177 @@
+"""Paying for holds. A charge counts once, and its payer gets the slot or the money back."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from pools import ledger
+from pools.books import Books, open_books
+from pools.claiming import stakes_in
+from pools.errors import Refusal
+from pools.locks import lock_holder
+from pools.models import Claim, Event, Holder, Payment, Pool
+
+State = Claim.State
+STARS = "XTR"
+# After approval Telegram only has to take the Stars; this also covers a slow redelivery.
+TIME_TO_FINISH = timedelta(minutes=2)
+# Enough for a payment that fails twice, and no way to sit on a slot by opening the form.
+MAX_EXTENSIONS = 3
+
+
+@dataclass(frozen=True)
+class Order:
+    """What an invoice of ours was for."""
+
+    pool_id: int
+    hold_id: int
+    buyer_key: str
+    stars: int
+
+
+@dataclass(frozen=True)
+class Charge:
+    id: str
+    payer_key: str
+    amount: int
+    currency: str
+    at: datetime
+    # None if Dibs did not invoice it.
+    order: Order | None
+
+
+@transaction.atomic
+def check_out(order: Order, payer_key: str, amount: int, currency: str) -> Refusal | None:
+    """Approve a payment that is about to be made, and give it time to finish."""
+    if not _matches(order, payer_key, amount, currency):
+        return Refusal.WRONG_ORDER
+    payer = lock_holder(payer_key)
+    if not Pool.objects.filter(pk=order.pool_id).exists():
+        return Refusal.NO_CLAIM
+    with open_books(order.pool_id, "holder") as books:
+        hold = books.live_claim(payer)
+        if hold and hold.state == State.GRANTED:
+            return Refusal.PAID
+        if not hold or hold.pk != order.hold_id or hold.state != State.HELD:
+            return Refusal.NO_CLAIM
+        if not hold.expires_at:
+            books.start_clock(hold)
+        finish_by = books.now + TIME_TO_FINISH
+        if hold.expires_at and hold.expires_at < finish_by and hold.extensions < MAX_EXTENSIONS:
+            hold.expires_at = finish_by
+            hold.extensions += 1
+        hold.save(update_fields=["expires_at", "extensions"])
+    return None
+
+
+@transaction.atomic
+def record_payment(charge: Charge, actor: str) -> Payment | None:
+    """Grant the slot or owe a refund. None if the charge is already known."""
+    payer = lock_holder(charge.payer_key)
+    if Payment.objects.filter(charge_id=charge.id).exists():
+        return None
+    payment = _new_payment(charge, payer)
+    if not charge.order:
+        payment.save()
+    elif not payment.pool_id:
+        # The pool was made after the backup that this database was restored from.
+        payment.state = Payment.State.REFUND_OWED
+        payment.save()
+        ledger.append([_poolless(Event.Kind.REFUND_OWED, payment, actor, "too_late")])
+    else:
+        with open_books(payment.pool_id, actor) as books:
+            claim = _claim_to_grant(books, charge, charge.order, payer)
+            if isinstance(claim, str):
+                books.owe_refund(payment, claim)
+            else:
+                _keep(books, payment, claim)
+    return payment
+
+
+@transaction.atomic
+def record_refund(charge: Charge, actor: str) -> Payment | None:
+    """Note that the money went back, and end the claim it paid for. None if already noted.
+
+    A refund that overtakes its payment is stored, so the payment then changes nothing.
+    """
+    known = Payment.objects.filter(charge_id=charge.id).select_related("holder")
+    earlier = known.first()
+    payer = lock_holder(earlier.holder.key if earlier else charge.payer_key)
+    payment = known.first() or _new_payment(charge, payer)
+    if payment.state == Payment.State.REFUNDED:
+        return None
+    overtook = payment.pk is None
+    payment.state = Payment.State.REFUNDED
+    payment.refunded_at = timezone.now()
+    payment.save()
+    if not payment.pool_id:
+        ledger.append([_poolless(Event.Kind.REFUNDED, payment, actor)])
+        return payment
+    with open_books(payment.pool_id, actor) as books:
+        books.record(Event.Kind.REFUNDED, holder=payer, payment=payment)
+        if claim := books.live_claim(payer):
+            was_for_hold = overtook and claim.state == State.HELD and claim.pk == payment.hold_id
+            if claim.pk == payment.claim_id or was_for_hold:
+                books.move(claim, State.RELEASED, "refunded", payment=payment)
+    return payment
+
+
+def _matches(order: Order, payer_key: str, amount: int, currency: str) -> bool:
+    return (payer_key, amount, currency) == (order.buyer_key, order.stars, STARS)
+
+
+def _new_payment(charge: Charge, payer: Holder) -> Payment:
+    order = charge.order
+    return Payment(
+        charge_id=charge.id,
+        holder=payer,
+        pool=Pool.objects.filter(pk=order.pool_id).first() if order else None,
+        hold_id=order.hold_id if order else None,
+        amount=charge.amount,
+        currency=charge.currency[:16],
+        state=Payment.State.FOREIGN,
+        paid_at=charge.at,
+    )
+
+
+def _poolless(kind: str, payment: Payment, actor: str, reason: str = "") -> Event:
+    return Event(kind=kind, reason=reason, holder=payment.holder, payment=payment, actor=actor)
+
+
+def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -> Claim | str:
+    """The claim that this charge pays for, or the reason to refund it."""
+    if not _matches(order, charge.payer_key, charge.amount, charge.currency):
+        return "wrong_order"
+    pool = books.pool
+    stake = stakes_in(pool, [payer.pk]).get(payer.pk)
+    if stake and stake.state == State.GRANTED:
+        return "paid_twice"
+    if Payment.objects.filter(hold_id=order.hold_id, holder=payer, claim__isnull=False).exists():
+        return "paid_twice"
+    hold = pool.claims.filter(pk=order.hold_id, holder=payer).first()
+    if hold and hold.state == State.RELEASED:
+        return "hold_released"
+    if stake and stake.state in Claim.TIMED:
+        price = stake.price_stars if stake.state == State.HELD else pool.price_stars
+        return stake if price == charge.amount else "too_late"
+
+    # The hold has lapsed, or a restored backup has forgotten it and so when it was made.
+    closed = pool.closes_at and pool.closes_at <= (books.now if hold else charge.at)
+    someone_waits = pool.claims.filter(state=State.WAITING).exists()
+    if stake or payer.banned or closed or someone_waits or not pool.remaining:
+        return "too_late"
+    return books.new_claim(payer)
+
+
+def _keep(books: Books, payment: Payment, claim: Claim) -> None:
+    claim.price_stars = payment.amount
+    if not books.move(claim, State.GRANTED, "paid"):
+        books.owe_refund(payment, "too_late")
+        return
+    books.write()
+    payment.claim = claim
+    payment.state = Payment.State.KEPT
+    payment.save()
+    books.record(Event.Kind.PAID, claim=claim, payment=payment)
