@@ -1,0 +1,7 @@
+from pools.models.api import ApiKey, StoredAnswer
+from pools.models.claims import Claim, Holder
+from pools.models.ledger import Event
+from pools.models.payments import Payment
+from pools.models.pools import Code, Pool
+
+__all__ = ["ApiKey", "Claim", "Code", "Event", "Holder", "Payment", "Pool", "StoredAnswer"]
