@@ -1,0 +1,1 @@
+"""The admin for pools. `bot.admin` registers pools and people, adding their Telegram side."""
