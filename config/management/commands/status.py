@@ -1,0 +1,74 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils.timezone import localtime
+
+from config.overview.figures import Figures, read_figures
+from config.overview.warnings import Concern, find_warnings
+
+
+class Command(BaseCommand):
+    help = "Show the pools, the updates, the send queue and what needs attention."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print JSON")
+        parser.add_argument("--check", action="store_true", help="exit 1 on any warning")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        figures = read_figures()
+        warnings = find_warnings(figures)
+        if options["json"]:
+            self.stdout.write(json.dumps(_document(figures, warnings), cls=DjangoJSONEncoder))
+        else:
+            self.stdout.write("\n".join(_lines(figures, warnings)))
+        if options["check"] and warnings:
+            raise CommandError("; ".join(warning.title for warning in warnings))
+
+
+def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
+    return {
+        "pools": [
+            {"slug": pool.slug, "capacity": pool.capacity, "remaining": pool.remaining}
+            for pool in figures.pools
+        ],
+        "updates": figures.updates,
+        "redeliveries": figures.redeliveries,
+        "messages": figures.messages,
+        "queue": vars(figures.queue),
+        "heartbeat_at": figures.heartbeat_at,
+        "webhook": {
+            "pending": figures.webhook.pending,
+            "last_error": figures.webhook.last_error,
+            "last_error_at": figures.webhook.last_error_at,
+            "checked_at": figures.profile.checked_at,
+        },
+        "warnings": [{"key": w.key, "title": w.title, "advice": w.advice} for w in warnings],
+    }
+
+
+def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
+    for pool in figures.pools:
+        yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
+    yield f"Updates: {_by_state(figures.updates)}; {figures.redeliveries:,} duplicates absorbed"
+    yield f"Messages: {_by_state(figures.messages)}"
+    if figures.queue.seconds_to_finish:
+        seconds = figures.queue.seconds_to_finish
+        yield f"Queue: {figures.queue.depth:,} due, about {seconds:,.0f} s to send"
+    beat = figures.heartbeat_at
+    yield (
+        f"Worker: last seen {localtime(beat):%Y-%m-%d %H:%M:%S %Z}" if beat else "Worker: not seen"
+    )
+    if figures.profile.checked_at:
+        yield f"Waiting at Telegram: {figures.webhook.pending:,}"
+    for warning in warnings:
+        yield f"\nWarning: {warning.title}.\n  {warning.advice}"
+    if not warnings:
+        yield "\nNo warnings."
+
+
+def _by_state(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {state}" for state, count in counts.items())

@@ -1,0 +1,117 @@
+"""The state of the install in numbers. Every query is answered from an index or a small table."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Count, Min, Q, Sum
+from django.utils import timezone
+
+from bot import identity
+from bot.models import BotProfile, Chore, Message, Pace, SeenUpdate
+from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
+from pools.models import Pool
+
+# Workers beat every 5 s. A dozen missed beats is no longer a restart or a busy machine.
+HEARTBEAT_PATIENCE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Messages that could leave now: not those of a paused broadcast, nor a retry not yet due."""
+
+    depth: int
+    oldest_at: datetime | None
+    # At the allowed rate. None while an operator has paused sending.
+    seconds_to_finish: float | None
+
+
+@dataclass(frozen=True)
+class Webhook:
+    """What Telegram last said of its deliveries to Dibs."""
+
+    url: str
+    pending: int
+    last_error: str
+    last_error_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Figures:
+    now: datetime
+    pools: list[Pool]
+    updates: dict[str, int]
+    redeliveries: int
+    messages: dict[str, int]
+    queue: Queue
+    pace: Pace
+    heartbeat_at: datetime | None
+    profile: BotProfile
+    webhook: Webhook
+
+    @property
+    def worker_is_alive(self) -> bool:
+        return bool(self.heartbeat_at and self.now - self.heartbeat_at < HEARTBEAT_PATIENCE)
+
+    @property
+    def unclosed_pools(self) -> list[Pool]:
+        return [pool for pool in self.pools if not pool.closes_at or pool.closes_at > self.now]
+
+
+def read_figures() -> Figures:
+    now = timezone.now()
+    # Not `Pace.current()`: looking must not wait for SQLite's write lock.
+    pace = Pace.objects.first() or Pace(wait_until=now)
+    profile = identity.profile()
+    redelivered = SeenUpdate.objects.filter(redeliveries__gt=0)
+    return Figures(
+        now=now,
+        pools=list(Pool.objects.order_by("pk")),
+        updates=_updates_by_state(),
+        redeliveries=redelivered.aggregate(total=Sum("redeliveries", default=0))["total"],
+        messages={
+            state: Message.objects.filter(state=state).count() for state in Message.State.values
+        },
+        queue=_queue(now, pace),
+        pace=pace,
+        heartbeat_at=Chore.objects.filter(name="heartbeat")
+        .values_list("ran_at", flat=True)
+        .first(),
+        profile=profile,
+        webhook=_webhook(profile),
+    )
+
+
+def _updates_by_state() -> dict[str, int]:
+    """Handled updates are in no index by state, which intake would pay for. They are the rest."""
+    rare = {
+        state: SeenUpdate.objects.filter(state=state).count()
+        for state in (SeenUpdate.State.IGNORED.value, SeenUpdate.State.FAILED.value)
+    }
+    # Pruning may run between the counts.
+    handled = max(SeenUpdate.objects.count() - sum(rare.values()), 0)
+    return {SeenUpdate.State.HANDLED.value: handled, **rare}
+
+
+def _queue(now: datetime, pace: Pace) -> Queue:
+    running = dict(running_broadcasts(now).values_list("pk", "paid"))
+    paid = [pk for pk, is_paid in running.items() if is_paid]
+    ready = Message.objects.filter(
+        Q(priority__lt=Message.Priority.BROADCAST) | Q(broadcast__in=list(running)),
+        state=Message.State.QUEUED,
+        due_at__lte=now,
+    ).aggregate(depth=Count("pk"), paid=Count("pk", Q(broadcast__in=paid)), oldest=Min("due_at"))
+    ordinary = ready["depth"] - ready["paid"]
+    sending = max(ordinary / settings.TELEGRAM_SEND_RATE, ready["paid"] / PAID_RATE) / RATE_USED
+    held = max((pace.wait_until - now).total_seconds(), 0) if ready["depth"] else 0
+    return Queue(ready["depth"], ready["oldest"], None if pace.paused_by else held + sending)
+
+
+def _webhook(profile: BotProfile) -> Webhook:
+    error_date = profile.webhook.get("last_error_date")
+    return Webhook(
+        url=profile.webhook.get("url", ""),
+        pending=profile.webhook.get("pending_update_count", 0),
+        last_error=profile.webhook.get("last_error_message", ""),
+        last_error_at=datetime.fromtimestamp(error_date, UTC) if error_date else None,
+    )
