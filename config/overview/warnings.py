@@ -72,7 +72,9 @@ def _workers(figures: Figures) -> Iterator[Concern]:
             f"Nothing is sent and no offer runs out until you start {start}. No work is lost.",
             Chore,
         )
-    for chore in Chore.objects.exclude(error="").order_by("name"):
+    failing = Chore.objects.exclude(error="").order_by("name")
+    # A failure to ask Telegram has a warning of its own.
+    for chore in failing.exclude(name="webhook") if figures.profile.error else failing:
         yield Concern(
             f"chore_failing:{chore.name}",
             f"The background job “{chore.name}” fails",

@@ -3,15 +3,16 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.timezone import localtime
 
+from config import commands
 from config.overview.figures import Figures, read_figures
 from config.overview.warnings import Concern, find_warnings
 
 
-class Command(BaseCommand):
+class Command(commands.Command):
     help = "Show the pools, the updates, the send queue and what needs attention."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,0 +1,89 @@
+import hashlib
+import secrets
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils import timezone
+
+from bot.admin.chats import ids_meant_by
+from bot.models import Broadcast
+from bot.outbox import broadcasts
+
+
+def fresh_key() -> str:
+    return f"{timezone.localdate()}-{secrets.token_hex(2)}"
+
+
+def audience(broadcast: Broadcast) -> dict[str, Any]:
+    """For `admin/bot/broadcast/audience.html`."""
+    count = broadcasts.recipients(broadcast.pool).count()
+    stars = count * Decimal(str(broadcasts.STARS_PER_PAID_MESSAGE))
+    scheduled = broadcast.start_at and broadcast.start_at > timezone.now()
+    return {"broadcast": broadcast, "recipients": count, "stars": stars, "scheduled": scheduled}
+
+
+class DraftForm(forms.ModelForm):  # type: ignore[type-arg]
+    start_at = forms.DateTimeField(
+        label="Send at",
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        help_text=f"In {settings.TIME_ZONE}. Empty sends it as soon as you start it.",
+    )
+
+    class Meta:
+        model = Broadcast
+        fields = ["text", "pool", "start_at", "paid", "key"]
+        labels = {"key": "Name", "pool": "Only to holders in"}
+        help_texts = {
+            "text": "You can use &lt;b&gt;, &lt;i&gt;, &lt;u&gt;, &lt;s&gt;, &lt;code&gt;, "
+            '&lt;pre&gt; and &lt;a href="https://…"&gt;. Saving sends nothing.',
+            "pool": "Empty sends it to all subscribers.",
+            "key": "For your own records. A name is used once.",
+        }
+        error_messages = {"key": {"unique": "A broadcast with this name already exists."}}
+
+    def clean_text(self) -> str:
+        text: str = self.cleaned_data["text"]
+        broadcasts.parse_text(text)
+        return text
+
+
+class TestSendForm(forms.Form):
+    to = forms.CharField(
+        label="Send it to",
+        help_text="A chat id, or the @username of someone who has started the bot.",
+        widget=forms.TextInput({"autofocus": True}),
+    )
+
+    def clean_to(self) -> int:
+        match ids_meant_by(self.cleaned_data["to"]):
+            case [chat_id]:
+                return chat_id
+            case []:
+                raise forms.ValidationError(
+                    "Dibs knows nobody by that username. Send /start to the bot first."
+                )
+        raise forms.ValidationError("Several people have had that username. Give the chat id.")
+
+
+class StartForm(forms.Form):
+    """Shows what is about to go out, and refuses if the draft has been edited since."""
+
+    template_name = "admin/bot/broadcast/start.html"
+    seen = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
+        self.draft: Broadcast = initial["row"]
+        content = (self.draft.text, self.draft.pool_id, self.draft.paid, self.draft.start_at)
+        self.digest = hashlib.sha256(repr(content).encode()).hexdigest()
+        super().__init__(data)
+
+    def clean_seen(self) -> str:
+        if self.cleaned_data["seen"] != self.digest:
+            raise forms.ValidationError("The draft has just been edited. Read it again.")
+        return self.digest
+
+    def get_context(self) -> dict[str, Any]:
+        return {**super().get_context(), **audience(self.draft)}

@@ -1,0 +1,184 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.text import Truncator
+
+from bot.admin.broadcast_forms import DraftForm, StartForm, TestSendForm, audience, fresh_key
+from bot.admin.bubbles import bubble
+from bot.admin.masking import visible_text
+from bot.admin.sendqueue import EXCERPT_CHARACTERS
+from bot.models import Broadcast, Message
+from bot.outbox import broadcasts
+from pools.admin.base import ReadOnlyAdmin, actor_of, badge
+from pools.admin.operations import operation
+from pools.errors import Refused
+
+State = Broadcast.State
+
+
+def is_draft(broadcast: Broadcast) -> bool:
+    return broadcast.state == State.DRAFT
+
+
+def is_unfinished(broadcast: Broadcast) -> bool:
+    return broadcast.state not in (State.DONE, State.CANCELLED)
+
+
+def is_scheduled(broadcast: Broadcast) -> bool:
+    later = broadcast.start_at and broadcast.start_at > timezone.now()
+    return bool(later) and broadcast.state == State.RUNNING
+
+
+@admin.register(Broadcast)
+class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
+    """A draft can be edited. Once started, a broadcast changes only through its buttons."""
+
+    form = DraftForm
+    change_form_template = "admin/bot/broadcast/change_form.html"
+    list_filter = ["state"]
+    list_select_related = ["pool"]
+    search_fields = ["key"]
+    search_help_text = "Part of a name."
+
+    class Media:
+        css = {"all": ["dibs/bot.css"]}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("bot.add_broadcast")
+
+    def has_change_permission(self, request: HttpRequest, obj: Broadcast | None = None) -> bool:
+        return self.has_operate_permission(request) and (not obj or is_draft(obj))
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        def text(broadcast: Broadcast) -> str:
+            whole = visible_text(Message(broadcast=broadcast), request)
+            return Truncator(whole).chars(EXCERPT_CHARACTERS)
+
+        return ["name", "state_badge", text, "to", "start_at", "created_at"]
+
+    def name(self, broadcast: Broadcast) -> str:
+        return broadcast.key
+
+    def to(self, broadcast: Broadcast) -> str:
+        return f"Holders in {broadcast.pool}" if broadcast.pool else "All subscribers"
+
+    @admin.display(description="state")
+    def state_badge(self, obj: Broadcast) -> Any:
+        return badge("waiting", "Scheduled") if is_scheduled(obj) else super().state_badge(obj)
+
+    def get_fields(self, request: HttpRequest, obj: Broadcast | None = None) -> Any:
+        if not obj:
+            return DraftForm.Meta.fields
+        if self.has_change_permission(request, obj):
+            return [name for name in DraftForm.Meta.fields if name != "key"]
+        return ["to", "paid", "created_by", "created_at"]
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        if pool := form.base_fields.get("pool"):
+            widget: Any = pool.widget
+            widget.can_add_related = widget.can_change_related = widget.can_view_related = False
+        return form
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        # The name is chosen with the page, so that a double click on Save makes one draft.
+        return {"key": fresh_key(), **super().get_changeform_initial_data(request)}
+
+    def save_model(self, request: HttpRequest, obj: Broadcast, form: Any, change: bool) -> None:
+        saved = broadcasts.save_draft(
+            obj.key,
+            obj.text,
+            actor_of(request),
+            pool=obj.pool,
+            paid=obj.paid,
+            start_at=obj.start_at,
+        )
+        obj.pk, obj.state = saved.pk, saved.state
+
+    def response_add(self, request: HttpRequest, obj: Broadcast, *args: Any) -> HttpResponse:  # type: ignore[override]
+        return self.response_change(request, obj)
+
+    def response_change(self, request: HttpRequest, obj: Broadcast) -> HttpResponse:
+        if is_draft(obj):
+            messages.success(request, "The draft is saved. Nothing is sent until you start it.")
+        else:
+            messages.error(request, "It was started meanwhile, so your changes were not saved.")
+        return redirect(self.url("change", obj.pk))
+
+    def title_of(self, row: Broadcast) -> str:
+        return f"Broadcast {row.key}"
+
+    def page_context(self, request: HttpRequest, row: Broadcast) -> dict[str, Any]:
+        # After a refused save, `row` holds what was typed.
+        saved = Broadcast.objects.get(pk=row.pk)
+        counts = broadcasts.progress(saved)
+        unstarted = is_draft(saved) or is_scheduled(saved)
+        return {
+            **super().page_context(request, saved),
+            **(audience(saved) if unstarted else {"broadcast": saved}),
+            "unstarted": unstarted,
+            "unfinished": is_unfinished(saved),
+            "state": self.state_badge(saved),
+            "bubble": bubble(Message(broadcast=saved), request),
+            "counts": [(state, count, badge(state)) for state, count in counts.items() if count],
+            "total": sum(counts.values()),
+            "sent": counts[Message.State.SENT],
+        }
+
+    def render(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        if isinstance(form := context.get("form"), StartForm):
+            form.initial["bubble"] = bubble(Message(broadcast=form.draft), request)
+        return super().render(request, template, **context)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("preview/", self.preview_view, "preview"), *super().get_urls()]
+
+    def preview_view(self, request: HttpRequest) -> HttpResponse:
+        if not (self.has_add_permission(request) or self.has_change_permission(request)):
+            raise PermissionDenied
+        try:
+            params = broadcasts.parse_text(request.POST.get("text", "")).params()
+        except ValidationError as error:
+            return HttpResponse(format_html('<p class="notice">{}</p>', error.messages[0]))
+        return HttpResponse(bubble(Message(params=params), request))
+
+    @operation("Start", form=StartForm, when=is_draft)
+    def start(self, request: HttpRequest, broadcast: Broadcast, form: StartForm) -> str:
+        _require(broadcasts.start(broadcast), broadcast)
+        return "It is scheduled." if is_scheduled(broadcast) else "It is going out."
+
+    @operation("Send a test", form=TestSendForm, when=is_unfinished)
+    def send_test(self, request: HttpRequest, broadcast: Broadcast, form: TestSendForm) -> str:
+        test = broadcasts.send_test(broadcast, form.cleaned_data["to"])
+        return f"The test is in the send queue, as message {test.pk}."
+
+    @operation("Pause", when=lambda broadcast: broadcast.state == State.RUNNING)
+    def pause(self, request: HttpRequest, broadcast: Broadcast) -> str:
+        _require(broadcasts.pause(broadcast), broadcast)
+        return "It is paused."
+
+    @operation("Resume", when=lambda broadcast: broadcast.state == State.PAUSED)
+    def resume(self, request: HttpRequest, broadcast: Broadcast) -> str:
+        _require(broadcasts.resume(broadcast), broadcast)
+        return "It has resumed."
+
+    @operation(
+        "Cancel broadcast",
+        warning="Those who have not had it yet never will. This cannot be undone.",
+        when=is_unfinished,
+        danger=True,
+    )
+    def cancel(self, request: HttpRequest, broadcast: Broadcast) -> str:
+        _require(broadcasts.cancel(broadcast), broadcast)
+        return "It is cancelled."
+
+
+def _require(changed: bool, broadcast: Broadcast) -> None:
+    if not changed:
+        raise Refused(f"Nothing was changed: the broadcast's state is now “{broadcast.state}”.")

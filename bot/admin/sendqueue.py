@@ -1,0 +1,147 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils.text import Truncator
+
+from bot.admin.bubbles import bubble
+from bot.admin.chats import ids_meant_by, person_link
+from bot.admin.masking import visible_text
+from bot.models import Message, Pace
+from bot.outbox import pacing, unknown
+from pools.admin.base import ReadOnlyAdmin, actor_of, badge
+from pools.admin.operations import operation
+from pools.errors import Refused
+
+State = Message.State
+
+# A line of a list on a laptop.
+EXCERPT_CHARACTERS = 70
+# An outage adds an attempt every few seconds, and the last ones tell the story.
+ATTEMPTS_SHOWN = 50
+OR_CHANGED = "and only if it has not been tried again since you saw it."
+
+
+def is_unknown(message: Message) -> bool:
+    return message.state == State.UNKNOWN
+
+
+def can_be_resent(message: Message) -> bool:
+    return message.state in (State.UNKNOWN, State.FAILED) and bool(message.content)
+
+
+def can_be_given_up(message: Message) -> bool:
+    return message.state in (State.UNKNOWN, State.QUEUED) and message.kind != Message.Kind.REFUND
+
+
+@admin.register(Message)
+class MessageAdmin(ReadOnlyAdmin[Message]):
+    change_list_template = "admin/bot/message/change_list.html"
+    change_form_template = "admin/bot/message/change_form.html"
+    list_filter = ["state", "kind"]
+    search_fields = ["chat_id"]
+    search_help_text = "A chat id, a user id or a @username."
+
+    class Media:
+        css = {"all": ["dibs/bot.css"]}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Message]:
+        return super().get_queryset(request).prefetch_related("broadcast")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Message], search_term: str
+    ) -> tuple[QuerySet[Message], bool]:
+        if search_term.strip():
+            queryset = queryset.filter(chat_id__in=ids_meant_by(search_term))
+        return queryset, False
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        def text(message: Message) -> str:
+            return Truncator(visible_text(message, request)).chars(EXCERPT_CHARACTERS)
+
+        return ["id", "state_badge", "kind", "chat", text, "error", "created_at"]
+
+    def get_fields(self, request: HttpRequest, obj: Message | None = None) -> Any:
+        when = "settled_at" if obj and obj.settled_at else "due_at"
+        optional = ["error", "claim", "payment", "broadcast", "telegram_message_id"]
+        present = [name for name in optional if getattr(obj, name, None)]
+        return ["state_badge", "kind", "chat", *present, "created_at", when]
+
+    def chat(self, message: Message) -> str | None:
+        return person_link(message.chat_id)
+
+    def title_of(self, row: Message) -> str:
+        return f"{row} to {row.chat_id}"
+
+    def page_context(self, request: HttpRequest, row: Message) -> dict[str, Any]:
+        attempts = row.attempts.order_by("-number")[:ATTEMPTS_SHOWN]
+        return {
+            **super().page_context(request, row),
+            "bubble": bubble(row, request),
+            "attempts": [(attempt, badge(attempt.result)) for attempt in attempts],
+            "decisions": row.decisions.order_by("-pk"),
+        }
+
+    @operation("Mark as sent", when=is_unknown, shown="attempt_number", bulk=True)
+    def mark_sent(self, request: HttpRequest, message: Message) -> str:
+        if not unknown.mark_sent(message, actor_of(request)):
+            raise Refused(f"Only an unknown message can be marked as sent, {OR_CHANGED}")
+        return "It counts as sent."
+
+    @operation(
+        "Resend",
+        warning="An unknown message may have arrived. If it did, the person will get it twice.",
+        when=can_be_resent,
+        shown="attempt_number",
+        bulk=True,
+    )
+    def resend(self, request: HttpRequest, message: Message) -> str:
+        if not message.content:
+            raise Refused("Its text has been erased.")
+        if not unknown.resend(message, actor_of(request)):
+            raise Refused(f"Only an unknown or failed message can be resent, {OR_CHANGED}")
+        return "It is in the queue again."
+
+    @operation(
+        "Give up",
+        warning="A message that is given up is never sent. The person keeps any slot they have.",
+        when=can_be_given_up,
+        shown="attempt_number",
+        danger=True,
+        bulk=True,
+    )
+    def give_up(self, request: HttpRequest, message: Message) -> str:
+        if message.kind == Message.Kind.REFUND:
+            raise Refused("A refund is owed, and cannot be given up.")
+        if not unknown.give_up(message, actor_of(request)):
+            raise Refused(f"Only an unknown or queued message can be given up, {OR_CHANGED}")
+        return "It will not be sent."
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("switch/", self.switch_view, "switch"), *super().get_urls()]
+
+    def changelist_view(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        context = {"title": "Send queue", "pace": Pace.objects.first(), **(extra_context or {})}
+        return super().changelist_view(request, context)
+
+    def switch_view(self, request: HttpRequest) -> HttpResponse:
+        """The form names the position that it wants, so a double click does not switch back."""
+        if not self.has_operate_permission(request):
+            raise PermissionDenied
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        if request.POST.get("sending") == "on":
+            pacing.resume_sending()
+            outcome = "Sending has resumed."
+        else:
+            pacing.pause_sending(actor_of(request))
+            outcome = "All sending is paused."
+        self.log_change(request, Pace.current(), outcome)  # type: ignore[arg-type]
+        messages.success(request, outcome)
+        return redirect(self.url("changelist"))

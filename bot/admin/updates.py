@@ -1,0 +1,130 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+from msgspec import DecodeError, json
+
+from bot.admin.chats import ids_meant_by, person_link
+from bot.inbox import failed
+from bot.models import SeenUpdate
+from bot.telegram.updates import KINDS
+from pools.admin.base import ReadOnlyAdmin, actor_of, may_see_codes
+from pools.admin.operations import operation
+from pools.errors import Refused
+
+NOT_FAILED = "Only a failed update can be run again or dismissed."
+
+
+class KindFilter(admin.SimpleListFilter):
+    """Django's own filter would read the whole table to find its choices."""
+
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(kind, kind) for kind in KINDS]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(kind=self.value()) if self.value() in KINDS else queryset
+
+
+class RedeliveredFilter(admin.SimpleListFilter):
+    title = "duplicates"
+    parameter_name = "redelivered"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Came more than once")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(redeliveries__gt=0) if self.value() else queryset
+
+
+def has_failed(seen: SeenUpdate) -> bool:
+    return seen.state == SeenUpdate.State.FAILED
+
+
+@admin.register(SeenUpdate)
+class SeenUpdateAdmin(ReadOnlyAdmin[SeenUpdate]):
+    list_display = [
+        "number",
+        "state_badge",
+        "kind",
+        "person",
+        "outcome",
+        "redeliveries",
+        "received_at",
+    ]
+    list_filter = ["state", KindFilter, RedeliveredFilter]
+    search_fields = ["update_id", "user_id"]
+    search_help_text = "An update id, a user id or a @username."
+
+    class Media:
+        css = {"all": ["dibs/bot.css"]}
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[SeenUpdate], search_term: str
+    ) -> tuple[QuerySet[SeenUpdate], bool]:
+        if search_term.strip():
+            ids = ids_meant_by(search_term)
+            queryset = queryset.filter(Q(update_id__in=ids) | Q(user_id__in=ids))
+        return queryset, False
+
+    def get_fields(self, request: HttpRequest, obj: SeenUpdate | None = None) -> Any:
+        facts = ["state_badge", "outcome", "person", "kind", "received_at", "redeliveries"]
+        if obj and obj.answer:
+            facts.append("answer_given")
+        # A person can paste a code, and a press comes with the message that holds one.
+        if not may_see_codes(request):
+            return [*facts, "withheld"]
+        return [*facts, *(["traceback"] if obj and obj.error else []), "content"]
+
+    @admin.display(description="update")
+    def number(self, seen: SeenUpdate) -> int:
+        return seen.update_id
+
+    @admin.display(description="from")
+    def person(self, seen: SeenUpdate) -> str | None:
+        return person_link(seen.user_id)
+
+    @admin.display(description="answer")
+    def answer_given(self, seen: SeenUpdate) -> str:
+        return _listing(json.format(json.encode(seen.answer)).decode())
+
+    def traceback(self, seen: SeenUpdate) -> str:
+        return _listing(seen.error)
+
+    @admin.display(description="payload")
+    def content(self, seen: SeenUpdate) -> str:
+        try:
+            return _listing(json.format(seen.payload))
+        except DecodeError:
+            return _listing(seen.payload or "Erased.")
+
+    @admin.display(description="payload")
+    def withheld(self, seen: SeenUpdate) -> str:
+        return "Payloads and tracebacks can hold codes, which your account may not see."
+
+    @operation("Run again", when=has_failed, bulk=True)
+    def run_again(self, request: HttpRequest, seen: SeenUpdate) -> str:
+        if not has_failed(seen):
+            raise Refused(NOT_FAILED)
+        if not failed.run_again(seen):
+            raise Refused("It did not go through this time either. Its page has the error.")
+        return "It went through."
+
+    @operation(
+        "Dismiss",
+        warning="A dismissed update never takes effect, and its sender gets no answer.",
+        when=has_failed,
+        danger=True,
+        bulk=True,
+    )
+    def dismiss(self, request: HttpRequest, seen: SeenUpdate) -> str:
+        if not failed.dismiss(seen, actor_of(request)):
+            raise Refused(NOT_FAILED)
+        return "It was dismissed."
+
+
+def _listing(text: str) -> str:
+    return format_html('<pre class="listing">{}</pre>', text)

@@ -1,0 +1,66 @@
+"""What the background work has learnt from Telegram, and when it is to ask again."""
+
+from django.db import models
+
+
+class BotProfile(models.Model):
+    bot_id = models.BigIntegerField(primary_key=True)
+    username = models.CharField(max_length=64, blank=True)
+    # The result of getWebhookInfo.
+    webhook = models.JSONField(default=dict)
+    checked_at = models.DateTimeField(null=True, blank=True)
+    # Why the last check failed, if it did.
+    error = models.TextField(blank=True)
+    # How far the list of Star transactions has been reconciled.
+    transactions_read = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"@{self.username}"
+
+
+class Gate(models.Model):
+    """A chat that some pool requires, under the name by which the pool requires it."""
+
+    chat = models.CharField(max_length=40, primary_key=True)
+    title = models.CharField(max_length=255, blank=True)
+    username = models.CharField(max_length=64, blank=True)
+    # Why the bot cannot check members there. Empty if it can.
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.title or self.chat
+
+
+class Chore(models.Model):
+    """A periodic job. Whoever moves `due_at` on runs it."""
+
+    name = models.CharField(max_length=40, primary_key=True)
+    due_at = models.DateTimeField()
+    ran_at = models.DateTimeField(null=True, blank=True)
+    # Why the last run failed, if it did.
+    error = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = "background job"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SupportTexts(models.Model):
+    """The operator's answers to /terms and /paysupport, which Telegram requires of sellers."""
+
+    terms = models.TextField(max_length=4000, blank=True, help_text="The answer to /terms.")
+    paysupport = models.TextField(
+        "payment support", max_length=4000, blank=True, help_text="The answer to /paysupport."
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "terms and support"
+
+    def __str__(self) -> str:
+        return "Terms and support"
+
+    @classmethod
+    def current(cls) -> "SupportTexts":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)

@@ -1,0 +1,25 @@
+"""The two ready groups. Each `migrate` resets their permissions, so new models are covered."""
+
+from typing import Any
+
+from django.apps import apps as installed_apps
+from django.apps.registry import Apps
+
+# The verbs that begin a permission's codename. Nobody is given `delete`.
+ROLES = {
+    "Operator": ("view", "add", "change", "reveal"),
+    "Viewer": ("view",),
+}
+
+
+def sync_roles(apps: Apps = installed_apps, **kwargs: Any) -> None:
+    try:
+        groups = apps.get_model("auth", "Group").objects
+    except LookupError:
+        # Only some other app has been migrated so far.
+        return
+    permissions = apps.get_model("auth", "Permission").objects
+    ours = list(permissions.filter(content_type__app_label__in=["pools", "bot"]))
+    for name, verbs in ROLES.items():
+        group, _ = groups.get_or_create(name=name)
+        group.permissions.set(p for p in ours if p.codename.partition("_")[0] in verbs)

@@ -1,0 +1,212 @@
+"""Django's settings, derived from the variables that `config.environment` declares."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import dj_database_url
+
+from config.environment import LOOPBACK_HOSTS, read_environment
+from config.generated import generated_secret, private_folder
+
+_env = read_environment()
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+DATA_DIR = _env.dibs_data_dir.expanduser().resolve()
+DEBUG = _env.dibs_debug
+SECRET_KEY = _env.secret_key or generated_secret(DATA_DIR, "secret-key")
+
+# Telegram
+
+TELEGRAM_BOT_TOKEN = _env.telegram_bot_token or ""
+TELEGRAM_WEBHOOK_SECRET = _env.telegram_webhook_secret or generated_secret(
+    DATA_DIR, "webhook-secret"
+)
+TELEGRAM_API_URL = str(_env.telegram_api_url).rstrip("/")
+TELEGRAM_SEND_RATE = _env.telegram_send_rate
+TELEGRAM_READ_TIMEOUT = _env.telegram_read_timeout
+KEEP_MESSAGES = timedelta(days=_env.dibs_keep_messages_days)
+
+# Database
+
+DATABASES: dict[str, Any] = {
+    "default": dj_database_url.parse(_env.database_url)
+    if _env.database_url
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_folder(DATA_DIR) / "dibs.sqlite3"}
+}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        # A deferred transaction that reads and then writes fails at once instead of waiting.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 15,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+else:
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"]["OPTIONS"] = {
+        # Eight a process lets several servers and workers share PostgreSQL's default hundred.
+        "pool": {"min_size": 1, "max_size": 8, "timeout": 5, "reconnect_timeout": 5},
+        "connect_timeout": 5,
+        # Half of the 20 s that an update may wait, which leaves time for a second try.
+        "options": "-c lock_timeout=10s",
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Web
+
+PUBLIC_URL = str(_env.public_url or "").rstrip("/")
+_https = PUBLIC_URL.startswith("https://")
+PROXIES = int(_https) if _env.dibs_proxies is None else _env.dibs_proxies
+ALLOWED_HOSTS = [*LOOPBACK_HOSTS, *([str(_env.public_url.host)] if _env.public_url else [])]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W005",  # HSTS for subdomains, and
+    "security.W021",  # HSTS preloading, are for the domain's owner to decide.
+    "security.W008",  # The proxy redirects to HTTPS; health checks and Telegram follow no redirect.
+]
+ROOT_URLCONF = "config.urls"
+WSGI_APPLICATION = "config.wsgi.application"
+
+INSTALLED_APPS = [
+    "pools",
+    "bot",
+    # After those two, whose permissions must exist when it fills the groups.
+    "config",
+    "config.apps.ConsoleConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+STATIC_URL = "/static/"
+# Files are served from the packages themselves, so there is no `collectstatic` to forget.
+WHITENOISE_USE_FINDERS = True
+
+TIME_ZONE = _env.time_zone.key
+USE_I18N = False
+FORMAT_MODULE_PATH = "config.formats"
+
+# Logins
+
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}"}
+    for name in ("MinimumLengthValidator", "CommonPasswordValidator", "NumericPasswordValidator")
+]
+# By name alone a stranger could lock an operator out, and by address alone one could lock out all.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "config.logins.client_address"
+# Room for a few slips, while a guesser gets twenty tries an hour.
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+AXES_VERBOSE = False
+
+# REST API
+
+API_RATE = _env.dibs_api_rate
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "NUM_PROXIES": PROXIES,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Dibs",
+    "DESCRIPTION": "Slots from capped pools, each given out once.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    # Without this, each `state` field would get a generated name.
+    "POSTPROCESSING_HOOKS": [],
+}
+
+# Mail
+
+ALERT_EMAIL = _env.alert_email or ""
+if _env.email_url:
+    EMAIL_HOST = _env.email_url.host
+    EMAIL_HOST_USER = unquote(_env.email_url.username or "")
+    EMAIL_HOST_PASSWORD = unquote(_env.email_url.password or "")
+    EMAIL_USE_SSL = _env.email_url.scheme == "smtps"
+    EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
+    EMAIL_PORT = _env.email_url.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+    # Most servers let a login send only as itself.
+    DEFAULT_FROM_EMAIL = f"Dibs <{EMAIL_HOST_USER if '@' in EMAIL_HOST_USER else ALERT_EMAIL}>"
+EMAIL_TIMEOUT = 10
+MAIL_ALERTS = bool(ALERT_EMAIL and _env.email_url)
+
+# Celery
+
+CELERY_BROKER_URL = str(_env.celery_broker_url or "")
+
+# Logs
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "line": {
+            "class": "config.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # It warns of each failed try; the error that reaches Dibs is logged once, by Dibs.
+        "psycopg.pool": {"level": "ERROR"},
+        # It warns of each wrong password. A lockout shows as Django's own line about a 429.
+        "axes": {"level": "ERROR"},
+        **{name: {"level": _env.dibs_log_level} for name in ("bot", "config", "pools")},
+    },
+}
