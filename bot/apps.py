@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class BotConfig(AppConfig):
+    name = "bot"
+
+    def ready(self) -> None:
+        from bot import erasure, notices
+        from pools import ledger
+
+        ledger.recorded.connect(notices.tell)
+        ledger.recorded.connect(erasure.erase_traces)

@@ -1,0 +1,166 @@
+"""Group commit: one writer in each process commits whatever updates have gathered.
+
+There is no waiting timer. Alone, an update is committed at once; in a rush, those that arrive
+during one commit share the next.
+"""
+
+import logging
+import os
+import queue
+import threading
+import time
+import traceback
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+from django.db import InterfaceError, OperationalError, connection, reset_queries
+
+from bot.inbox.gate import Gatekeeper, chats_to_ask
+from bot.inbox.recording import Answer, Incoming, record, record_failure
+from bot.telegram.updates import Update
+
+logger = logging.getLogger(__name__)
+
+# Well inside Telegram's 60 s, so that it hears a 503 and not silence.
+PATIENCE = 20.0
+# Telegram has at most 100 updates in flight; a self-hosted server can have more.
+MAX_BATCH = 200
+# Waits before trying again after a passing database error.
+RETRY_WAITS = (0.05, 0.5)
+# An idle writer gives its connection back, so that it never wakes up to a dead one.
+IDLE_SECONDS = 1.0
+# PostgreSQL's class for a value that is too big: the update's own fault, and not a passing one.
+PROGRAM_LIMIT_EXCEEDED = "54"
+
+_starting = threading.Lock()
+
+
+class NotStored(Exception):
+    """Nothing is known to have been committed, so the update must be delivered again."""
+
+
+@dataclass(slots=True, eq=False)
+class _Job:
+    incoming: Incoming
+    result: Future[Answer] = field(default_factory=Future)
+    since: float = field(default_factory=time.monotonic)
+    screened: bool = False
+
+
+class Intake:
+    def __init__(self) -> None:
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._gatekeeper = Gatekeeper()
+        self._busy_since: float | None = None
+        self._writer = threading.Thread(target=self._run, name="intake", daemon=True)
+        self._writer.start()
+
+    def submit(self, update: Update) -> Future[Answer]:
+        """The future has its answer only after the commit, or else raises NotStored."""
+        job = _Job(Incoming(update))
+        self._jobs.put(job)
+        return job.result
+
+    def close(self) -> None:
+        self._jobs.put(None)
+        self._writer.join()
+
+    @property
+    def is_stuck(self) -> bool:
+        since = self._busy_since
+        return not self._writer.is_alive() or bool(since and time.monotonic() - since > PATIENCE)
+
+    def _run(self) -> None:
+        closing = False
+        while not closing:
+            try:
+                gathered = [self._jobs.get(timeout=IDLE_SECONDS)]
+            except queue.Empty:
+                connection.close()
+                continue
+            while len(gathered) < MAX_BATCH and not self._jobs.empty():
+                gathered.append(self._jobs.get())
+            closing = None in gathered
+            self._busy_since = time.monotonic()
+            self._store_with_retries([job for job in gathered if job])
+            self._busy_since = None
+            reset_queries()
+        connection.close()
+
+    def _store_with_retries(self, jobs: list[_Job]) -> None:
+        cause = f"it waited more than {PATIENCE:g} s"
+        for wait in (0, *RETRY_WAITS):
+            if wait:
+                time.sleep(wait)
+            now = time.monotonic()
+            for job in [job for job in jobs if now - job.since > PATIENCE]:
+                jobs.remove(job)
+                _give_up(job, cause)
+            try:
+                self._store(jobs)
+                return
+            except Exception as error:
+                # Only the first line: the database's DETAIL can quote a row.
+                cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+                connection.close()
+        for job in jobs:
+            _give_up(job, cause)
+
+    def _store(self, jobs: list[_Job]) -> None:
+        """Remove each job from the list once it has been answered or handed to the gate."""
+        try:
+            self._store_together(jobs)
+        except Exception as error:
+            if _is_passing(error):
+                raise
+            if len(jobs) == 1:
+                _keep_as_failed(jobs[0], error)
+                jobs.clear()
+            while jobs:
+                self._store(jobs[:1])
+                del jobs[0]
+
+    def _store_together(self, jobs: list[_Job]) -> None:
+        fresh = [job for job in jobs if not job.screened]
+        for job in fresh:
+            job.incoming.read()
+        for job, chat in zip(fresh, chats_to_ask([job.incoming for job in fresh]), strict=True):
+            job.screened = True
+            if chat and (request := job.incoming.request):
+                self._gatekeeper.ask(chat, request, partial(self._jobs.put, job))
+                jobs.remove(job)
+        if jobs:
+            for job, answer in zip(jobs, record([job.incoming for job in jobs]), strict=True):
+                job.result.set_result(answer)
+            jobs.clear()
+
+
+def shared_intake() -> Intake:
+    with _starting:
+        return _intake_of(os.getpid())
+
+
+@cache
+def _intake_of(pid: int) -> Intake:
+    """One for each process: a forked child inherits no threads."""
+    return Intake()
+
+
+def _is_passing(error: Exception) -> bool:
+    """A deadlock, a lock timeout or a lost connection says nothing about the update."""
+    sqlstate = getattr(error.__cause__, "sqlstate", None) or ""
+    is_database = isinstance(error, OperationalError | InterfaceError)
+    return is_database and not sqlstate.startswith(PROGRAM_LIMIT_EXCEEDED)
+
+
+def _keep_as_failed(job: _Job, error: Exception) -> None:
+    # The error's text can hold a code or a name, so it goes to the row and not to the log.
+    trace = "".join(traceback.format_exception(error))
+    job.result.set_result(record_failure(job.incoming, trace))
+    logger.error("update %s failed with %s", job.incoming.update.id, type(error).__name__)
+
+
+def _give_up(job: _Job, cause: str) -> None:
+    logger.warning("update %s was not stored: %s", job.incoming.update.id, cause)
+    job.result.set_exception(NotStored(cause))

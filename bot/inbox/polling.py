@@ -1,0 +1,84 @@
+"""Long polling, into the same intake as the webhook."""
+
+import json
+import logging
+import threading
+from concurrent.futures import Future, wait
+
+from bot.inbox.intake import Intake
+from bot.inbox.recording import Answer
+from bot.telegram import client
+from bot.telegram.outcomes import Outcome, Verdict
+from bot.telegram.updates import KINDS, parse_update
+
+logger = logging.getLogger(__name__)
+
+LONG_POLL_SECONDS = 25
+# How long a batch may keep the next one waiting. Telegram cuts the answer to one update if an
+# offset is repeated within half a second.
+STRAGGLER_SECONDS = 0.6
+ERROR_WAIT_SECONDS = 2.0
+# A person has stopped looking at the spinner by then, and a checkout has been cancelled.
+ANSWER_TIMEOUT = 15.0
+
+
+class Poller:
+    """The offset is never stored and never only grows: ids restart after a quiet week."""
+
+    def __init__(self, intake: Intake, stop: threading.Event) -> None:
+        self._intake, self._stop = intake, stop
+        self._offset: int | None = None
+        self._unconfirmed: dict[int, Future[Answer]] = {}
+
+    def run(self) -> None:
+        while not self._stop.is_set():
+            self.step()
+
+    def step(self, long_poll: int = LONG_POLL_SECONDS) -> None:
+        outcome = self._get_updates(long_poll)
+        if outcome is None:
+            return
+        if not outcome.ok:
+            logger.warning("getUpdates failed: %s", outcome.error)
+            patient = outcome.verdict is Verdict.UNAUTHORIZED
+            self._stop.wait(outcome.retry_after or ERROR_WAIT_SECONDS * (10 if patient else 1))
+            return
+        batch = {}
+        for update in [parse_update(json.dumps(raw).encode()) for raw in outcome.result]:
+            result = self._unconfirmed.get(update.id)
+            if not result or (result.done() and result.exception()):
+                result = self._intake.submit(update)
+                result.add_done_callback(_send_answer)
+            batch[update.id] = result
+        self._unconfirmed = batch
+        wait(batch.values(), STRAGGLER_SECONDS)
+        # An offset confirms everything before it, so it stops at the first one not yet committed.
+        for update_id, result in batch.items():
+            if not result.done() or result.exception():
+                self._offset = update_id
+                return
+        self._offset = max(batch) + 1 if batch else None
+
+    def _get_updates(self, long_poll: int) -> Outcome | None:
+        params: dict[str, object] = {"timeout": long_poll, "allowed_updates": KINDS}
+        if self._offset is not None:
+            params["offset"] = self._offset
+        call = client.submit("getUpdates", params, timeout=long_poll + ANSWER_TIMEOUT)
+        while not wait([call], 0.2).done:
+            if self._stop.is_set():
+                call.cancel()
+                return None
+        return call.result()
+
+
+def _send_answer(stored: Future[Answer]) -> None:
+    """At once, ahead of the queue. If it comes too late the update's effect still stands."""
+    if not stored.exception() and (answer := stored.result()):
+        params = dict(answer)
+        call = client.submit(params.pop("method"), params, timeout=ANSWER_TIMEOUT)
+        call.add_done_callback(_log_failure)
+
+
+def _log_failure(call: Future[Outcome]) -> None:
+    if not call.result().ok:
+        logger.info("an answer was not accepted: %s", call.result().error)

@@ -1,0 +1,40 @@
+"""Invoices for holds, and the signed payload by which a payment names its order."""
+
+from django.core.signing import BadSignature, Signer
+
+from bot import wording
+from bot.models import Message
+from pools.models import Claim, Holder
+from pools.payments import STARS, Order
+
+SALT = "dibs.invoice"
+
+
+def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
+    # With its signature this is under 100 of the 128 bytes that Telegram allows.
+    payload = Signer(salt=SALT).sign(f"{hold.pool_id}:{hold.pk}:{chat_id}:{hold.price_stars}")
+    title = wording.render_line("invoice", 32, part="title", pool=hold.pool)
+    return Message(
+        chat_id=chat_id,
+        kind=Message.Kind.INVOICE,
+        claim=hold,
+        needs_pointer=first,
+        params={
+            "title": title,
+            "description": wording.render_line("invoice", 255, part="description", pool=hold.pool),
+            "payload": payload,
+            "currency": STARS,
+            "prices": [{"label": title, "amount": hold.price_stars}],
+            # With this, a forwarded copy has a link to the bot in place of its Pay button.
+            "start_parameter": hold.pool.slug,
+        },
+    )
+
+
+def order_of(payload: str) -> Order | None:
+    """None for a payload that Dibs did not sign."""
+    try:
+        pool_id, hold_id, buyer, stars = map(int, Signer(salt=SALT).unsign(payload).split(":"))
+    except BadSignature:
+        return None
+    return Order(pool_id, hold_id, Holder.key_of(buyer), stars)

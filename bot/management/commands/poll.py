@@ -1,0 +1,46 @@
+import threading
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import connection
+
+from bot import registration
+from bot.inbox.intake import Intake
+from bot.inbox.polling import Poller
+from config import commands
+from config.running import on_shutdown, require_ready_database
+
+
+class Command(commands.Command):
+    help = "Fetch updates by long polling. Run `work` beside it to send the replies."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_take_over_argument(parser)
+
+    def handle(self, *, take_over: bool, **options: Any) -> None:
+        stop = threading.Event()
+        on_shutdown(stop.set)
+        require_ready_database()
+        prepare_polling(take_over)
+        connection.close()
+        self.stdout.write("Polling. Ctrl-C stops.")
+        poll(stop)
+
+
+def add_take_over_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--take-over", action="store_true", help="replace a webhook that points elsewhere"
+    )
+
+
+def prepare_polling(take_over: bool) -> None:
+    if take_over:
+        registration.delete_webhook()
+    registration.refuse_foreign_webhook("")
+    registration.register_menu()
+
+
+def poll(stop: threading.Event) -> None:
+    intake = Intake()
+    Poller(intake, stop).run()
+    intake.close()

@@ -1,0 +1,20 @@
+from bot.models.inbox import CommandMark, Contact, SeenUpdate
+from bot.models.outbox import Attempt, Decision, Message, Pace
+from bot.models.publishing import Broadcast, Post
+from bot.models.telegram import BotProfile, Chore, Gate, SupportTexts
+
+__all__ = [
+    "Attempt",
+    "BotProfile",
+    "Broadcast",
+    "Chore",
+    "CommandMark",
+    "Contact",
+    "Decision",
+    "Gate",
+    "Message",
+    "Pace",
+    "Post",
+    "SeenUpdate",
+    "SupportTexts",
+]

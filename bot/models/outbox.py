@@ -1,0 +1,178 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from pools.models import Claim, Payment
+
+
+class Message(models.Model):
+    """One call to Telegram that Dibs owes, or has made."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        SENDING = "sending"
+        SENT = "sent"
+        UNKNOWN = "unknown"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    class Kind(models.TextChoices):
+        NEWS = "news", "News of a slot"
+        INVOICE = "invoice"
+        POINTER = "pointer", "Pointer to /mine"
+        REFUND = "refund"
+        POST = "post", "Channel post"
+        EDIT = "edit", "Edit of a post"
+        REPLY = "reply"
+        BROADCAST = "broadcast"
+
+    class Priority(models.IntegerChoices):
+        NEWS = 0
+        REPLY = 1
+        BROADCAST = 2
+
+    PENDING = (State.QUEUED, State.SENDING)
+    # Making these calls twice has the effect of making them once.
+    REPEATABLE = (Kind.EDIT, Kind.REFUND)
+
+    chat_id = models.BigIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    priority = models.PositiveSmallIntegerField(choices=Priority)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    # The call's parameters, less `chat_id`. A broadcast's are on the broadcast.
+    params = models.JSONField(default=dict)
+    # A message with a key is queued once, however often it is asked for.
+    key = models.TextField(null=True, blank=True)  # noqa: DJ001
+    claim = models.ForeignKey(
+        Claim, models.PROTECT, null=True, blank=True, related_name="messages", db_index=False
+    )
+    payment = models.ForeignKey(
+        Payment, models.PROTECT, null=True, blank=True, related_name="messages", db_index=False
+    )
+    broadcast = models.ForeignKey(
+        "Broadcast", models.PROTECT, null=True, blank=True, related_name="messages", db_index=False
+    )
+    # The number of the latest attempt. Only that attempt may settle the message.
+    attempt_number = models.PositiveIntegerField(default=0)
+    telegram_message_id = models.BigIntegerField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    # News that its holder cannot afford to miss, and that has not been followed up yet.
+    needs_pointer = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    settled_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="message_key", fields=["key"], condition=Q(key__isnull=False)
+            ),
+        ]
+        indexes = [
+            models.Index(name="message_line", fields=["state", "priority", "id"]),
+            models.Index(name="message_chat", fields=["chat_id", "state"]),
+            models.Index(name="message_claim", fields=["claim"], condition=Q(claim__isnull=False)),
+            models.Index(
+                name="message_payment", fields=["payment"], condition=Q(payment__isnull=False)
+            ),
+            models.Index(
+                name="message_broadcast",
+                fields=["broadcast", "state", "id"],
+                condition=Q(broadcast__isnull=False),
+            ),
+            models.Index(
+                name="message_settled", fields=["settled_at"], condition=Q(settled_at__isnull=False)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Message {self.pk}"
+
+    @property
+    def method(self) -> str:
+        methods: dict[str, str] = {
+            self.Kind.INVOICE: "sendInvoice",
+            self.Kind.EDIT: "editMessageText",
+            self.Kind.REFUND: "refundStarPayment",
+        }
+        return methods.get(self.kind, "sendMessage")
+
+    @property
+    def content(self) -> dict[str, Any]:
+        content: dict[str, Any] = self.broadcast.params if self.broadcast else self.params
+        return content
+
+
+class Attempt(models.Model):
+    """One call. The row is committed before the call is made, so a crash cannot hide one."""
+
+    class Result(models.TextChoices):
+        IN_FLIGHT = "in_flight"
+        SENT = "sent"
+        NOT_SENT = "not_sent"
+        UNKNOWN = "unknown"
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attempts", db_index=False)
+    number = models.PositiveIntegerField()
+    chat_id = models.BigIntegerField()
+    result = models.CharField(max_length=10, choices=Result, default=Result.IN_FLIGHT)
+    started_at = models.DateTimeField()
+    # Nothing else goes to this chat until then. In flight this is the lease; afterwards it is the
+    # end of the gap that the chat needs between messages.
+    busy_until = models.DateTimeField(db_index=True)
+    seconds = models.FloatField(null=True, blank=True)
+    status = models.PositiveSmallIntegerField(null=True, blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="attempt_number", fields=["message", "number"])]
+
+    def __str__(self) -> str:
+        return f"Attempt {self.number}"
+
+
+class Decision(models.Model):
+    """How a message was settled by something other than an answer to its own call."""
+
+    class Action(models.TextChoices):
+        MARKED_SENT = "marked_sent"
+        GIVEN_UP = "given_up"
+        RESENT = "resent"
+        PROVED = "proved", "Proved by a press or a reply"
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="decisions")
+    action = models.CharField(max_length=12, choices=Action)
+    actor = models.CharField(max_length=200)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.get_action_display()} ({self.actor})"
+
+
+class Pace(models.Model):
+    """The one row through which all senders share the rate limit and every kind of pause."""
+
+    # The next free turn at the ordinary rate, and at that of paid broadcasts.
+    next_at = models.DateTimeField(default=timezone.now)
+    next_paid_at = models.DateTimeField(default=timezone.now)
+    # Set by a 429, a refused token or an unreachable server.
+    wait_until = models.DateTimeField(default=timezone.now)
+    # Why sending is held up, until a call next gets through: one of `Verdict`'s values.
+    trouble = models.CharField(max_length=20, blank=True)
+    trouble_detail = models.TextField(blank=True)
+    trouble_since = models.DateTimeField(null=True, blank=True)
+    # The operator who paused all sending.
+    paused_by = models.CharField(max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return "Sending"
+
+    @classmethod
+    def current(cls) -> "Pace":
+        return cls.objects.get_or_create(pk=1)[0]
+
+    @classmethod
+    def locked(cls) -> "Pace":
+        return cls.objects.select_for_update(no_key=True).get_or_create(pk=1)[0]

@@ -1,0 +1,67 @@
+from django.db import models
+from django.utils import timezone
+
+from bot.models.outbox import Message
+from pools.models import Pool
+
+
+class Broadcast(models.Model):
+    """One text for many people. Kept for ever, so that its key can never send it again."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        RUNNING = "running"  # Or scheduled, until `start_at`.
+        PAUSED = "paused"
+        DONE = "done"
+        CANCELLED = "cancelled"
+
+    key = models.CharField(max_length=100, unique=True)
+    text = models.TextField(
+        help_text='Telegram\'s HTML: <b>, <i>, <u>, <s>, <code>, <pre>, <a href="...">.'
+    )
+    params = models.JSONField(default=dict, editable=False)
+    pool = models.ForeignKey(
+        Pool,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="broadcasts",
+        help_text="Only to those who have a slot in this pool. Empty is all subscribers.",
+    )
+    paid = models.BooleanField(
+        "paid broadcast",
+        default=False,
+        help_text="Up to 1,000 messages a second, for 0.1 Star each from the bot's balance.",
+    )
+    start_at = models.DateTimeField(null=True, blank=True, help_text="Empty starts it at once.")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT, db_index=True)
+    # Recipients are queued in the order of their holder ids. This is the last one queued.
+    cursor = models.BigIntegerField(default=0, editable=False)
+    all_queued = models.BooleanField(default=False, editable=False)
+    # Messages by state when it ended, which outlives the pruned rows.
+    totals = models.JSONField(default=dict, editable=False)
+    created_by = models.CharField(max_length=200, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Post(models.Model):
+    """A pool's post in a channel or group, which is edited as the pool fills."""
+
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="posts")
+    chat_id = models.BigIntegerField()
+    # Empty while the post waits for the pool to open.
+    message = models.OneToOneField(
+        Message, models.PROTECT, null=True, blank=True, related_name="post"
+    )
+    waits_for_opening = models.BooleanField(default=False)
+    last_edit = models.OneToOneField(
+        Message, models.PROTECT, null=True, blank=True, related_name="edited_post"
+    )
+    created_by = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Post in {self.chat_id}"

@@ -1,0 +1,174 @@
+"""Choosing what goes next, and when. All senders take their turns from one locked row."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from bot.models import Attempt, Broadcast, Contact, Message, Pace
+from bot.outbox.queue import cancel
+from bot.telegram.outcomes import Outcome, Verdict
+from pools.models import Holder
+from pools.sql import insert_all, update_all
+
+State = Message.State
+
+# Calls bunch up a little on their way, and a 429 costs more than this does.
+RATE_USED = 0.975
+PAID_RATE = 1000
+# Rows are leased only this far ahead of their turn, so that a crash makes few of them unknown and
+# news overtakes a broadcast at once.
+HORIZON = timedelta(milliseconds=120)
+# Telegram allows about one message a second in a chat, and 20 a minute in a group.
+PRIVATE_GAP = timedelta(seconds=1)
+GROUP_GAP = timedelta(seconds=3.1)
+# Time to write an answer down after the read timeout.
+LEASE_MARGIN = timedelta(seconds=15)
+# While Telegram is unreachable or refuses the token, the wait between probes grows to this.
+LONGEST_BACKOFF = timedelta(seconds=15)
+
+
+def gap_after(chat_id: int) -> timedelta:
+    return PRIVATE_GAP if chat_id > 0 else GROUP_GAP
+
+
+def lease(room: int) -> list[Attempt]:
+    """Commit attempts for up to `room` messages. Each call is to be made at its `started_at`."""
+    if not _sendable(timezone.now()).exists():
+        return []
+    with transaction.atomic():
+        pace = Pace.locked()
+        now = timezone.now()
+        if pace.paused_by or pace.wait_until > now:
+            return []
+        if pace.trouble in (Verdict.UNREACHABLE.value, Verdict.UNAUTHORIZED.value):
+            # One probe at a time, so that an outage does not add an attempt to every row.
+            room = 0 if Message.objects.filter(state=State.SENDING).exists() else 1
+        attempts = _Round(pace, now, room).choose()
+        if attempts:
+            messages = [attempt.message for attempt in attempts]
+            update_all(messages, ["state", "attempt_number"])
+            insert_all(attempts)
+            pace.save(update_fields=["next_at", "next_paid_at"])
+        return attempts
+
+
+def _sendable(now: datetime) -> QuerySet[Message]:
+    return Message.objects.filter(state=State.QUEUED, due_at__lte=now)
+
+
+class _Round:
+    """One sender's pick, made under the lock of the pace row."""
+
+    def __init__(self, pace: Pace, now: datetime, room: int) -> None:
+        self.pace, self.now, self.room = pace, now, room
+        self.attempts: dict[int, Attempt] = {}
+        busy_chats = Attempt.objects.filter(busy_until__gt=now).values("chat_id")
+        # A row that someone else has locked is being cancelled or proved.
+        self.ready = (
+            _sendable(now)
+            .exclude(chat_id__in=busy_chats)
+            .select_for_update(no_key=True, skip_locked=True)
+        )
+
+    def choose(self) -> list[Attempt]:
+        if turns := self._turns(paid=False):
+            personal = self.ready.filter(priority__lt=Message.Priority.BROADCAST)
+            personal = personal.prefetch_related("broadcast")
+            # More rows than turns, because several may be for one chat.
+            rows = list(personal.order_by("priority", "pk")[: 2 * len(turns) + 10])
+            self._take(self._oldest_about_each_claim(rows), turns, paid=False)
+        for broadcast in running_broadcasts(self.now).order_by("pk"):
+            if turns := self._turns(broadcast.paid):
+                rows = list(self.ready.filter(broadcast=broadcast).order_by("pk")[: len(turns)])
+                for row in rows:
+                    row.broadcast = broadcast
+                self._take(_still_subscribed(rows), turns, broadcast.paid)
+        return list(self.attempts.values())
+
+    def _turns(self, paid: bool) -> list[datetime]:
+        turn = max(self.pace.next_paid_at if paid else self.pace.next_at, self.now)
+        turns: list[datetime] = []
+        while turn <= self.now + HORIZON and len(turns) + len(self.attempts) < self.room:
+            turns.append(turn)
+            turn += _interval(paid)
+        return turns
+
+    def _take(self, messages: Sequence[Message], turns: list[datetime], paid: bool) -> None:
+        length = timedelta(seconds=settings.TELEGRAM_READ_TIMEOUT) + LEASE_MARGIN
+        for message in messages:
+            if turns and message.chat_id not in self.attempts:
+                turn = turns.pop(0)
+                message.state = State.SENDING
+                message.attempt_number += 1
+                self.attempts[message.chat_id] = Attempt(
+                    message=message,
+                    number=message.attempt_number,
+                    chat_id=message.chat_id,
+                    started_at=turn,
+                    busy_until=turn + length,
+                )
+                setattr(self.pace, "next_paid_at" if paid else "next_at", turn + _interval(paid))
+
+    def _oldest_about_each_claim(self, rows: list[Message]) -> list[Message]:
+        """Messages about one claim start in order: an older one takes the newer one's turn."""
+        claim_ids = {row.claim_id for row in rows if row.claim_id}
+        related = Message.objects.filter(claim__in=claim_ids, settled_at=None).order_by("-pk")
+        oldest = dict(related.values_list("claim", "pk"))
+        wanted = [oldest[row.claim_id] if row.claim_id else row.pk for row in rows]
+        at_hand = {row.pk: row for row in rows}
+        at_hand |= self.ready.in_bulk(set(wanted) - set(at_hand))
+        return [at_hand[pk] for pk in wanted if pk in at_hand]
+
+
+def _interval(paid: bool) -> timedelta:
+    return timedelta(seconds=1 / (RATE_USED * (PAID_RATE if paid else settings.TELEGRAM_SEND_RATE)))
+
+
+def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
+    started = Q(start_at=None) | Q(start_at__lte=now)
+    return Broadcast.objects.filter(started, state=Broadcast.State.RUNNING)
+
+
+def _still_subscribed(rows: list[Message]) -> list[Message]:
+    """A /stop or a block may have raced with the queuing of a broadcast."""
+    keys = [Holder.key_of(row.chat_id) for row in rows]
+    gone = Contact.objects.filter(Q(subscribed=False) | Q(blocked=True), holder__key__in=keys)
+    chats = set(gone.values_list("chat_id", flat=True))
+    unwanted = [row.pk for row in rows if row.chat_id in chats]
+    cancel(Message.objects.filter(pk__in=unwanted), "The person no longer takes broadcasts.")
+    return [row for row in rows if row.chat_id not in chats]
+
+
+def hold_back(outcome: Outcome) -> None:
+    """Make every sender wait after a 429, a refused token or a failure to connect."""
+    pace = Pace.locked()
+    now = timezone.now()
+    trouble = Verdict.FLOODED if outcome.retry_after else outcome.verdict
+    if pace.trouble != trouble.value or not pace.trouble_since:
+        pace.trouble, pace.trouble_since = trouble.value, now
+    backoff = min(max((now - pace.trouble_since) / 2, timedelta(seconds=0.5)), LONGEST_BACKOFF)
+    wait = timedelta(seconds=outcome.retry_after) or backoff
+    pace.wait_until = max(pace.wait_until, now + wait)
+    pace.trouble_detail = outcome.error
+    pace.save()
+
+
+def note_answered(call_started_at: datetime) -> None:
+    """Telegram took a call that began after the last wait, so the trouble is over."""
+    troubled = Pace.objects.filter(wait_until__lte=call_started_at).exclude(trouble="")
+    troubled.update(trouble="", trouble_detail="", trouble_since=None)
+
+
+@transaction.atomic
+def pause_sending(actor: str) -> None:
+    pace = Pace.locked()
+    pace.paused_by = actor
+    pace.save(update_fields=["paused_by"])
+
+
+def resume_sending() -> None:
+    Pace.objects.update(paused_by="")

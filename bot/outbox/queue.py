@@ -1,0 +1,71 @@
+"""Putting messages into the queue, and taking back ones that have not left."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bot.models import Message
+from pools.sql import insert
+
+Kind = Message.Kind
+PRIORITIES: dict[str, int] = {
+    Kind.REPLY: Message.Priority.REPLY,
+    Kind.BROADCAST: Message.Priority.BROADCAST,
+}
+# A group takes 20 messages a minute, so a reply behind more than this would be stale on arrival.
+MAX_WAITING_REPLIES = 20
+FIELDS = [field.attname for field in Message._meta.concrete_fields if not field.primary_key]
+
+
+def enqueue(messages: Sequence[Message]) -> None:
+    """Queue in order, in the caller's transaction. A key that was used before queues nothing."""
+    for message in messages:
+        _prioritise(message)
+    rows = [[getattr(message, name) for name in FIELDS] for message in messages]
+    insert(Message, FIELDS, rows, "ON CONFLICT DO NOTHING")
+
+
+def enqueue_one(message: Message) -> Message:
+    """Queue a message whose id the caller needs."""
+    _prioritise(message)
+    message.save()
+    return message
+
+
+def enqueue_replies(replies: Sequence[Message]) -> None:
+    """Queue replies, but not one whose twin is still waiting, nor a flood for one chat."""
+    if not replies:
+        return
+    waiting: dict[int, list[Any]] = defaultdict(list)
+    # Asked by chat alone: with the state too, a planner may walk the whole queue in a rush.
+    in_chats = Message.objects.filter(chat_id__in={reply.chat_id for reply in replies})
+    for chat_id, state, params in in_chats.filter(settled_at=None).values_list(
+        "chat_id", "state", "params"
+    ):
+        if state == Message.State.QUEUED:
+            waiting[chat_id].append(params)
+    fresh = []
+    for reply in replies:
+        ahead = waiting[reply.chat_id]
+        flood = len(ahead) >= MAX_WAITING_REPLIES and not reply.claim_id
+        if not flood and reply.params not in ahead:
+            ahead.append(reply.params)
+            fresh.append(reply)
+    enqueue(fresh)
+
+
+def cancel(messages: QuerySet[Message], why: str) -> int:
+    """Cancel those that are still queued. Nothing ever cancels a refund."""
+    queued = messages.filter(state=Message.State.QUEUED).exclude(kind=Kind.REFUND)
+    return queued.update(state=Message.State.CANCELLED, error=why, settled_at=timezone.now())
+
+
+def cancel_for_chat(chat_id: int, why: str) -> None:
+    cancel(Message.objects.filter(chat_id=chat_id), why)
+
+
+def _prioritise(message: Message) -> None:
+    message.priority = int(PRIORITIES.get(message.kind, Message.Priority.NEWS))

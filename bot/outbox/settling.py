@@ -1,0 +1,148 @@
+"""Writing down how calls ended. Every function here is safe to run again."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from bot import contacts
+from bot.models import Attempt, Message, Post
+from bot.outbox import pacing
+from bot.telegram.outcomes import Outcome, Verdict
+from pools.lifecycle import change_pool
+from pools.models import Payment, Pool
+from pools.payments import Charge, record_refund
+from pools.sql import update_all
+
+logger = logging.getLogger(__name__)
+
+State = Message.State
+Ended = tuple[Attempt, Outcome]
+
+# The longest wait before an edit or refund of unknown outcome is made again.
+LONGEST_RETRY = timedelta(minutes=5)
+LEASE_RAN_OUT = Outcome(Verdict.UNKNOWN, error="The sender stopped before it had an answer.")
+
+
+def settle(ended: Sequence[Ended]) -> None:
+    ended = [(attempt, _in_effect(attempt.message, outcome)) for attempt, outcome in ended]
+    plain = []
+    for attempt, outcome in ended:
+        if outcome.ok and attempt.message.kind != Message.Kind.REFUND:
+            plain.append((attempt, outcome))
+            continue
+        logger.log(
+            logging.DEBUG if outcome.ok else logging.INFO,
+            "message %s, attempt %s: %s %s",
+            *(attempt.message_id, attempt.number, outcome.verdict.value, outcome.error),
+        )
+        with transaction.atomic():
+            # First, because holders and pools are locked before messages.
+            _draw_consequences(attempt, outcome)
+            _write([(attempt, outcome)])
+    if plain:
+        with transaction.atomic():
+            _write(plain)
+    answered = [a.started_at for a, o in ended if o.verdict in (Verdict.SENT, Verdict.REFUSED)]
+    if answered:
+        pacing.note_answered(max(answered))
+
+
+def expire_leases() -> None:
+    """A call whose sender died may have been made, so its message becomes unknown."""
+    overdue = Attempt.objects.filter(
+        message__state=State.SENDING,
+        result=Attempt.Result.IN_FLIGHT,
+        busy_until__lt=timezone.now(),
+    )
+    if attempts := list(overdue.all()):
+        with transaction.atomic():
+            _lock([attempt.message_id for attempt in attempts])
+            # Asked again under the lock: an answer may have just come in.
+            still = overdue.filter(pk__in=[attempt.pk for attempt in attempts])
+            _write([(attempt, LEASE_RAN_OUT) for attempt in still])
+
+
+def _in_effect(message: Message, outcome: Outcome) -> Outcome:
+    """Being told that the thing is already so is a success."""
+    done_before = outcome.says("message is not modified", "CHARGE_ALREADY_REFUNDED")
+    if message.kind in Message.REPEATABLE and outcome.verdict is Verdict.REFUSED and done_before:
+        return Outcome(Verdict.SENT, outcome.seconds, outcome.status, outcome.error)
+    return outcome
+
+
+def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
+    message = attempt.message
+    if outcome.retry_after or outcome.verdict in (Verdict.UNREACHABLE, Verdict.UNAUTHORIZED):
+        pacing.hold_back(outcome)
+    elif message.kind == Message.Kind.REFUND:
+        if outcome.ok:
+            paid = Payment.objects.select_related("holder").get(messages=message)
+            charge = Charge(
+                paid.charge_id, paid.holder.key, paid.amount, paid.currency, paid.paid_at, None
+            )
+            record_refund(charge, "telegram")
+    elif outcome.migrate_to:
+        _readdress(attempt.chat_id, outcome.migrate_to)
+    elif outcome.status == 403 and attempt.chat_id > 0 and not outcome.says("can't initiate"):
+        contacts.note_forbidden(attempt.chat_id, attempt.started_at)
+
+
+def _readdress(old: int, new: int) -> None:
+    """A group became a supergroup, which has another id."""
+    for pool in Pool.objects.filter(required_chat=str(old)).order_by("pk"):
+        change_pool(pool, "telegram", required_chat=str(new))
+    Post.objects.filter(chat_id=old).update(chat_id=new)
+    # Message ids do not carry over, so an edit would hit some other message: it is left to fail.
+    pending = Message.objects.filter(chat_id=old, state__in=Message.PENDING)
+    pending.exclude(kind=Message.Kind.EDIT).update(chat_id=new)
+
+
+def _lock(message_ids: list[int]) -> dict[int, Message]:
+    rows = Message.objects.select_for_update(no_key=True).filter(pk__in=message_ids)
+    return {message.pk: message for message in rows.defer("params").order_by("pk")}
+
+
+def _write(ended: Sequence[Ended]) -> None:
+    now = timezone.now()
+    messages = _lock([attempt.message_id for attempt, _ in ended])
+    changed = []
+    for attempt, outcome in ended:
+        _close(attempt, outcome, now)
+        message = messages.get(attempt.message_id)
+        # A late answer settles its own attempt, but never overrules a newer one or a person.
+        if not message or message.attempt_number != attempt.number:
+            continue
+        needless_resend = message.state == State.QUEUED and outcome.ok
+        if message.state in (State.SENDING, State.UNKNOWN) or needless_resend:
+            _apply(message, attempt, outcome, now)
+            changed.append(message)
+    update_all([a for a, _ in ended], ["result", "seconds", "status", "error", "busy_until"])
+    update_all(changed, ["state", "error", "telegram_message_id", "due_at", "settled_at"])
+
+
+def _close(attempt: Attempt, outcome: Outcome, now: datetime) -> None:
+    results = {Verdict.SENT: Attempt.Result.SENT, Verdict.UNKNOWN: Attempt.Result.UNKNOWN}
+    attempt.result = results.get(outcome.verdict, Attempt.Result.NOT_SENT)
+    attempt.seconds, attempt.status, attempt.error = outcome.seconds, outcome.status, outcome.error
+    attempt.busy_until = max(now, attempt.started_at + pacing.gap_after(attempt.chat_id))
+
+
+def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) -> None:
+    message.error = outcome.error
+    if outcome.ok:
+        message.state = State.SENT
+        if isinstance(outcome.result, dict):
+            message.telegram_message_id = outcome.result.get("message_id")
+    elif outcome.verdict is Verdict.UNKNOWN and message.kind in Message.REPEATABLE:
+        message.state = State.QUEUED
+        message.due_at = now + min(timedelta(seconds=2 ** min(attempt.number, 9)), LONGEST_RETRY)
+    elif outcome.verdict is Verdict.UNKNOWN:
+        message.state = State.UNKNOWN
+    elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
+        message.state = State.FAILED
+    else:
+        message.state = State.QUEUED
+    message.settled_at = None if message.state == State.QUEUED else now

@@ -1,0 +1,140 @@
+"""Sends whose outcome is unknown: proof that they arrived, pointers, and an operator's word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from bot import wording
+from bot.models import Attempt, Contact, Decision, Message
+from bot.outbox.queue import enqueue
+from pools.models import Claim, Payment
+
+State = Message.State
+Action = Decision.Action
+DOUBTFUL = (Attempt.Result.IN_FLIGHT, Attempt.Result.UNKNOWN)
+# Long enough for a late answer or a press to settle it, short enough for an offer to be open.
+POINTER_AFTER = timedelta(minutes=2)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A person pressed a button of the bot's message, or replied to it."""
+
+    chat_id: int
+    message_id: int
+    text: str
+    button_data: str = ""
+
+
+def prove_arrival(sightings: Sequence[Sighting]) -> None:
+    """A message that Dibs knows no id for is one of those it had no answer about.
+
+    If only one of them looks like it, that one arrived.
+    """
+    if not sightings:
+        return
+    chats = Message.objects.filter(chat_id__in={sighting.chat_id for sighting in sightings})
+    doubtful = chats.filter(state__in=[State.SENDING, State.UNKNOWN])
+    if not doubtful.exclude(kind__in=Message.REPEATABLE).exists():
+        return
+    for seen in set(sightings):
+        in_chat = Message.objects.filter(chat_id=seen.chat_id).exclude(kind__in=Message.REPEATABLE)
+        if in_chat.filter(telegram_message_id=seen.message_id).exists():
+            continue
+        unanswered = in_chat.filter(telegram_message_id=None, attempts__result__in=DOUBTFUL)
+        rows = list(unanswered.distinct().select_related("broadcast"))
+        alike = [row for row in rows if seen.text and row.content.get("text") == seen.text] or [
+            row for row in rows if seen.button_data in _button_data(row.content)
+        ]
+        if len(alike) == 1:
+            proof = {"state": State.SENT, "telegram_message_id": seen.message_id, "error": ""}
+            _decide(doubtful, alike[0], Action.PROVED, "holder", **proof)
+
+
+def _button_data(content: dict[str, Any]) -> list[str | None]:
+    rows = content.get("reply_markup", {}).get("inline_keyboard", [])
+    return [button.get("callback_data") for row in rows for button in row]
+
+
+def send_pointers() -> None:
+    """Point to /mine, once, where news of a slot may have been lost."""
+    overdue = Message.objects.filter(
+        state=State.UNKNOWN,
+        priority=Message.Priority.NEWS,
+        needs_pointer=True,
+        settled_at__lte=timezone.now() - POINTER_AFTER,
+    )
+    for news in overdue.select_related("claim__pool"):
+        with transaction.atomic():
+            taken = overdue.filter(pk=news.pk).update(needs_pointer=False)
+            if taken and news.claim and _may_be_unaware(news, news.claim):
+                text = wording.render("pointer", pool=news.claim.pool)
+                kind = Message.Kind.POINTER
+                enqueue(
+                    [
+                        Message(
+                            chat_id=news.chat_id, kind=kind, claim=news.claim, params=text.params()
+                        )
+                    ]
+                )
+
+
+def _may_be_unaware(news: Message, claim: Claim) -> bool:
+    # Later news that is itself unknown will get its own pointer.
+    later = claim.messages.filter(
+        Q(state__in=[*Message.PENDING, State.SENT]) | Q(state=State.UNKNOWN, needs_pointer=True),
+        pk__gt=news.pk,
+    )
+    reachable = Contact.objects.filter(pk=claim.holder_id, blocked=False)
+    return claim.is_live and reachable.exists() and not later.exists()
+
+
+# Each decision is about the attempt that `message` was read with, so a double click, or a page
+# that has gone stale, changes nothing more. Each returns whether it changed the message.
+
+
+def mark_sent(message: Message, actor: str) -> bool:
+    unknown = Message.objects.filter(state=State.UNKNOWN)
+    return _decide(unknown, message, Action.MARKED_SENT, actor, state=State.SENT)
+
+
+def give_up(message: Message, actor: str) -> bool:
+    """For an unknown or a queued message, but never for a refund."""
+    rows = Message.objects.filter(state__in=[State.UNKNOWN, State.QUEUED])
+    rows = rows.exclude(kind=Message.Kind.REFUND)
+    return _decide(rows, message, Action.GIVEN_UP, actor, state=State.CANCELLED)
+
+
+def resend(message: Message, actor: str) -> bool:
+    """For an unknown or a failed message. The person may then have it twice."""
+    rows = Message.objects.filter(state__in=[State.UNKNOWN, State.FAILED])
+    # Erasure leaves nothing to send.
+    rows = rows.exclude(broadcast=None, params={})
+    again = {"state": State.QUEUED, "due_at": timezone.now(), "settled_at": None}
+    # Its broadcast may be over, and one message is no reason to wait behind another.
+    alone = {"priority": Message.Priority.REPLY} if message.broadcast_id else {}
+    return _decide(rows, message, Action.RESENT, actor, **again, **alone)
+
+
+def retry_refused_refunds() -> None:
+    """A refusal may pass, as when the bot's balance was too low. The refund stays owed."""
+    refused = Message.objects.filter(
+        state=State.FAILED, priority=Message.Priority.NEWS, payment__state=Payment.State.REFUND_OWED
+    )
+    refused.update(state=State.QUEUED, due_at=timezone.now(), settled_at=None)
+
+
+@transaction.atomic
+def _decide(
+    allowed: QuerySet[Message], message: Message, action: str, actor: str, **changes: Any
+) -> bool:
+    row = allowed.filter(pk=message.pk, attempt_number=message.attempt_number)
+    if not row.update(**{"settled_at": timezone.now(), **changes}):
+        return False
+    Decision.objects.create(message=message, action=action, actor=actor)
+    return True

@@ -1,0 +1,135 @@
+"""What Telegram knows of this bot: its name, its webhook, its menu and its rights in chats."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from bot import wording
+from bot.identity import bot_id, profile
+from bot.models import BotProfile, Gate
+from bot.telegram.client import TelegramError, fetch
+from bot.telegram.outcomes import Verdict
+from bot.telegram.updates import KINDS
+from pools.errors import Refused
+from pools.models import Pool
+from pools.validators import validate_chat
+
+MAX_CONNECTIONS = 100  # The most that Telegram allows.
+# How long intake trusts the name it has read, and how long it waits for one that it lacks.
+USERNAME_SECONDS = 30.0
+USERNAME_TIMEOUT = 2.0
+
+_usernames: dict[int, tuple[float, str]] = {}
+
+
+def own_username() -> str:
+    """For intake. Telegram is asked only if nothing has ever stored the name; "" if that fails."""
+    read_at, username = _usernames.get(bot_id(), (None, ""))
+    if read_at is None or time.monotonic() - read_at > USERNAME_SECONDS:
+        username = profile().username
+        if not username:
+            with suppress(TelegramError):
+                username = fetch("getMe", wait=USERNAME_TIMEOUT)["username"]
+                _store(username=username)
+        _usernames[bot_id()] = (time.monotonic(), username)
+    return username
+
+
+def refresh_profile() -> BotProfile:
+    """Store the bot's name and its webhook's state. A failure is stored too, and raised."""
+    try:
+        username, webhook = fetch("getMe")["username"], fetch("getWebhookInfo")
+    except TelegramError as error:
+        _store(error=error.outcome.error)
+        raise
+    return _store(username=username, webhook=webhook, checked_at=timezone.now(), error="")
+
+
+def _store(**fields: Any) -> BotProfile:
+    return BotProfile.objects.update_or_create(pk=bot_id(), defaults=fields)[0]
+
+
+def webhook_url() -> str:
+    return f"{settings.PUBLIC_URL}{reverse('webhook')}" if settings.PUBLIC_URL else ""
+
+
+def register_webhook() -> None:
+    if not webhook_url():
+        raise Refused("PUBLIC_URL is not set, so there is no address for a webhook.")
+    fetch(
+        "setWebhook",
+        url=webhook_url(),
+        secret_token=settings.TELEGRAM_WEBHOOK_SECRET,
+        allowed_updates=KINDS,
+        max_connections=MAX_CONNECTIONS,
+    )
+    register_menu()
+    refresh_profile()
+
+
+def delete_webhook() -> None:
+    """Updates that are waiting at Telegram stay there for the next poll."""
+    fetch("deleteWebhook")
+    refresh_profile()
+
+
+def register_menu() -> None:
+    lines = (line.split(" ", 1) for line in wording.render("menu").text.splitlines())
+    fetch("setMyCommands", commands=[{"command": c, "description": d} for c, d in lines])
+
+
+def refuse_foreign_webhook(ours: str) -> None:
+    """`ours` is "" for polling, which any webhook shuts out."""
+    theirs = refresh_profile().webhook.get("url", "")
+    if theirs not in ("", ours):
+        # The path is left out: many bots keep their token in it.
+        origin = "/".join(theirs.split("/")[:3]).rpartition("@")[2]
+        raise Refused(
+            f"This bot's updates go to a webhook at {origin}. "
+            "To take them away from it, add --take-over."
+        )
+
+
+def chat_parameter(chat: str) -> str | int:
+    return chat if chat.startswith("@") else int(chat)
+
+
+def resolve_chat(chat: str) -> int:
+    """The id of a channel or group, given as its id or its @username."""
+    try:
+        validate_chat(chat := chat.strip())
+        return int(fetch("getChat", chat_id=chat)["id"] if chat.startswith("@") else chat)
+    except ValidationError as error:
+        raise Refused(f"{chat} is not a channel or group. {error.messages[0]}") from None
+    except TelegramError as error:
+        raise Refused(f"Could not look up {chat}: {error.outcome.error}") from None
+
+
+def refresh_gates(*, only_new: bool = False) -> None:
+    """Find out whether the bot can check the members of each chat that a pool still requires."""
+    unclosed = Pool.objects.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
+    chats = set(unclosed.exclude(required_chat="").values_list("required_chat", flat=True))
+    known = set(Gate.objects.values_list("pk", flat=True))
+    Gate.objects.filter(pk__in=known - chats).delete()
+    for chat in chats - known if only_new else chats:
+        Gate.objects.update_or_create(pk=chat, defaults=_inspect(chat))
+
+
+def _inspect(chat: str) -> dict[str, str]:
+    found = {}
+    try:
+        about = fetch("getChat", chat_id=chat_parameter(chat))
+        found = {"title": about.get("title", "")[:255], "username": about.get("username", "")}
+        bot = fetch("getChatMember", chat_id=chat_parameter(chat), user_id=bot_id())
+    except TelegramError as error:
+        if error.outcome.verdict is not Verdict.REFUSED:
+            raise
+        return {**found, "problem": error.outcome.error}
+    is_admin = bot["status"] in ("administrator", "creator")
+    return {**found, "problem": "" if is_admin else "The bot is not an admin there."}

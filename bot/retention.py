@@ -1,0 +1,55 @@
+"""Deleting old rows, a few at a time so that intake never waits long."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bot.models import CommandMark, Message, SeenUpdate
+from pools.models import Payment
+
+# Longer than the 24 h for which Telegram redelivers, and shorter than the quiet week after which
+# it starts its ids afresh.
+KEEP_UPDATES = timedelta(hours=72)
+CHUNK = 500
+
+
+def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
+    """Failed updates, unknown sends and owed refunds are never pruned."""
+    now = timezone.now()
+    updates = SeenUpdate.objects.filter(received_at__lt=now - KEEP_UPDATES)
+    marks = CommandMark.objects.filter(marked_at__lt=now - KEEP_UPDATES)
+    messages = (
+        Message.objects.filter(settled_at__lt=now - settings.KEEP_MESSAGES)
+        .exclude(state=Message.State.UNKNOWN)
+        .exclude(payment__state=Payment.State.REFUND_OWED)
+        # A post is edited for as long as its message is known.
+        .filter(post=None, edited_post=None)
+    )
+    return {
+        "updates": _delete(updates.exclude(state=SeenUpdate.State.FAILED), "received_at", stopping),
+        "command marks": _delete(marks, "marked_at", stopping),
+        "messages": _delete(messages, "settled_at", stopping),
+    }
+
+
+def _delete(rows: QuerySet[Any], oldest_by: str, stopping: Callable[[], bool]) -> int:
+    deleted = 0
+    while not stopping():
+        started = time.monotonic()
+        ids = list(rows.order_by(oldest_by).values_list("pk", flat=True)[:CHUNK])
+        if ids:
+            with transaction.atomic():
+                # Filtered again: an operator may have just resent one.
+                by_model = rows.filter(pk__in=ids).only("pk").delete()[1]
+            deleted += by_model.get(rows.model._meta.label, 0)
+        if len(ids) < CHUNK:
+            break
+        # Rest as long as the chunk took, so that intake gets the write lock and the processor too.
+        time.sleep(time.monotonic() - started)
+    return deleted

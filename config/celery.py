@@ -1,0 +1,115 @@
+"""The Celery app. A task only wakes a worker: the work itself, and when it is due, is in the
+database. So a lost task, a repeated one or a second beat does no harm, and nothing but beat ever
+talks to the broker's sending side: the webhook does not know that there is one.
+"""
+
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+import django
+from celery import Celery, signals
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+django.setup()
+
+from config import background  # noqa: E402
+
+# A sender that was woken stays up this long after its last wake, so it answers at once and rides
+# out a restart of the broker.
+AWAKE_SECONDS = 60
+# Without these a Redis that accepts and never answers would hang beat for good.
+SOCKET_SECONDS = 5
+
+app = Celery("dibs")
+app.conf.update(
+    broker_url=settings.CELERY_BROKER_URL,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={
+        "socket_timeout": SOCKET_SECONDS,
+        "socket_connect_timeout": SOCKET_SECONDS,
+    },
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_pool="threads",
+    worker_concurrency=4,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    # The default scheduler keeps a file, which two beats would fight over.
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={
+        name: {
+            "task": f"dibs.{name}",
+            "schedule": background.TICK_SECONDS,
+            "options": {"expires": 10},
+        }
+        for name in ("send", "sweep", "chores")
+    },
+)
+
+_waking, _sweeping, _doing_chores = threading.Lock(), threading.Lock(), threading.Lock()
+_sender: threading.Thread | None = None
+_woken_at = 0.0
+
+
+@app.task(name="dibs.send")
+def send() -> None:
+    """Calls outlast any task, so the sender has a thread of its own in each worker."""
+    global _sender, _woken_at
+    with _waking:
+        _woken_at = time.monotonic()
+        if not (_sender and _sender.is_alive()) and not background.stopping.is_set():
+            _sender = threading.Thread(target=background.send, args=[_is_awake], name="send")
+            _sender.start()
+
+
+@app.task(name="dibs.sweep")
+def sweep() -> None:
+    _unless_running(_sweeping, background.sweep)
+
+
+@app.task(name="dibs.chores")
+def chores() -> None:
+    _unless_running(_doing_chores, background.do_chores)
+
+
+def _is_awake() -> bool:
+    return time.monotonic() - _woken_at < AWAKE_SECONDS
+
+
+def _unless_running(lock: threading.Lock, step: Any) -> None:
+    """A slow step must not come to occupy all of a worker's threads."""
+    if lock.acquire(blocking=False):
+        try:
+            step()
+        finally:
+            lock.release()
+
+
+@signals.setup_logging.connect
+def keep_our_logging(**kwargs: Any) -> None:
+    """Any receiver stops Celery from replacing the handler that hides secrets."""
+
+
+@signals.worker_init.connect
+@signals.beat_init.connect
+def require_broker(**kwargs: Any) -> None:
+    if not settings.CELERY_BROKER_URL:
+        sys.exit("CELERY_BROKER_URL is not set. Without a broker, run the `work` command.")
+
+
+@signals.worker_shutting_down.connect
+def start_no_more_calls(**kwargs: Any) -> None:
+    background.stopping.set()
+
+
+@signals.worker_shutdown.connect
+@signals.worker_process_shutdown.connect
+def finish_calls_in_flight(**kwargs: Any) -> None:
+    background.stopping.set()
+    if _sender:
+        _sender.join()

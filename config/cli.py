@@ -1,0 +1,24 @@
+"""The entry point of `manage.py`, `python -m config` and the installed `dibs` command."""
+
+import os
+import sys
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError, ProgrammingError
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    try:
+        # Django would swallow a settings error here and then call our commands unknown.
+        settings.INSTALLED_APPS  # noqa: B018
+        execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as error:
+        sys.exit(f"Bad settings: {error}")
+    except (OperationalError, ProgrammingError) as error:
+        if "--traceback" in sys.argv:
+            raise
+        cause = str(error).strip().splitlines()[0]
+        sys.exit(f"Database error: {cause}. Is the database up, and has `migrate` been run?")

@@ -1,0 +1,16 @@
+import logging
+
+from django.conf import settings
+
+
+class RedactingFormatter(logging.Formatter):
+    """The last line of defence: libraries put URLs, and so the token, into their errors."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = super().format(record)
+        token_secret = settings.TELEGRAM_BOT_TOKEN.partition(":")[2]
+        for secret in (token_secret, settings.TELEGRAM_WEBHOOK_SECRET, settings.SECRET_KEY):
+            # A very short secret protects nothing, and hiding it would shred every line.
+            if len(secret) >= 8:
+                line = line.replace(secret, "[hidden]")
+        return line

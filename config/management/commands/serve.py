@@ -1,0 +1,78 @@
+import socket
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import connection
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+
+from config import commands
+from config.running import end_with_parent, require_ready_database
+
+# Each of Telegram's 100 connections needs a thread to wait in, and all may come to one worker.
+# Waiting threads hold no database connection, and the others share a pool of eight.
+THREADS = 128
+# Open connections a worker, idle keep-alive ones included.
+CONNECTIONS = 1024
+# After SIGTERM. An update that is cut off was not acknowledged, and is delivered again.
+GRACE_SECONDS = 3
+
+
+class Command(commands.Command):
+    help = "Run the production web server alone."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address_arguments(parser)
+        parser.add_argument("--workers", type=int, default=1, help="server processes (default 1)")
+
+    def handle(self, *, host: str, port: int, workers: int, child: bool, **options: Any) -> None:
+        if workers < 1:
+            raise CommandError("--workers must be at least 1.")
+        address = require_free_port(host, port)
+        require_ready_database()
+        # The workers are forked, and must not share this process's connections.
+        connection.close()
+        getattr(connection, "close_pool", lambda: None)()
+        if child:
+            end_with_parent()
+        else:
+            self.stdout.write(f"Serving on http://{host}:{port}/ with {workers} worker(s).")
+        Granian(
+            "config.wsgi:application",
+            address=address,
+            port=port,
+            interface=Interfaces.WSGI,
+            http=HTTPModes.http1,
+            websockets=False,
+            workers=workers,
+            blocking_threads=THREADS,
+            backpressure=CONNECTIONS,
+            respawn_failed_workers=True,
+            workers_kill_timeout=GRACE_SECONDS,
+            log_dictconfig={"loggers": {"_granian": {"level": "ERROR"}}},
+            log_level="error",  # type: ignore[arg-type]
+        ).serve(target_loader=_load, wrap_loader=False)
+
+
+def add_address_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default 127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000, help="default 8000")
+    parser.add_argument("--child", action="store_true", help=SUPPRESS)
+
+
+def require_free_port(host: str, port: int) -> str:
+    """Granian shares a port that another Granian holds, and would take half of its requests."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot listen on {host}:{port}: {error}") from None
+
+
+def _load() -> Any:
+    end_with_parent()
+    from config.wsgi import application
+
+    return application

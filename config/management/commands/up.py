@@ -1,0 +1,143 @@
+import os
+import secrets
+import subprocess
+import sys
+import threading
+from argparse import SUPPRESS, ArgumentParser
+from contextlib import suppress
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from bot import identity, registration
+from bot.management.commands.poll import add_take_over_argument, poll, prepare_polling
+from config import background, commands
+from config.management.commands.serve import add_address_arguments, require_free_port
+from config.running import end_with_parent, on_shutdown
+from pools.lifecycle import create_pool
+from pools.models import Pool
+
+
+class Command(commands.Command):
+    help = "Run everything on one machine. With no token, against the sandbox."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address_arguments(parser)
+        add_take_over_argument(parser)
+        parser.add_argument("--sandbox-url", help=SUPPRESS)
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        require_free_port(host, port)
+        if options["child"]:
+            end_with_parent()
+        on_shutdown(background.stopping.set)
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
+        self.local_url = f"http://{reachable}:{port}"
+        self.address = [f"--host={host}", f"--port={port}", "--child"]
+        if settings.TELEGRAM_BOT_TOKEN:
+            self._run(options["take_over"], options["sandbox_url"])
+        else:
+            self._run_against_sandbox(port)
+
+    def _run_against_sandbox(self, port: int) -> None:
+        """Run `up` again with the sandbox's address and token: nothing else tells it apart."""
+        from bot.sandbox import Sandbox
+
+        try:
+            require_free_port("127.0.0.1", chat_port := port + 1)
+        except CommandError:
+            chat_port = 0
+        with Sandbox(port=chat_port, flood_limits=True) as sandbox:
+            environment = {
+                # A database of its own, so that play never mixes with a real bot's data.
+                **dict.fromkeys(("DATABASE_URL", "CELERY_BROKER_URL", "ALERT_EMAIL"), ""),
+                "DIBS_ENV_FILE": os.devnull,
+                "DIBS_DATA_DIR": str(settings.DATA_DIR / "sandbox"),
+                "PUBLIC_URL": f"http://127.0.0.1:{port}",
+                "TELEGRAM_API_URL": sandbox.url,
+                "TELEGRAM_BOT_TOKEN": sandbox.token,
+                "TIME_ZONE": settings.TIME_ZONE,
+            }
+            child = _start("up", *self.address, f"--sandbox-url={sandbox.url}", **environment)
+            _wait_for_either(child)
+            child.terminate()
+            if child.wait() > 0:
+                sys.exit(child.returncode)
+
+    def _run(self, take_over: bool, sandbox_url: str | None) -> None:
+        call_command("migrate", verbosity=0)
+        if not settings.PUBLIC_URL:
+            prepare_polling(take_over)
+        elif not take_over:
+            registration.refuse_foreign_webhook(registration.webhook_url())
+        if sandbox_url and not Pool.objects.exists():
+            create_pool(
+                "demo", commands.ACTOR, title="Demo: three seats", capacity=3, waitlist=True
+            )
+
+        server = _start("serve", *self.address)
+        threads: list[threading.Thread] = []
+        try:
+            if self._comes_up(server):
+                if settings.PUBLIC_URL:
+                    registration.register_webhook()
+                else:
+                    threads.append(threading.Thread(target=poll, args=[background.stopping]))
+                    threads[0].start()
+                threads += background.start_threads()
+                self._print_addresses(sandbox_url)
+                connection.close()
+                _wait_for_either(server)
+            if not background.stopping.is_set():
+                raise CommandError("The web server stopped.")
+        finally:
+            background.stopping.set()
+            server.terminate()
+            for thread in threads:
+                thread.join()
+            server.wait()
+        self.stdout.write("Stopped.")
+
+    def _comes_up(self, server: subprocess.Popen[bytes]) -> bool:
+        direct = build_opener(ProxyHandler({}))
+        direct.addheaders = [("Host", "localhost")]
+        while server.poll() is None and not background.stopping.wait(0.1):
+            with suppress(OSError), direct.open(f"{self.local_url}/healthz", timeout=5):
+                return True
+        return False
+
+    def _print_addresses(self, sandbox_url: str | None) -> None:
+        how = "by webhook" if settings.PUBLIC_URL else "by polling"
+        lines = ["", "Dibs is up. Ctrl-C stops it.", ""]
+        if sandbox_url:
+            lines.append(f"  Chat   {sandbox_url}/  (the sandbox: no token is set)")
+        else:
+            lines.append(f"  Bot    https://t.me/{identity.profile().username}  ({how})")
+        lines.append(f"  Admin  {settings.PUBLIC_URL or self.local_url}/admin/")
+        if not User.objects.exists():
+            password = secrets.token_urlsafe(12)
+            User.objects.create_superuser("admin", password=password)
+            lines += ["  Login  admin", f"  Password  {password}  (shown only this once)"]
+        if sandbox_url:
+            lines.append(f"\nOther commands reach this data with DIBS_DATA_DIR={settings.DATA_DIR}")
+        self.stdout.write("\n".join(lines) + "\n\n")
+        self.stdout.flush()
+
+
+def _start(*arguments: str, **environment: str) -> subprocess.Popen[bytes]:
+    # This very package, whatever the current folder holds.
+    command = [sys.executable, "-P", "-m", "config", *arguments]
+    path = os.pathsep.join(filter(None, [str(settings.BASE_DIR), os.environ.get("PYTHONPATH")]))
+    # In a process group of its own, so that Ctrl-C reaches it once, through this process.
+    return subprocess.Popen(
+        command, env={**os.environ, **environment, "PYTHONPATH": path}, process_group=0
+    )
+
+
+def _wait_for_either(child: subprocess.Popen[bytes]) -> None:
+    while child.poll() is None and not background.stopping.wait(0.2):
+        pass

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.db import connection
+
+from config import background, commands
+from config.running import on_shutdown, require_ready_database
+
+
+class Command(commands.Command):
+    help = "Send the queue and run the sweeps, with no broker. Several may run."
+
+    def handle(self, **options: Any) -> None:
+        on_shutdown(background.stopping.set)
+        require_ready_database()
+        connection.close()
+        self.stdout.write("Working. Ctrl-C finishes the calls in flight and stops.")
+        for thread in background.start_threads():
+            thread.join()

@@ -1,0 +1,58 @@
+"""What `createpool` and `importcodes` share: reading a file of codes and reporting on it."""
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+from rich.console import Console
+from rich.progress import Progress
+
+from config.commands import ACTOR
+from pools import stock
+from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
+from pools.models import Pool
+
+# Enough to see the kind of fault without scrolling the counts away.
+MAX_REJECTS_SHOWN = 20
+
+
+def add_file_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--column", help="the column with the codes: its name, letter or number")
+    parser.add_argument("--header", action=BooleanOptionalAction, help="the first row has names")
+    parser.add_argument("--sheet", help="the sheet of an xlsx file")
+    parser.add_argument("--encoding", default="utf-8-sig", help="of a text file (default UTF-8)")
+
+
+def read_file(path: Path, options: dict[str, Any]) -> CodeFile:
+    chosen = {name: options[name] for name in ("column", "header", "sheet", "encoding")}
+    try:
+        with Path(path).open("rb") as file:
+            found = read_codes(file.read(MAX_BYTES + 1), filename=Path(path).name, **chosen)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    except CodeFileError as error:
+        raise CommandError(f"{path}: {error}") from None
+    if not found.codes:
+        first = "".join(f" Line {r.line}: {r.reason}" for r in found.rejected[:1])
+        raise CommandError(f"{path} has no usable code.{first}")
+    return found
+
+
+def import_file(pool: Pool, found: CodeFile, *, dry_run: bool = False) -> str:
+    """Add the codes, with a progress bar on a terminal, and return the report."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Importing", total=len(found.codes))
+        result = stock.add_codes(
+            pool, found.codes, ACTOR, dry_run=dry_run, advance=lambda n: progress.advance(task, n)
+        )
+    lines = [
+        f"{'Dry run: ' if dry_run else ''}{result.added} added, "
+        f"{result.duplicates + found.duplicates} duplicate, {len(found.rejected)} rejected.",
+        *found.notes,
+        *(f"Line {r.line}: {r.reason}" for r in found.rejected[:MAX_REJECTS_SHOWN]),
+    ]
+    if result.in_other_pools:
+        lines.append(f"{result.in_other_pools} of these codes are in another pool too.")
+    return "\n".join(lines)

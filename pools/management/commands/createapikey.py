@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from config import commands
+from pools.api import keys
+from pools.models import ApiKey
+
+
+class Command(commands.Command):
+    help = "Make a key for the REST API and print it, once, as the last line."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="who or what will use it; the ledger records this")
+        parser.add_argument(
+            "--read-only", action="store_true", help="it can change nothing, and sees no codes"
+        )
+
+    def handle(self, *args: Any, name: str, read_only: bool, **options: Any) -> None:
+        secret = keys.issue(ApiKey(name=name.strip(), read_only=read_only))
+        self.stderr.write("Copy the key now. It cannot be shown again.", style_func=str)
+        self.stdout.write(secret)

@@ -1,0 +1,57 @@
+from argparse import ArgumentParser
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.db import transaction
+
+from config import commands
+from pools.lifecycle import CHANGEABLE, create_pool
+from pools.localtime import in_zone
+from pools.management.codefiles import add_file_options, import_file, read_file
+from pools.validators import validate_time_zone
+
+
+def time(text: str) -> datetime:
+    """Its name is what argparse calls a value that it cannot read."""
+    return datetime.fromisoformat(text)
+
+
+class Command(commands.Command):
+    help = "Make a pool. It is open at once unless --opens is given."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("slug", help="up to 48 of a-z 0-9 _ -")
+        size = parser.add_mutually_exclusive_group(required=True)
+        size.add_argument("--capacity", type=int, metavar="N")
+        size.add_argument("--codes", type=Path, metavar="FILE", help="text, CSV or xlsx")
+        add("--title")
+        add("--description", help="shown in posts and invoices")
+        add("--opens", type=time, dest="opens_at", metavar="TIME", help="as in 2027-03-26T18:00")
+        add("--closes", type=time, dest="closes_at", metavar="TIME")
+        add("--time-zone", metavar="ZONE", help="of the pool and its times (default TIME_ZONE)")
+        add("--link-only", action="store_false", dest="listed", help="leave it out of /pools")
+        add("--waitlist", action="store_true")
+        add("--offer-seconds", type=int, metavar="N", help="offer a freed slot for this long")
+        add("--require-chat", dest="required_chat", metavar="CHAT", help="its id or @username")
+        add("--join-url", metavar="URL", help="where non-members can join")
+        add("--price-stars", type=int, metavar="N")
+        add("--hold-seconds", type=int, metavar="N", help="time to pay (default 600)")
+        add("--buyer-may-cancel", action="store_true")
+        add("--win-message", metavar="TEXT", help="can use {name}, {title} and {code}")
+        add_file_options(parser)
+
+    def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
+        fields = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
+        validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
+        for name in fields.keys() & {"opens_at", "closes_at"}:
+            fields[name] = in_zone(fields[name], ZoneInfo(zone))
+        found = read_file(codes, options) if codes else None
+        with transaction.atomic():
+            pool = create_pool(slug, commands.ACTOR, uses_codes=bool(found), **fields)
+            report = import_file(pool, found) if found else ""
+        pool.refresh_from_db()
+        self.stdout.write(f"Created {pool.slug} with {pool.capacity} slots.\n{report}")

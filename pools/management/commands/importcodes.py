@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from config import commands
+from pools.lifecycle import find_pool
+from pools.management.codefiles import add_file_options, import_file, read_file
+
+
+class Command(commands.Command):
+    help = "Add codes to a pool, all or none. Capacity follows. Safe to repeat."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("file", type=Path, help="text, CSV or xlsx")
+        parser.add_argument("--dry-run", action="store_true", help="report and change nothing")
+        add_file_options(parser)
+
+    def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
+        pool = find_pool(slug)
+        self.stdout.write(import_file(pool, read_file(file, options), dry_run=dry_run))

@@ -1,0 +1,86 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from pools.models.pools import Code, Pool
+
+
+class Holder(models.Model):
+    """Someone who can hold slots: `tg:<user id>`, or any other key for the API's own users."""
+
+    key = models.CharField(max_length=200)
+    name = models.CharField(max_length=200, blank=True)
+    username = models.CharField(max_length=64, blank=True)
+    banned = models.BooleanField(default=False)
+    erased_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "person"
+        verbose_name_plural = "people"
+        # `unique=True` would add a second index for LIKE, which every new person would pay for.
+        constraints = [models.UniqueConstraint(name="holder_key", fields=["key"])]
+
+    def __str__(self) -> str:
+        # Never the name: this reaches logs and the admin's history, which erasure leaves alone.
+        return self.key
+
+    @staticmethod
+    def key_of(telegram_id: int) -> str:
+        return f"tg:{telegram_id}"
+
+    @property
+    def telegram_id(self) -> int | None:
+        number = self.key.removeprefix("tg:")
+        return int(number) if number != self.key and number.isdecimal() else None
+
+
+class Claim(models.Model):
+    """One holder's stake in one pool. Only `pools.books.Books.move` changes its state."""
+
+    class State(models.TextChoices):
+        GRANTED = "granted"
+        HELD = "held"
+        OFFERED = "offered"
+        WAITING = "waiting"
+        RELEASED = "released"
+        EXPIRED = "expired"
+
+    TIMED = (State.HELD, State.OFFERED)
+    TAKING = (State.GRANTED, *TIMED)
+    LIVE = (*TAKING, State.WAITING)
+
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="claims", db_index=False)
+    holder = models.ForeignKey(Holder, models.PROTECT, related_name="claims")
+    state = models.CharField(max_length=10, choices=State)
+    code = models.OneToOneField(Code, models.PROTECT, null=True, blank=True, related_name="claim")
+    # The waitlist is ordered by (rank, id). Moving someone to its head lowers their rank.
+    rank = models.IntegerField(default=0)
+    price_stars = models.PositiveIntegerField("price in Stars", default=0)
+    # Empty on a hold or an offer while its clock is stopped, until the holder has been told.
+    expires_at = models.DateTimeField(null=True, blank=True)
+    extensions = models.PositiveSmallIntegerField(default=0)
+    claimed_at = models.DateTimeField(default=timezone.now)
+    # When the slot, and so its code, may first have been shown to the holder.
+    collected_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_live_claim_a_holder",
+                fields=["pool", "holder"],
+                condition=Q(state__in=["granted", "held", "offered", "waiting"]),
+            ),
+        ]
+        indexes = [
+            models.Index(name="claim_line", fields=["pool", "state", "rank", "id"]),
+            models.Index(name="claim_deadline", fields=["state", "expires_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"Claim {self.pk}"
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in self.LIVE

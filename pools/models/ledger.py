@@ -1,0 +1,65 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from pools.models.claims import Claim, Holder
+from pools.models.payments import Payment
+from pools.models.pools import Code, Pool
+
+
+class Event(models.Model):
+    """A line of the append-only ledger. It holds no names.
+
+    A pool's events are written under its lock, so within a pool ids are in commit order and a
+    reader who goes on from the last id it saw skips none.
+    """
+
+    class Kind(models.TextChoices):
+        # A claim entered the state of this name.
+        GRANTED = "granted"
+        HELD = "held"
+        OFFERED = "offered"
+        WAITING = "waiting"
+        RELEASED = "released"
+        EXPIRED = "expired"
+
+        MOVED_UP = "moved_up"
+        CODE_REPLACED = "code_replaced"
+        CREATED = "created"
+        CHANGED = "changed"
+        RESIZED = "resized"
+        PAID = "paid"
+        REFUND_OWED = "refund_owed"
+        REFUNDED = "refunded"
+        BANNED = "banned"
+        UNBANNED = "unbanned"
+        ERASED = "erased"
+
+    pool = models.ForeignKey(Pool, models.PROTECT, null=True, related_name="events", db_index=False)
+    holder = models.ForeignKey(Holder, models.PROTECT, null=True, related_name="events")
+    claim = models.ForeignKey(Claim, models.PROTECT, null=True, related_name="events")
+    payment = models.ForeignKey(
+        Payment, models.PROTECT, null=True, related_name="events", db_index=False
+    )
+    # The code that a replacement retired.
+    code = models.ForeignKey(Code, models.PROTECT, null=True, related_name="events", db_index=False)
+    kind = models.CharField(max_length=16, choices=Kind)
+    reason = models.CharField(max_length=250, blank=True)
+    # `holder`, `clock`, `telegram`, `command`, `admin:<login>` or `api:<key's name>`.
+    actor = models.CharField(max_length=200)
+    capacity_change = models.IntegerField(default=0)
+    taken_change = models.IntegerField(default=0)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "ledger event"
+        indexes = [
+            models.Index(name="event_cursor", fields=["pool", "id"]),
+            models.Index(name="event_code", fields=["code"], condition=Q(code__isnull=False)),
+            models.Index(
+                name="event_payment", fields=["payment"], condition=Q(payment__isnull=False)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Event {self.pk}: {self.kind}"

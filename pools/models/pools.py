@@ -1,0 +1,144 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from pools import validators
+from pools.errors import Refusal
+
+MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
+MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
+
+
+def default_time_zone() -> str:
+    return str(settings.TIME_ZONE)
+
+
+class Pool(models.Model):
+    """A capped set of slots. Change it through `pools.lifecycle`: `save()` can undo claims."""
+
+    slug = models.CharField(
+        max_length=48,
+        unique=True,
+        validators=[validators.validate_slug],
+        help_text="The short name in links and commands: a-z, 0-9, _ and -.",
+    )
+    title = models.CharField(max_length=100)
+    description = models.TextField(
+        max_length=1000, blank=True, help_text="Shown in channel posts and invoices."
+    )
+    capacity = models.PositiveIntegerField(default=0, validators=[MaxValueValidator(MAX_CAPACITY)])
+    remaining = models.PositiveIntegerField(default=0, editable=False)
+    uses_codes = models.BooleanField(
+        "hands out codes",
+        default=False,
+        help_text="Each winner gets a code of their own, and capacity follows the stock.",
+    )
+    time_zone = models.CharField(
+        max_length=64, default=default_time_zone, validators=[validators.validate_time_zone]
+    )
+    opens_at = models.DateTimeField(null=True, blank=True, help_text="Empty opens it at once.")
+    closes_at = models.DateTimeField(null=True, blank=True, help_text="Empty keeps it open.")
+    paused = models.BooleanField(default=False)
+    listed = models.BooleanField(
+        default=True, help_text="Shown by /pools. Otherwise people need its link."
+    )
+    waitlist = models.BooleanField(
+        default=False, help_text="When the pool is full, people queue for a freed slot."
+    )
+    offer_seconds = models.PositiveIntegerField(
+        default=0,
+        validators=[MaxValueValidator(MAX_SECONDS)],
+        help_text="How long the next in line has to accept. 0 gives them the slot directly.",
+    )
+    required_chat = models.CharField(
+        max_length=40,
+        blank=True,
+        validators=[validators.validate_chat],
+        help_text="Only members of this chat can claim: its @username or id. "
+        "The bot must be an admin there.",
+    )
+    join_url = models.URLField(
+        "link to join", blank=True, help_text="Shown to non-members. Needed for a private chat."
+    )
+    price_stars = models.PositiveIntegerField(
+        "price in Stars",
+        default=0,
+        validators=[MaxValueValidator(100_000)],
+        help_text="0 is free.",
+    )
+    hold_seconds = models.PositiveIntegerField(
+        default=600,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_SECONDS)],
+        help_text="How long a buyer has to pay.",
+    )
+    buyer_may_cancel = models.BooleanField(
+        default=False, help_text="A buyer can give the slot up and get the Stars back."
+    )
+    win_message = models.TextField(
+        "winning message",
+        max_length=2000,
+        blank=True,
+        validators=[validators.validate_placeholders],
+        help_text="Plain text that replaces the usual one. It can use {name}, {title} and {code}.",
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="pool_remaining_within_capacity", condition=Q(remaining__lte=F("capacity"))
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def clean(self) -> None:
+        if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
+            raise ValidationError({"closes_at": "The pool must close after it opens."})
+        if "{code}" in self.win_message and not self.uses_codes:
+            raise ValidationError({"win_message": "This pool has no codes to put in {code}."})
+        # A name, title or code is up to 256 characters, and a message at most 4096.
+        if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
+            raise ValidationError({"win_message": "Use at most six placeholders."})
+
+    @property
+    def taken(self) -> int:
+        return self.capacity - self.remaining
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    def shut_because(self, now: datetime) -> Refusal | None:
+        if self.closes_at and now >= self.closes_at:
+            return Refusal.CLOSED
+        if self.opens_at and now < self.opens_at:
+            return Refusal.NOT_OPEN
+        return Refusal.PAUSED if self.paused else None
+
+
+class Code(models.Model):
+    class State(models.TextChoices):
+        STOCK = "stock"
+        ASSIGNED = "assigned"
+        RETIRED = "retired"  # Revealed, then released or replaced. It is never given again.
+
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="codes", db_index=False)
+    value = models.CharField(max_length=256)
+    state = models.CharField(max_length=10, choices=State, default=State.STOCK)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="code_once_a_pool", fields=["value", "pool"])]
+        indexes = [models.Index(name="code_stock", fields=["pool", "state", "id"])]
+        permissions = [("reveal_code", "Can see the text of codes")]
+
+    def __str__(self) -> str:
+        # Never the value: this reaches logs and the admin's history.
+        return f"Code {self.pk}"
