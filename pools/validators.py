@@ -17,7 +17,7 @@ validate_chat = RegexValidator(
 def validate_time_zone(name: str) -> None:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except (KeyError, ValueError, OSError, TypeError):
         raise ValidationError(f"{name} is not a time zone such as Europe/Berlin.") from None
 
 

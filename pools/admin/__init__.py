@@ -1,1 +1,5 @@
 """The admin for pools. `bot.admin` registers pools and people, adding their Telegram side."""
+
+from pools.admin import claims, codes, keys, ledger, payments
+
+__all__ = ["claims", "codes", "keys", "ledger", "payments"]

@@ -5,7 +5,7 @@ import secrets
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.db.models import Case, F, Q, Value, When
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -29,8 +29,9 @@ def issue(key: ApiKey) -> str:
     return secret
 
 
-def revoke(keys: QuerySet[ApiKey]) -> int:
-    return keys.filter(revoked_at=None).update(revoked_at=timezone.now())
+def revoke(key: ApiKey) -> bool:
+    """False if it was already revoked."""
+    return bool(ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()))
 
 
 def authenticate(request: HttpRequest) -> ApiKey | None:

@@ -1,1 +1,18 @@
-urlpatterns = []
+from django.urls import path, re_path
+
+from pools.api import guide, views
+
+app_name = "api"
+urlpatterns = [
+    path("v1/pools/", views.Pools.as_view()),
+    path("v1/pools/<slug:slug>/", views.OnePool.as_view()),
+    path("v1/pools/<slug:slug>/codes/", views.Codes.as_view()),
+    path("v1/pools/<slug:slug>/ledger/", views.Ledger.as_view()),
+    path("v1/pools/<slug:slug>/claims/", views.Claims.as_view()),
+    path("v1/claims/<int:id>/", views.OneClaim.as_view()),
+    path("v1/claims/<int:id>/release/", views.Release.as_view()),
+    path("schema/", guide.Schema.as_view(), name="schema"),
+    path("docs/", guide.Browser.as_view(), name="docs"),
+    # Also keeps Django from redirecting a route without its slash, which would turn a POST to GET.
+    re_path("", guide.UnknownRoute.as_view()),
+]

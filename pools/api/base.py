@@ -1,0 +1,134 @@
+"""What every route shares: keys, throttling, JSON and the error shape."""
+
+from collections.abc import Callable, Iterable, Mapping
+from http import HTTPStatus
+from typing import IO, Any
+
+import msgspec
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.utils import timezone
+from django.utils.cache import add_never_cache_headers
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import exceptions
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import JSONParser
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from pools.api import keys
+from pools.api.errors import Problem, answer_to
+from pools.models import ApiKey
+
+Scalar = str | int | float | bool | None
+# No field nests deeper, so nothing that reads a body can run out of stack.
+FLAT_VALUE = msgspec.json.Decoder(Scalar | list[Scalar])
+
+
+class KeyAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, ApiKey]:
+        if key := keys.authenticate(request._request):
+            return AnonymousUser(), key
+        raise exceptions.NotAuthenticated(
+            "The API key is missing, unknown or revoked. Send it as `Authorization: Bearer KEY`."
+        )
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = KeyAuthentication
+    name = "key"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "A key from the admin."}
+
+
+class StrictParser(JSONParser):
+    """Unlike `json`, msgspec refuses lone surrogates and numbers that overflow to infinity."""
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        try:
+            text = stream.read().decode("utf-8-sig")
+            fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise exceptions.ParseError(f"The body is not a JSON object: {error}") from None
+        values = {}
+        for name, raw in fields.items():
+            try:
+                values[name] = FLAT_VALUE.decode(raw)
+            except msgspec.DecodeError as error:
+                raise exceptions.ValidationError({name: [f"{error}."]}) from None
+        return values
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        return JSONRenderer(), JSONRenderer.media_type
+
+
+class OpenView(APIView):
+    """A route that needs no key."""
+
+    authentication_classes: list[type[BaseAuthentication]] = []
+    metadata_class = None
+
+    def get_exception_handler(self) -> Callable[..., Response]:
+        return lambda error, context: answer_to(error)
+
+    def finalize_response(
+        self, request: Request, response: Response, *args: Any, **kwargs: Any
+    ) -> Response:
+        if getattr(response, "exception", False):
+            request.accepted_renderer = JSONRenderer()
+            request.accepted_media_type = JSONRenderer.media_type
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+class KeyedView(OpenView):
+    authentication_classes = [KeyAuthentication]
+    content_negotiation_class = AlwaysJson
+    parser_classes = [StrictParser]
+    renderer_classes = [JSONRenderer]
+    permission_classes = []
+
+    @property
+    def key(self) -> ApiKey:
+        assert isinstance(self.request.auth, ApiKey)
+        return self.request.auth
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # Django would read such a body as empty, and a change would be dropped with a 200.
+        if "Transfer-Encoding" in request.headers:
+            message = "Send the body with a Content-Length, not in chunks."
+            raise Problem(HTTPStatus.LENGTH_REQUIRED, "length_required", message)
+
+    def check_permissions(self, request: Request) -> None:
+        if self.key.read_only and request.method not in SAFE_METHODS:
+            raise exceptions.PermissionDenied("This key is read-only.", "read_only")
+
+    def check_throttles(self, request: Request) -> None:
+        if not keys.admit(self.key):
+            self.key.refresh_from_db(fields=["window_ends_at"])
+            wait = (self.key.window_ends_at - timezone.now()).total_seconds()
+            message = f"A key may make {settings.API_RATE:,} requests a minute."
+            raise exceptions.Throttled(max(wait, 1), message)
+
+    def finalize_response(
+        self, request: Request, response: Response, *args: Any, **kwargs: Any
+    ) -> Response:
+        add_never_cache_headers(response)
+        return super().finalize_response(request, response, *args, **kwargs)

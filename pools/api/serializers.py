@@ -1,0 +1,152 @@
+"""The bodies of requests and answers."""
+
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field, inline_serializer
+from rest_framework import serializers
+
+from pools.api.fields import CodeList, HolderKey, Moment, Strict
+from pools.api.paging import PageQuery
+from pools.claiming import places_in_line
+from pools.errors import Refusal, Refused
+from pools.lifecycle import CHANGEABLE
+from pools.localtime import in_zone
+from pools.models import Claim, Event, Pool
+
+Row = TypeVar("Row", bound=models.Model)
+
+POOL_STATES = ["open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value, Refusal.CLOSED.value]
+
+
+class RowSerializer(serializers.ModelSerializer[Row]):
+    serializer_field_mapping = {
+        **serializers.ModelSerializer.serializer_field_mapping,
+        models.DateTimeField: Moment,
+    }
+
+
+class PoolSerializer(RowSerializer[Pool]):
+    state = serializers.SerializerMethodField()
+    # It may be empty, which the schema of a URL would forbid.
+    join_url = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = Pool
+        fields = ["slug", "state", "remaining", "uses_codes", *CHANGEABLE, "created_at"]
+        read_only_fields = fields
+
+    @extend_schema_field(serializers.ChoiceField(POOL_STATES))
+    def get_state(self, pool: Pool) -> str:
+        return str(pool.shut_because(timezone.now()) or "open")
+
+
+class PoolChangeSerializer(Strict, RowSerializer[Pool]):
+    """A time without an offset is on the clock of the pool's `time_zone`."""
+
+    class Meta:
+        model = Pool
+        fields = CHANGEABLE
+
+
+class NewPoolSerializer(Strict, RowSerializer[Pool]):
+    """A time without an offset is on the clock of the pool's `time_zone`."""
+
+    slug = serializers.RegexField(
+        r"^[A-Za-z0-9_-]+$",
+        max_length=48,
+        error_messages={"invalid": "Use only a-z, 0-9, _ and -."},
+    )
+
+    class Meta:
+        model = Pool
+        fields = ["slug", "uses_codes", *CHANGEABLE]
+        extra_kwargs = {"title": {"required": False}}
+
+
+def with_zoned_times(values: dict[str, Any], time_zone: str) -> dict[str, Any]:
+    """Place the times in the zone that `values` name, or else in `time_zone`."""
+    zone = ZoneInfo(values.get("time_zone", time_zone))
+    zoned = dict(values)
+    for name in ("opens_at", "closes_at"):
+        if values.get(name):
+            try:
+                zoned[name] = in_zone(values[name], zone)
+            except Refused as reason:
+                raise serializers.ValidationError({name: [str(reason)]}) from None
+    return zoned
+
+
+class NewCodesSerializer(Strict):
+    codes = CodeList()
+
+
+class AddedCodesSerializer(serializers.Serializer[Any]):
+    added = serializers.IntegerField()
+    duplicates = serializers.IntegerField(help_text="Codes that the pool already had.")
+    in_other_pools = serializers.IntegerField(help_text="Added codes that another pool has too.")
+
+
+class NewClaimSerializer(Strict):
+    holder = HolderKey(help_text="`tg:<user id>` for a Telegram user, or your own key for a user.")
+
+
+class ClaimQuery(PageQuery):
+    state = serializers.ChoiceField(Claim.State.values, required=False)
+    holder = HolderKey(required=False)
+
+
+class ListedClaimSerializer(RowSerializer[Claim]):
+    pool = serializers.CharField(source="pool.slug")
+    holder = serializers.CharField(source="holder.key")
+    code = serializers.SerializerMethodField(
+        help_text="Null for a read-only key, and while the code could still return to stock."
+    )
+
+    class Meta:
+        model = Claim
+        fields = ["id", "pool", "holder", "state", "code", "claimed_at", "expires_at", "ended_at"]
+        read_only_fields = fields
+
+    def get_code(self, claim: Claim) -> str | None:
+        if claim.code and claim.collected_at and not self.context["key"].read_only:
+            return claim.code.value
+        return None
+
+
+class ClaimSerializer(ListedClaimSerializer):
+    place = serializers.SerializerMethodField(help_text="A waiting claim's place in line, from 1.")
+
+    class Meta(ListedClaimSerializer.Meta):
+        fields = [*ListedClaimSerializer.Meta.fields, "place"]
+
+    def get_place(self, claim: Claim) -> int | None:
+        return places_in_line([claim]).get(claim.pk)
+
+
+class EventSerializer(RowSerializer[Event]):
+    holder = serializers.CharField(source="holder.key", allow_null=True)
+
+    class Meta:
+        model = Event
+        fields = [
+            *("id", "at", "kind", "reason", "actor", "holder", "claim", "payment"),
+            *("capacity_change", "taken_change"),
+        ]
+        read_only_fields = fields
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    error = inline_serializer(
+        "ErrorDetail",
+        {
+            "code": serializers.CharField(help_text="For programs, such as `sold_out`."),
+            "message": serializers.CharField(help_text="For people."),
+            "fields": serializers.DictField(
+                child=serializers.ListField(child=serializers.CharField()),
+                help_text="What is wrong with each field.",
+            ),
+        },
+    )
