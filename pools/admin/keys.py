@@ -29,7 +29,6 @@ class NewKeyForm(forms.ModelForm):  # type: ignore[type-arg]
 class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
     list_display = ["name", "hint", "access", "last_used_at", "created_at"]
     fields = ["name", "hint", "access", "last_used_at", "created_at", "revoked_at"]
-    search_fields = ["name", "hint"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("pools.add_apikey")

@@ -1,10 +1,10 @@
 """What every route shares: keys, throttling, JSON and the error shape."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
 from typing import IO, Any
 
-import msgspec
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.utils import timezone
@@ -23,10 +23,6 @@ from rest_framework.views import APIView
 from pools.api import keys
 from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
-
-Scalar = str | int | float | bool | None
-# No field nests deeper, so nothing that reads a body can run out of stack.
-FLAT_VALUE = msgspec.json.Decoder(Scalar | list[Scalar])
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -49,8 +45,8 @@ class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call
         return {"type": "http", "scheme": "bearer", "description": "A key from the admin."}
 
 
-class StrictParser(JSONParser):
-    """Unlike `json`, msgspec refuses lone surrogates and numbers that overflow to infinity."""
+class FlatObjectParser(JSONParser):
+    """Whatever it returns can be stored, quoted in an error, and walked with no deep recursion."""
 
     def parse(
         self,
@@ -59,30 +55,36 @@ class StrictParser(JSONParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         try:
-            text = stream.read().decode("utf-8-sig")
-            fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise exceptions.ParseError(f"The body is not a JSON object: {error}") from None
-        values = {}
-        for name, raw in fields.items():
-            try:
-                values[name] = FLAT_VALUE.decode(raw)
-            except msgspec.DecodeError as error:
-                raise exceptions.ValidationError({name: [f"{error}."]}) from None
-        return values
+            body = json.loads(stream.read())
+            json.dumps(body, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise exceptions.ParseError("The body holds half of a surrogate pair.") from None
+        except (ValueError, RecursionError) as error:
+            raise exceptions.ParseError(f"The body cannot be read as JSON: {error}") from None
+        if not isinstance(body, dict):
+            raise exceptions.ParseError("The body must be a JSON object.")
+        for name, value in body.items():
+            items = value if isinstance(value, list) else [value]
+            if any(isinstance(item, dict | list) for item in items):
+                raise exceptions.ValidationError({name: ["No field takes a nested value."]})
+        return body
 
 
-class AlwaysJson(DefaultContentNegotiation):
+class OnlyRenderer(DefaultContentNegotiation):
+    """A route has one format, whatever `Accept` or `?format=` asks for."""
+
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
     ) -> tuple[BaseRenderer, str]:
-        return JSONRenderer(), JSONRenderer.media_type
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
 
 
 class OpenView(APIView):
     """A route that needs no key."""
 
     authentication_classes: list[type[BaseAuthentication]] = []
+    content_negotiation_class = OnlyRenderer
     metadata_class = None
 
     def get_exception_handler(self) -> Callable[..., Response]:
@@ -99,8 +101,7 @@ class OpenView(APIView):
 
 class KeyedView(OpenView):
     authentication_classes = [KeyAuthentication]
-    content_negotiation_class = AlwaysJson
-    parser_classes = [StrictParser]
+    parser_classes = [FlatObjectParser]
     renderer_classes = [JSONRenderer]
     permission_classes = []
 

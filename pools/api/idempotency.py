@@ -9,7 +9,6 @@ from functools import wraps
 from http import HTTPStatus
 from typing import Any
 
-import msgspec
 from django.db import transaction
 from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -81,7 +80,7 @@ def prune() -> int:
 def _fingerprint(request: Request) -> str:
     """Spacing, the order of fields and the case of a slug make no difference."""
     meaning = [request.method, request.path.lower(), dict(request.data)]
-    return hashlib.sha256(msgspec.json.encode(meaning, order="sorted")).hexdigest()
+    return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
 
 
 def _replay(stored: StoredAnswer, fingerprint: str) -> Response:

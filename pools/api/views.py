@@ -4,7 +4,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -29,6 +29,10 @@ ERRORS = {
 
 def answers(status: int, shape: Any, description: str) -> dict[str, OpenApiResponse]:
     return {str(status): OpenApiResponse(shape, description), **ERRORS}
+
+
+def example(**body: Any) -> list[OpenApiExample]:
+    return [OpenApiExample("Example", body, request_only=True)]
 
 
 def pool_named(slug: str) -> Pool:
@@ -73,6 +77,7 @@ class Pools(KeyedView):
         operation_id="create_pool",
         summary="Create a pool",
         request=shapes.NewPoolSerializer,
+        examples=example(slug="seats", title="Front row", capacity=40, waitlist=True),
         responses=answers(201, shapes.PoolSerializer, "The new pool."),
     )
     @write
@@ -97,6 +102,7 @@ class OnePool(KeyedView):
         operation_id="change_pool",
         summary="Change a pool",
         request=shapes.PoolChangeSerializer,
+        examples=example(capacity=50),
         responses=answers(200, shapes.PoolSerializer, "The pool, with the given fields changed."),
     )
     @write
@@ -115,6 +121,7 @@ class Codes(KeyedView):
         summary="Add codes",
         description="Capacity grows by the number added. If one code is bad, none is added.",
         request=shapes.NewCodesSerializer,
+        examples=example(codes=["AB-1", "AB-2"]),
         responses=answers(200, shapes.AddedCodesSerializer, "What became of the codes."),
     )
     @write
@@ -162,6 +169,7 @@ class Claims(KeyedView):
         description="Look at `state`: in a full pool with a waitlist, the claim is `waiting`. "
         "Claiming while an offer is open accepts it.",
         request=shapes.NewClaimSerializer,
+        examples=example(holder="customer-17"),
         responses={
             "200": OpenApiResponse(shapes.ClaimSerializer, "The holder's existing claim."),
             "409": OpenApiResponse(shapes.ErrorSerializer, "Refused, such as with `sold_out`."),

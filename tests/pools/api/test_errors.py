@@ -40,7 +40,7 @@ def test_a_wrong_method_is_405(api, client, method):
     [
         *(b"{", b"[]", b"null", b'"a"', b"slug=a", b'{"slug": "\xff"}', b'{"slug": "a\0"}'),
         *(rb'{"slug": "a", "title": "\ud800"}', rb'{"\udc00": 1}'),
-        b'{"capacity": NaN}',
+        b'{"capacity": %s}' % (b"9" * 5000),
         b'{"a": %s%s}' % (b"[" * 100_000, b"]" * 100_000),
     ],
     ids=lambda body: repr(body[:30]),
@@ -51,11 +51,17 @@ def test_a_body_that_is_no_json_object_is_400(api, body):
 
 @pytest.mark.once
 @pytest.mark.parametrize(
-    "value", ["1e999", "9" * 5000, '{"a": 1}', "[" * 500 + "]" * 500], ids=lambda value: value[:9]
+    "value", ["1e999", "NaN", '{"a": 1}', "[" * 500 + "]" * 500], ids=lambda value: value[:9]
 )
 def test_a_value_too_large_or_deep_to_read_is_named(api, value):
-    error = error_of(api.post("pools/", f'{{"capacity": {value}}}'), 400, "invalid")
+    error = error_of(api.post("pools/", f'{{"slug": "a", "capacity": {value}}}'), 400, "invalid")
     assert list(error["fields"]) == ["capacity"]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("route", ["/api/schema/", "/api/docs/"])
+def test_the_open_routes_ignore_a_wish_for_another_format(client, route):
+    assert client.get(route, {"format": "x"}, headers={"Accept": "a/b"}).status_code == 200
 
 
 @pytest.mark.once
