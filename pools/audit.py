@@ -9,6 +9,12 @@ from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 from pools.models import Claim, Code, Event, Payment, Pool
 
 State = Claim.State
+# The state that each kind of event leaves a payment in.
+PAYMENT_STATES: dict[str, str] = {
+    Event.Kind.PAID: Payment.State.KEPT,
+    Event.Kind.REFUND_OWED: Payment.State.REFUND_OWED,
+    Event.Kind.REFUNDED: Payment.State.REFUNDED,
+}
 
 
 def audit() -> list[str]:
@@ -89,5 +95,8 @@ def _payments(pool: Pool) -> Iterator[str]:
     priced = pool.claims.filter(state=State.GRANTED, price_stars__gt=0)
     if unpaid := priced.exclude(payment__state=Payment.State.KEPT).count():
         yield f"{unpaid} granted claims have a price and no kept payment"
-    if unrecorded := pool.payments.filter(events=None).count():
-        yield f"{unrecorded} payments are missing from the ledger"
+    steps = Event.objects.filter(payment=OuterRef("pk"), kind__in=PAYMENT_STATES).order_by("-pk")
+    payments = pool.payments.annotate(last_step=Subquery(steps.values("kind")[:1]))
+    groups = payments.values_list("state", "last_step").annotate(n=Count("pk"))
+    if astray := sum(n for state, step, n in groups if PAYMENT_STATES.get(step) != state):
+        yield f"{astray} payments are not in the state that the ledger gives them"

@@ -46,8 +46,9 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
     now = timezone.now()
     stakes = stakes_in(pool, [claimant.holder.pk for claimant in claimants])
     foregone = [_foregone(pool, each, stakes.get(each.holder.pk), now) for each in claimants]
-    if all(foregone):
-        return [result for result in foregone if result]
+    results = [result for result in foregone if result]
+    if len(results) == len(claimants) and not _sold_out_by_late_sweep(pool, results, now):
+        return results
 
     with open_books(pool.pk, actor) as books:
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
@@ -91,6 +92,15 @@ def _foregone(pool: Pool, claimant: Claimant, stake: Claim | None, now: datetime
         return None if overdue or stake.state == State.OFFERED else Result(stake)
     refusal = refusal_of_newcomer(pool, claimant, stake is not None, now)
     return Result(refusal=refusal) if refusal else None
+
+
+def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime) -> bool:
+    """Whether someone is refused a slot that only an overdue hold or offer is taking."""
+    # A rush on a pool with no clocks is spared the query.
+    if not (pool.price_stars or pool.offer_seconds):
+        return False
+    refused = any(result.refusal == Refusal.SOLD_OUT for result in results)
+    return refused and pool.claims.filter(state__in=Claim.TIMED, expires_at__lte=now).exists()
 
 
 def _serve(books: Books, claimant: Claimant, stake: Claim | None) -> Result:

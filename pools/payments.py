@@ -148,7 +148,7 @@ def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -
     stake = stakes_in(pool, [payer.pk]).get(payer.pk)
     if stake and stake.state == State.GRANTED:
         return "paid_twice"
-    if Payment.objects.filter(hold_id=order.hold_id, holder=payer, claim__isnull=False).exists():
+    if pool.payments.filter(hold_id=order.hold_id, holder=payer, claim__isnull=False).exists():
         return "paid_twice"
     hold = pool.claims.filter(pk=order.hold_id, holder=payer).first()
     if hold and hold.state == State.RELEASED:
@@ -157,10 +157,14 @@ def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -
         price = stake.price_stars if stake.state == State.HELD else pool.price_stars
         return stake if price == charge.amount else "too_late"
 
-    # The hold has lapsed, or a restored backup has forgotten it and so when it was made.
-    closed = pool.closes_at and pool.closes_at <= (books.now if hold else charge.at)
+    if hold:
+        # It has lapsed, so its buyer gets no more than a newcomer would.
+        shut = pool.shut_because(books.now) is not None
+    else:
+        # A restored backup has forgotten a sale, which stands unless the pool was called off.
+        shut = pool.shut_because(books.now if pool.paused else charge.at) == Refusal.CLOSED
     someone_waits = pool.claims.filter(state=State.WAITING).exists()
-    if stake or payer.banned or closed or someone_waits or not pool.remaining:
+    if stake or payer.banned or shut or someone_waits or not pool.remaining:
         return "too_late"
     return books.new_claim(payer)
 
