@@ -1,0 +1,201 @@
+"""Random histories, played on `pools` and on a plain model, which must agree at every step."""
+
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from itertools import count
+
+import pytest
+import time_machine
+from django.db import transaction
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from pools import claiming, operating
+from pools.audit import audit
+from pools.deadlines import lapse_overdue
+from pools.errors import Refused
+from pools.lifecycle import change_pool
+from pools.models import Claim
+from pools.stock import add_codes, withdraw_unused
+from tests.pools import rig
+from tests.pools.plain_pool import HOLD_SECONDS, OFFER_SECONDS, PlainPool
+from tests.pools.rig import ACTOR
+
+people = st.integers(1, 6)
+# Taken modulo the number of candidates, so that few steps are wasted on nobody.
+picks = st.integers(0, 11)
+copies = st.sampled_from("ab")
+
+
+class Histories(RuleBasedStateMachine):
+    def __init__(self, **kind):
+        super().__init__()
+        self.cleanup = ExitStack()
+        start = datetime(2027, 3, 1, tzinfo=UTC)
+        self.clock = self.cleanup.enter_context(time_machine.travel(start, tick=False))
+        self.cleanup.enter_context(transaction.atomic())
+        self.model = PlainPool(capacity=0, **kind)
+        self.pool = rig.make_pool(
+            0,
+            uses_codes=kind["codes"],
+            waitlist=kind["waitlist"],
+            offer_seconds=OFFER_SECONDS * kind["offers"],
+            price_stars=5 * kind["priced"],
+            hold_seconds=HOLD_SECONDS,
+            buyer_may_cancel=True,
+        )
+        self.new_codes = (f"K{number}" for number in count())
+        self.live = {}
+        self.invoices = {}
+        self.seen_by = {}
+        self.add_slots(2)
+        self.claim([1, 2, 3, 4])
+
+    def teardown(self):
+        transaction.set_rollback(True)
+        self.cleanup.close()
+
+    def someone(self, pick, *states):
+        found = [each for each, stake in self.model.live.items() if stake.state in states]
+        return found[pick % len(found)] if found else None
+
+    def invoice(self, pick, copy):
+        stake, hold = list(self.invoices.items())[-1 - pick % len(self.invoices)]
+        return stake, hold, f"{hold.pk}{copy}"
+
+    @rule(crowd=st.lists(people, min_size=1, max_size=3, unique=True))
+    def claim(self, crowd):
+        claimants = [claiming.Claimant(rig.holder(person)) for person in crowd]
+        results = claiming.claim_slots(rig.fresh(self.pool), claimants, "holder")
+        self.model.settle()
+        assert [each.refusal for each in results] == [self.model.claim(each) for each in crowd]
+
+    @rule(person=people)
+    def cancel(self, person):
+        assert rig.cancel(self.pool, person).refusal == self.model.cancel(person)
+
+    @rule(pick=picks)
+    def release(self, pick):
+        if person := self.someone(pick, *Claim.LIVE):
+            assert operating.release(self.live[person], ACTOR)
+            assert not operating.release(self.live[person], ACTOR)
+            self.model.release(person)
+
+    @rule(seconds=st.sampled_from([50, 100, 150]), claimant=st.none() | people)
+    def pass_time(self, seconds, claimant):
+        """A claim may come before the sweep, and must find what it would have found after it."""
+        self.clock.shift(seconds)
+        self.model.now += seconds
+        if claimant:
+            self.claim([claimant])
+        lapse_overdue()
+
+    @rule(more=st.integers(1, 2))
+    def add_slots(self, more):
+        self.model.capacity += more
+        if self.model.codes:
+            add_codes(self.pool, [next(self.new_codes) for _ in range(more)], ACTOR)
+        else:
+            change_pool(self.pool, ACTOR, capacity=self.model.capacity)
+
+    @rule()
+    def shrink(self):
+        model = self.model
+        if model.codes:
+            assert withdraw_unused(self.pool, ACTOR) == model.remaining
+            model.capacity -= model.remaining
+        elif model.remaining:
+            model.capacity -= 1
+            change_pool(self.pool, ACTOR, capacity=model.capacity)
+        else:
+            with pytest.raises(Refused):
+                change_pool(self.pool, ACTOR, capacity=model.capacity - 1)
+
+    @rule()
+    def pause_or_resume(self):
+        self.model.paused = not self.model.paused
+        change_pool(self.pool, ACTOR, paused=self.model.paused)
+
+    @rule(person=people)
+    def ban_or_unban(self, person):
+        banned = person not in self.model.banned
+        operating.set_banned(rig.holder(person), banned, ACTOR)
+        (self.model.ban if banned else self.model.banned.remove)(person)
+
+    @precondition(lambda self: self.model.line)
+    @rule(pick=picks)
+    def move_to_head(self, pick):
+        person = self.someone(pick, "waiting")
+        operating.move_to_head(self.live[person], ACTOR)
+        self.model.move_to_head(person)
+
+    @precondition(lambda self: self.model.codes)
+    @rule(pick=picks, dead=st.booleans())
+    def reveal_code(self, pick, dead):
+        if person := self.someone(pick, "granted"):
+            claiming.collect([self.live[person]])
+            self.model.live[person].revealed = True
+            self.seen_by[self.live[person].code.value] = person
+            if dead and self.model.remaining:
+                operating.replace_code(self.live[person], ACTOR)
+                self.model.capacity -= 1
+
+    @precondition(lambda self: self.invoices)
+    @rule(pick=picks, copy=copies)
+    def pay(self, pick, copy):
+        stake, hold, charge = self.invoice(pick, copy)
+        rig.pay(hold, charge)
+        self.model.pay(stake, charge)
+
+    @precondition(lambda self: self.invoices)
+    @rule(pick=picks, copy=copies)
+    def refund(self, pick, copy):
+        stake, hold, charge = self.invoice(pick, copy)
+        rig.refund(hold, charge)
+        self.model.refund(stake, charge)
+
+    @invariant()
+    def both_agree(self):
+        model = self.model
+        model.settle()
+        claims = self.pool.claims.filter(state__in=Claim.LIVE).select_related("holder", "code")
+        self.live = {claim.holder.telegram_id: claim for claim in claims}
+        states = {person: claim.state for person, claim in self.live.items()}
+        assert states == {person: stake.state for person, stake in model.live.items()}
+        assert rig.counts(self.pool) == (model.capacity, model.remaining)
+        places = claiming.places_in_line(list(claims))
+        assert [places[self.live[each].pk] for each in model.line] == [*range(1, len(places) + 1)]
+        assert dict(self.pool.payments.values_list("charge_id", "state")) == model.charges
+        for person, claim in self.live.items():
+            if claim.code:
+                assert self.seen_by.get(claim.code.value, person) == person
+            if claim.state == "held":
+                self.invoices[model.live[person]] = claim
+        assert audit() == []
+
+
+KINDS = ["waitlist offers", "codes waitlist", "priced", "codes priced waitlist offers"]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("kind", KINDS)
+def test_pools_does_what_the_plain_model_does(db, kind):
+    traits = {name: name in kind for name in ("codes", "waitlist", "offers", "priced")}
+    run_state_machine_as_test(
+        lambda: Histories(**traits),
+        settings=settings(
+            derandomize=True,
+            database=None,
+            deadline=None,
+            max_examples=5,
+            stateful_step_count=30,
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
