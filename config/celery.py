@@ -16,7 +16,7 @@ from django.conf import settings
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup()
 
-from config import background  # noqa: E402
+from config import background, running  # noqa: E402
 
 # A sender that was woken stays up this long after its last wake, so it answers at once and rides
 # out a restart of the broker.
@@ -100,6 +100,7 @@ def keep_our_logging(**kwargs: Any) -> None:
 def require_broker(**kwargs: Any) -> None:
     if not settings.CELERY_BROKER_URL:
         sys.exit("CELERY_BROKER_URL is not set. Without a broker, run the `work` command.")
+    running.exit_unless_ready()
 
 
 @signals.worker_shutting_down.connect

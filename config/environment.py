@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,16 +10,17 @@ from zoneinfo import ZoneInfo
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import AnyUrl, Field, HttpUrl, RedisDsn, UrlConstraints, field_validator
 from pydantic import ValidationError as PydanticError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
-# Docker Compose reads the same `.env` file.
-FOREIGN_PREFIXES = ("POSTGRES_", "COMPOSE_")
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 # Close enough for one or two slips of the finger, and far from other programs' variables.
-MISSPELLING_LIKENESS = 0.88
+LIKENESS = 0.88
+# Fewer programs share the file, so there a dropped word is caught too, as in TELEGRAM_TOKEN.
+LIKENESS_IN_FILE = 0.85
 
 
 class Environment(BaseSettings):
@@ -32,18 +34,26 @@ class Environment(BaseSettings):
     dibs_data_dir: Path = Path("data")
     dibs_debug: bool = False
     dibs_log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
-    dibs_keep_messages_days: int = Field(90, ge=1)
+    dibs_keep_messages_days: int = Field(90, ge=1, le=36_500)
     dibs_api_rate: int = Field(600, ge=1, description="requests a minute for each API key")
     dibs_proxies: int | None = Field(None, ge=0, description="proxies in front of the server")
     database_url: str | None = None
     celery_broker_url: RedisDsn | None = None
     secret_key: str | None = None
     public_url: HttpUrl | None = None
-    time_zone: ZoneInfo = ZoneInfo("UTC")
+    time_zone: ZoneInfo = Field(ZoneInfo("UTC"), description="a zone such as Europe/Berlin")
     email_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"])] | None = None
-    alert_email: str | None = Field(None, pattern=r"^[^@\s]+@[^@\s]+$")
-    telegram_bot_token: str | None = Field(None, pattern=r"^[0-9]{1,16}:[A-Za-z0-9_-]+$")
-    telegram_webhook_secret: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,256}$")
+    alert_email: str | None = Field(
+        None, pattern=r"^[^@\s]+@[^@\s]+$", description="one email address"
+    )
+    telegram_bot_token: str | None = Field(
+        None,
+        pattern=r"^[0-9]{1,16}:[A-Za-z0-9_-]+$",
+        description="as @BotFather gives it: digits, a colon, then letters, digits, _ and -",
+    )
+    telegram_webhook_secret: str | None = Field(
+        None, pattern=r"^[A-Za-z0-9_-]{1,256}$", description="at most 256 of A-Z, a-z, 0-9, _ and -"
+    )
     telegram_api_url: HttpUrl = HttpUrl("https://api.telegram.org")
     telegram_send_rate: float = Field(30, gt=0, allow_inf_nan=False)
     telegram_read_timeout: float = Field(60, gt=0, le=3600)
@@ -73,31 +83,57 @@ def env_file() -> Path:
 
 def read_environment() -> Environment:
     """Raise ImproperlyConfigured naming each bad variable, never its value: it may be secret."""
+    problems = list(_misspellings(_names_in_file()))
     try:
-        problems = list(_misspellings())
         environment = Environment(_env_file=env_file())
-    except UnicodeDecodeError:
-        problems = [f"{env_file()} is not UTF-8 text; save it as UTF-8"]
     except PydanticError as error:
-        problems += [f"{str(e['loc'][0]).upper()}: {_reason(e['msg'])}" for e in error.errors()]
+        problems += [_problem(str(e["loc"][0]), e["type"], e["msg"]) for e in error.errors()]
     if problems:
         raise ImproperlyConfigured("; ".join(problems))
     return environment
 
 
-def _reason(message: str) -> str:
-    return message.removeprefix("Value error, ")
+def _problem(field: str, kind: str, message: str) -> str:
+    if kind in ("string_pattern_mismatch", "zoneinfo_str"):
+        # Pydantic's own words would be a regular expression, or would quote the value.
+        message = f"it must be {Environment.model_fields[field].description}"
+    return f"{field.upper()}: {message.removeprefix('Value error, ')}"
 
 
-def _misspellings() -> Iterator[str]:
+def _names_in_file() -> set[str]:
+    """python-dotenv would skip a line that it cannot read, and the setting with it."""
+    path = env_file()
+    # A folder of this name is somebody's virtual environment.
+    if not os.environ.get("DIBS_ENV_FILE") and not path.is_file():
+        return set()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = list(parse_stream(file))
+    except UnicodeDecodeError:
+        raise ImproperlyConfigured(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise ImproperlyConfigured(f"DIBS_ENV_FILE: cannot read {path}: {error.strerror}") from None
+    for line in lines:
+        if line.error or (line.key and (line.value is None or not NAME.fullmatch(line.key))):
+            text = line.original.string
+            # A statement takes in the empty lines before it.
+            number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
+            # The number alone: the line may be a secret that has lost its name.
+            raise ImproperlyConfigured(f"line {number} of {path} is not NAME=value")
+    return {line.key for line in lines if line.key}
+
+
+def _misspellings(in_file: set[str]) -> Iterator[str]:
     known = [name.upper() for name in Environment.model_fields] + ["DIBS_ENV_FILE"]
-    in_file = dotenv_values(env_file(), encoding="utf-8-sig")
+    given = {name.upper() for name in in_file | {n for n, value in os.environ.items() if value}}
     for name in sorted({*in_file, *os.environ}):
-        if name.upper() in known or name.startswith(FOREIGN_PREFIXES):
+        # Such as DATABASE_URL_REPLICA: further words are no slip of the finger.
+        if any(f"_{setting}_" in f"_{name.upper()}_" for setting in known):
             continue
-        # The process environment is shared with other programs, the file is ours.
-        likeness = 0.6 if name in in_file else MISSPELLING_LIKENESS
-        if meant := difflib.get_close_matches(name.upper(), known, 1, likeness):
-            yield f"{name} is not a setting; did you mean {meant[0]}?"
-        elif name in in_file:
+        likeness = LIKENESS_IN_FILE if name in in_file else LIKENESS
+        if close := difflib.get_close_matches(name.upper(), known, 1, likeness):
+            # Beside a TIME_ZONE, a TIMEZONE is another program's.
+            if close[0] not in given or name.startswith(("DIBS_", "TELEGRAM_")):
+                yield f"{name} is not a setting; did you mean {close[0]}?"
+        elif name in in_file and name.startswith("DIBS_"):
             yield f"{name} in {env_file()} is not a setting"

@@ -2,12 +2,15 @@ from typing import Any
 
 from bot.reconciliation import reconcile
 from config import commands
+from config.agreement import require_agreement
 
 
 class Command(commands.Command):
     help = "Compare payments with Telegram's list of transactions, and mend the difference."
 
     def handle(self, **options: Any) -> None:
+        # Under another key, every charge would be recorded as a stranger's.
+        require_agreement("SECRET_KEY")
         report = reconcile()
         self.stdout.write(
             f"Read {report.read:,} transactions. Applied {report.payments_found:,} missing "

@@ -3,12 +3,11 @@ from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
-from django.db import connection
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
 from config import commands
-from config.running import end_with_parent, require_ready_database
+from config.running import disconnect, end_with_parent, require_ready_database
 
 # Each of Telegram's 100 connections needs a thread to wait in, and all may come to one worker.
 # Waiting threads hold no database connection, and the others share a pool of eight.
@@ -31,9 +30,7 @@ class Command(commands.Command):
             raise CommandError("--workers must be at least 1.")
         address = require_free_port(host, port)
         require_ready_database()
-        # The workers are forked, and must not share this process's connections.
-        connection.close()
-        getattr(connection, "close_pool", lambda: None)()
+        disconnect()
         if child:
             end_with_parent()
         else:

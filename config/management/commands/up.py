@@ -1,5 +1,6 @@
 import os
 import secrets
+import shlex
 import subprocess
 import sys
 import threading
@@ -15,9 +16,10 @@ from django.db import connection
 
 from bot import identity, registration
 from bot.management.commands.poll import add_take_over_argument, poll, prepare_polling
-from config import background, commands
+from config import agreement, background, commands
+from config.environment import LOOPBACK_HOSTS
 from config.management.commands.serve import add_address_arguments, require_free_port
-from config.running import end_with_parent, on_shutdown
+from config.running import end_with_parent, on_shutdown, require_ready_database
 from pools.lifecycle import create_pool
 from pools.models import Pool
 
@@ -40,8 +42,10 @@ class Command(commands.Command):
         self.address = [f"--host={host}", f"--port={port}", "--child"]
         if settings.TELEGRAM_BOT_TOKEN:
             self._run(options["take_over"], options["sandbox_url"])
-        else:
+        elif reachable in LOOPBACK_HOSTS:
             self._run_against_sandbox(port)
+        else:
+            raise CommandError("The sandbox calls only 127.0.0.1. Drop --host, or set a token.")
 
     def _run_against_sandbox(self, port: int) -> None:
         """Run `up` again with the sandbox's address and token: nothing else tells it apart."""
@@ -57,7 +61,7 @@ class Command(commands.Command):
                 **dict.fromkeys(("DATABASE_URL", "CELERY_BROKER_URL", "ALERT_EMAIL"), ""),
                 "DIBS_ENV_FILE": os.devnull,
                 "DIBS_DATA_DIR": str(settings.DATA_DIR / "sandbox"),
-                "PUBLIC_URL": f"http://127.0.0.1:{port}",
+                "PUBLIC_URL": self.local_url,
                 "TELEGRAM_API_URL": sandbox.url,
                 "TELEGRAM_BOT_TOKEN": sandbox.token,
                 "TIME_ZONE": settings.TIME_ZONE,
@@ -70,6 +74,10 @@ class Command(commands.Command):
 
     def _run(self, take_over: bool, sandbox_url: str | None) -> None:
         call_command("migrate", verbosity=0)
+        if sandbox_url:
+            # A new sandbox has no invoice or webhook that older secrets would matter to.
+            agreement.rotate()
+        require_ready_database()
         if not settings.PUBLIC_URL:
             prepare_polling(take_over)
         elif not take_over:
@@ -123,7 +131,9 @@ class Command(commands.Command):
             User.objects.create_superuser("admin", password=password)
             lines += ["  Login  admin", f"  Password  {password}  (shown only this once)"]
         if sandbox_url:
-            lines.append(f"\nOther commands reach this data with DIBS_DATA_DIR={settings.DATA_DIR}")
+            folder = shlex.quote(str(settings.DATA_DIR))
+            lines += ["", "For other commands to reach the sandbox's data:"]
+            lines.append(f"  export DIBS_DATA_DIR={folder} DIBS_ENV_FILE=/dev/null DATABASE_URL=")
         self.stdout.write("\n".join(lines) + "\n\n")
         self.stdout.flush()
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from config import commands
+from config.agreement import require_agreement
 from pools.lifecycle import find_pool
 from pools.management.codefiles import add_file_options, import_file, read_file
 
@@ -18,4 +19,7 @@ class Command(commands.Command):
 
     def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
         pool = find_pool(slug)
+        if pool.price_stars:
+            # New slots go to the waitlist, whose invoices this process signs.
+            require_agreement("SECRET_KEY")
         self.stdout.write(import_file(pool, read_file(file, options), dry_run=dry_run))

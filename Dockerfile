@@ -1,0 +1,14 @@
+FROM python:3.13-slim
+
+ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
+
+# The dependencies first, so that a change to Dibs does not fetch them again.
+COPY requirements.txt /src/
+RUN pip install -r /src/requirements.txt
+COPY . /src
+RUN pip install --no-deps /src && useradd --create-home --uid 10001 dibs
+
+USER dibs
+WORKDIR /home/dibs
+EXPOSE 8000
+CMD ["dibs", "serve", "--host=0.0.0.0"]

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db.models import Count
+
+from bot.models import Broadcast, Post
+from config import commands, restoring
+from config.running import require_migrations
+from pools.models import Code, Pool
+
+
+class Command(commands.Command):
+    help = "Make a restored backup safe to start. Run it before any other process."
+
+    def handle(self, **options: Any) -> None:
+        require_migrations()
+        posts = restoring.freeze()
+        try:
+            if settings.TELEGRAM_BOT_TOKEN:
+                call_command("reconcilepayments", stdout=self.stdout)
+            else:
+                self.stdout.write("Payments are not reconciled: TELEGRAM_BOT_TOKEN is not set.")
+        except CommandError as error:
+            raise CommandError(
+                "Pools and sending are paused, but payments are not reconciled. Mend this and run "
+                f"`dibs afterrestore` again before you start Dibs: {error}"
+            ) from None
+        finally:
+            # The buyer of a forgotten sale was probably told at the time.
+            unknown = restoring.doubt_messages()
+            self.stdout.write("\n".join(_report(unknown, posts)))
+
+
+def _report(unknown: int, posts: list[Post]) -> Iterator[str]:
+    paused = Pool.objects.filter(paused=True).order_by("pk").values_list("slug", flat=True)
+    yield f"Sending is paused. Paused pools: {', '.join(paused) or 'none'}."
+    yield f"Messages marked unknown: {unknown:,}. Refunds and edits stay queued."
+    stock = Code.objects.filter(state=Code.State.STOCK).values_list("pool__slug")
+    for slug, count in stock.annotate(Count("pk")).order_by("pool__slug"):
+        yield (
+            f"Warning: the {count:,} unused codes of {slug} may have been given out since the "
+            "backup. Check them with their issuer, or replace them, before you resume it."
+        )
+    for broadcast in Broadcast.objects.filter(state=Broadcast.State.PAUSED).order_by("pk"):
+        yield f"The broadcast {broadcast.key} is paused. If it went out since, cancel it."
+    for post in posts:
+        yield (
+            f"The post of {post.pool.slug} in {post.chat_id} will not be made. "
+            "If it is not there, announce the pool again."
+        )
+    yield "Left to do, in the admin:"
+    yield "  1. Repeat any ban, erasure or revocation of a key that was made since the backup."
+    yield "  2. Settle the unknown messages in the send queue, and resume sending there."
+    yield "  3. Resume each pool. Free slots that were claimed since the backup count as free."

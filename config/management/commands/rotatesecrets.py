@@ -1,0 +1,20 @@
+from typing import Any
+
+from config import agreement, commands
+
+CONSEQUENCES = {
+    "SECRET_KEY": "Operators must log in again. Invoices sent before now cannot be paid, and a "
+    "charge for one that Dibs has not yet recorded will count as another program's.",
+    "TELEGRAM_WEBHOOK_SECRET": "If you use a webhook, run `dibs setwebhook`: until then every "
+    "update is refused, and waits at Telegram.",
+}
+
+
+class Command(commands.Command):
+    help = "Make the current SECRET_KEY and TELEGRAM_WEBHOOK_SECRET those of the deployment."
+
+    def handle(self, **options: Any) -> None:
+        changed = agreement.rotate()
+        for name in changed:
+            self.stdout.write(f"{name} is changed. {CONSEQUENCES[name]}")
+        self.stdout.write("Restart every process." if changed else "No secret has changed.")

@@ -1,0 +1,61 @@
+"""Making a restored backup safe. It has forgotten what happened since, and would do it again."""
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from bot.models import Attempt, Broadcast, Message, Post
+from bot.outbox import broadcasts, pacing
+from pools.deadlines import stop_clocks
+from pools.lifecycle import change_pool
+from pools.locks import lock_pools
+from pools.models import Claim, Pool
+
+ACTOR = "afterrestore"
+MAYBE_SENT = "Restored from a backup. It may have been sent after the backup was made."
+
+State = Message.State
+
+
+@transaction.atomic
+def freeze() -> list[Post]:
+    """Stop all that gives out or sends, and return the posts that will now not be made."""
+    _pause_pools()
+    pacing.pause_sending(ACTOR)
+    for broadcast in Broadcast.objects.filter(state=Broadcast.State.RUNNING):
+        broadcasts.pause(broadcast)
+    doubt_messages()
+    pending = Post.objects.filter(waits_for_opening=True)
+    posts = list(pending.select_related("pool").order_by("pk"))
+    pending.update(waits_for_opening=False)
+    return posts
+
+
+@transaction.atomic
+def doubt_messages() -> int:
+    """Make every waiting message unknown, but for those that are safe to repeat."""
+    now = timezone.now()
+    in_flight = Attempt.objects.filter(result=Attempt.Result.IN_FLIGHT)
+    in_flight.update(result=Attempt.Result.UNKNOWN, error=MAYBE_SENT, busy_until=now)
+    sending = Message.objects.filter(state=State.SENDING)
+    sending.filter(kind__in=Message.REPEATABLE).update(state=State.QUEUED)
+    waiting = Message.objects.filter(state__in=Message.PENDING).exclude(kind__in=Message.REPEATABLE)
+    waiting.update(state=State.UNKNOWN, error=MAYBE_SENT, settled_at=now)
+    # A pointer, too, may have been sent since.
+    unknown = Message.objects.filter(state=State.UNKNOWN)
+    unknown.filter(needs_pointer=True).update(needs_pointer=False)
+    return unknown.filter(error=MAYBE_SENT).count()
+
+
+def _pause_pools() -> None:
+    # A closed pool with nobody in line gives nothing out. Paused, it would pass for one that was
+    # called off, and its forgotten sales would be refunded.
+    unclosed = Q(closes_at=None) | Q(closes_at__gt=timezone.now())
+    in_line = Claim.objects.filter(state=Claim.State.WAITING).values("pool")
+    giving = Pool.objects.filter(unclosed | Q(pk__in=in_line))
+    lock_pools(list(Pool.objects.values_list("pk", flat=True)))
+    # First, because any change lapses what is overdue and hands it on, and an overdue hold may
+    # have been paid for. The sweep starts the clocks afresh.
+    stop_clocks(list(Claim.objects.filter(state__in=Claim.TIMED)))
+    for pool in giving.filter(paused=False).order_by("pk"):
+        change_pool(pool, ACTOR, paused=True)
