@@ -30,11 +30,12 @@ KEEP_MESSAGES = timedelta(days=_env.dibs_keep_messages_days)
 
 # Database
 
-DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(_env.database_url)
-    if _env.database_url
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_folder(DATA_DIR) / "dibs.sqlite3"}
-}
+DATABASES: dict[str, Any] = {}
+if _env.database_url:
+    DATABASES["default"] = dj_database_url.parse(_env.database_url)
+else:
+    _file = private_folder(DATA_DIR) / "dibs.sqlite3"
+    DATABASES["default"] = {"ENGINE": "django.db.backends.sqlite3", "NAME": _file}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that reads and then writes fails at once instead of waiting.

@@ -90,6 +90,16 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         # The name is chosen with the page, so that a double click on Save makes one draft.
         return {"key": fresh_key(), **super().get_changeform_initial_data(request)}
 
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        """Saving a form that was opened before the start is no lack of permission."""
+        if request.method == "POST" and self.has_change_permission(request):
+            row = self.get_object(request, object_id)
+            if row and not is_draft(row):
+                return self.response_change(request, row)
+        return super().change_view(request, object_id, *args, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Broadcast, form: Any, change: bool) -> None:
         saved = broadcasts.save_draft(
             obj.key,
@@ -101,14 +111,16 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         )
         obj.pk, obj.state = saved.pk, saved.state
 
-    def response_add(self, request: HttpRequest, obj: Broadcast, *args: Any) -> HttpResponse:  # type: ignore[override]
+    def response_add(
+        self, request: HttpRequest, obj: Broadcast, post_url_continue: str | None = None
+    ) -> HttpResponse:
         return self.response_change(request, obj)
 
     def response_change(self, request: HttpRequest, obj: Broadcast) -> HttpResponse:
         if is_draft(obj):
             messages.success(request, "The draft is saved. Nothing is sent until you start it.")
         else:
-            messages.error(request, "It was started meanwhile, so your changes were not saved.")
+            messages.error(request, "It is no longer a draft, so your changes were not saved.")
         return redirect(self.url("change", obj.pk))
 
     def title_of(self, row: Broadcast) -> str:

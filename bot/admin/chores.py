@@ -6,7 +6,8 @@ from pools.admin.base import ReadOnlyAdmin, badge
 
 @admin.register(Chore)
 class ChoreAdmin(ReadOnlyAdmin[Chore]):
-    list_display = fields = ["name", "status", "ran_at", "due_at", "error"]
+    list_display = ["name", "status", "ran_at", "due_at", "error"]
+    fields = ["status", "ran_at", "due_at", "error"]
     ordering = ["name"]
 
     def status(self, chore: Chore) -> str:

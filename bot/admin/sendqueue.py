@@ -10,10 +10,11 @@ from django.utils.text import Truncator
 
 from bot.admin.bubbles import bubble
 from bot.admin.chats import ids_meant_by, person_link
+from bot.admin.history import HistoryAdmin
 from bot.admin.masking import visible_text
 from bot.models import Message, Pace
 from bot.outbox import pacing, unknown
-from pools.admin.base import ReadOnlyAdmin, actor_of, badge
+from pools.admin.base import actor_of, badge
 from pools.admin.operations import operation
 from pools.errors import Refused
 
@@ -24,6 +25,14 @@ EXCERPT_CHARACTERS = 70
 # An outage adds an attempt every few seconds, and the last ones tell the story.
 ATTEMPTS_SHOWN = 50
 OR_CHANGED = "and only if it has not been tried again since you saw it."
+
+
+class StateFilter(admin.ChoicesFieldListFilter):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any] | None:
+        if request.GET.getlist(self.lookup_kwarg) != [State.SENT]:
+            return super().queryset(request, queryset)
+        # Nearly every row is sent. Asked directly, SQLite sorts them all to find the newest.
+        return queryset.exclude(state__in=[state for state in State if state != State.SENT])
 
 
 def is_unknown(message: Message) -> bool:
@@ -39,15 +48,12 @@ def can_be_given_up(message: Message) -> bool:
 
 
 @admin.register(Message)
-class MessageAdmin(ReadOnlyAdmin[Message]):
+class MessageAdmin(HistoryAdmin[Message]):
     change_list_template = "admin/bot/message/change_list.html"
     change_form_template = "admin/bot/message/change_form.html"
-    list_filter = ["state", "kind"]
+    list_filter = [("state", StateFilter), "kind"]
     search_fields = ["chat_id"]
     search_help_text = "A chat id, a user id or a @username."
-
-    class Media:
-        css = {"all": ["dibs/bot.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Message]:
         return super().get_queryset(request).prefetch_related("broadcast")

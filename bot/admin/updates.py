@@ -7,10 +7,11 @@ from django.utils.html import format_html
 from msgspec import DecodeError, json
 
 from bot.admin.chats import ids_meant_by, person_link
+from bot.admin.history import HistoryAdmin
 from bot.inbox import failed
 from bot.models import SeenUpdate
 from bot.telegram.updates import KINDS
-from pools.admin.base import ReadOnlyAdmin, actor_of, may_see_codes
+from pools.admin.base import actor_of, may_see_codes
 from pools.admin.operations import operation
 from pools.errors import Refused
 
@@ -37,7 +38,10 @@ class RedeliveredFilter(admin.SimpleListFilter):
         return [("yes", "Came more than once")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(redeliveries__gt=0) if self.value() else queryset
+        if not self.value():
+            return queryset
+        # Naming every state leads SQLite to the index, which begins with the state.
+        return queryset.filter(redeliveries__gt=0, state__in=SeenUpdate.State.values)
 
 
 def has_failed(seen: SeenUpdate) -> bool:
@@ -45,7 +49,7 @@ def has_failed(seen: SeenUpdate) -> bool:
 
 
 @admin.register(SeenUpdate)
-class SeenUpdateAdmin(ReadOnlyAdmin[SeenUpdate]):
+class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
     list_display = [
         "number",
         "state_badge",
@@ -58,9 +62,6 @@ class SeenUpdateAdmin(ReadOnlyAdmin[SeenUpdate]):
     list_filter = ["state", KindFilter, RedeliveredFilter]
     search_fields = ["update_id", "user_id"]
     search_help_text = "An update id, a user id or a @username."
-
-    class Media:
-        css = {"all": ["dibs/bot.css"]}
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[SeenUpdate], search_term: str
