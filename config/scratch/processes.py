@@ -96,6 +96,9 @@ class Process:
                 raise self._failure(f"was not ready within {PATIENCE_SECONDS} s")
             time.sleep(POLL_SECONDS)
 
+    def wait_output(self, text: str) -> None:
+        self.wait_ready(lambda: text in self.output)
+
     def stop(self, number: signal.Signals = signal.SIGTERM) -> int:
         """Asks the leader alone to end, as a service manager does, and returns its exit code."""
         self.send_signal(number)

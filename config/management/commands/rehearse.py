@@ -1,0 +1,108 @@
+import signal
+import threading
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import connection
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from config import commands
+from config.rehearsal.checker import check
+from config.rehearsal.drop import Drop, Plan
+from config.rehearsal.faults import FAULTS, NEEDS_POSTGRESQL
+from config.rehearsal.records import Records
+from config.rehearsal.report import report
+from config.rehearsal.scratch import scratch_stage
+from config.rehearsal.stage import Interrupted
+from config.running import on_shutdown
+from config.scratch.postgres import HOW_TO_INSTALL, find_binaries
+from config.scratch.processes import ScratchError
+
+DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
+# The sandbox and the checker keep every update and message in memory.
+MAX_PEOPLE = 100_000
+
+
+class Command(commands.Command):
+    help = "Throw a crowd and faults at a scratch Dibs, never at your data or your bot."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--people", type=int, default=2000, metavar="N", help="default 2000")
+        add("--slots", type=int, default=100, metavar="N", help="in each pool (default 100)")
+        add("--seed", type=int, default=1, metavar="N", help="picks crowd and faults (default 1)")
+        add("--faults", default="all", help=f"all (default), none, or some of {','.join(FAULTS)}")
+        add("--database", choices=DATABASES, help="default: the kind that you use")
+
+    def handle(self, *, people: int, slots: int, seed: int, **options: Any) -> None:
+        for name, number in (("people", people), ("slots", slots)):
+            if not 1 <= number <= MAX_PEOPLE:
+                raise CommandError(f"--{name} must be from 1 to {MAX_PEOPLE:,}.")
+        faults = _parse_faults(options["faults"])
+        database = options["database"] or self._likeliest_database()
+        if database == "sqlite" and NEEDS_POSTGRESQL in faults:
+            faults.remove(NEEDS_POSTGRESQL)
+            self.stdout.write(f"{NEEDS_POSTGRESQL} does not apply: SQLite has no connections.")
+        self.stdout.write(
+            f"Rehearsing on a scratch {DATABASES[database]} database: {people:,} people, "
+            f"two pools of {slots:,} slots, seed {seed}."
+        )
+        started = time.monotonic()
+        records = _rehearse(Plan(people, slots, seed, faults), database)
+        findings = check(records)
+        self.stdout.write("\n".join(report(records, findings)))
+        if failed := [name for name, violations in findings.items() if violations]:
+            raise CommandError(f"The rehearsal failed: {', '.join(failed)}.")
+        self.stdout.write(f"\nThe rehearsal passed in {time.monotonic() - started:.0f} s.")
+
+    def _likeliest_database(self) -> str:
+        if connection.vendor == "postgresql" and not find_binaries():
+            self.stdout.write(f"You use PostgreSQL, but its server is not here. {HOW_TO_INSTALL}")
+            return "sqlite"
+        return connection.vendor
+
+
+def _parse_faults(text: str) -> set[str]:
+    names = set(text.lower().replace(",", " ").split())
+    if names == {"all"}:
+        return set(FAULTS)
+    if names == {"none"}:
+        return set()
+    if not names or names - FAULTS.keys():
+        unknown = ", ".join(sorted(names - FAULTS.keys())) or "an empty list"
+        raise CommandError(
+            f"--faults takes all, none or some of {','.join(FAULTS)}; not {unknown}."
+        )
+    return names
+
+
+def _rehearse(plan: Plan, database: str) -> Records:
+    stop = threading.Event()
+    on_shutdown(stop.set)
+    # The scratch processes have sessions of their own, and would outlive a closed terminal.
+    signal.signal(signal.SIGHUP, lambda *_: stop.set())
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Setting up", total=None)
+
+    def show(doing: str, done: int, total: int) -> None:
+        bar.update(task, description=doing, completed=done, total=total)
+
+    try:
+        with (
+            bar,
+            scratch_stage(postgresql=database != "sqlite", seed=plan.seed, stop=stop) as stage,
+        ):
+            records = Drop(stage, plan, show).run()
+            # A Ctrl-C that cut the audit short must not be reported as its finding.
+            stage.pause(0)
+            return records
+    except (Interrupted, ScratchError) as error:
+        # The terminal also sends Ctrl-C to the command that is setting the stage up.
+        if stop.is_set():
+            raise CommandError("Interrupted. Nothing is left.", returncode=130) from None
+        raise CommandError(str(error)) from None

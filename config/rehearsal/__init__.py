@@ -1,0 +1,1 @@
+"""A drop on a scratch Dibs and the sandbox, under faults, and the check of what came of it."""

@@ -1,0 +1,157 @@
+"""Comparing what the crowd was told, what the database holds and what the sandbox received.
+
+Each check yields one line for each violation. None of them asks the code under test what is right.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from config.rehearsal.records import Content, Records
+from config.rehearsal.stage import SEATS, WON
+
+Findings = dict[str, list[str]]
+# Characters: the error, and the last few frames before it.
+TRACEBACK_TAIL = 1200
+
+
+def check(records: Records) -> Findings:
+    return {name: list(find(records)) for name, find in CHECKS.items()}
+
+
+def _oversold(records: Records) -> Iterator[str]:
+    told, stored, slots = records.told, records.stored, records.slots
+    cancelled = {(each.person, each.pool) for each in told.actions if each.verb == "cancel"}
+    believers = Counter(pool for _, pool in {win[:2] for win in told.wins} - cancelled)
+    holders = Counter(claim.pool for claim in stored.claims if claim.state == "granted")
+    taken: Counter[str] = Counter()
+    peak: Counter[str] = Counter()
+    for event in stored.events:
+        taken[event.pool] += event.taken_change
+        peak[event.pool] = max(peak[event.pool], taken[event.pool])
+    for pool in WON:
+        most = max(believers[pool], holders[pool], peak[pool])
+        for number in range(slots + 1, most + 1):
+            yield (
+                f"{pool} gave out slot {number} of {slots}: {believers[pool]} people were told "
+                f"they have one, {holders[pool]} hold one, and the ledger peaked at {peak[pool]}"
+            )
+    for (person, pool), count in _live_claims(records).items():
+        if count > 1:
+            yield f"person {person} has {count} live claims in {pool}"
+    for code, count in Counter(win.code for win in told.wins if win.code).items():
+        if count > 1:
+            yield f"{count} people were shown the code {code}"
+
+
+def _lost(records: Records) -> Iterator[str]:
+    told, stored = records.told, records.stored
+    for update_id in told.acknowledged - {update_id for update_id, _ in stored.updates}:
+        yield f"update {update_id} was acknowledged and is not stored"
+
+    granted = {(event.person, event.pool) for event in stored.events if event.kind == "granted"}
+    codes = {(claim.person, claim.code) for claim in stored.claims}
+    for person, pool, code in told.wins:
+        if (person, pool) not in granted or (code and (person, code) not in codes):
+            yield f"person {person} was told of a win in {pool} that is not stored"
+
+    live = _live_claims(records)
+    holders = Counter(claim.pool for claim in stored.claims if claim.state == "granted")
+    last_words = {(action.person, action.pool): action for action in told.actions if action.pool}
+    for (person, pool), action in last_words.items():
+        if told.acknowledged.isdisjoint(action.update_ids):
+            continue
+        has_room = pool == SEATS or holders[pool] < records.slots
+        if action.verb == "claim" and has_room and not live[person, pool]:
+            yield f"person {person} last asked for a slot in {pool}, and has no claim"
+        if action.verb == "cancel" and live[person, pool]:
+            yield f"person {person} last cancelled in {pool}, and still has a claim"
+
+    answered = {message.content.chat_id for message in stored.messages}
+    commands = (action for action in told.actions if not action.query_id)
+    writers = {each.person for each in commands if told.acknowledged & set(each.update_ids)}
+    for person in writers - answered:
+        yield f"person {person} wrote to the bot, and no reply was queued"
+
+
+def _applied_twice(records: Records) -> Iterator[str]:
+    told, stored = records.told, records.stored
+    for update_id, count in Counter(update_id for update_id, _ in stored.updates).items():
+        if count > 1:
+            yield f"update {update_id} is stored {count} times"
+
+    asked = Counter((action.person, action.pool, str(action.verb)) for action in told.actions)
+    done = Counter((claim.person, claim.pool, "claim") for claim in stored.claims)
+    done.update((e.person, e.pool, "cancel") for e in stored.events if e.kind == "released")
+    for (person, pool, verb), count in done.items():
+        if count > (times := asked[person, pool, verb]):
+            yield f"person {person} asked to {verb} in {pool} {times} times; it was done {count}"
+
+    # One message for each action, and one for each rise from the waitlist.
+    causes = Counter(action.person for action in told.actions)
+    causes.update(event.person for event in stored.events if event.reason == "waitlist")
+    replies = Counter(m.content.chat_id for m in stored.messages if m.kind in ("news", "reply"))
+    for person, extra in (replies - causes).items():
+        yield f"person {person} was queued {extra} more messages than they gave cause for"
+
+    for action in told.actions:
+        if len(answers := told.answers.get(action.query_id, ())) > len(action.update_ids):
+            yield f"update {action.update_ids[0]} was answered in {len(answers)} different ways"
+
+
+def _received_twice(records: Records) -> Iterator[str]:
+    for content in (records.received - _queued(records)).elements():
+        yield f"chat {content.chat_id} got this more often than it was queued: {content.text!r}"
+
+
+def _unsettled(records: Records) -> Iterator[str]:
+    told, stored = records.told, records.stored
+    for action in told.actions:
+        for update_id in set(action.update_ids) - told.acknowledged:
+            yield f"update {update_id} was never acknowledged"
+        if action.query_id and action.query_id not in told.answers:
+            yield f"the press in update {action.update_ids[0]} was never answered"
+    for update_id, traceback in stored.updates:
+        if traceback:
+            yield f"update {update_id} failed: {traceback[-TRACEBACK_TAIL:]}"
+    for message in stored.messages:
+        if message.state in ("queued", "sending") and message.id <= records.last_message_id:
+            yield f"message {message.id} is still {message.state}"
+    for process in records.dead:
+        yield f"a process ended by itself: {process}"
+
+
+def _wrong_records(records: Records) -> Iterator[str]:
+    yield from records.stored.audit_problems
+    for content in (_queued(records, "sent") - records.received).elements():
+        yield f"a message to {content.chat_id} is marked sent and never came: {content.text!r}"
+    admitted = _queued(records, "sent", "unknown", "sending")
+    for content in ((records.received & _queued(records)) - admitted).elements():
+        yield f"a message to {content.chat_id} came and is marked unsent: {content.text!r}"
+
+
+def _missing_faults(records: Records) -> Iterator[str]:
+    for name, count in records.faults.items():
+        if not count:
+            yield f"{name} never happened, so this run proves nothing about it; add people"
+
+
+def _live_claims(records: Records) -> Counter[tuple[int, str]]:
+    live = (claim for claim in records.stored.claims if claim.state in ("granted", "waiting"))
+    return Counter((claim.person, claim.pool) for claim in live)
+
+
+def _queued(records: Records, *states: str) -> Counter[Content]:
+    """The rows that stand for a new message, in any of these states or, by default, in any."""
+    rows = (message for message in records.stored.messages if message.kind != "edit")
+    return Counter(row.content for row in rows if not states or row.state in states)
+
+
+CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
+    "slots oversold": _oversold,
+    "acknowledged updates lost": _lost,
+    "updates applied twice": _applied_twice,
+    "messages received twice": _received_twice,
+    "work left unsettled": _unsettled,
+    "wrong records": _wrong_records,
+    "faults that did not happen": _missing_faults,
+}

@@ -1,0 +1,91 @@
+"""A rehearsal from start to end: the rush, the calm after it, and the records."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from config.rehearsal.crowd import Crowd
+from config.rehearsal.faults import Faults
+from config.rehearsal.records import Records, read_received, read_stored, read_told
+from config.rehearsal.stage import Stage
+
+# Each look at the queue opens a connection and counts rows, which the senders should not feel.
+SETTLING_GLANCE_SECONDS = 0.25
+
+# Called with what is going on, how much of it is done, and how much there is.
+Show = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    people: int
+    slots: int
+    seed: int
+    faults: Collection[str]
+
+
+class Drop:
+    """Making one opens the stage."""
+
+    def __init__(self, stage: Stage, plan: Plan, show: Show = lambda *_: None) -> None:
+        self._stage, self._plan, self._show = stage, plan, show
+        self._faults = Faults(stage, plan.faults)
+        self._crowd = Crowd(
+            stage.sandbox,
+            stage.open(plan.slots),
+            plan.people,
+            plan.seed,
+            late_duplicates="duplicate" in plan.faults,
+        )
+
+    def run(self) -> Records:
+        for arrivals, strike in self._faults.begin(self._plan.people, self._plan.seed):
+            if not self.rush(arrivals):
+                break
+            strike()
+        else:
+            self.rush()
+        return self.finish()
+
+    def rush(self, arrivals: int | None = None) -> bool:
+        """Until that many people have arrived or, by default, all are done. False if stuck."""
+
+        def advance() -> bool:
+            self._show("The crowd", self._crowd.finished, self._crowd.size)
+            return self._crowd.advance(arrivals)
+
+        return self._stage.wait(advance, lambda: len(self._stage.sandbox.acknowledged))
+
+    def finish(self) -> Records:
+        """Let the work settle, stop the workers so that the records stand still, and read them."""
+        stage, deployment, sandbox = self._stage, self._stage.deployment, self._stage.sandbox
+        stage.wait(lambda: not sandbox.pending_updates, lambda: sandbox.pending_updates)
+        ((last_message_id,),) = deployment.sql("SELECT max(id) FROM bot_message")
+        self._settle(last_message_id)
+        dead = [each for each in (stage.server, *stage.workers) if not each.running]
+        for worker in stage.workers:
+            worker.stop()
+        return Records(
+            slots=self._plan.slots,
+            told=read_told(self._crowd, sandbox),
+            stored=read_stored(deployment),
+            received=read_received(sandbox),
+            last_message_id=last_message_id,
+            dead=[f"{process.command}\n{process.output[-2000:]}" for process in dead],
+            faults=self._faults.counts(),
+        )
+
+    def _settle(self, last_message_id: int) -> None:
+        """Sends go on meeting their faults while the crowd's messages have not all been tried."""
+        states = "SELECT count(*), count(settled_at) FROM bot_message WHERE id <= %s"
+        untried = "SELECT 1 FROM bot_message WHERE id <= %s AND attempt_number = 0 LIMIT 1"
+        sql, settled = self._stage.deployment.sql, 0
+
+        def look() -> bool:
+            nonlocal settled
+            if not sql(untried, [last_message_id]):
+                self._stage.sandbox.clear_faults()
+            ((total, settled),) = sql(states, [last_message_id])
+            self._show("Their messages", settled, total)
+            return bool(settled == total)
+
+        self._stage.wait(look, lambda: settled, SETTLING_GLANCE_SECONDS)

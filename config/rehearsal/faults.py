@@ -1,0 +1,113 @@
+"""The faults of a rehearsal: when each strikes, and how often it really did."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Collection
+
+from bot.sandbox import Cut, Error, Stall
+from config.rehearsal.stage import READ_TIMEOUT, Stage
+
+FAULTS = {
+    "duplicate": "updates delivered again",
+    "reorder": "updates overtaken by the next",
+    "overlap": "updates delivered twice at once",
+    "lost-response": "responses lost on the way back",
+    "kill-server": "kill -9 of the server",
+    "kill-worker": "kill -9 of the workers, mid-call",
+    "drop-connections": "drops of every database connection",
+    "429": "sends answered 429",
+    "5xx": "sends answered 5xx",
+    "cut": "sends accepted, then cut off",
+}
+NEEDS_POSTGRESQL = "drop-connections"
+# The sandbox's name for each fault of delivery, and the share of updates that draw it. Few
+# updates have another close behind them, so many must draw `reorder`.
+DELIVERY = {
+    "duplicate": ("duplicate", 0.1),
+    "reorder": ("reorder", 0.3),
+    "overlap": ("overlap", 0.1),
+    "lost-response": ("lose_response", 0.05),
+}
+# A 5xx may come before or after the message went out. A 429 has no share: each stops all sending
+# for a second.
+SENDS: dict[str, list[tuple[Error | Cut, float]]] = {
+    "429": [(Error(429, retry_after=1), 0.0)],
+    "5xx": [(Error(500), 0.02), (Error(502, html=True, accepted=True), 0.02)],
+    "cut": [(Cut(accepted=True), 0.05)],
+}
+# Each fault strikes once a round. Two rounds show that Dibs also survives a fault after one.
+FEWEST_ROUNDS = 2
+PEOPLE_A_ROUND = 1000
+DROP_CONNECTIONS = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND pid != pg_backend_pid()
+"""
+
+
+class Faults:
+    def __init__(self, stage: Stage, names: Collection[str]) -> None:
+        self._stage, self._sandbox = stage, stage.sandbox
+        self._names = [name for name in FAULTS if name in names]
+        self._struck: Counter[str] = Counter()
+
+    def begin(self, people: int, seed: int) -> list[tuple[int, Callable[[], None]]]:
+        """Start the random faults. Return the others, each with the arrivals that it waits for."""
+        shares = dict(DELIVERY[name] for name in self._names if name in DELIVERY)
+        self._sandbox.delivery_faults(**shares)
+        rounds = max(FEWEST_ROUNDS, people // PEOPLE_A_ROUND)
+        for fault, share in (each for name in self._names for each in SENDS.get(name, [])):
+            self._sandbox.fail_randomly("sendMessage", fault, share)
+            for number in range(rounds):
+                # Most people get a message, so these come however small the crowd and the share.
+                self._sandbox.fail("sendMessage", fault, after=people * number // (2 * rounds))
+        blows = {
+            "kill-server": self._kill_server,
+            "kill-worker": self._kill_workers,
+            "drop-connections": self._drop_connections,
+        }
+        strikes = [blows[name] for name in self._names if name in blows] * rounds
+        random.Random(f"strikes {seed}").shuffle(strikes)
+        return [(people * n // (len(strikes) + 1), each) for n, each in enumerate(strikes, 1)]
+
+    def counts(self) -> dict[str, int]:
+        """How often each requested fault happened."""
+        happened = Counter(self._struck)
+        for name, (known_as, _) in DELIVERY.items():
+            happened[name] = self._sandbox.fault_counts[known_as]
+        happened["cut"] = self._sandbox.fault_counts["cut"]
+        for call in self._sandbox.calls_to("sendMessage"):
+            happened["429"] += call.status == 429
+            happened["5xx"] += call.status >= 500
+        return {name: happened[name] for name in self._names}
+
+    def _kill_server(self) -> None:
+        self._wait_for_the_rush()
+        self._struck["kill-server"] += self._stage.server.running
+        self._stage.server.kill()
+        self._stage.start_server()
+
+    def _kill_workers(self) -> None:
+        """The worst moment: Telegram has taken a message, and its sender does not know yet."""
+        counts = self._sandbox.fault_counts
+        before = counts["stall"]
+        self._sandbox.fail("sendMessage", Stall(READ_TIMEOUT, accepted=True))
+        self._stage.wait(lambda: counts["stall"] > before or self._is_idle())
+        for worker in self._stage.workers:
+            worker.kill()
+        self._struck["kill-worker"] += counts["stall"] > before
+        self._stage.start_workers()
+
+    def _drop_connections(self) -> None:
+        self._wait_for_the_rush()
+        dropped = self._stage.deployment.sql(DROP_CONNECTIONS)
+        self._struck["drop-connections"] += any(ended for (ended,) in dropped)
+
+    def _wait_for_the_rush(self) -> None:
+        """Until the server is seen to be answering, with the next updates on their way."""
+        sandbox = self._sandbox
+        before = len(sandbox.acknowledged)
+        self._stage.wait(lambda: len(sandbox.acknowledged) > before or not sandbox.pending_updates)
+
+    def _is_idle(self) -> bool:
+        unsent = "SELECT 1 FROM bot_message WHERE settled_at IS NULL LIMIT 1"
+        return not self._sandbox.pending_updates and not self._stage.deployment.sql(unsent)

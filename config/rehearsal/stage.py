@@ -1,0 +1,104 @@
+"""What a rehearsal runs on: a server, workers, two pools and a channel post."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from bot.outbox.pacing import LEASE_MARGIN
+from bot.sandbox import Sandbox
+from bot.sandbox.wire import Json
+from config.scratch.deployment import Deployment
+from config.scratch.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
+
+# Seats can be cancelled and have a waitlist. Codes sell out, and are posted in the channel.
+SEATS, CODES = "seats", "codes"
+CHANNEL = -1001000000002
+# How news of a slot reads, whatever the operator has made of the bot's templates.
+WON = {SEATS: "Seat won.", CODES: "Code won: "}
+# A killed worker's messages stay leased for this plus the margin, and a rehearsal waits that out.
+READ_TIMEOUT = 5
+# Far above Telegram's 30 a second, at which a large crowd's replies would take an hour.
+SEND_RATE = 1000
+# Telegram waits up to two minutes between deliveries; this makes it about two seconds.
+RETRY_SCALE = 0.02
+# Work is stuck once nothing has moved for longer than any lease or restart can explain.
+STUCK_SECONDS = READ_TIMEOUT + LEASE_MARGIN.total_seconds() + PATIENCE_SECONDS
+# Shorter than one commit, so that a fault can strike between two of them.
+GLANCE_SECONDS = 0.005
+
+
+class Interrupted(Exception):
+    """The operator asked the rehearsal to stop."""
+
+
+class Stage:
+    """The deployment owns the processes, and ends them."""
+
+    def __init__(
+        self, deployment: Deployment, sandbox: Sandbox, stop: threading.Event | None = None
+    ) -> None:
+        self.deployment, self.sandbox = deployment, sandbox
+        self._stop = stop or threading.Event()
+        self._port = free_port()
+        # Two of each can race on PostgreSQL. SQLite is run as `up` runs it.
+        self._copies = 2 if deployment.database_url else 1
+        self.server: Process
+        self.workers: list[Process] = []
+        sandbox.retry_scale = RETRY_SCALE
+        deployment.env.update(
+            PUBLIC_URL=f"http://{LOOPBACK}:{self._port}",
+            TELEGRAM_API_URL=sandbox.url,
+            TELEGRAM_BOT_TOKEN=sandbox.token,
+            TELEGRAM_READ_TIMEOUT=str(READ_TIMEOUT),
+            TELEGRAM_SEND_RATE=str(SEND_RATE),
+        )
+
+    def open(self, slots: int) -> Json:
+        """Set a migrated deployment up as an operator would, and return the channel's post."""
+        codes = self.deployment.folder / "codes.txt"
+        codes.write_text("".join(f"KEY-{number}\n" for number in range(slots)))
+        self.sandbox.add_chat(CHANNEL)
+        self.run(
+            "createpool", SEATS, f"--capacity={slots}", "--waitlist", "--win-message", WON[SEATS]
+        )
+        self.run("createpool", CODES, f"--codes={codes}", "--win-message", WON[CODES] + "{code}")
+        self.run("announce", CODES, f"--chat={CHANNEL}")
+        self.run("setwebhook")
+        self.start_server()
+        self.start_workers()
+        if not self.wait(lambda: bool(self.sandbox.messages(CHANNEL))):
+            raise ScratchError(f"The channel's post was not sent:\n{self.workers[0].output}")
+        return self.sandbox.messages(CHANNEL)[0]
+
+    def run(self, *arguments: str) -> None:
+        self.pause(0)
+        self.deployment.run(*arguments, check=True)
+
+    def start_server(self) -> None:
+        self.server = self.deployment.serve(self._copies, self._port)
+
+    def start_workers(self) -> None:
+        self.workers = [self.deployment.start("work") for _ in range(self._copies)]
+        for worker in self.workers:
+            worker.wait_output("Working.")
+
+    def pause(self, seconds: float = GLANCE_SECONDS) -> None:
+        """An interruption is raised only here, never halfway through starting a process."""
+        if self._stop.wait(seconds):
+            raise Interrupted
+
+    def wait(
+        self,
+        done: Callable[[], bool],
+        progress: Callable[[], object] = lambda: None,
+        every: float = GLANCE_SECONDS,
+    ) -> bool:
+        """False if `progress` stood still for too long first."""
+        last, moved_at = progress(), time.monotonic()
+        while not done():
+            if (now := progress()) != last:
+                last, moved_at = now, time.monotonic()
+            elif time.monotonic() - moved_at > STUCK_SECONDS:
+                return False
+            self.pause(every)
+        return True
