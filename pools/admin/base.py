@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import CharField, JSONField, Model, QuerySet, TextField
 from django.http import HttpRequest
 from django.utils.functional import cached_property
 from django.utils.html import format_html
@@ -66,6 +66,20 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
 
     class Media:
         css = {"all": ["pools/shared.css"]}
+        js = ["pools/shared.js"]
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django lets a URL filter on any column, and `?value__startswith=` spells out a code."""
+        free_text = {
+            field.name
+            for field in self.opts.concrete_fields
+            if isinstance(field, CharField | TextField | JSONField)
+            and not field.choices
+            and field.name not in self.list_filter
+        }
+        if lookup.partition("__")[0] in free_text and not (request and may_see_codes(request)):
+            return False
+        return super().lookup_allowed(lookup, value, request)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -132,13 +132,17 @@ class OperationsAdmin(_ModelAdmin[M]):
                 self.url("operate", row.pk, name),
                 {spec.shown: getattr(row, spec.shown), **back} if spec.shown else back,
             )
-            for name, spec in self.operations.items()
+            for name, spec in sorted(self.operations.items(), key=lambda item: item[1].danger)
             if self.may_run(request, spec) and spec.when(row)
         ]
 
     def page_context(self, request: HttpRequest, row: M) -> dict[str, Any]:
         """What the template of a row's page gets besides Django's own context."""
-        return {"buttons": self.buttons(request, row), "title": self.title_of(row), "subtitle": ""}
+        return {
+            "buttons": self.buttons(request, row),
+            "title": self.title_of(row),
+            "subtitle": None,
+        }
 
     def title_of(self, row: M) -> str:
         return str(row)

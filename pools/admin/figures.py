@@ -1,0 +1,96 @@
+"""A pool in numbers: its state, its claims by state and their growth over time."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from django.db.models import Count, F, Max, Min, Q
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from pools.admin.base import badge
+from pools.admin.display import moment
+from pools.models import Claim, Pool
+
+# Finer steps than this cannot be seen on a chart of this width.
+CHART_STEPS = 150
+# The curve ends here, in percent of the width and height, so that its last step is seen whole.
+CHART_REACH = 97
+
+
+@dataclass(frozen=True)
+class Chart:
+    """In percent, from the top left."""
+
+    line: str
+    total: int
+    first: str | None
+    last: str | None
+    # None if the capacity is off the top.
+    capacity_at: str | None
+
+
+def pool_badge(pool: Pool) -> SafeString:
+    shut = pool.shut_because(timezone.now())
+    if shut:
+        return badge(shut.value)
+    return badge("open" if pool.remaining else "full" if pool.capacity else "empty")
+
+
+def figures_of(pool: Pool) -> dict[str, Any]:
+    """The context of `figures.html`."""
+    states = list(
+        pool.claims.values("state").annotate(count=Count("pk"), low=Min("pk"), high=Max("pk"))
+    )
+    counts = {row["state"]: row["count"] for row in states}
+    blocks = (
+        _in_blocks(pool, max(row["high"] for row in states) - min(row["low"] for row in states))
+        if states
+        else []
+    )
+    return {
+        "pool": pool,
+        "state": pool_badge(pool),
+        "opens": moment(pool.opens_at, pool),
+        "closes": moment(pool.closes_at, pool),
+        "counts": {state.value: counts.get(state, 0) for state in Claim.LIVE},
+        "uncollected": sum(block["uncollected"] for block in blocks),
+        "chart": _chart(pool, blocks) if blocks else None,
+    }
+
+
+def _in_blocks(pool: Pool, id_span: int) -> list[Any]:
+    """A pool's ids rise with time, and dividing them is far cheaper than truncating dates."""
+    blocks = pool.claims.values(block=F("pk") / (id_span // CHART_STEPS + 1))
+    summed = blocks.annotate(
+        count=Count("pk"),
+        uncollected=Count("pk", filter=Q(state=Claim.State.GRANTED, collected_at=None)),
+        first=Min("claimed_at"),
+        last=Max("claimed_at"),
+    )
+    return sorted(summed, key=lambda block: block["last"])
+
+
+def _chart(pool: Pool, blocks: list[Any]) -> Chart:
+    start, end = min(block["first"] for block in blocks), blocks[-1]["last"]
+    totals = list(accumulate(block["count"] for block in blocks))
+    # Against a far larger capacity the curve would be a flat line.
+    top = max(totals[-1], pool.capacity if pool.capacity <= 4 * totals[-1] else 0)
+
+    def height(count: int) -> str:
+        return f"{100 - CHART_REACH * count / top:.2f}"
+
+    line = "M0 100"
+    for block, total in zip(blocks, totals, strict=True):
+        begins, ends = (
+            CHART_REACH * (block[edge] - start) / (end - start) if end > start else 0
+            for edge in ("first", "last")
+        )
+        line += f"H{begins:.2f}L{ends:.2f} {height(total)}"
+    return Chart(
+        line=f"{line}H100",
+        total=totals[-1],
+        first=moment(start, pool),
+        last=moment(end, pool),
+        capacity_at=height(pool.capacity) if 0 < pool.capacity <= top else None,
+    )

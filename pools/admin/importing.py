@@ -1,0 +1,107 @@
+"""Importing codes in two steps: a preview that changes nothing, then all of them or none."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+
+from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
+from pools.errors import Refused
+from pools.models import Pool
+
+TOO_BIG = f"The file is over the limit of {MAX_BYTES >> 20} MB. Split it."
+# Time to read a preview and check with a colleague.
+PREVIEW_LASTS = timedelta(hours=1)
+HEADER = {"": None, "yes": True, "no": False}
+
+
+class PasteArea(forms.Textarea):
+    """`pool.js` sends what was pasted as a file, which Django does not limit as it does text."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        if not (paste := files.get(name)):
+            return data.get(name)
+        paste.seek(0)
+        # One byte more is enough for the reader to refuse it.
+        return paste.read(MAX_BYTES + 1).decode(errors="replace")
+
+
+class ImportForm(forms.Form):
+    pasted = forms.CharField(
+        label="Paste the codes",
+        required=False,
+        strip=False,
+        help_text="One on each line, or columns from a spreadsheet.",
+        widget=PasteArea({"rows": 8, "spellcheck": "false"}),
+    )
+    file = forms.FileField(
+        label="Or choose a file",
+        required=False,
+        help_text=f"Text, CSV or xlsx, up to {MAX_BYTES >> 20} MB.",
+        widget=forms.FileInput({"data-max-bytes": MAX_BYTES, "data-too-big": TOO_BIG}),
+    )
+    column = forms.CharField(required=False, help_text="Its name, number or letter.")
+    header = forms.ChoiceField(
+        required=False,
+        help_text="Whether a line of column names comes before the codes.",
+        choices=[(answer, answer or "work it out") for answer in HEADER],
+    )
+    sheet = forms.CharField(required=False, help_text="Its name, in an xlsx file.")
+    encoding = forms.CharField(
+        required=False, help_text="Of a text file that is not UTF-8, such as cp1251 or utf-16."
+    )
+    found: CodeFile
+
+    def clean_file(self) -> "UploadedFile[bytes] | None":
+        file: UploadedFile[bytes] | None = self.cleaned_data["file"]
+        if file and (file.size or 0) > MAX_BYTES:
+            raise ValidationError(TOO_BIG)
+        return file
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = self.cleaned_data
+        file = given["file"]
+        if bool(file) == bool(given["pasted"].strip()):
+            raise ValidationError(f"Paste codes or choose a file{', not both' if file else ''}.")
+        try:
+            self.found = read_codes(
+                file.read() if file else given["pasted"].encode(),
+                filename=file.name if file else "",
+                column=given["column"] or None,
+                header=HEADER[given["header"]],
+                sheet=given["sheet"] or None,
+                encoding=(file and given["encoding"]) or "utf-8-sig",
+            )
+        except CodeFileError as error:
+            raise ValidationError(str(error)) from None
+        if not self.found.codes:
+            first = self.found.rejected[0]
+            raise ValidationError(f"No line holds a usable code. Line {first.line}: {first.reason}")
+
+
+# Another process may serve the second step, so the codes wait in the database. They get a session
+# of their own: the operator's is read on every request.
+
+
+def set_aside(pool: Pool, codes: list[str]) -> str:
+    SessionStore.clear_expired()
+    store = SessionStore()
+    store[f"codes:{pool.pk}"] = codes
+    store.set_expiry(PREVIEW_LASTS)
+    store.create()
+    return str(store.session_key)
+
+
+def take_back(pool: Pool, ticket: str) -> list[str]:
+    """Call it in the transaction that adds the codes, so that a failure keeps them."""
+    store = SessionStore(ticket if ticket.isalnum() else None)
+    codes: list[str] | None = store.get(f"codes:{pool.pk}")
+    if not codes:
+        raise Refused("That preview has expired or has been imported already.")
+    store.delete()
+    return codes

@@ -1,0 +1,171 @@
+"""The list of people and a person's page."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Q
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from pools import operating
+from pools.admin.base import actor_of, badge, may_see_codes
+from pools.admin.claims import ClaimAdmin
+from pools.admin.display import moment, name_of, page_of
+from pools.admin.operations import Button, operation
+from pools.admin.payments import money
+from pools.admin.search import FoundByPerson, find_people
+from pools.claiming import places_in_line
+from pools.models import Claim, Event, Holder, Pool
+
+# More than any question about a recent drop needs. The lists have the rest.
+NEWEST = 100
+
+
+@dataclass
+class Entry:
+    """A line of a person's timeline."""
+
+    at: datetime
+    # Chooses the line's marker: update, ledger, payment or message.
+    source: str
+    title: str
+    url: str
+    state: str = ""
+    quote: str = ""
+    notes: list[str] = field(default_factory=list)
+    buttons: list[Button] = field(default_factory=list)
+
+    @property
+    def when(self) -> str | None:
+        return moment(self.at)
+
+
+class PoolChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Pool) -> str:
+        return f"{obj.title} ({obj.slug}): {obj.remaining:,} free"
+
+
+class GrantForm(forms.Form):
+    pool = PoolChoice(Pool.objects.order_by("-pk"))
+
+
+class HolderAdmin(FoundByPerson[Holder]):
+    change_form_template = "admin/pools/holder/page.html"
+    list_display = ["person", "handle", "key", "standing", "first_seen"]
+    list_filter = ["banned"]
+    fieldsets = [(None, {"fields": ["key"]})]
+
+    class Media:
+        css = {"all": ["pools/pages.css"]}
+
+    def matching(self, term: str, request: HttpRequest) -> Q:
+        return Q(pk__in=find_people(term, request))
+
+    def title_of(self, row: Holder) -> str:
+        return name_of(row)
+
+    def person(self, holder: Holder) -> str:
+        return name_of(holder)
+
+    @admin.display(description="username")
+    def handle(self, holder: Holder) -> str:
+        return holder.username and f"@{holder.username}"
+
+    def standing(self, holder: Holder) -> SafeString:
+        banned = badge("banned") if holder.banned else ""
+        return format_html("{} {}", banned, badge("erased") if holder.erased_at else "")
+
+    def first_seen(self, holder: Holder) -> str | None:
+        return moment(holder.created_at)
+
+    def page_context(self, request: HttpRequest, row: Holder) -> dict[str, Any]:
+        entries = sorted(self.timeline(request, row), key=lambda entry: entry.at, reverse=True)
+        return {
+            **super().page_context(request, row),
+            "standing": self.standing(row),
+            "first_seen": self.first_seen(row),
+            "claims": self._claims(request, row),
+            "timeline": entries[:NEWEST],
+            "timeline_is_cut": len(entries) >= NEWEST,
+        }
+
+    def _claims(self, request: HttpRequest, holder: Holder) -> list[dict[str, Any]]:
+        claim_admin = ClaimAdmin(Claim, self.admin_site)
+        if not claim_admin.has_view_permission(request):
+            return []
+        claims = list(holder.claims.select_related("pool", "code").order_by("-pk")[:NEWEST])
+        places = places_in_line(claims)
+        return [
+            {
+                "claim": claim,
+                "state": badge(claim.state),
+                "place": places.get(claim.pk),
+                "expires": moment(claim.expires_at, claim.pool),
+                "code": claim.code.value if claim.code and may_see_codes(request) else "",
+                "buttons": claim_admin.buttons(request, claim, back_to=page_of(holder)),
+            }
+            for claim in sorted(claims, key=lambda claim: not claim.is_live)
+        ]
+
+    def timeline(self, request: HttpRequest, holder: Holder) -> list[Entry]:
+        """Of each source that the operator may view, the newest rows first."""
+        entries = []
+        if request.user.has_perm("pools.view_event"):
+            events = holder.events.exclude(kind=Event.Kind.PAID).select_related("pool", "code")
+            for event in events.order_by("-at", "-pk")[:NEWEST]:
+                notes = [event.reason.replace("_", " "), f"by {event.actor}"]
+                if event.code and may_see_codes(request):
+                    notes.append(f"the old code was {event.code.value}")
+                title = event.pool.title if event.pool else "This person"
+                state = badge(event.kind)
+                entries.append(Entry(event.at, "ledger", title, page_of(event), state, notes=notes))
+        if request.user.has_perm("pools.view_payment"):
+            for paid in holder.payments.select_related("pool").order_by("-paid_at")[:NEWEST]:
+                title = f"Paid {money(paid.amount, paid.currency)}"
+                title += f" for {paid.pool}" if paid.pool else ""
+                state = badge(paid.state, paid.get_state_display())
+                entries.append(Entry(paid.paid_at, "payment", title, page_of(paid), state))
+        return entries
+
+    @operation(
+        "Grant a slot",
+        warning="The slot is free of charge, and is given whatever the pool's times, pause or "
+        "required chat. The pool must have one left.",
+        form=GrantForm,
+        when=lambda holder: not holder.banned,
+    )
+    def grant(self, request: HttpRequest, holder: Holder, form: GrantForm) -> str:
+        pool = form.cleaned_data["pool"]
+        operating.grant(pool, holder.key, actor_of(request))
+        return f"They have a slot in {pool.slug}."
+
+    @operation(
+        "Ban",
+        warning="They can claim nothing more, and lose their holds, offers and places in line. "
+        "Granted slots stay until you release them.",
+        when=lambda holder: not holder.banned,
+        danger=True,
+        bulk=True,
+    )
+    def ban(self, request: HttpRequest, holder: Holder) -> str:
+        operating.set_banned(holder, True, actor_of(request))
+        return "They are banned."
+
+    @operation("Unban", when=lambda holder: holder.banned, bulk=True)
+    def unban(self, request: HttpRequest, holder: Holder) -> str:
+        operating.set_banned(holder, False, actor_of(request))
+        return "They can claim again."
+
+    @operation(
+        "Erase personal data",
+        warning="Their name, username, and the texts to and from them are blanked for good. Their "
+        "id, claims and payments stay, so that they cannot get a second slot.",
+        danger=True,
+    )
+    def erase(self, request: HttpRequest, holder: Holder) -> str:
+        operating.erase(holder, actor_of(request))
+        return "Their personal data is erased."

@@ -1,0 +1,211 @@
+"""The list of pools and a pool's page."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import ValidationError
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import URLPattern
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from pools import lifecycle, stock
+from pools.admin.base import actor_of
+from pools.admin.display import moment
+from pools.admin.figures import figures_of, pool_badge
+from pools.admin.forms import CopyForm, PoolForm
+from pools.admin.operations import operation
+from pools.admin.stock import StockAdmin
+from pools.errors import Refused
+from pools.models import Claim, Pool
+
+FOLDED = {
+    "Waitlist": ["waitlist", "offer_seconds"],
+    "Price": ["price_stars", "hold_seconds", "buyer_may_cancel"],
+    "Who can claim": ["listed", "required_chat", "join_url"],
+    "Wording": ["description", "win_message"],
+}
+# Where a refused save leaves its reason for the form, in `request.META`.
+REFUSAL = "dibs.refusal"
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def conditions(self) -> dict[str, Q]:
+        now = timezone.now()
+        closed, early = Q(closes_at__lte=now), Q(opens_at__gt=now)
+        running = ~closed & ~early & Q(paused=False)
+        return {
+            "open": running & Q(remaining__gt=0),
+            "full": running & Q(remaining=0, capacity__gt=0),
+            "empty": running & Q(capacity=0),
+            "not_open": early & ~closed,
+            "paused": ~closed & ~early & Q(paused=True),
+            "closed": closed,
+        }
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name.replace("_", " ").capitalize()) for name in self.conditions()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Pool]) -> QuerySet[Pool]:
+        return queryset.filter(self.conditions().get(self.value() or "", Q()))
+
+
+class PoolAdmin(StockAdmin):
+    form = PoolForm
+    change_form_template = "admin/pools/pool/page.html"
+    list_display = ["title", "state", "fill", "waiting", "slug", "opens", "closes"]
+    list_filter = [StateFilter, "uses_codes", "waitlist", "listed"]
+    search_fields = ["title", "slug"]
+    sortable_by = ["title", "slug", "opens", "closes"]
+
+    class Media:
+        css = {"all": ["pools/pages.css"]}
+        js = ["pools/pool.js"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("pools.add_pool")
+
+    def has_change_permission(self, request: HttpRequest, obj: Pool | None = None) -> bool:
+        return self.has_operate_permission(request)
+
+    # The list
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Pool]:
+        line = Claim.objects.filter(pool=OuterRef("pk"), state=Claim.State.WAITING)
+        length = Subquery(line.values("pool").annotate(count=Count("pk")).values("count"))
+        return super().get_queryset(request).annotate(line_length=Coalesce(length, 0))
+
+    def state(self, pool: Pool) -> SafeString:
+        return pool_badge(pool)
+
+    @admin.display(description="taken")
+    def fill(self, pool: Pool) -> SafeString:
+        return format_html(
+            '<span class="slots"><span style="flex-grow: {}"></span>'
+            '<span class="is-free" style="flex-grow: {}"></span></span> {}',
+            pool.taken,
+            pool.remaining,
+            f"{pool.taken:,} of {pool.capacity:,}",
+        )
+
+    def waiting(self, pool: Any) -> str | None:
+        return f"{pool.line_length:,}" if pool.line_length else None
+
+    @admin.display(ordering="opens_at")
+    def opens(self, pool: Pool) -> str | None:
+        return moment(pool.opens_at, pool)
+
+    @admin.display(ordering="closes_at")
+    def closes(self, pool: Pool) -> str | None:
+        return moment(pool.closes_at, pool)
+
+    # The page
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("<int:pk>/figures/", self.figures_view, "figures"), *super().get_urls()]
+
+    def figures_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        figures = figures_of(self.row_or_404(request, pk))
+        return render(request, "admin/pools/pool/figures.html", figures)
+
+    def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
+        # A form with errors has written its values into `row`.
+        pool = Pool.objects.get(pk=row.pk)
+        return {
+            **super().page_context(request, pool),
+            **figures_of(pool),
+            "exports": self.exports_for(request, pool),
+            "takes_codes": pool.uses_codes or not pool.capacity,
+        }
+
+    # The form
+
+    def get_fieldsets(self, request: HttpRequest, obj: Pool | None = None) -> Any:
+        times = ["opens_at", "closes_at", "time_zone"]
+        if obj is None:
+            essentials = ["title", "slug", "capacity", "uses_codes", *times]
+        elif not self.has_change_permission(request):
+            essentials = ["title", "opens", "closes", "time_zone"]
+        else:
+            essentials = ["title", *([] if obj.uses_codes else ["capacity"]), *times]
+        folded = [(name, {"fields": f, "classes": ["collapse"]}) for name, f in FOLDED.items()]
+        return [("Settings" if obj else None, {"fields": essentials}), *folded]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
+        return ["opens", "closes"]
+
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
+        return {} if obj else {"slug": ["title"]}
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)
+        return type(form.__name__, (form,), {"refusal": request.META.get(REFUSAL)})
+
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        """Only the save, under the pool's lock, can tell whether a change is allowed."""
+        only_save = {"show_save_and_continue": False, "show_save_and_add_another": False}
+        try:
+            return super().changeform_view(request, object_id, extra_context=only_save)
+        except (Refused, ValidationError) as refusal:
+            request.META[REFUSAL] = refusal
+            return super().changeform_view(request, object_id, extra_context=only_save)
+
+    def save_model(self, request: HttpRequest, obj: Pool, form: PoolForm, change: bool) -> None:
+        if change:
+            lifecycle.change_pool(obj, actor_of(request), **form.changes)
+        else:
+            obj.pk = lifecycle.create_pool(actor=actor_of(request), **form.changes).pk
+
+    def response_post_save_add(self, request: HttpRequest, obj: Pool) -> HttpResponseRedirect:
+        needs_codes = obj.uses_codes and self.has_operate_permission(request)
+        return HttpResponseRedirect(self.url("import" if needs_codes else "change", obj.pk))
+
+    def response_post_save_change(self, request: HttpRequest, obj: Pool) -> HttpResponseRedirect:
+        return HttpResponseRedirect(self.url("change", obj.pk))
+
+    # Operations
+
+    @operation("Pause", when=lambda pool: not pool.paused, bulk=True)
+    def pause(self, request: HttpRequest, pool: Pool) -> str:
+        lifecycle.change_pool(pool, actor_of(request), paused=True)
+        return "The pool gives nothing out until you resume it."
+
+    @operation("Resume", when=lambda pool: pool.paused, bulk=True)
+    def resume(self, request: HttpRequest, pool: Pool) -> str:
+        lifecycle.change_pool(pool, actor_of(request), paused=False)
+        return "The pool is no longer paused."
+
+    @operation("Copy", form=CopyForm, permission="pools.add_pool")
+    def copy(self, request: HttpRequest, pool: Pool, form: CopyForm) -> str:
+        made = lifecycle.copy_pool(pool, actor=actor_of(request), **form.cleaned_data)
+        self.log_addition(request, made, f"Copied from {pool.slug}.")
+        form.leads_to = self.url("change", made.pk)
+        return f"Made {made.slug}, with the same settings and no claims or codes."
+
+    @operation(
+        "Withdraw unused codes",
+        warning="The codes that nobody has are deleted, and the capacity falls by as many. "
+        "Export them first if you want to keep them.",
+        when=lambda pool: pool.uses_codes and pool.remaining,
+        danger=True,
+    )
+    def withdraw(self, request: HttpRequest, pool: Pool) -> str:
+        return f"Codes withdrawn: {stock.withdraw_unused(pool, actor_of(request)):,}."
+
+    @operation(
+        "Call off",
+        warning="The pool closes. Everyone loses their slot or their place in line and is told, "
+        "and every payment is refunded. This cannot be undone.",
+        danger=True,
+    )
+    def call_off(self, request: HttpRequest, pool: Pool) -> str:
+        ended = lifecycle.call_off(pool, actor_of(request))
+        return f"The pool is closed. Claims ended: {ended:,}."

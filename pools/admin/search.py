@@ -1,0 +1,39 @@
+"""Finding people by whatever they give an operator."""
+
+from typing import Any, TypeVar
+
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest
+
+from pools.admin.base import ReadOnlyAdmin, may_see_codes
+from pools.models import Claim, Event, Holder
+
+M = TypeVar("M", bound=Model)
+
+
+def find_people(term: str, request: HttpRequest) -> QuerySet[Holder]:
+    """By id, key, username or part of a name; with the permission, by a code they were given."""
+    match = Q(key__in=[term, f"tg:{term}"]) | Q(username__iexact=term.removeprefix("@") or term)
+    # SQLite ignores case in ASCII alone, so the usual spellings of a name are each tried.
+    for spelling in [term] if term.isascii() else {term, term.lower(), term.title()}:
+        match |= Q(name__icontains=spelling)
+    if may_see_codes(request):
+        given = Claim.objects.filter(code__value=term).values_list("holder")
+        replaced = Event.objects.filter(code__value=term).values_list("holder")
+        match |= Q(pk__in=[holder for (holder,) in given.union(replaced)])
+    return Holder.objects.filter(match)
+
+
+class FoundByPerson(ReadOnlyAdmin[M]):
+    # Only makes Django draw the search box.
+    search_fields = ["pk"]
+    search_help_text = "A Telegram id, a username, a name or a code."
+
+    def matching(self, term: str, request: HttpRequest) -> Q:
+        return Q(holder__in=find_people(term, request))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        term = search_term.strip()
+        return queryset.filter(self.matching(term, request)) if term else queryset, False
