@@ -27,12 +27,12 @@ class LineLoader(Loader):
         return re.sub(r"(?m)^(\{%[^%]*%\}|\{#.*#\})\n", r"\1", source)
 
 
-def render(name: str, **context: Any) -> markup.Text:
+def render(name: str, /, **context: Any) -> markup.Text:
     """Values are escaped, so whatever a name, title or code holds stays text."""
     return _parse(_engine().get_template(f"{name}.html").render(Context(context, use_l10n=False)))
 
 
-def render_line(name: str, limit: int = ANSWER_LENGTH, **context: Any) -> str:
+def render_line(name: str, limit: int = ANSWER_LENGTH, /, **context: Any) -> str:
     """Plain text, cut to a limit. The cut counts UTF-16 units, the stricter reading."""
     units = render(name, **context).text.encode("utf-16-le")
     if len(units) > 2 * limit:

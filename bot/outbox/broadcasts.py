@@ -95,7 +95,7 @@ def progress(broadcast: Broadcast) -> dict[str, int]:
     counts = dict.fromkeys(Message.State.values, 0)
     counts.update(broadcast.messages.values_list("state").annotate(Count("pk")))
     pruned = sum(counts.values()) < sum(broadcast.totals.values())
-    return dict(broadcast.totals) if pruned else counts
+    return {**counts, **broadcast.totals} if pruned else counts
 
 
 def queue_chunk(broadcast: Broadcast) -> int:

@@ -9,6 +9,7 @@ from django.test import Client
 
 from bot.inbox.gate import Gatekeeper
 from bot.inbox.intake import Intake
+from bot.models import SeenUpdate
 from bot.outbox.sender import Sender
 from bot.outbox.sweeps import SWEEPS
 from tests.support.conformance import check_call
@@ -39,6 +40,7 @@ class Driver:
         self.telegram = telegram
         self.intake = InlineIntake()
         self.sender = Sender()
+        self.expects_failures = False
 
     def post_raw(self, body, secret=None):
         secret = settings.TELEGRAM_WEBHOOK_SECRET if secret is None else secret
@@ -49,6 +51,9 @@ class Driver:
         """Deliver an update. Returns the call in the webhook's response, or {}."""
         response = self.post_raw(json.dumps(update))
         assert response.status_code == 200, response.content
+        if not self.expects_failures:
+            for seen in SeenUpdate.objects.filter(update_id=update["update_id"], state="failed"):
+                raise AssertionError(seen.error)
         if answer := response.json():
             check_call(answer["method"], {k: v for k, v in answer.items() if k != "method"})
         return answer
