@@ -53,6 +53,9 @@ class Operation:
     danger: bool = False
     bulk: bool = False
 
+    # Being a decorator makes it callable, and a template would call it.
+    do_not_call_in_templates = True
+
     def __call__(self, method: F) -> F:
         method.operation = self  # type: ignore[attr-defined]
         return method
