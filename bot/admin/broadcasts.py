@@ -77,7 +77,7 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             return DraftForm.Meta.fields
         if self.has_change_permission(request, obj):
             return [name for name in DraftForm.Meta.fields if name != "key"]
-        return ["to", "paid", "created_by", "created_at"]
+        return ["to", *(["paid"] if obj.paid else []), "created_by", "created_at"]
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
@@ -162,7 +162,9 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
 
     @operation("Start", form=StartForm, when=is_draft)
     def start(self, request: HttpRequest, broadcast: Broadcast, form: StartForm) -> str:
-        _require(broadcasts.start(broadcast), broadcast)
+        if not broadcasts.start(broadcast):
+            _require(broadcast.state != State.CANCELLED, broadcast)
+            return "It had already been started."
         return "It is scheduled." if is_scheduled(broadcast) else "It is going out."
 
     @operation("Send a test", form=TestSendForm, when=is_unfinished)

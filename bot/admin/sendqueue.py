@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.html import format_html
 from django.utils.text import Truncator
 
 from bot.admin.bubbles import bubble
@@ -67,9 +68,10 @@ class MessageAdmin(HistoryAdmin[Message]):
 
     def get_list_display(self, request: HttpRequest) -> Any:
         def text(message: Message) -> str:
-            return Truncator(visible_text(message, request)).chars(EXCERPT_CHARACTERS)
+            excerpt = Truncator(visible_text(message, request)).chars(EXCERPT_CHARACTERS)
+            return format_html('{}<div class="send-error">{}</div>', excerpt, message.error)
 
-        return ["id", "state_badge", "kind", "chat", text, "error", "created_at"]
+        return ["id", "state_badge", "kind", "chat", text, "created_at"]
 
     def get_fields(self, request: HttpRequest, obj: Message | None = None) -> Any:
         when = "settled_at" if obj and obj.settled_at else "due_at"

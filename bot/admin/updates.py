@@ -56,7 +56,7 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
         "kind",
         "person",
         "outcome",
-        "redeliveries",
+        "duplicates",
         "received_at",
     ]
     list_filter = ["state", KindFilter, RedeliveredFilter]
@@ -72,7 +72,7 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
         return queryset, False
 
     def get_fields(self, request: HttpRequest, obj: SeenUpdate | None = None) -> Any:
-        facts = ["state_badge", "outcome", "person", "kind", "received_at", "redeliveries"]
+        facts = ["state_badge", "outcome", "person", "kind", "received_at", "duplicates"]
         if obj and obj.answer:
             facts.append("answer_given")
         # A person can paste a code, and a press comes with the message that holds one.
@@ -83,6 +83,9 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
     @admin.display(description="update")
     def number(self, seen: SeenUpdate) -> int:
         return seen.update_id
+
+    def duplicates(self, seen: SeenUpdate) -> int | None:
+        return seen.redeliveries or None
 
     @admin.display(description="from")
     def person(self, seen: SeenUpdate) -> str | None:

@@ -194,16 +194,15 @@ def _unsettled(figures: Figures) -> Iterator[Concern]:
 
 
 def _gates(figures: Figures) -> Iterator[Concern]:
-    required = {pool.required_chat for pool in figures.unclosed_pools}
     for gate in Gate.objects.exclude(problem="").order_by("chat"):
-        if gate.chat in required:
+        if pools := [pool for pool in figures.unclosed_pools if pool.required_chat == gate.chat]:
             yield Concern(
                 f"gate:{gate.chat}",
                 f"The bot cannot check who is in {gate}",
                 "Make the bot an admin there: until then nobody can claim in the pools that "
                 f"require it. The problem: {gate.problem}",
                 Pool,
-                {"required_chat": gate.chat},
+                {"id__in": ",".join(str(pool.pk) for pool in pools)},
             )
 
 
