@@ -1,0 +1,33 @@
+"""`make bench`, or some of it: `make bench ARGS="drop wins --rounds 1"`."""
+
+import argparse
+import os
+import platform
+import sys
+
+from tests.benchmarks import intake, sending
+from tests.benchmarks.rig import open_rig
+
+BENCHMARKS = {
+    "drop": intake.a_drop,
+    "wins": intake.everybody_wins,
+    "channel": intake.channel,
+    "history": intake.with_history,
+    "scale": intake.ten_times,
+    "sqlite": intake.on_sqlite,
+    "rate": sending.send_rate,
+    "latency": sending.send_latency,
+}
+
+parser = argparse.ArgumentParser(prog="make bench")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}")
+parser.add_argument("--rounds", type=int, default=3, help="of each comparison (default 3)")
+arguments = parser.parse_args()
+if unknown := set(arguments.names) - set(BENCHMARKS):
+    parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
+
+sys.stdout.reconfigure(line_buffering=True)
+print(f"{os.cpu_count()} cores, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}")
+with open_rig() as rig:
+    for name in arguments.names or BENCHMARKS:
+        BENCHMARKS[name](rig, arguments.rounds)

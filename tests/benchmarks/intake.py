@@ -1,0 +1,152 @@
+"""How fast updates are taken in, beside the baseline and beside Dibs itself."""
+
+import random
+import time
+from functools import partial
+from statistics import median
+
+from bot.sandbox import Sandbox
+from tests.benchmarks import history
+from tests.benchmarks.rig import expect, peak_megabytes, start_baseline
+from tests.support.load import channel_press, command, deliver
+
+WARM_UP = 500
+MILLION = 1_000_000
+WORKERS = 2
+
+
+def crowd(people, slug, duplicates=0.0, first=1):
+    """A duplicate follows its original closely, so the two are often in flight together."""
+    dice = random.Random(people)
+    keyed = []
+    for person in range(first, first + people):
+        update = command(person, person, f"/start {slug}")
+        keyed.append((person, update))
+        if dice.random() < duplicates:
+            keyed.append((person + dice.randrange(200), update))
+    return [update for _, update in sorted(keyed, key=lambda pair: pair[0])]
+
+
+def drop(rig, people, slots, connections, *, baseline=False, meanwhile=None, **where):
+    """One run on a fresh database, with its rows checked."""
+    with rig.deployment(**where) as deployment:
+        deployment.run("createpool", "warm", "--capacity", WARM_UP // 2, check=True)
+        deployment.run("createpool", "keys", "--capacity", slots, check=True)
+        server = None if baseline else deployment.serve(1 if where.get("sqlite") else WORKERS)
+        port = server.port if server else start_baseline(deployment)
+        post = partial(deliver, port, deployment.webhook_secret, connections=connections)
+        post(crowd(WARM_UP, "warm", first=50_000_000))
+        updates = crowd(people, "keys", duplicates=0.1 if slots < people else 0.0)
+        beside = meanwhile and meanwhile(deployment)
+        load = post(updates)
+        load.megabytes = server and peak_megabytes(server)
+        if beside:
+            expect("Still running beside the drop", beside.running, True)
+        expect("Statuses", set(load.statuses), {200})
+        _check_rows(deployment, people, slots, len(updates))
+    return load
+
+
+def _check_rows(deployment, people, slots, deliveries):
+    keys = "(SELECT id FROM pools_pool WHERE slug = 'keys')"
+    counts = {
+        f"sum(redeliveries + 1) FROM bot_seenupdate WHERE update_id <= {people}": deliveries,
+        "count(*) FROM bot_seenupdate WHERE outcome IN ('keys: granted', 'keys: sold_out')": people,
+        f"count(*) FROM bot_message WHERE chat_id <= {people}": people,
+        f"count(*) FROM bot_contact WHERE chat_id <= {people}": people,
+        f"count(*) FROM bot_commandmark WHERE pool_id = {keys}": people,
+        f"count(*) FROM pools_claim WHERE pool_id = {keys}": slots,
+    }
+    for query, wanted in counts.items():
+        expect(query, deployment.sql(f"SELECT {query}")[0][0], wanted)
+    deployment.run("audit", check=True)
+
+
+def alternate(title, rounds, **sides):
+    """Run two sides in turn, swapping who goes first, and print medians and their ratio."""
+    loads = {name: [] for name in sides}
+    for number in range(rounds):
+        for name in list(sides)[:: -1 if number % 2 else 1]:
+            loads[name].append(sides[name]())
+    print(title)
+    for name, runs in loads.items():
+        rates = sorted(load.rate for load in runs)
+        print(
+            f"  {name}: {median(rates):,.0f} updates/s ({rates[0]:,.0f} to {rates[-1]:,.0f}), "
+            f"p99 {median(load.p99 for load in runs) * 1000:.0f} ms, "
+            f"slowest {max(max(load.latencies) for load in runs) * 1000:.0f} ms"
+        )
+    pairs = list(zip(*loads.values(), strict=True))
+    rate, p99 = median(a.rate / b.rate for a, b in pairs), median(a.p99 / b.p99 for a, b in pairs)
+    print(f"  ratio: rate {rate:.2f}, p99 {p99:.2f}")
+
+
+def _beside_baseline(rig, rounds, title, people, slots):
+    for connections in (40, 100):
+        run = partial(drop, rig, people, slots, connections)
+        title_here = f"{title}, {connections} connections"
+        alternate(title_here, rounds, dibs=run, baseline=partial(run, baseline=True))
+
+
+def a_drop(rig, rounds):
+    _beside_baseline(rig, rounds, "20,000 people, 1,000 slots, 10% duplicates", 20_000, 1_000)
+
+
+def everybody_wins(rig, rounds):
+    _beside_baseline(rig, rounds, "5,000 people, 5,000 slots", 5_000, 5_000)
+
+
+def on_sqlite(rig, rounds):
+    run = partial(drop, rig, 20_000, 1_000, 100)
+    alternate("The drop, by database", rounds, sqlite=partial(run, sqlite=True), postgresql=run)
+
+
+def with_history(rig, rounds):
+    old = rig.template(lambda deployment: history.fill(deployment, MILLION))
+    run = partial(drop, rig, 20_000, 1_000, 100)
+    title = "The drop, with a million old updates and a million old messages"
+    alternate(title, rounds, full=partial(run, template=old), empty=run)
+
+    def start_pruning(deployment):
+        process = deployment.start("prune")
+        while deployment.sql("SELECT min(id) FROM bot_seenupdate") == [(1,)] and process.running:
+            time.sleep(0.1)
+        return process
+
+    with rig.deployment(old) as deployment:
+        aged = "received_at = received_at - interval '4 days'"
+        deployment.sql(f"UPDATE bot_seenupdate SET {aged}")
+        deployment.sql("VACUUM ANALYZE")
+        run = partial(run, template=deployment.database_url)
+        pruning = partial(run, meanwhile=start_pruning)
+        alternate("The drop, while a million rows are pruned", 1, pruning=pruning, quiet=run)
+    rig.postgres.drop_database(old)
+
+
+def ten_times(rig, rounds):
+    before, large, after = (drop(rig, 20_000 * n, 1_000 * n, 100) for n in (1, 10, 1))
+    seconds = (before.seconds + after.seconds) / 2
+    print("Ten times the crowd")
+    print(f"  20,000 people: {seconds:.1f} s, {before.megabytes:.0f} MB in the largest process")
+    print(f"  200,000 people: {large.seconds:.1f} s, {large.megabytes:.0f} MB")
+    print(f"  ratio: time {large.seconds / seconds:.1f}")
+
+
+def channel(rig, rounds):
+    people, codes = 100_000, 5_000
+    with Sandbox() as telegram, rig.deployment(TELEGRAM_API_URL=telegram.url) as deployment:
+        file = deployment.folder / "codes.txt"
+        file.write_text("".join(f"KEY-{number:05}-XYZ\n" for number in range(codes)))
+        deployment.run("createpool", "keys", "--codes", file, check=True)
+        server = deployment.serve(WORKERS)
+        deployment.start("work")
+        presses = (channel_press(n, n, "keys") for n in range(1, people + 1))
+        load = deliver(server.port, deployment.webhook_secret, presses, 100, round_trip=0.05)
+        expect("Links", sum(b"?start=keys" in body for body in load.bodies), codes)
+        expect("Refusals", sum(b"Sold out" in body for body in load.bodies), people - codes)
+        given = deployment.sql("SELECT count(DISTINCT code_id) FROM pools_claim")
+        expect("Codes given", given, [(codes,)])
+        expect("Messages", deployment.sql("SELECT count(*) FROM bot_message"), [(0,)])
+        deployment.run("audit", check=True)
+    print("100,000 presses on a post, 5,000 codes, 100 connections, 50 ms round trip")
+    print(f"  all answered in {load.seconds:.1f} s, of which the round trips take 50 s")

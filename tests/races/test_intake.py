@@ -1,0 +1,82 @@
+"""Writers in different threads stand for the writers of different server processes."""
+
+import json
+import random
+import threading
+from functools import partial
+
+import pytest
+
+from bot.inbox import recording
+from bot.inbox.recording import Incoming, Seen, record
+from bot.models import Message, SeenUpdate
+from bot.telegram.updates import parse_update
+from pools.audit import audit
+from pools.lifecycle import create_pool
+from pools.models import Claim
+from tests.support.load import channel_press, command
+
+
+def commit(*updates):
+    batch = [Incoming(parse_update(json.dumps(update).encode())) for update in updates]
+    for incoming in batch:
+        incoming.read()
+    return record(batch)
+
+
+@pytest.fixture
+def keeps_every_reply(monkeypatch):
+    """Without this a second guard, which drops a reply whose twin waits, would hide the first."""
+    monkeypatch.setattr("bot.handlers.dispatch.enqueue_replies", Message.objects.bulk_create)
+    monkeypatch.setattr(Message._meta.get_field("priority"), "get_default", lambda: 1)
+
+
+def test_one_update_in_many_transactions_takes_effect_once(race, keeps_every_reply):
+    race(*[partial(commit, command(1, 7, "/help"))] * 5)
+    assert Message.objects.count() == 1
+    assert SeenUpdate.objects.get().redeliveries == 4
+
+
+@pytest.mark.postgresql
+def test_twin_that_asks_before_inserting_takes_effect_many_times(
+    race, keeps_every_reply, monkeypatch
+):
+    all_have_asked, mark_seen = threading.Barrier(5, timeout=30), recording.mark_seen
+
+    def ask_then_insert(batch, state):
+        is_new = not SeenUpdate.objects.filter(update_id=1).exists()
+        all_have_asked.wait()
+        return {1: Seen(mark_seen(batch, state)[1].row_id, is_new, None)}
+
+    monkeypatch.setattr(recording, "mark_seen", ask_then_insert)
+    race(*[partial(commit, command(1, 7, "/help"))] * 5)
+    assert Message.objects.count() == 5
+
+
+def test_racing_starts_greet_once(race):
+    race(*(partial(commit, command(n, 7, "/start", message_id=n)) for n in range(1, 8)))
+    texts = [message.params["text"] for message in Message.objects.all()]
+    assert sum(text.startswith("Hello") for text in texts) == 1
+
+
+def test_racing_copies_of_a_press_all_get_the_one_answer(race, telegram):
+    create_pool("keys", "test", capacity=1)
+    recording.own_username()
+    answers = race(*[partial(commit, channel_press(1, 7, "keys"))] * 7)
+    assert "You got it" in answers[0][0]["text"]
+    assert answers == [answers[0]] * 7
+
+
+def test_batches_over_the_same_people_and_pools_never_deadlock(race):
+    """`record` does not retry, so a deadlock would raise here."""
+    for slug in "abc":
+        create_pool(slug, "test", capacity=4, waitlist=True, offer_seconds=60 * (slug == "c"))
+    dice = random.Random(1)
+    verbs = ["/claim", "/claim", "/cancel", "/mine"]
+    updates = [
+        command(n, dice.randint(1, 25), f"{dice.choice(verbs)} {dice.choice('abc')}", message_id=n)
+        for n in range(1, 301)
+    ]
+    race(*(partial(commit, *dice.sample(updates, dice.randint(1, 12))) for _ in range(70)))
+    assert Claim.objects.filter(state="released").exists()
+    assert not audit()
