@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -41,7 +41,7 @@ class Environment(BaseSettings):
     celery_broker_url: RedisDsn | None = None
     secret_key: str | None = None
     public_url: HttpUrl | None = None
-    time_zone: ZoneInfo = Field(ZoneInfo("UTC"), description="a zone such as Europe/Berlin")
+    time_zone: ZoneInfo = ZoneInfo("UTC")
     email_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"])] | None = None
     alert_email: str | None = Field(
         None, pattern=r"^[^@\s]+@[^@\s]+$", description="one email address"
@@ -57,6 +57,15 @@ class Environment(BaseSettings):
     telegram_api_url: HttpUrl = HttpUrl("https://api.telegram.org")
     telegram_send_rate: float = Field(30, gt=0, allow_inf_nan=False)
     telegram_read_timeout: float = Field(60, gt=0, le=3600)
+
+    @field_validator("time_zone", mode="wrap")
+    @classmethod
+    def is_a_zone(cls, name: object, parse: Callable[[object], ZoneInfo]) -> ZoneInfo:
+        try:
+            return parse(name)
+        except (PydanticError, OSError):
+            # Pydantic would quote the value, and lets a folder of zones such as Europe crash.
+            raise ValueError("it must be a zone such as Europe/Berlin") from None
 
     @field_validator("public_url")
     @classmethod
@@ -94,8 +103,8 @@ def read_environment() -> Environment:
 
 
 def _problem(field: str, kind: str, message: str) -> str:
-    if kind in ("string_pattern_mismatch", "zoneinfo_str"):
-        # Pydantic's own words would be a regular expression, or would quote the value.
+    if kind == "string_pattern_mismatch":
+        # Pydantic's own words would be a regular expression.
         message = f"it must be {Environment.model_fields[field].description}"
     return f"{field.upper()}: {message.removeprefix('Value error, ')}"
 
