@@ -13,17 +13,22 @@ from bot.models import Contact
 from bot.outbox.queue import cancel_for_chat
 from pools.locks import lock_holder
 from pools.models import Holder
-from pools.sql import insert
+from pools.sql import insert_all, select_in
 
 BLOCKED = "The person has blocked the bot."
-FIELDS = [field.attname for field in Contact._meta.concrete_fields]
+_OR_UPDATE = "ON CONFLICT (holder_id) DO UPDATE SET " + ", ".join(
+    f"{field.column} = excluded.{field.column}"
+    for field in Contact._meta.concrete_fields
+    if not field.primary_key
+)
 
 
 class Contacts:
     """The contacts of a batch's holders, changed in memory and saved in one statement."""
 
     def __init__(self, holders: Iterable[Holder]) -> None:
-        self._known = Contact.objects.in_bulk([holder.pk for holder in holders])
+        known = select_in(Contact, "holder_id", [holder.pk for holder in holders])
+        self._known = {contact.pk: contact for contact in known}
         self._changed: dict[int, Contact] = {}
 
     def is_reachable(self, holder: Holder) -> bool:
@@ -67,9 +72,7 @@ class Contacts:
         return True
 
     def save(self) -> None:
-        rows = [[getattr(contact, name) for name in FIELDS] for contact in self._changed.values()]
-        assignments = ", ".join(f"{name} = excluded.{name}" for name in FIELDS[1:])
-        insert(Contact, FIELDS, rows, f"ON CONFLICT (holder_id) DO UPDATE SET {assignments}")
+        insert_all(list(self._changed.values()), _OR_UPDATE)
         self._changed.clear()
 
     def _edit(self, holder: Holder, chat_id: int) -> Contact:

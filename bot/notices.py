@@ -14,6 +14,7 @@ from bot.outbox.queue import enqueue
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
 from pools.models import Claim, Event, Payment
+from pools.sql import select_in
 
 Kind = Event.Kind
 ABOUT_A_CLAIM = (*Claim.State.values, Kind.CODE_REPLACED)
@@ -27,8 +28,9 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
     if not worth_telling:
         return
     # No message for someone who blocked the bot or never started it: /mine will show them.
-    contacts = Contact.objects.filter(pk__in={e.holder_id for e in worth_telling}, blocked=False)
-    chats = dict(contacts.values_list("pk", "chat_id"))
+    holder_ids = {event.holder_id for event in worth_telling if event.holder_id}
+    contacts = select_in(Contact, "holder_id", holder_ids, "AND NOT blocked")
+    chats = {contact.pk: contact.chat_id for contact in contacts}
     told = [(e, chats[e.holder_id]) for e in worth_telling if e.holder_id in chats]
     claims = [event.claim for event, _ in told if event.claim]
     places = places_in_line(claims)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, prefetch_related_objects
 from django.utils import timezone
 
 from pools.books import Books, open_books
 from pools.errors import Refusal
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool
+from pools.sql import select_in
 
 State = Claim.State
 
@@ -60,9 +61,9 @@ def stakes_in(pool: Pool, holder_ids: Sequence[int]) -> dict[int, Claim]:
     """Each holder's live claim or, failing that, an ended one whose code they saw."""
     stakes: dict[int, Claim] = {}
     # Asked by holder alone, so that no planner can prefer to walk a crowded pool.
-    for claim in Claim.objects.filter(holder__in=holder_ids).select_related("holder", "code"):
-        if claim.pool_id != pool.pk:
-            continue
+    claims = [c for c in select_in(Claim, "holder_id", holder_ids) if c.pool_id == pool.pk]
+    prefetch_related_objects(claims, "holder", "code")
+    for claim in claims:
         claim.pool = pool
         if claim.is_live or (claim.code and claim.holder_id not in stakes):
             stakes[claim.holder_id] = claim

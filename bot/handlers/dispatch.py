@@ -1,7 +1,7 @@
 """Handling a batch of requests inside the inbox's transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bot.contacts import Contacts
 from bot.handlers import chat, claims, payments
@@ -13,6 +13,7 @@ from bot.outbox.queue import enqueue_replies
 from bot.outbox.unknown import prove_arrival
 from pools.locks import lock_holders, lock_pools
 from pools.models import Claim, Holder, Pool
+from pools.sql import select
 
 # By `Request.action`. A claim in a pool that exists is not here: those are served as a crowd.
 HANDLERS: dict[str, Callable[[Turn], Response]] = {
@@ -56,8 +57,14 @@ def handle(requests: Sequence[Request], bot_username: str) -> list[Response]:
     return [response for run in _runs(turns) for response in _handle_run(run, contacts, changed)]
 
 
+def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
+    slugs = {request.slug for request in requests if request.slug}
+    pools = select(Pool, f"slug IN ({', '.join(['%s'] * len(slugs))})", *slugs) if slugs else []
+    return {pool.slug: pool for pool in pools}
+
+
 def _pools_named(requests: Sequence[Request], keys: Sequence[str]) -> list[Pool | None]:
-    by_slug = Pool.objects.in_bulk({r.slug for r in requests if r.slug}, field_name="slug")
+    by_slug = pools_by_slug(requests)
     named: list[Pool | None] = []
     for request, key in zip(requests, keys, strict=True):
         if request.claim_id is not None:

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 
 from django.utils import timezone
 
+from bot.handlers.dispatch import pools_by_slug
 from bot.handlers.requests import Request
 from bot.identity import bot_id
 from bot.inbox.recording import Incoming
@@ -17,7 +18,7 @@ from bot.telegram import client
 from bot.telegram.outcomes import Outcome
 from pools.claiming import Claimant, refusal_of_newcomer, stakes_in
 from pools.errors import Refusal
-from pools.models import Holder, Pool
+from pools.models import Holder
 
 # The person is watching a spinner, and the update is holding one of Telegram's 100 connections.
 TIMEOUT = 3.0
@@ -30,7 +31,9 @@ MAX_WAITING_WHEN_SLOW = 8
 def chats_to_ask(batch: Sequence[Incoming]) -> list[str]:
     """For each update the chat to ask about, or "" if no answer could change its result."""
     claims = [(i, i.request) for i in batch if i.request and i.request.is_claim]
-    gated = Pool.objects.filter(slug__in={r.slug for _, r in claims}).exclude(required_chat="")
+    gated = [pool for pool in pools_by_slug(r for _, r in claims).values() if pool.required_chat]
+    if not gated:
+        return [""] * len(batch)
     chats: dict[int, str] = {}
     now = timezone.now()
     for pool in gated:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from bot.identity import bot_id
 from bot.models import SeenUpdate
 from bot.registration import own_username
 from bot.telegram.updates import Update
-from pools.sql import insert
+from pools import sql
 
 logger = logging.getLogger(__name__)
 
@@ -68,6 +68,7 @@ def record(batch: Sequence[Incoming]) -> list[Answer]:
     for incoming in batch:
         firsts.setdefault(incoming.update.id, incoming)
     with transaction.atomic():
+        sql.prefer_indexes()
         seen = mark_seen(batch, State.HANDLED)
         new = {seen[key].row_id: each for key, each in firsts.items() if seen[key].is_new}
         responses = apply(new, username)
@@ -102,7 +103,9 @@ def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
         )
     fields = ["bot_id", "update_id", "kind", "state", "user_id", "payload"]
     fields += ["outcome", "error", "redeliveries", "received_at"]
-    returned = insert(SeenUpdate, fields, [rows[key] for key in sorted(rows)], _COUNT_REDELIVERIES)
+    returned = sql.insert(
+        SeenUpdate, fields, [rows[key] for key in sorted(rows)], _COUNT_REDELIVERIES
+    )
     return {
         update_id: Seen(row_id, redeliveries < copies[update_id], answer and json.loads(answer))
         for update_id, row_id, redeliveries, answer in returned
@@ -118,17 +121,14 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
         if not each.request
     }
     responses.update(zip(requests, handle(list(requests.values()), bot_username), strict=True))
-    # A crowd has only a few different outcomes.
-    alike: dict[tuple[Any, ...], list[int]] = defaultdict(list)
-    for row_id, response in responses.items():
-        alike[response.outcome, response.ignored, *(response.answer or {}).values()].append(row_id)
-    for row_ids in alike.values():
-        response = responses[row_ids[0]]
-        SeenUpdate.objects.filter(pk__in=row_ids).update(
-            state=State.IGNORED if response.ignored else State.HANDLED,
-            outcome=response.outcome[:200],
-            answer=response.answer,
-        )
+    sql.update(
+        SeenUpdate,
+        ["state", "outcome", "answer"],
+        [
+            (State.IGNORED if each.ignored else State.HANDLED, each.outcome[:200], each.answer, pk)
+            for pk, each in responses.items()
+        ],
+    )
     return responses
 
 

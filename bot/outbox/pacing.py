@@ -12,7 +12,7 @@ from bot.models import Attempt, Broadcast, Contact, Message, Pace
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.models import Holder
-from pools.sql import insert_all, update_all
+from pools.sql import insert_all, prefer_indexes, update_all
 
 State = Message.State
 
@@ -40,6 +40,7 @@ def lease(room: int) -> list[Attempt]:
     if not _sendable(timezone.now()).exists():
         return []
     with transaction.atomic():
+        prefer_indexes()
         pace = Pace.locked()
         now = timezone.now()
         if pace.paused_by or pace.wait_until > now:

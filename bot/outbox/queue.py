@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.models import Message
-from pools.sql import insert
+from pools.sql import insert_all, select_in
 
 Kind = Message.Kind
 PRIORITIES: dict[str, int] = {
@@ -17,15 +17,14 @@ PRIORITIES: dict[str, int] = {
 }
 # A group takes 20 messages a minute, so a reply behind more than this would be stale on arrival.
 MAX_WAITING_REPLIES = 20
-FIELDS = [field.attname for field in Message._meta.concrete_fields if not field.primary_key]
 
 
 def enqueue(messages: Sequence[Message]) -> None:
     """Queue in order, in the caller's transaction. A key that was used before queues nothing."""
     for message in messages:
         _prioritise(message)
-    rows = [[getattr(message, name) for name in FIELDS] for message in messages]
-    insert(Message, FIELDS, rows, "ON CONFLICT DO NOTHING")
+    # Watching for a conflict costs PostgreSQL an extra log record for each row.
+    insert_all(messages, "ON CONFLICT DO NOTHING" if any(each.key for each in messages) else "")
 
 
 def enqueue_one(message: Message) -> Message:
@@ -40,13 +39,11 @@ def enqueue_replies(replies: Sequence[Message]) -> None:
     if not replies:
         return
     waiting: dict[int, list[Any]] = defaultdict(list)
-    # Asked by chat alone: with the state too, a planner may walk the whole queue in a rush.
-    in_chats = Message.objects.filter(chat_id__in={reply.chat_id for reply in replies})
-    for chat_id, state, params in in_chats.filter(settled_at=None).values_list(
-        "chat_id", "state", "params"
-    ):
-        if state == Message.State.QUEUED:
-            waiting[chat_id].append(params)
+    # Without the state in the query: with it, a planner may walk the whole queue in a rush.
+    chats = {reply.chat_id for reply in replies}
+    for unsettled in select_in(Message, "chat_id", chats, "AND settled_at IS NULL"):
+        if unsettled.state == Message.State.QUEUED:
+            waiting[unsettled.chat_id].append(unsettled.params)
     fresh = []
     for reply in replies:
         ahead = waiting[reply.chat_id]
