@@ -1,6 +1,7 @@
 """The background work. `work` and the Celery tasks both run these steps, and any number may."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -33,9 +34,10 @@ RETRY_SECONDS = 60
 stopping = threading.Event()
 
 
-def prune() -> dict[str, int]:
+def prune(seconds: float = math.inf) -> dict[str, int]:
+    deadline = time.monotonic() + seconds
     idempotency.prune()
-    return retention.prune(stopping.is_set)
+    return retention.prune(lambda: stopping.is_set() or time.monotonic() > deadline)
 
 
 def _reconcile_if_selling() -> None:
@@ -51,7 +53,8 @@ CHORES: list[tuple[str, int, bool, Callable[[], object]]] = [
     ("payments", 300, True, _reconcile_if_selling),
     ("refunds", 600, True, unknown.retry_refused_refunds),
     ("alerts", 60, False, mail_new_warnings),
-    ("prune", 600, False, prune),
+    # In short spells, so that a backlog does not keep the other chores waiting.
+    ("prune", 60, False, partial(prune, seconds=20)),
 ]
 
 

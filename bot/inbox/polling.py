@@ -57,7 +57,7 @@ class Poller:
             if not result.done() or result.exception():
                 self._offset = update_id
                 return
-        self._offset = max(batch) + 1 if batch else None
+        self._offset = next(reversed(batch)) + 1 if batch else None
 
     def _get_updates(self, long_poll: int) -> Outcome | None:
         params: dict[str, object] = {"timeout": long_poll, "allowed_updates": KINDS}

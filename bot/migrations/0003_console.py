@@ -4,22 +4,30 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('bot', '0002_botprofile_transactions_read_alter_post_last_edit_and_more'),
+        ("bot", "0002_botprofile_transactions_read_alter_post_last_edit_and_more"),
     ]
 
     operations = [
         migrations.AlterModelOptions(
-            name='chore',
-            options={'verbose_name': 'background job'},
+            name="chore",
+            options={"verbose_name": "background job"},
         ),
         migrations.RemoveIndex(
-            model_name='seenupdate',
-            name='update_failed',
+            model_name="seenupdate",
+            name="update_failed",
         ),
         migrations.AddIndex(
-            model_name='seenupdate',
-            index=models.Index(condition=models.Q(('state', 'failed'), ('state', 'ignored'), ('redeliveries__gt', 0), _connector='OR'), fields=['state', 'id', 'redeliveries'], name='update_unusual'),
+            model_name="seenupdate",
+            index=models.Index(
+                condition=models.Q(
+                    ("state", "failed"),
+                    ("state", "ignored"),
+                    ("redeliveries__gt", 0),
+                    _connector="OR",
+                ),
+                fields=["state", "id", "redeliveries"],
+                name="update_unusual",
+            ),
         ),
     ]

@@ -60,6 +60,8 @@ class Post(models.Model):
     last_edit = models.OneToOneField(
         Message, models.PROTECT, null=True, blank=True, related_name="edited_post"
     )
+    # When its text was last compared with the pool.
+    checked_at = models.DateTimeField(default=timezone.now)
     created_by = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -1,20 +1,22 @@
 """Posts of pools in channels and groups, and the edits that keep their counts fresh."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from bot import wording
 from bot.models import Message, Post
 from bot.outbox.queue import enqueue_one
-from pools.models import Pool
+from pools.models import Event, Pool
 
 State = Message.State
 # Twelve edits a minute, which leaves a group eight of its 20 messages for replies.
 EDIT_EVERY = timedelta(seconds=5)
+# An event is dated before its commit, by this much at the very most: a large import's.
+COMMIT_LAG = timedelta(minutes=2)
 
 
 @transaction.atomic
@@ -41,25 +43,35 @@ def post_opened_pools() -> None:
 
 def refresh_posts() -> None:
     """Queue an edit of each post that is out of date, one at a time for each post."""
-    # A post in a group that has since become a supergroup cannot be reached any more.
-    live = Post.objects.filter(
-        message__telegram_message_id__isnull=False, message__chat_id=F("chat_id")
-    )
-    # An edit that failed for good means that the post was deleted, or the bot removed.
-    settled = Q(last_edit=None) | Q(last_edit__state__in=[State.SENT, State.CANCELLED])
-    for post in live.filter(settled).select_related("pool", "message", "last_edit"):
-        shown = post.last_edit or post.message
-        if not shown or not post.message or timezone.now() - shown.created_at < EDIT_EVERY:
-            continue
-        content = _content(post.pool)
-        if content == {name: v for name, v in shown.params.items() if name != "message_id"}:
-            continue
+    now = timezone.now()
+    for post in _maybe_stale(now).select_related("pool", "message", "last_edit"):
         with transaction.atomic():
-            unchanged = Post.objects.filter(pk=post.pk, last_edit=post.last_edit)
-            if unchanged.select_for_update(no_key=True).first():
-                params = {**content, "message_id": post.message.telegram_message_id}
+            # Of all the workers that find it stale, the row count picks one.
+            row = Post.objects.filter(pk=post.pk)
+            if not post.message or not row.filter(checked_at=post.checked_at).update(
+                checked_at=now
+            ):
+                continue
+            message_id = {"message_id": post.message.telegram_message_id}
+            params = _content(post.pool) | message_id
+            if params != (post.last_edit or post.message).params | message_id:
                 edit = Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params)
-                unchanged.update(last_edit=enqueue_one(edit))
+                row.update(last_edit=enqueue_one(edit))
+
+
+def _maybe_stale(now: datetime) -> QuerySet[Post]:
+    newest = Event.objects.filter(pool=OuterRef("pool")).order_by("-pk").values("at")[:1]
+    return Post.objects.alias(changed_at=Subquery(newest)).filter(
+        Q(changed_at__gt=F("checked_at") - COMMIT_LAG)
+        | Q(pool__opens_at__range=(F("checked_at"), now))
+        | Q(pool__closes_at__range=(F("checked_at"), now)),
+        # An edit that failed for good means that the post was deleted, or the bot removed.
+        Q(last_edit=None) | Q(last_edit__state__in=[State.SENT, State.CANCELLED]),
+        checked_at__lte=now - EDIT_EVERY,
+        message__telegram_message_id__isnull=False,
+        # A post in a group that has since become a supergroup cannot be reached any more.
+        message__chat_id=F("chat_id"),
+    )
 
 
 def _queue_post(pool: Pool, chat_id: int) -> Message:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.db import connection
 
 from config import background, commands
@@ -13,6 +14,8 @@ class Command(commands.Command):
         on_shutdown(background.stopping.set)
         require_ready_database()
         connection.close()
+        if not settings.TELEGRAM_BOT_TOKEN:
+            self.stderr.write("TELEGRAM_BOT_TOKEN is not set, so messages will stay queued.")
         self.stdout.write("Working. Ctrl-C finishes the calls in flight and stops.")
         for thread in background.start_threads():
             thread.join()

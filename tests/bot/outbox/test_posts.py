@@ -5,6 +5,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from bot.models import Message
+from bot.outbox import posts
 from bot.sandbox import Cut, Error
 from pools.lifecycle import change_pool, create_pool
 from tests.support.driver import buttons
@@ -38,7 +39,10 @@ def test_the_count_follows_by_throttled_edits(dibs, pool, clock):
         clock.shift(6)
         assert post(dibs)["text"].endswith("1 of 3 left")
     assert edits(dibs) == 1
-    change_pool(pool, "test", closes_at=timezone.now())
+    change_pool(pool, "test", closes_at=timezone.now() + timedelta(hours=1))
+    clock.shift(1800)
+    assert post(dibs)["text"].endswith("1 of 3 left")
+    clock.shift(1801)
     assert post(dibs)["text"].endswith("Closed")
     assert not buttons(post(dibs))
 
@@ -88,3 +92,12 @@ def test_a_deleted_post_is_left_alone(dibs, pool, clock):
 def test_a_bad_chat_is_named(pool, chat, cause):
     with pytest.raises(CommandError, match=cause):
         call_command("announce", "keys", "--chat", chat)
+
+
+def test_a_quiet_post_costs_the_sweep_nothing(dibs, pool, clock, django_assert_num_queries):
+    call_command("announce", "keys", "--chat", str(CHANNEL))
+    clock.shift(600)
+    dibs.drain()
+    clock.shift(600)
+    with django_assert_num_queries(1):
+        posts.refresh_posts()
