@@ -1,0 +1,74 @@
+"""An operator runs a 40-seat meetup with a waitlist, on one machine."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from tests.journeys.live import Live
+from tests.support.driver import buttons
+from tests.support.waiting import wait_until
+
+
+def hears(person, words):
+    return wait_until(lambda: [each for each in person.messages if words in each["text"]])[-1]
+
+
+def press(person, label, message):
+    return person.press(buttons(message)[label], message)
+
+
+@pytest.mark.sqlite
+def test_freed_seats_go_down_the_waitlist(deployment, telegram):
+    dibs = Live(deployment, telegram)
+    dibs.start()
+    dibs.command("createpool", "meetup", "--capacity=40", "--waitlist", "--offer-seconds=3600")
+    telegram.delivery_faults(duplicate=0.3, overlap=0.3, reorder=0.3)
+    crowd = [telegram.person(number) for number in range(1, 46)]
+    for person in crowd:
+        person.say("/start meetup")
+    dibs.settle()
+
+    seated, places = [], {}
+    for person in crowd:
+        (reply,) = person.messages
+        if place := re.search(r"You are number (\d+)", reply["text"]):
+            places[int(place[1])] = person
+        else:
+            seated.append(person)
+    assert (len(seated), sorted(places)) == (40, [1, 2, 3, 4, 5])
+    decliner, leaver, sleeper, taker, last = (places[place] for place in sorted(places))
+
+    press(leaver, "Leave the waitlist", leaver.messages[0])
+    for _ in range(2):
+        press(seated[0], "Cancel", seated[0].messages[0])
+    offer = hears(decliner, "Accept it within 1 hour")
+    newcomer = telegram.person(46)
+    newcomer.say("/claim meetup")
+    hears(leaver, "You left")
+    hears(newcomer, "on its waitlist")
+    press(decliner, "Decline", offer)
+
+    offer = hears(sleeper, "Accept it within")
+    # The hour passes, once the sweep has started the offer's clock.
+    wait_until(lambda: dibs.count("pools_claim WHERE expires_at IS NOT NULL"))
+    deployment.sql("UPDATE pools_claim SET expires_at = claimed_at WHERE state = 'offered'")
+    hears(sleeper, "has lapsed")
+    (too_late,) = dibs.answers([press(sleeper, "Accept", offer)])
+    assert "out of date" in too_late["text"]
+    press(taker, "Accept", hears(taker, "Accept it within"))
+    hears(taker, "is yours")
+
+    seated[1].say("/cancel meetup")
+    hears(last, "Accept it within")
+    last.say("/claim meetup")
+    newcomer.say("/mine")
+    hears(newcomer, "You are number 1 on the waitlist")
+    hears(last, "is yours")
+
+    claims = dibs.claims("meetup")
+    attending = {claim["holder"] for claim in claims if claim["state"] == "granted"}
+    assert attending == {f"tg:{person.id}" for person in [*seated[2:], taker, last]}
+    states = Counter(claim["state"] for claim in claims)
+    assert states == {"granted": 40, "released": 4, "expired": 1, "waiting": 1}
+    assert "clean" in dibs.command("audit")
