@@ -1,0 +1,133 @@
+"""Times the console's pages over a long history, through the production server.
+
+python -m tests.benchmarks.console [--database sqlite|postgresql] [--rows N]
+"""
+
+import argparse
+import secrets
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from http.cookiejar import CookieJar
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+from config.scratch.deployment import Deployment
+from config.scratch.postgres import Postgres
+from tests.benchmarks.history import FIRST_UPDATE_ID, FIRST_USER_ID, ago, counting, fill
+
+LIMIT_SECONDS = 1.0
+TRIES = 3
+UPDATES = "bot/seenupdate/"
+MESSAGES = "bot/message/"
+# Filters that match nearly everything, few rows and none: each tempts a planner differently.
+PAGES = [
+    "",
+    UPDATES,
+    f"{UPDATES}?p=200",
+    *(f"{UPDATES}?state__exact={state}" for state in ("handled", "ignored", "failed")),
+    *(f"{UPDATES}?kind={kind}" for kind in ("message", "pre_checkout_query")),
+    f"{UPDATES}?kind=my_chat_member&state__exact=handled",
+    f"{UPDATES}?redelivered=yes",
+    f"{UPDATES}?q={FIRST_UPDATE_ID + 5}",
+    f"{UPDATES}?q={FIRST_USER_ID + 5}&state__exact=handled",
+    MESSAGES,
+    f"{MESSAGES}?p=200",
+    *(f"{MESSAGES}?state__exact={state}" for state in ("sent", "queued", "failed", "unknown")),
+    f"{MESSAGES}?state__exact=sent&p=200",
+    *(f"{MESSAGES}?kind__exact={kind}" for kind in ("reply", "news", "broadcast", "refund")),
+    *(f"{MESSAGES}?state__exact=sent&kind__exact={kind}" for kind in ("reply", "refund")),
+    f"{MESSAGES}?q={FIRST_USER_ID + 5}",
+    f"{MESSAGES}?q={FIRST_USER_ID + 5}&state__exact=sent",
+    f"{MESSAGES}?broadcast=1&state__exact=queued",
+    "bot/broadcast/",
+    "bot/broadcast/1/change/",
+    "bot/post/",
+]
+
+
+def queue_broadcast(deployment, recipients):
+    """The home page has most to add up while a large broadcast waits."""
+    now = ago(deployment, 0)
+    deployment.sql(
+        f"""
+        INSERT INTO bot_broadcast (key, text, params, paid, state, cursor, all_queued, totals,
+                                   created_by, created_at)
+        VALUES ('big', 'Hello', '{{"text": "Hello"}}', FALSE, 'running', 0, TRUE, '{{}}', '', {now})
+        """
+    )
+    deployment.sql(
+        f"""
+        INSERT INTO bot_message (chat_id, kind, priority, state, params, broadcast_id,
+                                 attempt_number, error, needs_pointer, created_at, due_at)
+        {counting(recipients)}
+        SELECT {FIRST_USER_ID} + i, 'broadcast', 2, 'queued', '{{}}', 1, 0, '', FALSE, {now}, {now}
+        FROM n
+        """
+    )
+
+
+def log_in(deployment):
+    """Returns a function that fetches a page of the admin."""
+    password = deployment.env["DJANGO_SUPERUSER_PASSWORD"] = secrets.token_urlsafe()
+    deployment.run(
+        "createsuperuser", "--noinput", "--username=timer", "--email=timer@example.com", check=True
+    )
+    admin = f"{deployment.serve().url}/admin/"
+    cookies = CookieJar()
+    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(cookies))
+    browser.open(f"{admin}login/").close()
+    (token,) = (cookie.value for cookie in cookies)
+    form = {"username": "timer", "password": password, "csrfmiddlewaretoken": token}
+    browser.open(f"{admin}login/", urlencode(form).encode()).close()
+
+    def fetch(page):
+        with browser.open(admin + page) as response:
+            response.read()
+            # A lost login, or a filter that the admin does not know, is a quick redirect.
+            assert response.url == admin + page, response.url
+
+    return fetch
+
+
+def median_seconds(fetch, page):
+    times = []
+    for _ in range(TRIES):
+        started = time.perf_counter()
+        fetch(page)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def measure(database, rows):
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dibs-console-")))
+        url = stack.enter_context(Postgres()).create_database() if database != "sqlite" else None
+        deployment = stack.enter_context(Deployment(folder, url))
+        deployment.run("migrate", check=True)
+        fill(deployment, rows)
+        queue_broadcast(deployment, rows // 10)
+        fetch = log_in(deployment)
+        return {page: median_seconds(fetch, page) for page in PAGES}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], help="default: both")
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    options = parser.parse_args()
+    slowest = 0
+    for database in [options.database] if options.database else ["sqlite", "postgresql"]:
+        print(f"{database}, {options.rows:,} updates and messages, median of {TRIES}", flush=True)
+        for page, seconds in measure(database, options.rows).items():
+            print(f"{seconds:7.3f} s  /admin/{page}")
+            slowest = max(slowest, seconds)
+    if slowest >= LIMIT_SECONDS:
+        sys.exit(f"The slowest page took {slowest:.2f} s; the limit is {LIMIT_SECONDS:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from bot.models import Broadcast
+from pools.lifecycle import create_pool
+from pools.operating import grant
+from tests.config.accounts import read, told
+
+BROADCASTS = "/admin/bot/broadcast/"
+
+
+@pytest.fixture
+def people(dibs, telegram):
+    people = [telegram.person(n, username=f"user{n}") for n in (7, 8, 9)]
+    for person in people:
+        dibs.say(person, "/start")
+    return people
+
+
+def write(client, **fields):
+    response = client.post(f"{BROADCASTS}add/", {"key": "news", "text": "<b>News</b>", **fields})
+    assert "draft is saved" in told(response)
+    return response.url.removesuffix("change/")
+
+
+def start(client, broadcast):
+    seen = client.get(f"{broadcast}do/start/").context["form"].digest
+    return told(client.post(f"{broadcast}do/start/", {"seen": seen}))
+
+
+def readers(dibs, people):
+    dibs.drain()
+    return [person.id for person in people for m in person.messages if m["text"] == "News"]
+
+
+def test_from_draft_to_done(ann, dibs, people):
+    broadcast = write(ann, paid="on")
+    question = read(ann, f"{broadcast}do/start/")
+    for fact in ("<b>News</b>", "3 people", "0.3 Stars"):
+        assert fact in question
+    start(ann, broadcast)
+    assert "already been started" in start(ann, broadcast)
+    ann.post(f"{broadcast}do/pause/")
+    assert readers(dibs, people) == []
+    ann.post(f"{broadcast}do/resume/")
+    assert readers(dibs, people) == [7, 8, 9]
+    assert "<strong>3</strong> of 3 sent" in read(ann, f"{broadcast}change/")
+    assert Broadcast.objects.get().created_by == "admin:ann"
+
+
+def test_it_can_go_to_one_pools_holders(ann, dibs, people):
+    pool = create_pool("seats", "command", capacity=1)
+    grant(pool, "tg:8", "command")
+    start(ann, write(ann, pool=pool.pk))
+    assert readers(dibs, people) == [8]
+
+
+def test_a_schedule_is_in_the_admins_zone_and_can_be_cancelled(ann, dibs, people, settings):
+    settings.TIME_ZONE = "Asia/Tokyo"
+    broadcast = write(ann, start_at="2099-01-01T09:00")
+    assert start(ann, broadcast) == "It is scheduled."
+    assert Broadcast.objects.get().start_at == datetime(2099, 1, 1, tzinfo=UTC)
+    assert "09:00:00 JST" in read(ann, f"{broadcast}change/")
+    assert readers(dibs, people) == []
+    assert told(ann.post(f"{broadcast}do/cancel/")) == "It is cancelled."
+
+
+def test_a_test_goes_to_one_chat(ann, dibs, people):
+    test = f"{write(ann)}do/send_test/"
+    assert "knows nobody" in ann.post(test, {"to": "@stranger"}).text
+    ann.post(test, {"to": "@User8"})
+    ann.post(test, {"to": "9"})
+    assert readers(dibs, people) == [8, 9]
+    assert Broadcast.objects.get().state == "draft"
+
+
+def test_what_starts_is_what_was_read(ann):
+    broadcast = write(ann)
+    seen = ann.get(f"{broadcast}do/start/").context["form"].digest
+    ann.post(f"{broadcast}change/", {"text": "Edited"})
+    assert "Read it again" in ann.post(f"{broadcast}do/start/", {"seen": seen}).text
+    start(ann, broadcast)
+    too_late = ann.post(f"{broadcast}change/", {"text": "Too late"})
+    assert "not saved" in told(too_late)
+    assert Broadcast.objects.get().params == {"text": "Edited"}
+
+
+@pytest.mark.parametrize(
+    ("text", "why"), [("<b>Open", "is never closed"), ("x" * 4097, "Telegram allows 4,096")]
+)
+def test_bad_text_is_refused_and_kept_for_mending(ann, text, why):
+    new = ann.post(f"{BROADCASTS}add/", {"key": "news", "text": text})
+    edited = ann.post(f"{write(ann)}change/", {"text": text})
+    for response in (new, edited):
+        assert why in response.text
+        assert response.context["adminform"].form["text"].value() == text
+    assert Broadcast.objects.get().params["text"] == "News"
+
+
+def test_saving_twice_makes_one_draft(ann):
+    write(ann)
+    assert "already exists" in ann.post(f"{BROADCASTS}add/", {"key": "news", "text": "Other"}).text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "🎉 <b>a <i>🎉</i></b><u>b</u> c",
+        "<blockquote>a <code>&lt;img&gt;</code> b</blockquote>",
+        '<a href="https://example.com/?a=&quot;&amp;b" rel="noreferrer">link</a>',
+    ],
+)
+def test_the_preview_has_the_formatting_that_is_sent(ann, html):
+    assert f'"bubble">{html}</div>' in ann.post(f"{BROADCASTS}preview/", {"text": html}).text

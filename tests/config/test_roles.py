@@ -1,0 +1,123 @@
+import re
+
+import pytest
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.auth.models import Group, Permission
+from django.core.management import call_command
+from django.urls import reverse
+from django.utils import timezone
+
+from bot.models import Chore, Message, SeenUpdate, SupportTexts
+from bot.outbox import broadcasts, posts
+from bot.sandbox import Cut
+from pools.api import keys
+from pools.lifecycle import create_pool
+from pools.models import ApiKey, Claim
+from pools.operating import replace_code
+from tests.config.accounts import logged_in, read
+
+pytestmark = pytest.mark.once
+
+CODE = "SECRET-CODE"
+MARKUP = "<script>alert(1)</script>"
+OURS = {m: page for m, page in admin.site._registry.items() if m._meta.app_label != "auth"}
+
+
+@pytest.fixture
+def used(dibs, telegram):
+    """Rows of every model, with codes and markup wherever they can get to."""
+    codes = [f"{CODE}-{n}" for n in range(4)]
+    pool = create_pool("keys", "command", codes, title=MARKUP, win_message="{name}: {code}")
+    create_pool("paid", "command", capacity=1, price_stars=5)
+    person = telegram.person(7, MARKUP)
+    (news,) = dibs.say(person, "/claim keys")
+    dibs.press(person, "claim:keys", news)
+    dibs.say(person, f"{CODE}-0 does not work {MARKUP}")
+    pasted = SeenUpdate.objects.filter(payload__contains="does not work")
+    assert pasted.update(state="failed", error=f"ValueError: {CODE}-0 {MARKUP}")
+    replace_code(Claim.objects.get(), "command")
+    telegram.fail("sendMessage", Cut())
+    dibs.drain()
+    dibs.say(person, "/mine")
+    dibs.post(person.charge(dibs.say(person, "/claim paid")[-1], deliver=False))
+    posts.announce(pool, -100, "command")
+    text = f"Use <code>{CODE}-9</code> {MARKUP.replace('<', '&lt;')}"
+    broadcasts.save_draft(MARKUP, text, "command", pool=pool)
+    broadcasts.start(broadcasts.save_draft("running", text, "command"))
+    dibs.sweep()
+    keys.issue(ApiKey(name=MARKUP))
+    Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)
+    SupportTexts(pk=1, terms=MARKUP).save()
+    assert [model for model in OURS if not model.objects.exists()] == []
+
+
+def url(model, view, *args):
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{view}", args=args)
+
+
+def every_page():
+    yield "/admin/"
+    for model in OURS:
+        yield url(model, "changelist")
+        for pk in model.objects.values_list("pk", flat=True):
+            yield url(model, "change", pk)
+        yield url(model, "history", pk)
+
+
+def everything_stored():
+    models = [model for model in apps.get_models() if model._meta.app_label != "sessions"]
+    return {model: list(model.objects.order_by("pk").values_list()) for model in models}
+
+
+def test_a_viewer_sees_no_code_on_any_page_or_behind_any_link(used):
+    viewer = logged_in("vic", "Viewer")
+    pages = {path: read(viewer, path) for path in every_page()}
+    assert [path for path, html in pages.items() if MARKUP in html] == []
+    links = {
+        link for html in pages.values() for link in re.findall(r'href="(/admin/[^"?]*)"', html)
+    }
+    pages |= {link: viewer.get(link, follow=True).getvalue().decode() for link in links - {*pages}}
+    assert [path for path, html in pages.items() if CODE in html] == []
+
+
+def test_an_operator_sees_codes_and_markup_stays_text(used):
+    operator = logged_in("ann", "Operator")
+    pages = {path: read(operator, path) for path in every_page()}
+    assert [path for path, html in pages.items() if MARKUP in html] == []
+    with_codes = {path.split("/")[3] for path, html in pages.items() if CODE in html}
+    assert with_codes >= {"code", "message", "seenupdate", "broadcast"}
+
+
+def test_a_viewer_can_change_nothing(used):
+    viewer = logged_in("vic", "Viewer")
+    before = everything_stored()
+    paths = [url(Message, "switch"), "/admin/bot/broadcast/preview/", "/admin/bot/supporttexts/"]
+    for model, page in OURS.items():
+        pk = model.objects.earliest("pk").pk
+        paths += [url(model, "add"), url(model, "change", pk), url(model, "delete", pk)]
+        for name in getattr(page, "operations", ()):
+            paths += [url(model, "operate", pk, name), url(model, "operate_many", name)]
+        assert "<option" not in read(viewer, url(model, "changelist")), "a bulk action"
+    assert [path for path in paths if viewer.post(path).status_code != 403] == []
+    assert everything_stored() == before
+
+
+def test_not_even_a_superuser_can_delete(used, admin_client):
+    for model in OURS:
+        assert admin_client.get(url(model, "delete", model.objects.first().pk)).status_code == 403
+
+
+def test_an_operator_cannot_manage_accounts(db):
+    operator = logged_in("ann", "Operator")
+    assert [operator.get(f"/admin/auth/{m}/").status_code for m in ("user", "group")] == [403, 403]
+
+
+def test_migrate_puts_the_groups_back(db):
+    viewer = Group.objects.get(name="Viewer")
+    granted = set(viewer.permissions.all())
+    viewer.permissions.set(Permission.objects.filter(codename="reveal_code"))
+    Group.objects.filter(name="Operator").delete()
+    call_command("migrate", verbosity=0)
+    assert set(viewer.permissions.all()) == granted
+    assert Group.objects.get(name="Operator").permissions.filter(codename="add_apikey").exists()
