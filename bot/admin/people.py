@@ -18,7 +18,7 @@ from pools.admin.people import NEWEST, Entry, HolderAdmin
 from pools.models import Holder
 
 DOINGS = {
-    "message": "They wrote",
+    "message": "Message from them",
     "callback_query": "They pressed a button",
     "pre_checkout_query": "They began to pay",
     "my_chat_member": "They changed the bot's access",

@@ -59,10 +59,10 @@ class StateFilter(admin.SimpleListFilter):
 class PoolAdmin(StockAdmin):
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
-    list_display = ["title", "state", "fill", "waiting", "slug", "opens", "closes"]
-    list_filter = [StateFilter, "uses_codes", "waitlist", "listed"]
+    list_display = ["title", "state", "fill", "waiting", "next_change"]
+    list_filter = [StateFilter, "waitlist", "listed"]
     search_fields = ["title", "slug"]
-    sortable_by = ["title", "slug", "opens", "closes"]
+    sortable_by = ["title"]
 
     class Media:
         css = {"all": ["pools/pages.css"]}
@@ -97,13 +97,17 @@ class PoolAdmin(StockAdmin):
     def waiting(self, pool: Any) -> str | None:
         return f"{pool.line_length:,}" if pool.line_length else None
 
-    @admin.display(ordering="opens_at")
-    def opens(self, pool: Pool) -> str | None:
-        return moment(pool.opens_at, pool)
+    @admin.display(description="schedule")
+    def next_change(self, pool: Pool) -> str | None:
+        if pool.opens_at and pool.opens_at > timezone.now():
+            return f"From {self.opens(pool)}"
+        return f"Until {self.closes(pool)}" if pool.closes_at else None
 
-    @admin.display(ordering="closes_at")
-    def closes(self, pool: Pool) -> str | None:
-        return moment(pool.closes_at, pool)
+    def opens(self, pool: Pool) -> str:
+        return moment(pool.opens_at, pool) or "At once"
+
+    def closes(self, pool: Pool) -> str:
+        return moment(pool.closes_at, pool) or "Never"
 
     # The page
 
