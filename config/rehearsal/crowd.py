@@ -59,7 +59,7 @@ class Crowd:
         self._line = deque(self._play(part, FIRST_ID + n) for n, part in enumerate(cast))
 
     def advance(self, arrivals: int | None = None) -> bool:
-        """Give people their turns. True once that many have arrived or, by default, all are done."""
+        """Give people their turns. True once that many have come or, by default, all are done."""
         waiting = []
         for part, update_ids in self._in_flight:
             if update_ids <= self._sandbox.acknowledged:

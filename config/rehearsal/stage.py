@@ -7,7 +7,7 @@ from collections.abc import Callable
 from bot.outbox.pacing import LEASE_MARGIN
 from bot.sandbox import Sandbox
 from bot.sandbox.wire import Json
-from config.scratch.deployment import Deployment
+from config.scratch.deployment import Deployment, Server
 from config.scratch.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
 
 # Seats can be cancelled and have a waitlist. Codes sell out, and are posted in the channel.
@@ -42,7 +42,7 @@ class Stage:
         self._port = free_port()
         # Two of each can race on PostgreSQL. SQLite is run as `up` runs it.
         self._copies = 2 if deployment.database_url else 1
-        self.server: Process
+        self.server: Server
         self.workers: list[Process] = []
         sandbox.retry_scale = RETRY_SCALE
         deployment.env.update(

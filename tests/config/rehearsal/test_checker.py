@@ -1,0 +1,188 @@
+"""One real rehearsal with every fault, and the checker's view of it with each record falsified."""
+
+import copy
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from bot.sandbox import Sandbox
+from config.rehearsal.checker import check
+from config.rehearsal.crowd import Action
+from config.rehearsal.drop import Drop, Plan
+from config.rehearsal.faults import FAULTS, Faults
+from config.rehearsal.records import ClaimRow, EventRow, Win
+from config.rehearsal.stage import CODES, SEATS, Stage
+from config.scratch.deployment import Deployment
+
+pytestmark = pytest.mark.postgresql
+
+SLOTS = 30
+STRANGER = 1
+
+
+class StageWithShortLeases(Stage):
+    def start_workers(self):
+        self.deployment.sql("UPDATE bot_attempt SET busy_until = now() WHERE result = 'in_flight'")
+        super().start_workers()
+
+
+@pytest.fixture(scope="module")
+def rehearsed(postgres, migrated_template, tmp_path_factory):
+    url = postgres.create_database(migrated_template.database_url)
+    with Sandbox(seed=1) as sandbox, Deployment(tmp_path_factory.mktemp("drop"), url) as deployment:
+        stage = StageWithShortLeases(deployment, sandbox)
+        return Drop(stage, Plan(people=400, slots=SLOTS, seed=1, faults=FAULTS)).run()
+
+
+def violations(records):
+    return {name: found for name, found in check(records).items() if found}
+
+
+def test_a_drop_keeps_every_promise_under_every_fault(rehearsed):
+    assert violations(rehearsed) == {}
+    assert rehearsed.faults.keys() == FAULTS.keys()
+    assert rehearsed.faults["kill-server"] == 2
+    for pool in (SEATS, CODES):
+        assert len(claims(rehearsed, pool, "granted")) == SLOTS
+    assert claims(rehearsed, SEATS, "waiting")
+    assert any(event.reason == "waitlist" for event in rehearsed.stored.events)
+    assert {win.pool for win in rehearsed.told.wins} == {SEATS, CODES}
+
+
+def claims(records, pool, state):
+    return [claim for claim in records.stored.claims if (claim.pool, claim.state) == (pool, state)]
+
+
+def shown_code(records):
+    return next(win for win in records.told.wins if win.code)
+
+
+def change_a_sent_message(records, state):
+    messages = records.stored.messages
+    index = next(n for n, m in enumerate(messages) if m.state == "sent" and m.kind == "news")
+    messages[index] = messages[index]._replace(state=state)
+
+
+def sent_message(records):
+    return next(m for m in records.stored.messages if m.state == "sent" and m.kind == "news")
+
+
+def single_press(records):
+    return next(a for a in records.told.actions if a.query_id and len(a.update_ids) == 1)
+
+
+def undo_a_cancel(records):
+    last_words = {(action.person, action.pool): action for action in records.told.actions}
+    person = next(action.person for action in last_words.values() if action.verb == "cancel")
+    records.stored.claims.append(ClaimRow(person, SEATS, "waiting", ""))
+
+
+def overdraw_for_a_moment(records):
+    records.stored.events += [EventRow(STRANGER, SEATS, "granted", "", n) for n in (1, -1)]
+
+
+def write_unanswered(records):
+    records.told.actions.append(Action(STRANGER, "greet", "", [min(records.told.acknowledged)]))
+
+
+# The figure that must rise, words from its finding, and how to falsify the records.
+FALSIFICATIONS = [
+    (
+        "slots oversold",
+        f"{SLOTS + 1} hold one",
+        lambda r: r.stored.claims.append(ClaimRow(STRANGER, SEATS, "granted", "")),
+    ),
+    (
+        "slots oversold",
+        "people were told",
+        lambda r: r.told.wins.update(Win(n, CODES, "") for n in range(SLOTS)),
+    ),
+    ("slots oversold", f"peaked at {SLOTS + 1}", overdraw_for_a_moment),
+    (
+        "slots oversold",
+        "2 live claims",
+        lambda r: r.stored.claims.append(claims(r, SEATS, "waiting")[0]),
+    ),
+    (
+        "slots oversold",
+        "2 people were shown",
+        lambda r: r.told.wins.add(shown_code(r)._replace(person=STRANGER)),
+    ),
+    ("acknowledged updates lost", "is not stored", lambda r: r.stored.updates.pop()),
+    ("acknowledged updates lost", "told of a win", lambda r: r.stored.events.clear()),
+    (
+        "acknowledged updates lost",
+        "told of a win",
+        lambda r: r.told.wins.add(shown_code(r)._replace(code="OTHER")),
+    ),
+    (
+        "acknowledged updates lost",
+        "has no claim",
+        lambda r: r.stored.claims.remove(claims(r, SEATS, "waiting")[0]),
+    ),
+    ("acknowledged updates lost", "still has a claim", undo_a_cancel),
+    ("acknowledged updates lost", "no reply was queued", write_unanswered),
+    (
+        "updates applied twice",
+        "stored 2 times",
+        lambda r: r.stored.updates.append(r.stored.updates[0]),
+    ),
+    (
+        "updates applied twice",
+        "asked to claim",
+        lambda r: r.stored.claims.extend(claims(r, SEATS, "released")),
+    ),
+    (
+        "updates applied twice",
+        "asked to cancel",
+        lambda r: r.stored.events.extend([e for e in r.stored.events if e.kind == "released"]),
+    ),
+    (
+        "updates applied twice",
+        "more messages",
+        lambda r: r.stored.messages.extend(r.stored.messages),
+    ),
+    (
+        "updates applied twice",
+        "2 different ways",
+        lambda r: r.told.answers[single_press(r).query_id].add("Other words"),
+    ),
+    (
+        "messages received twice",
+        "more often than it was queued",
+        lambda r: r.received.update([sent_message(r).content]),
+    ),
+    ("work left unsettled", "never acknowledged", lambda r: r.told.acknowledged.pop()),
+    ("work left unsettled", "never answered", lambda r: r.told.answers.popitem()),
+    ("work left unsettled", "failed: Boom", lambda r: r.stored.updates.append((1, "Boom"))),
+    ("work left unsettled", "still queued", lambda r: change_a_sent_message(r, "queued")),
+    ("work left unsettled", "still sending", lambda r: change_a_sent_message(r, "sending")),
+    ("work left unsettled", "ended by itself", lambda r: r.dead.append("work")),
+    ("wrong records", "is off", lambda r: r.stored.audit_problems.append("The ledger is off")),
+    ("wrong records", "never came", lambda r: r.received.pop(sent_message(r).content)),
+    ("wrong records", "marked unsent", lambda r: change_a_sent_message(r, "failed")),
+    ("faults that did not happen", "cut never happened", lambda r: r.faults.update(cut=0)),
+]
+
+
+@pytest.mark.parametrize(("figure", "words", "falsify"), FALSIFICATIONS)
+def test_the_checker_catches(rehearsed, figure, words, falsify):
+    records = copy.deepcopy(rehearsed)
+    falsify(records)
+    assert any(words in finding for finding in check(records)[figure])
+
+
+def test_a_violation_is_shown_and_fails_the_command(rehearsed, monkeypatch, capsys):
+    records = copy.deepcopy(rehearsed)
+    records.received.update([sent_message(records).content])
+    monkeypatch.setattr("config.management.commands.rehearse._rehearse", lambda *_: records)
+    with pytest.raises(CommandError, match=r"failed: messages received twice\.$"):
+        call_command("rehearse")
+    assert "1  messages received twice\n             chat " in capsys.readouterr().out
+
+
+def test_a_fault_that_was_asked_for_and_never_struck_counts_zero(tmp_path):
+    with Sandbox() as sandbox:
+        faults = Faults(Stage(Deployment(tmp_path), sandbox), FAULTS)
+        faults.begin(people=400, seed=1)
+        assert faults.counts() == dict.fromkeys(FAULTS, 0)

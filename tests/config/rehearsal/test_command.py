@@ -1,0 +1,92 @@
+"""`rehearse` as an operator runs it, among settings that point at their own data and bot."""
+
+import signal
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from bot.sandbox import Sandbox
+from config.scratch.deployment import Deployment
+from config.scratch.processes import LOOPBACK, refusing_port
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def scratch_space():
+    """Not under `tmp_path`, which the account that runs PostgreSQL may not enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture
+def operator(tmp_path, scratch_space):
+    with Deployment(tmp_path, TMPDIR=str(scratch_space)) as deployment:
+        yield deployment
+
+
+def processes_in(folder):
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            if link.readlink().is_relative_to(folder):
+                found.append(link.parent.name)
+    return found
+
+
+@pytest.mark.once
+def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_space):
+    with Sandbox(token="77:the-real-token") as their_telegram:
+        env_file = operator.folder / ".env"
+        env_file.write_text(f"DATABASE_URL=sqlite:///{operator.data_dir}/theirs.sqlite3\n")
+        operator.env.update(
+            DIBS_ENV_FILE=str(env_file),
+            TELEGRAM_API_URL=their_telegram.url,
+            TELEGRAM_BOT_TOKEN=their_telegram.token,
+        )
+        faults = "--faults=duplicate, kill-server,drop-connections,cut"
+        result = operator.run("rehearse", "--people=150", "--slots=10", faults, timeout=240)
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
+    assert lines[0].startswith("drop-connections does not apply")
+    assert lines[1].startswith("Rehearsing on a scratch SQLite database: 150 people")
+    assert {"10 seats granted", "0 slots oversold"} <= set(lines)
+    assert "2 kill -9 of the server (kill-server)" in lines
+    assert their_telegram.calls == []
+    assert list(operator.data_dir.iterdir()) == []
+    assert list(scratch_space.iterdir()) == []
+
+
+@pytest.mark.postgresql
+def test_ctrl_c_leaves_nothing_behind(operator, scratch_space):
+    operator.env.update(
+        DATABASE_URL=f"postgres://dibs@{LOOPBACK}:{refusing_port()}/theirs", PGSSLMODE="require"
+    )
+    rehearsal = operator.start("rehearse")
+    rehearsal.wait_ready(lambda: any(scratch_space.glob("dibs-rehearsal-*/*-work.log")))
+    assert processes_in(scratch_space)
+
+    assert rehearsal.stop(signal.SIGINT) == 130
+    assert "on a scratch PostgreSQL database" in rehearsal.output
+    assert list(scratch_space.iterdir()) == []
+    wait_until(lambda: not processes_in(scratch_space))
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("argument", "cause"),
+    [
+        ("--people=0", "--people must be from 1 to 100,000"),
+        ("--slots=100001", "--slots must be from 1 to 100,000"),
+        ("--faults=cut,flood", "not flood"),
+        ("--faults=none,cut", "not none"),
+        ("--faults=", "not an empty list"),
+    ],
+)
+def test_a_bad_argument_is_named(argument, cause):
+    with pytest.raises(CommandError, match=cause):
+        call_command("rehearse", argument)
