@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from operator import attrgetter
 from typing import Any
 
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db import connection, transaction
+from django.db.models import F, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from pools import ledger
@@ -14,7 +15,7 @@ from pools.errors import Refused
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool
 from pools.models.pools import MAX_CAPACITY
-from pools.sql import CHUNK, insert_all, update_all
+from pools.sql import CHUNK, insert_all, select, update_all
 
 State = Claim.State
 
@@ -126,8 +127,14 @@ class Books:
         )
 
     def lapse_overdue(self) -> None:
-        overdue = self.claims.filter(state__in=Claim.TIMED, expires_at__lte=self.now)
-        for claim in overdue.order_by("pk"):
+        # Every batch that wins a slot asks this under the pool's lock, and mostly finds nothing.
+        # The `+ 0` keeps the planner to the index of deadlines, away from the pool's many claims.
+        timed = "state IN ('held', 'offered') AND expires_at <= %s AND pool_id + 0 = %s"
+        now = connection.ops.adapt_datetimefield_value(self.now)
+        overdue = sorted(select(Claim, timed, now, self.pool.pk), key=attrgetter("pk"))
+        prefetch_related_objects(overdue, "holder")
+        for claim in overdue:
+            claim.pool = self.pool
             self.move(claim, State.EXPIRED, claim.state, actor="clock")
         self.serve_waitlist()
         self.write()
