@@ -49,7 +49,9 @@ def reconcile(*, from_start: bool = True) -> Report:
             # Only the payment's own entry is sure to carry the invoice's payload.
             original = paid.get(charge.id, charge)
             report.refunds_found += bool(record_refund(original, "reconciliation"))
-    report.foreign = [c.id for c in paid.values() if not c.order and c.id not in refunded]
+    # A sale that was recorded under an earlier SECRET_KEY has no order either.
+    unsigned = [c for c in paid.values() if not c.order and c.id not in refunded]
+    report.foreign = [c.id for c in unsigned if _is_known(c, state=Payment.State.FOREIGN)]
     BotProfile.objects.update_or_create(pk=bot_id(), defaults={"transactions_read": end})
     return report
 
