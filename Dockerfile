@@ -6,7 +6,9 @@ ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 COPY requirements.txt /src/
 RUN pip install -r /src/requirements.txt
 COPY . /src
-RUN pip install --no-deps /src && useradd --create-home --uid 10001 dibs
+RUN pip install --no-deps /src
+# Readable, so that a one-off command can run there under another user id.
+RUN useradd --create-home --uid 10001 dibs && chmod 755 /home/dibs
 
 USER dibs
 WORKDIR /home/dibs

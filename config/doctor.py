@@ -53,7 +53,7 @@ def _database() -> str:
             connection.introspection.table_names()
             return f"SQLite, in {connection.settings_dict['NAME']}."
         # Past the pool, which would say only that it has waited.
-        psycopg.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+        psycopg.connect(**connection.get_connection_params()).close()
     except (DatabaseError, psycopg.Error) as error:
         raise CommandError(
             f"{_cause(error)}. Start the database, or correct DATABASE_URL or DIBS_DATA_DIR."

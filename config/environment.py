@@ -94,7 +94,7 @@ def read_environment() -> Environment:
     """Raise ImproperlyConfigured naming each bad variable, never its value: it may be secret."""
     problems = list(_misspellings(_names_in_file()))
     try:
-        environment = Environment(_env_file=env_file())
+        environment = Environment(_env_file=env_file())  # type: ignore[call-arg]
     except PydanticError as error:
         problems += [_problem(str(e["loc"][0]), e["type"], e["msg"]) for e in error.errors()]
     if problems:
@@ -112,10 +112,10 @@ def _problem(field: str, kind: str, message: str) -> str:
 def _names_in_file() -> set[str]:
     """python-dotenv would skip a line that it cannot read, and the setting with it."""
     path = env_file()
-    # A folder of this name is somebody's virtual environment.
-    if not os.environ.get("DIBS_ENV_FILE") and not path.is_file():
-        return set()
     try:
+        # A folder of this name is somebody's virtual environment.
+        if not os.environ.get("DIBS_ENV_FILE") and not path.is_file():
+            return set()
         with path.open(encoding="utf-8-sig") as file:
             lines = list(parse_stream(file))
     except UnicodeDecodeError:
