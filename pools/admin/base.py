@@ -62,7 +62,7 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
     list_per_page = 50
     ordering = ["-pk"]
     # Sorting by a column with no index reads the whole table.
-    sortable_by: list[str] = []
+    sortable_by = ()
 
     class Media:
         css = {"all": ["pools/shared.css"]}

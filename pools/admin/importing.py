@@ -55,8 +55,8 @@ class ImportForm(forms.Form):
     )
     found: CodeFile
 
-    def clean_file(self) -> "UploadedFile[bytes] | None":
-        file: UploadedFile[bytes] | None = self.cleaned_data["file"]
+    def clean_file(self) -> UploadedFile | None:
+        file: UploadedFile | None = self.cleaned_data["file"]
         if file and (file.size or 0) > MAX_BYTES:
             raise ValidationError(TOO_BIG)
         return file

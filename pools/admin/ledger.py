@@ -13,7 +13,7 @@ from pools.models import Event
 class EventAdmin(FoundByPerson[Event]):
     list_display = ["id", "when", "what", "in_pool", "person", "reason", "actor", "effect"]
     list_filter = ["kind", "pool"]
-    fields = [*list_display[1:], "claim", "payment", "code"]
+    fields = ["when", "what", "in_pool", "person", "reason", "actor", "effect", "claim", "payment"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
         return super().get_queryset(request).prefetch_related("pool", "holder")

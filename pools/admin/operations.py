@@ -181,7 +181,7 @@ class OperationsAdmin(_ModelAdmin[M]):
         if spec.shown:
             (values[spec.shown],) = _integers([given.get(spec.shown, "")])
             setattr(row, spec.shown, values[spec.shown])
-        form = spec.form and spec.form(request.POST if posted else None, initial={"row": row})
+        form = spec.form(given if posted else None, initial={"row": row}) if spec.form else None
 
         if posted and (not form or form.is_valid()):
             try:
