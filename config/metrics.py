@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
-from config.overview.figures import Figures, read_figures
+from config.overview.figures import Figures, messages_by_state, read_figures
 from config.overview.warnings import find_warnings
 from pools.api import keys
 
@@ -48,7 +48,7 @@ def _registry(figures: Figures) -> CollectorRegistry:
     gauges("pool_remaining", "Free slots.", "pool", {p.slug: p.remaining for p in pools})
     gauges("updates", "Stored updates.", "state", figures.updates)
     gauge("redeliveries", "Duplicates of stored updates that were absorbed.", figures.redeliveries)
-    gauges("messages", "Stored messages.", "state", figures.messages)
+    gauges("messages", "Stored messages.", "state", messages_by_state(figures))
     gauge("queue_depth", "Messages that are due.", queue.depth)
     gauge("queue_oldest_seconds", "How long the oldest of them has been due.", waited)
     gauge("queue_finish_seconds", "Time to send them all; +Inf while paused.", finish)

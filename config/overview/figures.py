@@ -42,7 +42,8 @@ class Figures:
     pools: list[Pool]
     updates: dict[str, int]
     redeliveries: int
-    messages: dict[str, int]
+    # By state, except sent. See `messages_by_state`.
+    unsent: dict[str, int]
     queue: Queue
     pace: Pace
     heartbeat_at: datetime | None
@@ -69,8 +70,10 @@ def read_figures() -> Figures:
         pools=list(Pool.objects.order_by("pk")),
         updates=_updates_by_state(),
         redeliveries=redelivered.aggregate(total=Sum("redeliveries", default=0))["total"],
-        messages={
-            state: Message.objects.filter(state=state).count() for state in Message.State.values
+        unsent={
+            state: Message.objects.filter(state=state).count()
+            for state in Message.State.values
+            if state != Message.State.SENT
         },
         queue=_queue(now, pace),
         pace=pace,
@@ -80,6 +83,12 @@ def read_figures() -> Figures:
         profile=profile,
         webhook=_webhook(profile),
     )
+
+
+def messages_by_state(figures: Figures) -> dict[str, int]:
+    """Too slow for the home page: between vacuums, PostgreSQL reads each sent row to count it."""
+    sent = Message.objects.filter(state=Message.State.SENT).count()
+    return {state: figures.unsent.get(state, sent) for state in Message.State.values}
 
 
 def _updates_by_state() -> dict[str, int]:

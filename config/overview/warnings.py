@@ -182,7 +182,7 @@ def _unsettled(figures: Figures) -> Iterator[Concern]:
             SeenUpdate,
             {"state__exact": SeenUpdate.State.FAILED},
         )
-    if unknown := figures.messages[Message.State.UNKNOWN]:
+    if unknown := figures.unsent[Message.State.UNKNOWN]:
         yield Concern(
             "unknown_sends",
             f"{_counted(unknown, 'message')} may or may not have arrived",

@@ -8,7 +8,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.timezone import localtime
 
 from config import commands
-from config.overview.figures import Figures, read_figures
+from config.overview.figures import Figures, messages_by_state, read_figures
 from config.overview.warnings import Concern, find_warnings
 
 
@@ -38,7 +38,7 @@ def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
         ],
         "updates": figures.updates,
         "redeliveries": figures.redeliveries,
-        "messages": figures.messages,
+        "messages": messages_by_state(figures),
         "queue": vars(figures.queue),
         "heartbeat_at": figures.heartbeat_at,
         "webhook": {
@@ -55,7 +55,7 @@ def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
     for pool in figures.pools:
         yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
     yield f"Updates: {_by_state(figures.updates)}; {figures.redeliveries:,} duplicates absorbed"
-    yield f"Messages: {_by_state(figures.messages)}"
+    yield f"Messages: {_by_state(messages_by_state(figures))}"
     if figures.queue.seconds_to_finish:
         seconds = figures.queue.seconds_to_finish
         yield f"Queue: {figures.queue.depth:,} due, about {seconds:,.0f} s to send"
