@@ -13,6 +13,9 @@ from config.scratch.deployment import Deployment
 from config.scratch.processes import LOOPBACK, refusing_port
 from tests.support.waiting import wait_until
 
+# Seconds. A rehearsal starts a dozen processes in turn, which a busy machine makes slow.
+PATIENCE = 240
+
 
 @pytest.fixture
 def scratch_space():
@@ -48,7 +51,7 @@ def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_s
             TELEGRAM_BOT_TOKEN=their_telegram.token,
         )
         faults = "--faults=duplicate, kill-server,drop-connections,cut"
-        result = operator.run("rehearse", "--people=150", "--slots=10", faults, timeout=240)
+        result = operator.run("rehearse", "--people=150", "--slots=10", faults, timeout=PATIENCE)
 
     assert result.returncode == 0, result.stdout + result.stderr
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
@@ -67,10 +70,15 @@ def test_ctrl_c_leaves_nothing_behind(operator, scratch_space):
         DATABASE_URL=f"postgres://dibs@{LOOPBACK}:{refusing_port()}/theirs", PGSSLMODE="require"
     )
     rehearsal = operator.start("rehearse")
-    rehearsal.wait_ready(lambda: any(scratch_space.glob("dibs-rehearsal-*/*-work.log")))
-    assert processes_in(scratch_space)
+    try:
+        wait_until(lambda: any(scratch_space.glob("dibs-rehearsal-*/*-work.log")), PATIENCE)
+        assert processes_in(scratch_space)
+    finally:
+        # The fixture's `kill -9` would leave the rehearsal's own processes running.
+        rehearsal.send_signal(signal.SIGINT)
+        exit_code = rehearsal.wait(PATIENCE)
 
-    assert rehearsal.stop(signal.SIGINT) == 130
+    assert exit_code == 130, rehearsal.output
     assert "on a scratch PostgreSQL database" in rehearsal.output
     assert list(scratch_space.iterdir()) == []
     wait_until(lambda: not processes_in(scratch_space))
