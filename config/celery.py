@@ -12,11 +12,15 @@ from typing import Any
 import django
 from celery import Celery, signals
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-django.setup()
+try:
+    django.setup()
+except ImproperlyConfigured as error:
+    sys.exit(f"Bad settings: {error}")
 
-from config import background, running  # noqa: E402
+from config import background, running
 
 # A sender that was woken stays up this long after its last wake, so it answers at once and rides
 # out a restart of the broker.

@@ -175,3 +175,11 @@ def test_a_start_stops_with_one_line_that_names_every_bad_variable(tmp_path):
     assert result.returncode == 1
     assert all(name in line for name in [*MALFORMED, "SECRET_KY"])
     assert "hush" not in line.lower()
+
+
+def test_celery_stops_with_one_line_too(tmp_path):
+    with Deployment(tmp_path, TELEGRAM_BOT_TOKEN="hush") as deployment:
+        worker = deployment.start_celery("worker")
+        assert worker.wait() == 1
+    (line,) = worker.output.splitlines()
+    assert line.startswith("Bad settings: TELEGRAM_BOT_TOKEN: ")
