@@ -3,6 +3,9 @@ VENV ?= .venv
 # Most tests wait on processes of their own, so more workers than this gain little.
 JOBS ?= 2
 
+# The tests start Python often, and each start would compile Django afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 # pytest exits with 5 when ARGS select only tests that belong to the other database's run.

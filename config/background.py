@@ -9,6 +9,7 @@ from datetime import timedelta
 from functools import partial
 
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import DatabaseError, InterfaceError, connection, reset_queries
 from django.db.models import Q
 from django.utils import timezone
@@ -37,6 +38,8 @@ stopping = threading.Event()
 def prune(seconds: float = math.inf) -> dict[str, int]:
     deadline = time.monotonic() + seconds
     idempotency.prune()
+    # Previewed imports wait in sessions, with their codes.
+    SessionStore.clear_expired()
     return retention.prune(lambda: stopping.is_set() or time.monotonic() > deadline)
 
 

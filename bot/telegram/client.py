@@ -1,30 +1,12 @@
-"""Calls to the Bot API. Each is made once: nothing here retries, and nothing here raises.
+"""Calls to the Bot API. Each is made once: nothing here retries."""
 
-Calls from all threads share one event loop, so hundreds can be in flight at little cost.
-"""
-
-import asyncio
-import atexit
-import os
-import threading
-import time
 from concurrent.futures import Future
-from functools import cache
 from typing import Any
 
-import aiohttp
 from django.conf import settings
 from django.core.management import CommandError
 
-from bot.telegram.outcomes import Outcome, Verdict, judge
-
-# Telegram is near or it is down; and a call that never connected is safe to make again.
-CONNECT_TIMEOUT = 5.0
-# A reset on a connection that the server closed while idle looks like a lost answer, and would
-# make a message unknown. Idle connections are dropped before any server would do that.
-IDLE_CONNECTION_SECONDS = 4.0
-
-_starting = threading.Lock()
+from bot.telegram.outcomes import Outcome
 
 
 class TelegramError(CommandError):
@@ -39,13 +21,12 @@ def submit(
     method: str, params: dict[str, Any], *, timeout: float | None = None, not_before: float = 0.0
 ) -> Future[Outcome]:
     """Start a call, at `not_before` on the clock of `time.time()` if that is still to come."""
-    with _starting:
-        loop, session = _runtime(os.getpid())
+    # Loading aiohttp takes a fifth of a command's time, and most commands make no call.
+    from bot.telegram.transport import start_post
+
     token = settings.TELEGRAM_BOT_TOKEN
     url = f"{settings.TELEGRAM_API_URL}/bot{token}/{method}"
-    timeout = timeout or settings.TELEGRAM_READ_TIMEOUT
-    posting = _post(session, url, token, params, timeout, not_before)
-    return asyncio.run_coroutine_threadsafe(posting, loop)
+    return start_post(url, token, params, timeout or settings.TELEGRAM_READ_TIMEOUT, not_before)
 
 
 def fetch(method: str, *, wait: float = 15.0, **params: Any) -> Any:
@@ -54,50 +35,3 @@ def fetch(method: str, *, wait: float = 15.0, **params: Any) -> Any:
     if not outcome.ok:
         raise TelegramError(method, outcome)
     return outcome.result
-
-
-async def _post(
-    session: aiohttp.ClientSession,
-    url: str,
-    token: str,
-    params: dict[str, Any],
-    timeout: float,
-    not_before: float,
-) -> Outcome:
-    if not token:
-        return Outcome(Verdict.UNAUTHORIZED, error="TELEGRAM_BOT_TOKEN is not set")
-    await asyncio.sleep(not_before - time.time())
-    started = time.monotonic()
-    # The connect limit must fire first: only it proves that nothing was sent.
-    limits = aiohttp.ClientTimeout(total=timeout, connect=min(CONNECT_TIMEOUT, timeout * 0.8))
-    try:
-        async with session.post(url, json=params, timeout=limits, allow_redirects=False) as answer:
-            return judge(answer.status, await answer.read(), time.monotonic() - started)
-    except Exception as error:
-        connecting = isinstance(
-            error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
-        )
-        verdict = Verdict.UNREACHABLE if connecting else Verdict.UNKNOWN
-        detail = str(error).replace(url, "the Bot API").replace(token.partition(":")[2], "[hidden]")
-        cause = f"{type(error).__name__}: {detail or f'no answer in {timeout:g} s'}"
-        return Outcome(verdict, time.monotonic() - started, error=cause[:500])
-
-
-@cache
-def _runtime(pid: int) -> tuple[asyncio.AbstractEventLoop, aiohttp.ClientSession]:
-    """One for each process: a forked child inherits no threads."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="telegram", daemon=True).start()
-
-    async def connect() -> aiohttp.ClientSession:
-        pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_CONNECTION_SECONDS)
-        return aiohttp.ClientSession(connector=pool, cookie_jar=aiohttp.DummyCookieJar())
-
-    session = asyncio.run_coroutine_threadsafe(connect(), loop).result()
-
-    @atexit.register
-    def close() -> None:
-        if os.getpid() == pid:
-            asyncio.run_coroutine_threadsafe(session.close(), loop).result(timeout=5)
-
-    return loop, session

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median_high
 
-from openpyxl.utils import column_index_from_string
-
 from pools.codefiles.table import HEAD_ROWS, SAMPLE_ROWS, Cell, CodeFileError, Row
 
 # "Country code" and "Product code" are left out: they head columns of something else.
@@ -172,6 +170,8 @@ def _position(column: str, sample: list[Row]) -> int:
     if re.fullmatch(r"[0-9]{1,5}", column):
         number = int(column)
     elif re.fullmatch(r"[A-Za-z]{1,2}", column):
+        from openpyxl.utils import column_index_from_string  # Slow to load, and seldom needed.
+
         number = column_index_from_string(column)
     if not number or not any(row.cell(number - 1) for row in sample):
         raise CodeFileError(

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-import openpyxl
-
 from pools.codefiles.cells import DATE, NOT_TEXT, ROUNDED, tidy
 from pools.codefiles.table import (
     MAX_BYTES,
@@ -35,6 +33,8 @@ _FORMAT_PART = re.compile(r'(0)|"([^"]*)"|\\(.)|([- ])')
 
 
 def read_workbook(data: bytes, sheet: str | None) -> Table:
+    import openpyxl  # Slow to load, and seldom needed.
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
