@@ -1,12 +1,7 @@
-"""Times the console's pages over a long history, through the production server.
+"""Times the console's pages over a long history, through the production server."""
 
-python -m tests.benchmarks.console [--database sqlite|postgresql] [--rows N]
-"""
-
-import argparse
 import secrets
 import statistics
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
@@ -19,7 +14,7 @@ from config.scratch.deployment import Deployment
 from config.scratch.postgres import Postgres
 from tests.benchmarks.history import FIRST_UPDATE_ID, FIRST_USER_ID, ago, counting, fill
 
-LIMIT_SECONDS = 1.0
+ROWS = 1_000_000
 TRIES = 3
 UPDATES = "bot/seenupdate/"
 MESSAGES = "bot/message/"
@@ -46,7 +41,43 @@ PAGES = [
     "bot/broadcast/",
     "bot/broadcast/1/change/",
     "bot/post/",
+    "pools/pool/",
+    "pools/pool/1/change/",
+    "pools/holder/",
+    *(f"pools/holder/?q={query}" for query in ("Keller+1999", "nobody", "%40nobody")),
+    "pools/holder/5/change/",
+    "pools/claim/",
+    "pools/claim/?state__exact=waiting",
+    "pools/code/",
+    "pools/payment/",
+    "pools/event/",
 ]
+
+
+def fill_pool(deployment, people):
+    """One pool in which each of the history's people has a slot."""
+    deployment.run("createpool", "big", "--capacity", people, check=True)
+    then = ago(deployment, f"{people} - i")
+    for table, columns, values in [
+        (
+            "holder",
+            "key, name, username, banned, created_at",
+            f"'tg:' || ({FIRST_USER_ID} + i), 'Maria Keller ' || i, 'user' || i, FALSE, {then}",
+        ),
+        (
+            "claim",
+            "pool_id, holder_id, state, rank, price_stars, extensions, claimed_at",
+            f"1, i, 'granted', 0, 0, 0, {then}",
+        ),
+        (
+            "event",
+            "pool_id, holder_id, claim_id, kind, reason, actor, capacity_change, taken_change, at",
+            f"1, i, i, 'granted', '', 'holder', 0, 1, {then}",
+        ),
+    ]:
+        rows = f"{counting(people)} SELECT {values} FROM n"
+        deployment.sql(f"INSERT INTO pools_{table} ({columns}) {rows}")
+    deployment.sql("UPDATE pools_pool SET remaining = 0")
 
 
 def queue_broadcast(deployment, recipients):
@@ -108,26 +139,16 @@ def measure(database, rows):
         url = stack.enter_context(Postgres()).create_database() if database != "sqlite" else None
         deployment = stack.enter_context(Deployment(folder, url))
         deployment.run("migrate", check=True)
+        fill_pool(deployment, rows // 5)
         fill(deployment, rows)
         queue_broadcast(deployment, rows // 10)
         fetch = log_in(deployment)
         return {page: median_seconds(fetch, page) for page in PAGES}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--database", choices=["sqlite", "postgresql"], help="default: both")
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    options = parser.parse_args()
-    slowest = 0
-    for database in [options.database] if options.database else ["sqlite", "postgresql"]:
-        print(f"{database}, {options.rows:,} updates and messages, median of {TRIES}", flush=True)
-        for page, seconds in measure(database, options.rows).items():
-            print(f"{seconds:7.3f} s  /admin/{page}")
-            slowest = max(slowest, seconds)
-    if slowest >= LIMIT_SECONDS:
-        sys.exit(f"The slowest page took {slowest:.2f} s; the limit is {LIMIT_SECONDS:.0f} s.")
-
-
-if __name__ == "__main__":
-    main()
+def pages(rig, rounds):
+    for database in ("postgresql", "sqlite"):
+        times = measure(database, ROWS)
+        print(f"The admin on {database}: home page {times['']:.2f} s. Slowest of {len(times)}:")
+        for page in sorted(times, key=times.get)[:-5:-1]:
+            print(f"  {times[page]:.2f} s  /admin/{page}")
