@@ -14,6 +14,8 @@ def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
     # With its signature this is under 100 of the 128 bytes that Telegram allows.
     payload = Signer(salt=SALT).sign(f"{hold.pool_id}:{hold.pk}:{chat_id}:{hold.price_stars}")
     title = wording.render_line("invoice", 32, part="title", pool=hold.pool)
+    until = None if first else hold.expires_at
+    about = wording.render_line("invoice", 255, part="description", pool=hold.pool, until=until)
     return Message(
         chat_id=chat_id,
         kind=Message.Kind.INVOICE,
@@ -21,7 +23,7 @@ def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
         needs_pointer=first,
         params={
             "title": title,
-            "description": wording.render_line("invoice", 255, part="description", pool=hold.pool),
+            "description": about,
             "payload": payload,
             "currency": STARS,
             "prices": [{"label": title, "amount": hold.price_stars}],

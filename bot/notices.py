@@ -1,7 +1,7 @@
 """Ledger events turned into messages, so a person is told the same whoever caused the change.
 
-This runs inside the change's transaction. It inserts messages and touches no row but the claims
-that the change has already locked.
+This runs inside the change's transaction. It locks no holder or pool: it writes only messages, and
+the claims that the change has already locked.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import Any
 from bot import wording
 from bot.invoices import invoice_for
 from bot.models import Contact, Message
-from bot.outbox.queue import enqueue
+from bot.outbox.queue import cancel, enqueue
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
 from pools.models import Claim, Event, Payment
@@ -27,6 +27,11 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
     worth_telling = [event for event in events if _is_news(event)]
     if not worth_telling:
         return
+    unpaid = [e.claim for e in events if e.claim and e.claim.price_stars and not e.claim.is_live]
+    if unpaid:
+        cancel(
+            Message.objects.filter(claim__in=unpaid, kind=Message.Kind.INVOICE), "The hold ended."
+        )
     # No message for someone who blocked the bot or never started it: /mine will show them.
     holder_ids = {event.holder_id for event in worth_telling if event.holder_id}
     contacts = select_in(Contact, "holder_id", holder_ids, "AND NOT blocked")

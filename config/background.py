@@ -11,7 +11,6 @@ from functools import partial
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import DatabaseError, InterfaceError, connection, reset_queries
-from django.db.models import Q
 from django.utils import timezone
 
 from bot import registration, retention
@@ -22,7 +21,7 @@ from bot.reconciliation import reconcile
 from bot.telegram.client import TelegramError
 from config.alerts import mail_new_warnings
 from pools.api import idempotency
-from pools.models import Pool
+from pools.models import Payment, Pool
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +43,7 @@ def prune(seconds: float = math.inf) -> dict[str, int]:
 
 
 def _reconcile_if_selling() -> None:
-    if Pool.objects.filter(Q(price_stars__gt=0) | Q(claims__price_stars__gt=0)).exists():
+    if Pool.objects.filter(price_stars__gt=0).exists() or Payment.objects.exists():
         reconcile(from_start=False)
 
 

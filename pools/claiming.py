@@ -154,14 +154,15 @@ def places_in_line(claims: Sequence[Claim]) -> dict[int, int]:
     """The place, from 1, of each waiting claim."""
     places: dict[int, int] = {}
     last: Claim | None = None
-    waiting = (claim for claim in claims if claim.state == State.WAITING)
+    waiting = {claim.pk: claim for claim in claims if claim.state == State.WAITING}.values()
     for claim in sorted(waiting, key=lambda claim: (claim.pool_id, claim.rank, claim.pk)):
-        # A crowd that joins together has consecutive ids, and one count places them all.
-        if last and (last.pool_id, last.rank, last.pk + 1) == (claim.pool_id, claim.rank, claim.pk):
-            places[claim.pk] = places[last.pk] + 1
+        line = Claim.objects.filter(pool=claim.pool_id, state=State.WAITING)
+        # Each is counted from the one before, so a crowd walks a long line only once.
+        if last and (last.pool_id, last.rank) == (claim.pool_id, claim.rank):
+            between = line.filter(rank=claim.rank, pk__gt=last.pk, pk__lt=claim.pk)
+            places[claim.pk] = places[last.pk] + 1 + (claim.pk > last.pk + 1 and between.count())
         else:
             ahead = Q(rank__lt=claim.rank) | Q(rank=claim.rank, pk__lt=claim.pk)
-            line = Claim.objects.filter(ahead, pool=claim.pool_id, state=State.WAITING)
-            places[claim.pk] = line.count() + 1
+            places[claim.pk] = line.filter(ahead).count() + 1
         last = claim
     return places

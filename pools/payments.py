@@ -148,7 +148,9 @@ def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -
     stake = stakes_in(pool, [payer.pk]).get(payer.pk)
     if stake and stake.state == State.GRANTED:
         return "paid_twice"
-    if pool.payments.filter(hold_id=order.hold_id, holder=payer, claim__isnull=False).exists():
+    # Asked by the hold alone, so that no planner walks all of the pool's payments.
+    earlier = Payment.objects.filter(hold_id=order.hold_id)
+    if any(p.claim_id and (p.pool_id, p.holder_id) == (pool.pk, payer.pk) for p in earlier):
         return "paid_twice"
     hold = pool.claims.filter(pk=order.hold_id, holder=payer).first()
     if hold and hold.state == State.RELEASED:

@@ -17,6 +17,7 @@ from pools.books import open_books
 from pools.claiming import Claimant, Result
 from pools.deadlines import stop_clocks
 from pools.errors import Refusal
+from pools.locks import lock_pools
 from pools.models import Claim, Pool
 
 State = Claim.State
@@ -26,6 +27,10 @@ MAX_CARDS = 10
 
 def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     """Serve a crowd of different people in one pool."""
+    if pool.waitlist and not pool.remaining and any(t.request.action == "/start" for t in turns):
+        # Someone in line may be opening the chat for the first time. A promotion that raced with
+        # this would find them unreachable, while they would be told that they still wait.
+        lock_pools([pool.pk])
     claimants = [Claimant(turn.holder, turn.request.member) for turn in turns]
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
@@ -132,7 +137,11 @@ def _about_claim(turn: Turn, claim: Claim, changed: bool, places: dict[int, int]
         response.answer = press_answer(text, alert=not request.is_private, url=link)
     if not request.is_private:
         if not request.is_press:
-            response.replies = [turn.reply(wording.render("brief", **brief).params())]
+            reply = turn.reply(wording.render("brief", **brief).params())
+            if changed and claim.state in Claim.TAKING:
+                # It may be all that they hear of their slot, so no flood may push it out.
+                reply.key = f"won-in-group:{claim.pk}"
+            response.replies = [reply]
     elif not changed and claim.state == State.HELD:
         states = _invoice_states(claim)
         if states & {Message.State.SENT, Message.State.UNKNOWN}:

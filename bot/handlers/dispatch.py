@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from django.utils import timezone
+
 from bot.contacts import Contacts
 from bot.handlers import chat, claims, payments
 from bot.handlers.order import overtaken
@@ -49,12 +51,19 @@ def handle(requests: Sequence[Request], bot_username: str) -> list[Response]:
         Turn(request, holders[key], pool, contacts, bot_username)
         for request, key, pool in zip(requests, keys, _pools_named(requests, keys), strict=True)
     ]
-    if len(pool_ids := {turn.pool.pk for turn in turns if turn.pool}) > 1:
+    if len(pool_ids := {turn.pool.pk for turn in turns if turn.pool and _may_change(turn)}) > 1:
         # Taken one by one as needed, two batches could take them in opposite orders.
         lock_pools(pool_ids)
     prove_arrival([request.sighting for request in requests if request.sighting])
     changed: set[int] = set()
     return [response for run in _runs(turns) for response in _handle_run(run, contacts, changed)]
+
+
+def _may_change(turn: Turn) -> bool:
+    """A pool that is shut may be locked for a long import, and its refusals need not wait."""
+    if turn.request.is_claim and turn.pool:
+        return not turn.pool.shut_because(timezone.now())
+    return not turn.request.slug or turn.request.action == "/cancel"
 
 
 def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:

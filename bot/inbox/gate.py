@@ -58,6 +58,7 @@ class Gatekeeper:
         # For each chat, when each check in flight began, oldest first.
         self._waiting: dict[str, dict[object, float]] = defaultdict(dict)
         self._slow: set[str] = set()
+        self._flooded_until: dict[str, float] = defaultdict(float)
 
     def ask(self, chat: str, request: Request, then: Callable[[], object]) -> None:
         """Set `request.member` if Telegram says, then call `then`, perhaps on another thread."""
@@ -66,6 +67,7 @@ class Gatekeeper:
             waiting = self._waiting[chat]
             slow = chat in self._slow or now - next(iter(waiting.values()), now) > SLOW_SECONDS
             crowded = slow and len(waiting) >= MAX_WAITING_WHEN_SLOW
+            crowded |= now < self._flooded_until[chat]
             if not crowded:
                 waiting[ticket] = now
         if crowded:
@@ -76,6 +78,8 @@ class Gatekeeper:
             with self._lock:
                 took = time.monotonic() - waiting.pop(ticket)
                 (self._slow.add if took > SLOW_SECONDS else self._slow.discard)(chat)
+                if wait := call.result().retry_after:
+                    self._flooded_until[chat] = time.monotonic() + wait
             request.member = _is_member(call.result())
             then()
 

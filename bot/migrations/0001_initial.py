@@ -209,8 +209,8 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "priority",
-                    models.PositiveSmallIntegerField(
-                        choices=[(0, "News"), (1, "Reply"), (2, "Broadcast")]
+                    models.SmallIntegerField(
+                        choices=[(-1, "Post"), (0, "News"), (1, "Reply"), (2, "Broadcast")]
                     ),
                 ),
                 (

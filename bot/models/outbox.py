@@ -29,6 +29,8 @@ class Message(models.Model):
         BROADCAST = "broadcast"
 
     class Priority(models.IntegerChoices):
+        # A post speaks to the whole crowd, and takes at most one turn in five seconds.
+        POST = -1
         NEWS = 0
         REPLY = 1
         BROADCAST = 2
@@ -39,7 +41,7 @@ class Message(models.Model):
 
     chat_id = models.BigIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
-    priority = models.PositiveSmallIntegerField(choices=Priority)
+    priority = models.SmallIntegerField(choices=Priority)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     # The call's parameters, less `chat_id`. A broadcast's are on the broadcast.
     params = models.JSONField(default=dict)

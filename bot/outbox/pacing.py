@@ -45,7 +45,7 @@ def lease(room: int) -> list[Attempt]:
         now = timezone.now()
         if pace.paused_by or pace.wait_until > now:
             return []
-        if pace.trouble in (Verdict.UNREACHABLE.value, Verdict.UNAUTHORIZED.value):
+        if pace.trouble not in ("", Verdict.FLOODED.value):
             # One probe at a time, so that an outage does not add an attempt to every row.
             room = 0 if Message.objects.filter(state=State.SENDING).exists() else 1
         attempts = _Round(pace, now, room).choose()
@@ -144,8 +144,9 @@ def _still_subscribed(rows: list[Message]) -> list[Message]:
     return [row for row in rows if row.chat_id not in chats]
 
 
+@transaction.atomic
 def hold_back(outcome: Outcome) -> None:
-    """Make every sender wait after a 429, a refused token or a failure to connect."""
+    """Make every sender wait after a 429, a refused token, a failure to connect or an outage."""
     pace = Pace.locked()
     now = timezone.now()
     trouble = Verdict.FLOODED if outcome.retry_after else outcome.verdict

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,6 +13,8 @@ from pools.sql import insert_all, select_in
 
 Kind = Message.Kind
 PRIORITIES: dict[str, int] = {
+    Kind.POST: Message.Priority.POST,
+    Kind.EDIT: Message.Priority.POST,
     Kind.REPLY: Message.Priority.REPLY,
     Kind.BROADCAST: Message.Priority.BROADCAST,
 }
@@ -41,14 +44,19 @@ def enqueue_replies(replies: Sequence[Message]) -> None:
     waiting: dict[int, list[Any]] = defaultdict(list)
     # Without the state in the query: with it, a planner may walk the whole queue in a rush.
     chats = {reply.chat_id for reply in replies}
-    for unsettled in select_in(Message, "chat_id", chats, "AND settled_at IS NULL"):
-        if unsettled.state == Message.State.QUEUED:
-            waiting[unsettled.chat_id].append(unsettled.params)
+    unsettled = select_in(Message, "chat_id", chats, "AND settled_at IS NULL")
+    for message in sorted(unsettled, key=attrgetter("pk")):
+        if message.state == Message.State.QUEUED:
+            waiting[message.chat_id].append(message.params)
     fresh = []
     for reply in replies:
         ahead = waiting[reply.chat_id]
-        flood = len(ahead) >= MAX_WAITING_REPLIES and not reply.claim_id
-        if not flood and reply.params not in ahead:
+        if reply.claim_id or reply.key:
+            needless = reply.params in ahead
+        else:
+            # Only the last one is a twin: after /stop, /start, /stop the last word must be true.
+            needless = reply.params in ahead[-1:] or len(ahead) >= MAX_WAITING_REPLIES
+        if not needless:
             ahead.append(reply.params)
             fresh.append(reply)
     enqueue(fresh)

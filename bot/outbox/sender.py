@@ -9,17 +9,20 @@ from django.conf import settings
 from bot.models import Attempt, Message
 from bot.outbox import pacing, settling
 from bot.telegram import client
-from bot.telegram.outcomes import Outcome
+from bot.telegram.outcomes import Outcome, Verdict
 
 # Enough for 1,000 calls a second at 400 ms each, and well under Telegram's 1,000 open requests.
 MAX_IN_FLIGHT = 400
 # Half of `pacing.HORIZON`, so the next turns are leased before the last ones are used up.
 STEP_SECONDS = 0.06
+# So many unknown outcomes in a row are an outage, which must not turn the whole queue unknown.
+OUTAGE_AFTER = 50
 
 
 class Sender:
     def __init__(self) -> None:
         self.in_flight: dict[Future[Outcome], Attempt] = {}
+        self._unknown_in_a_row = 0
 
     def step(self) -> None:
         """Write down the calls that have ended, and start those whose turn has come."""
@@ -37,6 +40,10 @@ class Sender:
             settling.settle([(self.in_flight[call], call.result()) for call in ended])
         for call in ended:
             del self.in_flight[call]
+            unknown = call.result().verdict is Verdict.UNKNOWN
+            self._unknown_in_a_row = self._unknown_in_a_row + 1 if unknown else 0
+        if ended and self._unknown_in_a_row >= OUTAGE_AFTER:
+            pacing.hold_back(ended[-1].result())
 
     def finish(self) -> None:
         """Wait for the calls in flight, and start no more."""

@@ -39,7 +39,9 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
     if not sightings:
         return
     chats = Message.objects.filter(chat_id__in={sighting.chat_id for sighting in sightings})
-    doubtful = chats.filter(state__in=[State.SENDING, State.UNKNOWN])
+    # A post that an operator marked as sent cannot be edited until a press gives its id.
+    marked = Q(state=State.SENT, kind=Message.Kind.POST, telegram_message_id=None)
+    doubtful = chats.filter(Q(state__in=[State.SENDING, State.UNKNOWN]) | marked)
     if not doubtful.exclude(kind__in=Message.REPEATABLE).exists():
         return
     for seen in set(sightings):

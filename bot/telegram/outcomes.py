@@ -43,7 +43,8 @@ class Outcome:
 
 def judge(status: int, body: bytes, seconds: float) -> Outcome:
     try:
-        envelope = json.loads(body)
+        # Callback data reaches getUpdates as the raw bytes that a client sent.
+        envelope = json.loads(body.decode(errors="replace"))
         if status == 200 and envelope["ok"] is True:
             return Outcome(Verdict.SENT, seconds, status, result=envelope["result"])
         error = str(envelope["description"])[:500].replace("\0", " ")

@@ -105,7 +105,7 @@ def _why_nothing_leaves(figures: Figures) -> tuple[str, str, str] | None:
         )
     # Only a call that gets through ends the trouble, so with nothing to send it is old news.
     lasting = oldest and pace.trouble_since and now - pace.trouble_since > BRIEF_TROUBLE
-    if pace.trouble == Verdict.UNREACHABLE.value and lasting:
+    if pace.trouble in (Verdict.UNREACHABLE.value, Verdict.UNKNOWN.value) and lasting:
         return (
             "telegram_unreachable",
             "Telegram cannot be reached",

@@ -93,3 +93,9 @@ def test_erasure_blanks_everything_and_opens_no_replay(dibs, ann):
     assert not Message.objects.filter(state="queued").exists()
     dibs.say(ann, "/claim keys")
     assert Claim.objects.count() == 1
+
+
+def test_the_last_reply_is_true_of_the_last_command(dibs, ann):
+    for command in ("/stop", "/start"):
+        dibs.post(ann.say(command, deliver=False))
+    assert "no more announcements" in dibs.say(ann, "/stop")[-1]["text"]

@@ -278,3 +278,28 @@ def test_leaving_the_waitlist_moves_the_others_up(dibs, bob, line):
     dibs.press(bob, buttons(bob.messages[-1])["Leave the waitlist"])
     assert "You left" in bob.messages[-1]["text"]
     assert "number 1" in dibs.say(line, "/mine")[0]["text"]
+
+
+def test_a_flood_in_a_group_loses_refusals_but_never_a_winners_reply(dibs):
+    create_pool("seats", "test", capacity=25)
+    dibs.telegram.add_chat(GROUP, type="group")
+    for user_id in range(1, 31):
+        dibs.post(dibs.telegram.person(user_id).say("/claim seats", GROUP, deliver=False))
+    assert [m.params["text"][:10] for m in Message.objects.all()] == ["You got it"] * 25
+
+
+def test_a_hold_that_is_cancelled_at_once_sends_no_invoice(dibs, ann, seats):
+    change_pool(seats, "test", price_stars=5)
+    dibs.post(ann.say("/claim seats", deliver=False))
+    (message,) = dibs.say(ann, "/cancel seats")
+    assert message["text"].startswith("Cancelled")
+
+
+def test_a_repeated_invoice_states_the_true_deadline(dibs, ann, seats):
+    change_pool(seats, "test", price_stars=5)
+    dibs.say(ann, "/claim seats")
+    hold = Claim.objects.get()
+    dibs.press(ann, f"invoice:{hold.pk}")
+    first, again = (message["invoice"]["description"] for message in ann.messages)
+    assert "for 10 minutes" in first
+    assert f"{hold.expires_at:%H:%M} UTC" in again

@@ -123,3 +123,10 @@ def test_the_operator_learns_that_the_bot_is_no_admin(dibs, pool):
     change_pool(other, "test", required_chat="")
     registration.refresh_gates(only_new=True)
     assert not Gate.objects.filter(pk="-1005").exists()
+
+
+def test_no_check_is_made_for_as_long_as_a_429_says(dibs, pool):
+    dibs.telegram.fail("getChatMember", Error(429, retry_after=60))
+    for user_id in (7, 8):
+        assert "could not check" in dibs.press(member(dibs, user_id), "claim:keys")["text"]
+    assert checks(dibs) == 1

@@ -71,10 +71,11 @@ def test_rows_are_leased_only_as_they_are_about_to_go(clock):
     assert not pacing.lease(400)
 
 
-def test_news_goes_before_replies(clock):
+def test_a_posts_count_goes_before_news_and_news_before_replies(clock):
     add(1, 2)
     add(3, kind="news")
-    assert [attempt.chat_id for attempt in pacing.lease(400)] == [3, 1, 2]
+    add(-4, kind="edit")
+    assert [attempt.chat_id for attempt in pacing.lease(400)] == [-4, 3, 1, 2]
 
 
 def test_messages_about_one_claim_start_in_order_whatever_their_priority(clock):

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from bot.models import Message
-from bot.outbox import posts
+from bot.outbox import posts, unknown
 from bot.sandbox import Cut, Error
 from pools.lifecycle import change_pool, create_pool
 from tests.support.driver import buttons
@@ -59,9 +59,13 @@ def test_a_post_for_the_opening_follows_a_change_of_time_and_goes_once(dibs, poo
     assert post(dibs)["text"].endswith("3 of 3 left")
 
 
-def test_an_unknown_post_is_edited_once_a_press_proves_it(dibs, pool, clock):
+@pytest.mark.parametrize("marked_sent", [False, True])
+def test_an_unknown_post_is_edited_once_a_press_proves_it(dibs, pool, clock, marked_sent):
     dibs.telegram.fail("sendMessage", Cut())
     call_command("announce", "keys", "--chat", str(CHANNEL))
+    dibs.drain()
+    if marked_sent:
+        assert unknown.mark_sent(Message.objects.get(), "admin:ann")
     dibs.press(dibs.telegram.person(1), "claim:keys", post(dibs))
     clock.shift(6)
     assert post(dibs)["text"].endswith("2 of 3 left")

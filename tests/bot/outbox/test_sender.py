@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from bot.models import Attempt, Contact, Message, Pace, Post
-from bot.outbox import pacing, posts, settling
+from bot.outbox import pacing, posts, sender, settling
 from bot.retention import prune
 from bot.sandbox import Cut, Error, Stall
 from bot.telegram.outcomes import Outcome, Verdict
@@ -165,3 +165,17 @@ def test_only_settled_messages_are_pruned(dibs, queue, clock):
     clock.shift(2 * 86400)
     assert prune()["messages"] == 2
     assert (states(), Attempt.objects.count()) == (["sent", "unknown", "queued"], 2)
+
+
+def test_an_outage_of_5xx_does_not_turn_the_whole_queue_unknown(dibs, queue, clock, monkeypatch):
+    monkeypatch.setattr(sender, "OUTAGE_AFTER", 4)
+    monkeypatch.setattr(sender, "MAX_IN_FLIGHT", 2)
+    dibs.telegram.fail("sendMessage", Error(502, html=True), times=5)
+    for chat_id in range(1, 11):
+        queue(chat_id)
+    dibs.drain()
+    assert (states().count("unknown"), Pace.current().trouble) == (4, "unknown")
+    for _ in range(2):
+        clock.shift(pacing.LONGEST_BACKOFF)
+        dibs.drain()
+    assert (states(), Pace.current().trouble) == (["unknown"] * 5 + ["sent"] * 5, "")

@@ -65,3 +65,8 @@ def test_a_slow_429_is_unknown_and_still_pauses():
 @pytest.mark.parametrize("body", [b"", b"null", b"[]", b'{"ok": true}', b"\xff", b'{"ok": false}'])
 def test_an_unreadable_200_is_unknown(body):
     assert judge(200, body, 0.1).verdict is Verdict.UNKNOWN
+
+
+def test_one_persons_invalid_bytes_do_not_spoil_a_batch_of_updates():
+    outcome = judge(200, b'{"ok": true, "result": [{"data": "\xff"}, {"data": "a"}]}', 0.1)
+    assert outcome.result == [{"data": "\ufffd"}, {"data": "a"}]
