@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 # Most tests wait on processes of their own, so more workers than this gain little.
-JOBS ?= 2
+JOBS ?= 4
 
 # The tests start Python often, and each start would compile Django afresh.
 unexport PYTHONDONTWRITEBYTECODE
@@ -9,7 +9,8 @@ unexport PYTHONDONTWRITEBYTECODE
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 # pytest exits with 5 when ARGS select only tests that belong to the other database's run.
-PYTEST := $(BIN)/python -m pytest -n $(JOBS) $(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
+# A file stays with one worker, because some share a rehearsal among their tests.
+PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
 
 .PHONY: run test lint bench install-dev
 

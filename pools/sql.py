@@ -66,7 +66,8 @@ def update(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequ
         if connection.vendor == "postgresql":
             cursor.execute(
                 f"UPDATE {table} SET {', '.join(f'{name} = given.{name}' for name in fields)} "
-                f"FROM json_populate_recordset(NULL::{table}, %s) given WHERE {table}.id = given.id "
+                f"FROM json_populate_recordset(NULL::{table}, %s) given "
+                f"WHERE {table}.id = given.id "
                 # The planner cannot see into the JSON, and might walk the table to join it.
                 f"AND {table}.id IN ({_numbers([row[-1] for row in rows])})",
                 [_as_json([*fields, "id"], rows)],

@@ -23,5 +23,5 @@ def test_links_and_paths_lead_somewhere(page):
 
 def test_every_command_is_in_the_reference():
     ours = {name for name, app in get_commands().items() if app in ("bot", "config", "pools")}
-    listed = re.findall(r"(?:^\| `|^dibs )(\w+)", (ROOT / "docs/commands.md").read_text(), re.M)
+    listed = re.findall(r"(?:^\| `|^dibs )([a-z]+)", (ROOT / "docs/commands.md").read_text(), re.M)
     assert ours == set(listed)
