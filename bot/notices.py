@@ -60,12 +60,11 @@ def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
     elif claim.state == Claim.State.HELD:
         return invoice_for(claim, chat_id, first=True)
     elif claim.is_live:
-        text = wording.render(
-            "claim",
+        text = wording.render_claim(
+            claim,
             news=True,
             replaced=event.kind == Kind.CODE_REPLACED,
             place=places.get(claim.pk),
-            **wording.about(claim),
             **details,
         )
         notice.needs_pointer = claim.state in Claim.TAKING

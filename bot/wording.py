@@ -40,15 +40,18 @@ def render_line(name: str, limit: int = ANSWER_LENGTH, /, **context: Any) -> str
     return units.decode("utf-16-le")
 
 
-def about(claim: Claim) -> dict[str, Any]:
-    """What every template about a claim can use."""
-    return {
+def render_claim(claim: Claim, **context: Any) -> markup.Text:
+    """A live claim with its code and buttons, for its holder's private chat alone."""
+    about = {
+        # A variable that is missing costs a template more than one that is false.
+        **dict.fromkeys(("news", "first_look", "replaced", "reason"), False),
         "claim": claim,
         "pool": claim.pool,
         "code": claim.code.value if claim.code and claim.state == Claim.State.GRANTED else "",
         "may_cancel": not claim.code and not refusal_to_cancel(claim),
-        "own_words": _own_words(claim),
+        "own_words": claim.pool.win_message and _own_words(claim),
     }
+    return render("claim", **(about | context))
 
 
 def _own_words(claim: Claim) -> SafeString:

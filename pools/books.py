@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -22,9 +23,13 @@ State = Claim.State
 
 def take_slot(pool: Pool) -> bool:
     """The row count decides. No read, however fresh, ever grants a slot."""
-    return bool(
-        Pool.objects.filter(pk=pool.pk, remaining__gt=0).update(remaining=F("remaining") - 1)
-    )
+    return bool(_if_any_left(pool.pk).update(remaining=F("remaining") - 1))
+
+
+# Building the filter is a third of the cost of the update, and is the same for a whole crowd.
+@lru_cache(maxsize=64)
+def _if_any_left(pool_id: int) -> QuerySet[Pool]:
+    return Pool.objects.filter(pk=pool_id, remaining__gt=0)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pools.books import Books, open_books
 from pools.errors import Refusal
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool
-from pools.sql import select_in
+from pools.sql import select_in, update_all
 
 State = Claim.State
 
@@ -147,7 +147,7 @@ def collect(claims: Sequence[Claim]) -> None:
     fresh = [claim for claim in claims if claim.state == State.GRANTED and not claim.collected_at]
     for claim in fresh:
         claim.collected_at = now
-    Claim.objects.filter(pk__in=[claim.pk for claim in fresh]).update(collected_at=now)
+    update_all(fresh, ["collected_at"])
 
 
 def places_in_line(claims: Sequence[Claim]) -> dict[int, int]:

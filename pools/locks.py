@@ -12,12 +12,13 @@
 On SQLite a transaction holds the only write lock from its start, and all of this is free.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
+from django.db import connection
 from django.utils import timezone
 
 from pools.models import Holder, Pool
-from pools.sql import insert
+from pools.sql import insert, select_in
 
 NAMELESS = ("", "")
 
@@ -44,5 +45,6 @@ def lock_holder(key: str) -> Holder:
     return lock_holders({key: NAMELESS})[key]
 
 
-def lock_pools(ids: Iterable[int]) -> list[Pool]:
-    return list(Pool.objects.select_for_update(no_key=True).filter(pk__in=ids).order_by("pk"))
+def lock_pools(ids: Collection[int]) -> list[Pool]:
+    lock = connection.ops.for_update_sql(no_key=True) if connection.vendor == "postgresql" else ""
+    return select_in(Pool, "id", ids, f"ORDER BY id {lock}")

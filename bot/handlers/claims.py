@@ -157,8 +157,7 @@ def _card(turn: Turn, claim: Claim, places: dict[int, int]) -> Message:
     """A claim with its code and buttons, for the holder's private chat alone."""
     first_look = claim.state == State.GRANTED and not claim.collected_at
     claiming.collect([claim])
-    about = wording.about(claim)
-    text = wording.render("claim", first_look=first_look, place=places.get(claim.pk), **about)
+    text = wording.render_claim(claim, first_look=first_look, place=places.get(claim.pk))
     card = turn.reply(text.params())
     card.claim = claim
     if first_look:

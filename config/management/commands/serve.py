@@ -1,3 +1,4 @@
+import gc
 import socket
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
@@ -72,4 +73,7 @@ def _load() -> Any:
     end_with_parent()
     from config.wsgi import application
 
+    # What start-up has loaded stays for good, and a rush should not pay for searching it.
+    gc.freeze()
+    gc.set_threshold(20_000)
     return application
