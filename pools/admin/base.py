@@ -1,5 +1,6 @@
 """What every admin page of Dibs shares: rows are read here, and changed only by operations."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.contrib import admin
@@ -62,7 +63,7 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
     list_per_page = 50
     ordering = ["-pk"]
     # Sorting by a column with no index reads the whole table.
-    sortable_by = ()
+    sortable_by: Sequence[str] = ()
 
     class Media:
         css = {"all": ["pools/shared.css"]}
