@@ -3,17 +3,22 @@
 import json
 import random
 import threading
+from datetime import timedelta
 from functools import partial
 
 import pytest
+from django.db import transaction
+from django.utils import timezone
 
 from bot.inbox import recording
 from bot.inbox.recording import Incoming, Seen, record
 from bot.models import Message, SeenUpdate
 from bot.telegram.updates import parse_update
 from pools.audit import audit
+from pools.books import open_books
 from pools.lifecycle import create_pool
 from pools.models import Claim
+from pools.operating import release
 from tests.support.load import channel_press, command
 
 
@@ -80,3 +85,44 @@ def test_batches_over_the_same_people_and_pools_never_deadlock(race):
     race(*(partial(commit, *dice.sample(updates, dice.randint(1, 12))) for _ in range(70)))
     assert Claim.objects.filter(state="released").exists()
     assert not audit()
+
+
+@pytest.mark.postgresql
+def test_a_pool_locked_for_an_import_before_its_opening_holds_up_nobody(race):
+    later = create_pool("later", "test", capacity=1, opens_at=timezone.now() + timedelta(1))
+    create_pool("now", "test", capacity=1)
+    locked, served = threading.Event(), threading.Event()
+
+    def hold_the_lock():
+        with open_books(later.pk, "test"):
+            locked.set()
+            return served.wait(5)
+
+    def claim_in_both():
+        locked.wait(30)
+        commit(command(1, 7, "/claim later"), command(2, 8, "/claim now"))
+        served.set()
+
+    assert race(hold_the_lock, claim_in_both)[0]
+
+
+@pytest.mark.postgresql
+def test_a_promotion_that_races_with_a_first_start_is_shown(race, telegram):
+    create_pool("keys", "test", capacity=1, waitlist=True)
+    commit(channel_press(1, 7, "keys"), channel_press(2, 8, "keys"))
+    promoted, started = threading.Event(), threading.Event()
+
+    def release_slowly():
+        with transaction.atomic():
+            release(Claim.objects.get(state="granted"), "test")
+            promoted.set()
+            # The /start gets this long to read the claim as it was, unless it waits for the lock.
+            started.wait(1)
+
+    def start():
+        promoted.wait(30)
+        commit(command(3, 8, "/start keys"))
+        started.set()
+
+    race(release_slowly, start)
+    assert "is yours" in Message.objects.get(chat_id=8).params["text"]
