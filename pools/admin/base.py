@@ -1,7 +1,6 @@
 """What every admin page of Dibs shares: rows are read here, and changed only by operations."""
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin
 from django.core.paginator import Paginator
@@ -63,7 +62,7 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
     list_per_page = 50
     ordering = ["-pk"]
     # Sorting by a column with no index reads the whole table.
-    sortable_by: Sequence[str] = ()
+    sortable_by: ClassVar[list[str] | tuple[str, ...] | None] = ()
 
     class Media:
         css = {"all": ["pools/shared.css"]}
