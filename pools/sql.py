@@ -1,16 +1,28 @@
 """The reads and writes of a rush, where building a query in the ORM costs more than running it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
-from django.db import DEFAULT_DB_ALIAS, connections, models
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db.backends.utils import CursorWrapper
 
 M = TypeVar("M", bound=models.Model)
 
 # Rows a statement: with twenty columns it stays under SQLite's 32,766 parameters.
 CHUNK = 1000
+# With JIT on, the cost of a scan that cannot be avoided would have it compiled.
+_PLANNER_SETTINGS = """
+    SET LOCAL enable_seqscan = off;
+    SET LOCAL jit = off;
+    SET LOCAL plan_cache_mode = force_generic_plan
+"""
+
+_keeps_plans = ContextVar("keeps_plans", default=False)
 
 
 def insert(
@@ -33,7 +45,7 @@ def insert(
         else:
             source = "VALUES " + ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(chunk))
             params = [value for row in _for_sqlite(model, fields, chunk) for value in row]
-        with connection.cursor() as cursor:
+        with _cursor() as cursor:
             cursor.execute(f"INSERT INTO {table} ({columns}) {source} {then}", params)
             if "RETURNING" in then:
                 returned += cursor.fetchall()
@@ -62,15 +74,15 @@ def update(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequ
     if not rows:
         return
     connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
-    with connection.cursor() as cursor:
+    with _cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(
                 f"UPDATE {table} SET {', '.join(f'{name} = given.{name}' for name in fields)} "
                 f"FROM json_populate_recordset(NULL::{table}, %s) given "
                 f"WHERE {table}.id = given.id "
                 # The planner cannot see into the JSON, and might walk the table to join it.
-                f"AND {table}.id IN ({_numbers([row[-1] for row in rows])})",
-                [_as_json([*fields, "id"], rows)],
+                f"AND {table}.id = ANY(%s)",
+                [_as_json([*fields, "id"], rows), _as_array([row[-1] for row in rows])],
             )
         else:
             assignments = ", ".join(f"{name} = %s" for name in fields)
@@ -89,7 +101,7 @@ def select(model: type[M], condition: str, *params: Any) -> list[M]:
     connection = connections[DEFAULT_DB_ALIAS]
     names, converters = _reader(model)
     query = f"SELECT {_quoted(names)} FROM {model._meta.db_table} WHERE {condition}"
-    with connection.cursor() as cursor:
+    with _cursor() as cursor:
         cursor.execute(query, params)
         rows = [list(row) for row in cursor.fetchall()]
     for position, convert, column in converters:
@@ -99,20 +111,44 @@ def select(model: type[M], condition: str, *params: Any) -> list[M]:
 
 
 def select_in(model: type[M], column: str, ids: Collection[int], also: str = "") -> list[M]:
-    return select(model, f"{column} IN ({_numbers(ids)}) {also}") if ids else []
+    if not ids:
+        return []
+    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+        return select(model, f"{column} = ANY(%s) {also}", _as_array(ids))
+    return select(model, f"{column} IN ({_numbers(ids)}) {also}")
 
 
-def prefer_indexes() -> None:
-    """For the rest of this transaction.
+@contextmanager
+def rush() -> Iterator[None]:
+    """A transaction in which PostgreSQL prefers indexes, and keeps the plans of this module.
 
     A rush fills tables faster than PostgreSQL gathers statistics. Believing them small, it would
     read them whole for each batch, and keep such plans for checking foreign keys.
     """
     connection = connections[DEFAULT_DB_ALIAS]
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            # With JIT on, the cost of a scan that cannot be avoided would have it compiled.
-            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute(_PLANNER_SETTINGS)
+        token = _keeps_plans.set(connection.vendor == "postgresql")
+        try:
+            yield
+        finally:
+            _keeps_plans.reset(token)
+
+
+def _cursor() -> CursorWrapper:
+    connection = connections[DEFAULT_DB_ALIAS]
+    cursor = connection.cursor()
+    # Only in a rush: a plan made elsewhere may read a small table whole, and would be kept.
+    if _keeps_plans.get():
+        # Django's cursor pastes the values into the text, so that no statement ever repeats.
+        cursor.cursor = psycopg.Cursor(connection.connection)
+    return cursor
+
+
+def _as_array(ids: Collection[int]) -> str:
+    return f"{{{_numbers(ids)}}}"
 
 
 def _quoted(names: Sequence[str]) -> str:

@@ -67,8 +67,7 @@ def record(batch: Sequence[Incoming]) -> list[Answer]:
     firsts: dict[int, Incoming] = {}
     for incoming in batch:
         firsts.setdefault(incoming.update.id, incoming)
-    with transaction.atomic():
-        sql.prefer_indexes()
+    with sql.rush():
         seen = mark_seen(batch, State.HANDLED)
         new = {seen[key].row_id: each for key, each in firsts.items() if seen[key].is_new}
         responses = apply(new, username)

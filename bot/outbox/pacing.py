@@ -12,7 +12,7 @@ from bot.models import Attempt, Broadcast, Contact, Message, Pace
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.models import Holder
-from pools.sql import insert_all, prefer_indexes, update_all
+from pools.sql import insert_all, rush, update_all
 
 State = Message.State
 
@@ -39,8 +39,7 @@ def lease(room: int) -> list[Attempt]:
     """Commit attempts for up to `room` messages. Each call is to be made at its `started_at`."""
     if not _sendable(timezone.now()).exists():
         return []
-    with transaction.atomic():
-        prefer_indexes()
+    with rush():
         pace = Pace.locked()
         now = timezone.now()
         if pace.paused_by or pace.wait_until > now:
