@@ -26,6 +26,9 @@ logger = logging.getLogger(__name__)
 PATIENCE = 20.0
 # Telegram has at most 100 updates in flight; a self-hosted server can have more.
 MAX_BATCH = 200
+# While the writer reads a batch's pools, the connections that it has just answered bring their next
+# updates. Taking those in, this many times, spares them a commit of their own.
+TOP_UPS = 2
 # Waits before trying again after a passing database error.
 RETRY_WAITS = (0.05, 0.5)
 # An idle writer gives its connection back, so that it never wakes up to a dead one.
@@ -53,6 +56,7 @@ class Intake:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._gatekeeper = Gatekeeper()
         self._busy_since: float | None = None
+        self._closing = False
         self._writer = threading.Thread(target=self._run, name="intake", daemon=True)
         self._writer.start()
 
@@ -72,21 +76,29 @@ class Intake:
         return not self._writer.is_alive() or bool(since and time.monotonic() - since > PATIENCE)
 
     def _run(self) -> None:
-        closing = False
-        while not closing:
+        while not self._closing:
+            jobs: list[_Job] = []
             try:
-                gathered = [self._jobs.get(timeout=IDLE_SECONDS)]
+                self._add(jobs, self._jobs.get(timeout=IDLE_SECONDS))
             except queue.Empty:
                 connection.close()
                 continue
-            while len(gathered) < MAX_BATCH and not self._jobs.empty():
-                gathered.append(self._jobs.get())
-            closing = None in gathered
+            self._gather(jobs)
             self._busy_since = time.monotonic()
-            self._store_with_retries([job for job in gathered if job])
+            self._store_with_retries(jobs)
             self._busy_since = None
             reset_queries()
         connection.close()
+
+    def _add(self, jobs: list[_Job], job: _Job | None) -> None:
+        if job:
+            jobs.append(job)
+        else:
+            self._closing = True
+
+    def _gather(self, jobs: list[_Job]) -> None:
+        while len(jobs) < MAX_BATCH and not self._jobs.empty():
+            self._add(jobs, self._jobs.get())
 
     def _store_with_retries(self, jobs: list[_Job]) -> None:
         cause = f"it waited more than {PATIENCE:g} s"
@@ -98,7 +110,8 @@ class Intake:
                 jobs.remove(job)
                 _give_up(job, cause)
             try:
-                self._store(jobs)
+                # A newcomer would inherit a failing batch's trouble, and have fewer tries.
+                self._store(jobs, 0 if wait else TOP_UPS)
                 return
             except Exception as error:
                 # Only the first line: the database's DETAIL can quote a row.
@@ -107,10 +120,14 @@ class Intake:
         for job in jobs:
             _give_up(job, cause)
 
-    def _store(self, jobs: list[_Job]) -> None:
+    def _store(self, jobs: list[_Job], top_ups: int = 0) -> None:
         """Remove each job from the list once it has been answered or handed to the gate."""
         try:
-            self._store_together(jobs)
+            self._screen(jobs)
+            for _ in range(top_ups):
+                self._gather(jobs)
+                self._screen(jobs)
+            self._commit(jobs)
         except Exception as error:
             if _is_passing(error):
                 raise
@@ -121,7 +138,7 @@ class Intake:
                 self._store(jobs[:1])
                 del jobs[0]
 
-    def _store_together(self, jobs: list[_Job]) -> None:
+    def _screen(self, jobs: list[_Job]) -> None:
         fresh = [job for job in jobs if not job.screened]
         for job in fresh:
             job.incoming.read()
@@ -130,6 +147,8 @@ class Intake:
             if chat and (request := job.incoming.request):
                 self._gatekeeper.ask(chat, request, partial(self._jobs.put, job))
                 jobs.remove(job)
+
+    def _commit(self, jobs: list[_Job]) -> None:
         if jobs:
             for job, answer in zip(jobs, record([job.incoming for job in jobs]), strict=True):
                 job.result.set_result(answer)

@@ -29,8 +29,7 @@ class InlineIntake(Intake):
         results = [Intake.submit(self, update) for update in updates]
         while not all(result.done() for result in results):
             jobs = [self._jobs.get(timeout=10)]
-            while not self._jobs.empty():
-                jobs.append(self._jobs.get())
+            self._gather(jobs)
             self._store_with_retries(jobs)
         return results
 

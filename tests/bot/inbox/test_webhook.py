@@ -208,3 +208,23 @@ def test_a_crowd_costs_no_more_queries_than_one_refusal(dibs, django_assert_max_
     with django_assert_max_num_queries(14):
         together(dibs, *updates)
     assert Message.objects.count() == 100
+
+
+def test_an_update_that_arrives_while_a_batch_is_read_shares_its_commit(dibs, keys, monkeypatch):
+    first, *late = (dibs.telegram.person(n).say("/claim keys", deliver=False) for n in range(1, 6))
+    chats_to_ask, record, commits = intake.chats_to_ask, intake.record, []
+
+    def another_arrives(batch):
+        intake.Intake.submit(dibs.intake, parse_update(json.dumps(late.pop(0)).encode()))
+        return chats_to_ask(batch)
+
+    def counting(batch):
+        commits.append([incoming.update.user_id for incoming in batch])
+        return record(batch)
+
+    monkeypatch.setattr(intake, "chats_to_ask", another_arrives)
+    monkeypatch.setattr(intake, "record", counting)
+    together(dibs, first)
+    # The fourth is left for the next batch: a steady stream must not put the commit off.
+    assert commits == [[1, 2, 3]]
+    assert sorted(Claim.objects.values_list("holder__key", flat=True)) == ["tg:1", "tg:2"]
