@@ -434,7 +434,16 @@ class Migration(migrations.Migration):
                         ),
                         fields=["state", "id", "redeliveries"],
                         name="update_unusual",
-                    )
+                    ),
+                    models.Index(
+                        condition=models.Q(
+                            ("kind", "pre_checkout_query"),
+                            ("kind", "my_chat_member"),
+                            _connector="OR",
+                        ),
+                        fields=["kind", "id"],
+                        name="update_rare_kind",
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("update_id", "bot_id"), name="update_seen_once")

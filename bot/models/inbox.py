@@ -33,12 +33,17 @@ class SeenUpdate(models.Model):
             models.UniqueConstraint(name="update_seen_once", fields=["update_id", "bot_id"]),
         ]
         indexes = [
-            # An ordinary update is not in it, so intake does not pay for the admin's figures.
-            # SQLite uses it only for a query that repeats one of these three terms.
+            # An ordinary update is in neither, so intake does not pay for the admin's lists.
+            # SQLite uses one only for a query that repeats a term of its condition.
             models.Index(
                 name="update_unusual",
                 fields=["state", "id", "redeliveries"],
                 condition=Q(state="failed") | Q(state="ignored") | Q(redeliveries__gt=0),
+            ),
+            models.Index(
+                name="update_rare_kind",
+                fields=["kind", "id"],
+                condition=Q(kind="pre_checkout_query") | Q(kind="my_chat_member"),
             ),
         ]
 
