@@ -45,7 +45,7 @@ class Api:
             if name.lower() not in self.names:
                 raise Refusal(404, "Not Found: method not found")
         except Refusal as refusal:
-            call.status = refusal.code
+            call.status, call.refusal = refusal.code, refusal.description
             self.log.add(call)
             return refusal.response()
         with self._world.lock:
@@ -91,7 +91,7 @@ class Api:
                 with self._world.lock:
                     result = self._methods[call.method](call.params)
         except Refusal as refusal:
-            call.status = refusal.code
+            call.status, call.refusal = refusal.code, refusal.description
             return refusal.response()
         call.status, call.accepted = 200, True
         return web.json_response({"ok": True, "result": result})
@@ -109,7 +109,7 @@ class Api:
             try:
                 self._methods[name](params)
             except Refusal as refusal:
-                call.status, call.accepted = refusal.code, False
+                call.status, call.accepted, call.refusal = refusal.code, False, refusal.description
             self.log.add(call)
 
 

@@ -17,6 +17,8 @@ class Call:
     # Whether the call took effect, whatever the bot was told.
     accepted: bool
     in_webhook_response: bool = False
+    # Why Telegram's rules refused the call. A fault that was asked for leaves this empty.
+    refusal: str = ""
 
 
 class CallLog:

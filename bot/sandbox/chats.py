@@ -1,11 +1,24 @@
 """Chats, who is in them and what was said there."""
 
-import itertools
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from bot.sandbox.members import Status, standing
 from bot.sandbox.wire import Json, Refusal, bad_request
+
+# All private chats and basic groups of one bot draw on one sequence of message ids.
+SHARING_IDS = ("private", "group")
+
+
+@dataclass(slots=True)
+class Numbers:
+    """A counter that can be stored."""
+
+    last: int = 0
+
+    def __next__(self) -> int:
+        self.last += 1
+        return self.last
 
 
 @dataclass(slots=True)
@@ -16,7 +29,7 @@ class Chat:
     type: str
     name: str
     username: str | None
-    message_ids: Iterator[int]
+    message_ids: Numbers
     started: bool = False
     blocked: bool = False
     bot_is_admin: bool = False
@@ -24,20 +37,65 @@ class Chat:
     members: set[int] = field(default_factory=set)
     messages: dict[int, Json] = field(default_factory=dict)
     from_bot: dict[int, Json] = field(default_factory=dict)
+    deleted: set[int] = field(default_factory=set)
+    language_code: str | None = None
+    deactivated: bool = False
+    # A supergroup may be a "forum", or hold a channel's "direct_messages".
+    flavour: str = ""
+    # What the owner has made of people, and of the bot while it is no admin.
+    statuses: dict[int, Status] = field(default_factory=dict)
+    bot_otherwise: Status = "member"
+    bot_can_post: bool = True
 
     @property
     def private(self) -> bool:
         return self.type == "private"
 
+    @property
+    def bot_status(self) -> Status:
+        return "administrator" if self.bot_is_admin else self.bot_otherwise
+
+    @bot_status.setter
+    def bot_status(self, status: Status) -> None:
+        self.bot_is_admin = status == "administrator"
+        self.bot_otherwise = "member" if self.bot_is_admin else status
+
     def as_chat(self) -> Json:
-        return {"id": self.id, "type": self.type, **self._names()}
+        flavour = {f"is_{self.flavour}": True} if self.flavour else {}
+        return {"id": self.id, "type": self.type, **self._names(), **flavour}
 
     def as_user(self) -> Json:
-        return {"id": self.id, "is_bot": False, **self._names()}
+        language = {"language_code": self.language_code} if self.language_code else {}
+        return {"id": self.id, "is_bot": False, **self._names(), **language}
+
+    def as_topic(self) -> Json:
+        """The field of a message in this person's part of a channel's direct messages."""
+        return {"direct_messages_topic": {"topic_id": self.id, "user": self.as_user()}}
 
     def _names(self) -> Json:
         names = {"first_name" if self.private else "title": self.name}
         return names | {"username": self.username} if self.username else names
+
+    def bot_standing(self, bot: Json) -> Json:
+        return standing(bot, self.bot_status, can_post=self.bot_can_post)
+
+    def standing_of(self, person: "Chat") -> Json:
+        inside = person is self or person.id in self.members
+        status = self.statuses.get(person.id)
+        lasting = ("creator", "administrator", "restricted") if inside else ("restricted", "kicked")
+        if status is None or status not in lasting:
+            status = "member" if inside else "left"
+        return standing(person.as_user(), status, inside=inside)
+
+    def change(self, by: Json, old: Json, new: Json) -> Json:
+        """The content of an update about somebody's standing here."""
+        return {
+            "chat": self.as_chat(),
+            "from": by,
+            "date": int(time.time()),
+            "old_chat_member": old,
+            "new_chat_member": new,
+        }
 
     def post(self, content: Json) -> Json:
         number = next(self.message_ids)
@@ -45,13 +103,54 @@ class Chat:
         self.messages[number] = message
         return message
 
+    def delete(self, message_id: int) -> None:
+        del self.messages[message_id]
+        self.from_bot.pop(message_id, None)
+        self.deleted.add(message_id)
+
+    def in_topic(self, topic: int) -> Json:
+        """The fields of a message in that topic of a forum. The General topic has no id."""
+        opening = self.messages.get(topic, {})
+        if "forum_topic_created" not in opening:
+            raise bad_request("message thread not found")
+        return {"message_thread_id": topic, "is_topic_message": True, "reply_to_message": opening}
+
+    def bot_hears(self, message: Json, bot: Json, privacy_mode: bool) -> bool:
+        if self.bot_status in ("left", "kicked"):
+            return False
+        if self.private or self.bot_is_admin or not privacy_mode:
+            return True
+        if message.get("reply_to_message", {}).get("from") == bot:
+            return True
+        first = next(iter(message.get("entities", [])), None)
+        if first is None or (first["type"], first["offset"]) != ("bot_command", 0):
+            return False
+        _, _, addressee = message["text"][: first["length"]].partition("@")
+        # A bare command goes to the bot that last wrote here, and the sandbox has one bot.
+        return addressee.lower() == bot["username"].lower() if addressee else bool(self.from_bot)
+
+    def require_readable(self) -> None:
+        if self.bot_status == "kicked":
+            raise Refusal(403, f"Forbidden: bot was kicked from the {self.type} chat")
+        if not self.username:
+            self._require_inside()
+
     def require_writable(self) -> None:
+        if self.deactivated:
+            raise Refusal(403, "Forbidden: user is deactivated")
         if self.blocked:
             raise Refusal(403, "Forbidden: bot was blocked by the user")
         if self.private and not self.started:
             raise Refusal(403, "Forbidden: bot can't initiate conversation with a user")
-        if self.type == "channel" and not self.bot_is_admin:
+        self.require_readable()
+        self._require_inside()
+        may_post = self.type != "channel" or (self.bot_is_admin and self.bot_can_post)
+        if self.bot_status == "restricted" or not may_post:
             raise bad_request("not enough rights to send text messages to the chat")
+
+    def _require_inside(self) -> None:
+        if self.bot_status == "left":
+            raise Refusal(403, f"Forbidden: bot is not a member of the {self.type} chat")
 
 
 def quoted(message: Json) -> Json:
@@ -63,18 +162,24 @@ class Chats:
     def __init__(self) -> None:
         self.people: dict[int, Chat] = {}
         self.rooms: dict[int, Chat] = {}
-        # All private chats and basic groups of one bot draw on one sequence.
-        self._shared_ids = itertools.count(1)
+        self.shared_ids = Numbers()
 
     def add(self, id: int, type: str, name: str, username: str | None) -> Chat:
         if type not in ("private", "group", "supergroup", "channel"):
             raise ValueError(f"{type!r} is not a type of chat")
         if (id > 0) != (type == "private"):
             raise ValueError("A person's id is positive, and a group's or channel's is negative")
-        ids = self._shared_ids if type in ("private", "group") else itertools.count(1)
-        chat = Chat(id, type, name, username and username.removeprefix("@"), ids)
+        ids = self.shared_ids if type in SHARING_IDS else Numbers()
+        chat = Chat(id, type, name, None, ids)
+        self.name(chat, username or "")
         (self.people if chat.private else self.rooms)[id] = chat
         return chat
+
+    def name(self, chat: Chat, username: str) -> None:
+        username = username.removeprefix("@")
+        if username and (holder := self.get(f"@{username}")) and holder.id != chat.id:
+            raise ValueError(f"@{username} is taken")
+        chat.username = username or None
 
     def get(self, chat_id: int | str) -> Chat | None:
         if isinstance(chat_id, int):

@@ -17,6 +17,9 @@ MAX_POLL_SECONDS = 50
 MAX_BATCH = 100
 MAX_OFFSET_PAST_TAIL = 10
 SECONDS_BETWEEN_SET_WEBHOOKS = 1
+# A poll that repeats an offset this soon waits at least as long, and this soon gets one update.
+REPEAT_WAITS_SECONDS = 3
+REPEAT_GETS_ONE_SECONDS = 0.5
 
 WEBHOOK_IS_ACTIVE = (
     "Conflict: can't use getUpdates method while webhook is active; "
@@ -36,6 +39,7 @@ class Delivery:
         self._world = world
         self._on_reply = on_reply
         self._webhook_set_at = -math.inf
+        self._last_offset, self._last_poll_at = 0, -math.inf
         # The waiting getUpdates call. Its result is the conflict that ended the wait, if any.
         self._poll: asyncio.Future[str | None] | None = None
 
@@ -80,6 +84,7 @@ class Delivery:
 
     async def get_updates(self, params: Json, connected: Callable[[], bool]) -> list[Json]:
         request = parse(params, GetUpdates)
+        self._slow_a_repeat(request)
         limit = min(max(request.limit, 1), MAX_BATCH)
         with self._world.lock:
             if self.webhook:
@@ -100,6 +105,15 @@ class Delivery:
 
     def close(self) -> None:
         self.webhook = self._poll = self._world.updates.listener = None
+
+    def _slow_a_repeat(self, request: GetUpdates) -> None:
+        now = time.monotonic()
+        if self._world.flood.enabled and request.offset == self._last_offset:
+            if now - self._last_poll_at < REPEAT_WAITS_SECONDS:
+                request.timeout = max(request.timeout, REPEAT_WAITS_SECONDS)
+            if now - self._last_poll_at < REPEAT_GETS_ONE_SECONDS:
+                request.limit = 1
+        self._last_offset, self._last_poll_at = request.offset, now
 
     def _listen(self, callback: Callable[[Pending], None]) -> None:
         loop = asyncio.get_running_loop()

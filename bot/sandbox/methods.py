@@ -5,30 +5,19 @@ from collections.abc import Callable
 
 import msgspec
 
+from bot.sandbox import menu
 from bot.sandbox import params as shapes
 from bot.sandbox.chats import Chat, quoted
+from bot.sandbox.entities import as_shown
+from bot.sandbox.links import require_answer_link
+from bot.sandbox.members import ADMIN_RIGHTS as ADMIN_RIGHTS
+from bot.sandbox.menu import set_my_commands
 from bot.sandbox.params import parse
-from bot.sandbox.wire import Json, bad_request
+from bot.sandbox.wire import Json, Refusal, bad_request
 from bot.sandbox.world import World
 
 EDITABLE = ("text", "entities", "link_preview_options", "reply_markup")
-ADMIN_RIGHTS = {
-    "can_be_edited": False,
-    "is_anonymous": False,
-    "can_manage_chat": True,
-    "can_post_messages": True,
-    "can_edit_messages": True,
-    "can_delete_messages": True,
-    "can_manage_video_chats": False,
-    "can_restrict_members": False,
-    "can_promote_members": False,
-    "can_change_info": False,
-    "can_invite_users": False,
-    "can_post_stories": False,
-    "can_edit_stories": False,
-    "can_delete_stories": False,
-    "can_send_welcome_messages": False,
-}
+DELETABLE_SECONDS = 48 * 3600
 # Fields that getChat always has, and that mean nothing here.
 CHAT_DETAILS = {
     "accent_color_id": 0,
@@ -44,12 +33,8 @@ CHAT_DETAILS = {
 
 
 def get_me(world: World, params: Json) -> Json:
-    return world.bot | {"can_join_groups": True, "can_read_all_group_messages": False}
-
-
-def set_my_commands(world: World, params: Json) -> bool:
-    world.commands = msgspec.to_builtins(parse(params, shapes.SetMyCommands).commands)
-    return True
+    reads_all = not world.privacy_mode
+    return world.bot | {"can_join_groups": True, "can_read_all_group_messages": reads_all}
 
 
 def send_message(world: World, params: Json) -> Json:
@@ -68,7 +53,7 @@ def send_invoice(world: World, params: Json) -> Json:
         "total_amount": amount,
     }
     pay_button = {"inline_keyboard": [[{"text": f"Pay ⭐{amount}", "pay": True}]]}
-    content = {"invoice": invoice, "reply_markup": _keyboard(request) or pay_button}
+    content = {"invoice": invoice, "reply_markup": _keyboard(request.reply_markup) or pay_button}
     message = _send(world, request, content)
     world.stars.add_invoice(message, request.payload)
     return message
@@ -76,26 +61,34 @@ def send_invoice(world: World, params: Json) -> Json:
 
 def edit_message_text(world: World, params: Json) -> Json:
     request = parse(params, shapes.EditMessageText)
-    chat = _writable_chat(world, request)
-    if request.message_id not in chat.messages:
-        raise bad_request("message to edit not found")
-    old = chat.from_bot.get(request.message_id)
-    if old is None or "text" not in old:
-        raise bad_request("message can't be edited")
-    new = {name: old[name] for name in old if name not in EDITABLE} | _text_content(request)
-    if new == old:
-        raise bad_request(
-            "message is not modified: specified new message content and reply markup are exactly "
-            "the same as a current content and reply markup of the message"
-        )
-    world.flood.admit(chat, paid=False)
-    new["edit_date"] = int(time.time())
-    chat.messages[request.message_id] = chat.from_bot[request.message_id] = new
-    return new
+    return _edit(world, request, EDITABLE, _text_content(request))
+
+
+def edit_message_reply_markup(world: World, params: Json) -> Json:
+    request = parse(params, shapes.EditMessageReplyMarkup)
+    keyboard = _keyboard(request.reply_markup)
+    return _edit(world, request, ("reply_markup",), {"reply_markup": keyboard} if keyboard else {})
+
+
+def delete_message(world: World, params: Json) -> bool:
+    request = parse(params, shapes.ToMessage)
+    chat = _readable_chat(world, request)
+    message = chat.messages.get(request.message_id)
+    if message is None:
+        raise bad_request("message to delete not found")
+    own = request.message_id in chat.from_bot and chat.type != "channel"
+    recent = time.time() - message["date"] < DELETABLE_SECONDS
+    if not (own or chat.private or chat.bot_is_admin) or not recent:
+        raise bad_request("message can't be deleted")
+    chat.delete(request.message_id)
+    return True
 
 
 def answer_callback_query(world: World, params: Json) -> bool:
-    world.presses.answer(parse(params, shapes.AnswerCallbackQuery).callback_query_id, params)
+    request = parse(params, shapes.AnswerCallbackQuery)
+    if request.url:
+        require_answer_link(request.url, world.bot["username"])
+    world.presses.answer(request.callback_query_id, params)
     return True
 
 
@@ -106,23 +99,20 @@ def answer_pre_checkout_query(world: World, params: Json) -> bool:
 
 
 def get_chat(world: World, params: Json) -> Json:
-    return world.chats.addressed(parse(params, shapes.ToChat).chat_id).as_chat() | CHAT_DETAILS
+    return _readable_chat(world, parse(params, shapes.ToChat)).as_chat() | CHAT_DETAILS
 
 
 def get_chat_member(world: World, params: Json) -> Json:
     request = parse(params, shapes.GetChatMember)
-    chat = world.chats.addressed(request.chat_id)
+    chat = _readable_chat(world, request)
     if chat.type == "channel" and not chat.bot_is_admin:
         raise bad_request("member list is inaccessible")
     if request.user_id == world.bot["id"]:
-        if chat.bot_is_admin:
-            return {"status": "administrator", "user": world.bot, **ADMIN_RIGHTS}
-        return {"status": "member", "user": world.bot}
+        return chat.bot_standing(world.bot)
     person = world.chats.people.get(request.user_id)
     if person is None:
         raise bad_request("user not found")
-    inside = person is chat or person.id in chat.members
-    return {"status": "member" if inside else "left", "user": person.as_user()}
+    return chat.standing_of(person)
 
 
 def refund_star_payment(world: World, params: Json) -> bool:
@@ -143,25 +133,47 @@ def get_star_transactions(world: World, params: Json) -> Json:
     return {"transactions": world.stars.transactions[page.offset : page.offset + page.limit]}
 
 
+def _readable_chat(world: World, request: shapes.ToChat) -> Chat:
+    chat = world.chats.addressed(request.chat_id)
+    chat.require_readable()
+    return chat
+
+
 def _writable_chat(world: World, request: shapes.ToChat) -> Chat:
+    if request.chat_id == world.bot["id"]:
+        raise Refusal(403, "Forbidden: the bot can't send messages to the bot")
     chat = world.chats.addressed(request.chat_id)
     chat.require_writable()
     return chat
 
 
-def _keyboard(request: shapes.Outgoing) -> Json | None:
-    markup = request.reply_markup
+def _keyboard(markup: shapes.Keyboard | None) -> Json | None:
     return msgspec.to_builtins(markup) if markup and markup.buttons else None
 
 
 def _text_content(request: shapes.SendMessage) -> Json:
+    text, entities = as_shown(request.text, request.entities)
+    if not text.strip():
+        raise bad_request("text must be non-empty")
     content = {
-        "text": request.text,
-        "entities": msgspec.to_builtins(request.entities),
+        "text": text,
+        "entities": entities,
         "link_preview_options": request.link_preview_options,
-        "reply_markup": _keyboard(request),
+        "reply_markup": _keyboard(request.reply_markup),
     }
     return {name: value for name, value in content.items() if value}
+
+
+def _topic(world: World, chat: Chat, request: shapes.Outgoing, original: Json) -> Json:
+    """The fields that place a message within its chat. In a forum, a reply joins its original."""
+    if chat.flavour == "direct_messages":
+        if not request.direct_messages_topic_id:
+            raise bad_request("channel direct messages topic must be specified")
+        if request.direct_messages_topic_id not in chat.members:
+            raise bad_request("topic not found")
+        return world.chats.people[request.direct_messages_topic_id].as_topic()
+    topic = request.message_thread_id or original.get("message_thread_id")
+    return chat.in_topic(topic) if topic else {}
 
 
 def _send(world: World, request: shapes.Outgoing, content: Json) -> Json:
@@ -171,19 +183,54 @@ def _send(world: World, request: shapes.Outgoing, content: Json) -> Json:
             content["reply_to_message"] = quoted(original)
         elif not reply.allow_sending_without_reply:
             raise bad_request("message to be replied not found")
+    topic = _topic(world, chat, request, content.get("reply_to_message", {}))
+    if request.allow_paid_broadcast and not world.paid_broadcasts:
+        raise bad_request("FLOODSKIP_NOT_ALLOWED")
     world.flood.admit(chat, request.allow_paid_broadcast)
     sender = {"sender_chat": chat.as_chat()} if chat.type == "channel" else {"from": world.bot}
-    message = chat.post(sender | content)
+    message = chat.post(sender | topic | content)
     chat.from_bot[message["message_id"]] = message
     return message
+
+
+def _edit(
+    world: World,
+    request: shapes.EditMessageText | shapes.ToMessage,
+    replaced: tuple[str, ...],
+    content: Json,
+) -> Json:
+    """A replaced field that `content` lacks is removed, and so is an omitted keyboard."""
+    chat = _writable_chat(world, request)
+    if request.message_id not in chat.messages:
+        raise bad_request("message to edit not found")
+    old = chat.from_bot.get(request.message_id)
+    # Not even the keyboard of an invoice can be edited.
+    if old is None or "text" not in old:
+        raise bad_request("message can't be edited")
+    new = {name: old[name] for name in old if name not in replaced} | content
+    if new == old:
+        raise bad_request(
+            "message is not modified: specified new message content and reply markup are exactly "
+            "the same as a current content and reply markup of the message"
+        )
+    world.flood.admit(chat, paid=False)
+    new["edit_date"] = int(time.time())
+    chat.messages[request.message_id] = chat.from_bot[request.message_id] = new
+    return new
 
 
 METHODS: dict[str, Callable[[World, Json], object]] = {
     "getMe": get_me,
     "setMyCommands": set_my_commands,
+    "getMyCommands": menu.get_my_commands,
+    "deleteMyCommands": menu.delete_my_commands,
+    "setMyDescription": menu.set_my_description,
+    "setMyShortDescription": menu.set_my_short_description,
     "sendMessage": send_message,
     "sendInvoice": send_invoice,
     "editMessageText": edit_message_text,
+    "editMessageReplyMarkup": edit_message_reply_markup,
+    "deleteMessage": delete_message,
     "answerCallbackQuery": answer_callback_query,
     "answerPreCheckoutQuery": answer_pre_checkout_query,
     "getChat": get_chat,

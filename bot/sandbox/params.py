@@ -1,14 +1,18 @@
 """The parameters of each method, with Telegram's size limits."""
 
+import re
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from bot.sandbox.entities import Entity, require_within
+from bot.sandbox.links import require_link
 from bot.sandbox.wire import Json, bad_request
 
 # Each limit is Telegram's own.
 MAX_TEXT_CHARACTERS = 4096
+MAX_TEXT_BYTES = 32768
 MAX_ENTITIES = 100
 MAX_CALLBACK_BYTES = 64
 MAX_PAYLOAD_BYTES = 128
@@ -25,18 +29,6 @@ def parse(params: Json, shape: type[T]) -> T:
         raise bad_request(str(error)) from None
 
 
-class Entity(Struct, omit_defaults=True):
-    type: str
-    offset: Annotated[int, Meta(ge=0)]
-    length: Annotated[int, Meta(ge=1)]
-    url: str | None = None
-    user: Json | None = None
-    language: str | None = None
-    custom_emoji_id: str | None = None
-    unix_time: int | None = None
-    date_time_format: str | None = None
-
-
 class CopyText(Struct):
     text: Annotated[str, Meta(min_length=1, max_length=256)]
 
@@ -44,9 +36,10 @@ class CopyText(Struct):
 class Button(Struct, omit_defaults=True):
     text: Annotated[str, Meta(min_length=1)]
     callback_data: str | None = None
-    url: Annotated[str, Meta(pattern=r"^(https?|tg)://\S+$")] | None = None
+    url: str | None = None
     copy_text: CopyText | None = None
     pay: bool | None = None
+    style: Literal["primary", "success", "danger"] | None = None
 
     def __post_init__(self) -> None:
         actions = (self.callback_data, self.url, self.copy_text, self.pay)
@@ -55,6 +48,8 @@ class Button(Struct, omit_defaults=True):
         data = self.callback_data
         if data is not None and not 1 <= len(data.encode()) <= MAX_CALLBACK_BYTES:
             raise bad_request("BUTTON_DATA_INVALID")
+        if self.url is not None:
+            require_link(self.url, "inline keyboard button")
 
 
 class Keyboard(Struct):
@@ -63,6 +58,10 @@ class Keyboard(Struct):
     @property
     def buttons(self) -> list[Button]:
         return [button for row in self.inline_keyboard for button in row]
+
+    def refuse_pay_button(self) -> None:
+        if any(button.pay for button in self.buttons):
+            raise bad_request("BUTTON_TYPE_INVALID")
 
 
 class ReplyParameters(Struct):
@@ -78,6 +77,8 @@ class Outgoing(ToChat, kw_only=True):
     reply_markup: Keyboard | None = None
     reply_parameters: ReplyParameters | None = None
     allow_paid_broadcast: bool = False
+    message_thread_id: int | None = None
+    direct_messages_topic_id: int | None = None
 
 
 class SendMessage(Outgoing, kw_only=True):
@@ -88,25 +89,31 @@ class SendMessage(Outgoing, kw_only=True):
     def __post_init__(self) -> None:
         if not self.text.strip():
             raise bad_request("message text is empty")
+        if len(self.text.encode()) > MAX_TEXT_BYTES:
+            raise bad_request("text is too long")
         if len(self.text) > MAX_TEXT_CHARACTERS:
             raise bad_request("message is too long")
         if len(self.entities) > MAX_ENTITIES:
             raise bad_request("ENTITIES_TOO_LONG")
-        if self.reply_markup and any(button.pay for button in self.reply_markup.buttons):
-            raise bad_request("BUTTON_TYPE_INVALID")
-        units = self.text.encode("utf-16-le")
-        for entity in self.entities:
-            start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-            if end > len(units):
-                raise bad_request("can't parse entities: an entity ends after the end of the text")
-            try:
-                units[start:end].decode("utf-16-le")
-            except UnicodeDecodeError:
-                raise bad_request("can't parse entities: an entity splits a character") from None
+        if self.reply_markup:
+            self.reply_markup.refuse_pay_button()
+        require_within(self.text, self.entities)
 
 
 class EditMessageText(SendMessage, kw_only=True):
     message_id: int
+
+
+class ToMessage(ToChat, kw_only=True):
+    message_id: int
+
+
+class EditMessageReplyMarkup(ToMessage, kw_only=True):
+    reply_markup: Keyboard | None = None
+
+    def __post_init__(self) -> None:
+        if self.reply_markup:
+            self.reply_markup.refuse_pay_button()
 
 
 class Price(Struct):
@@ -138,6 +145,7 @@ class GetChatMember(ToChat, kw_only=True):
 class AnswerCallbackQuery(Struct):
     callback_query_id: str
     text: Annotated[str, Meta(max_length=200)] = ""
+    url: str = ""
 
 
 class AnswerPreCheckoutQuery(Struct):
@@ -165,8 +173,32 @@ class Command(Struct):
     description: Annotated[str, Meta(min_length=1, max_length=256)]
 
 
-class SetMyCommands(Struct):
+class ForLanguage(Struct, kw_only=True):
+    language_code: str = ""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"([a-z]{2})?", self.language_code):
+            raise bad_request("invalid language code specified")
+
+
+class Scope(Struct, frozen=True):
+    type: Literal["default", "all_private_chats", "all_group_chats", "all_chat_administrators"]
+
+
+class ForMenu(ForLanguage, kw_only=True):
+    scope: Scope = Scope("default")
+
+
+class SetMyCommands(ForMenu):
     commands: Annotated[list[Command], Meta(max_length=100)]
+
+
+class SetMyDescription(ForLanguage):
+    description: Annotated[str, Meta(max_length=512)] = ""
+
+
+class SetMyShortDescription(ForLanguage):
+    short_description: Annotated[str, Meta(max_length=120)] = ""
 
 
 class SetWebhook(Struct):

@@ -1,28 +1,21 @@
 """What a Telegram user can do."""
 
 import itertools
-import re
-import time
 
+from bot.sandbox import apps
+from bot.sandbox.apps import COMMAND as COMMAND
+from bot.sandbox.apps import Seen, command_entities
 from bot.sandbox.chats import Chat, quoted
+from bot.sandbox.entities import covered
+from bot.sandbox.entities import utf16_length as utf16_length
+from bot.sandbox.links import require_answer_link, start_payload
+from bot.sandbox.members import standing
 from bot.sandbox.queries import CHECKOUT_DEADLINE
 from bot.sandbox.wire import Json
 from bot.sandbox.world import World
 
-COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]{1,64}(?:@[A-Za-z0-9_]{3,32})?(?![\w/<>])")
 # How far back a person scrolls for a button. Bounded, so that a press costs the same in any chat.
 SCROLLBACK = 50
-
-
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def command_entities(text: str) -> list[Json]:
-    return [
-        {"type": "bot_command", "offset": utf16_length(text[: m.start()]), "length": len(m[0])}
-        for m in COMMAND.finditer(text)
-    ]
 
 
 class Person:
@@ -38,6 +31,25 @@ class Person:
         return self._chat.name
 
     @property
+    def language_code(self) -> str | None:
+        return self._chat.language_code
+
+    @language_code.setter
+    def language_code(self, code: str | None) -> None:
+        with self._world.lock:
+            self._chat.language_code = code
+
+    @property
+    def started(self) -> bool:
+        return self._chat.started
+
+    @property
+    def menu(self) -> list[Json]:
+        """The commands that this person's app lists."""
+        with self._world.lock:
+            return self._world.menu_for(self.language_code)
+
+    @property
     def messages(self) -> list[Json]:
         """What the bot has sent to this person, oldest first, with edits applied."""
         with self._world.lock:
@@ -49,25 +61,70 @@ class Person:
         chat_id: int | str | None = None,
         reply_to: Json | None = None,
         *,
+        topic: int | None = None,
         deliver: bool = True,
     ) -> Json:
-        content: Json = {"from": self._chat.as_user(), "text": text}
+        content: Json = {"text": text}
         if entities := command_entities(text):
             content["entities"] = entities
         if reply_to:
             content["reply_to_message"] = quoted(reply_to)
+            topic = topic or reply_to.get("message_thread_id")
         with self._world.lock:
-            chat = self._chat if chat_id is None else self._world.chats.known(chat_id)
-            if chat.type == "channel":
-                raise ValueError("A person cannot write in a channel")
-            chat.started = True
-            return self._world.updates.issue("message", chat.post(content), deliver)
+            return self._write(chat_id, content, topic, deliver)
+
+    def forward(
+        self, message: Json, chat_id: int | str | None = None, *, deliver: bool = True
+    ) -> Json:
+        """Forward a message to a group or, by default, to the bot. The update holds the copy."""
+        world = self._world
+        with world.lock:
+            message = self._as_it_is_now(message)
+            if "text" not in message and "invoice" not in message:
+                raise ValueError("That message cannot be forwarded")
+            content = apps.forwarded(message, world.bot["username"])
+            update = self._write(chat_id, content, None, deliver)
+            if any("pay" in button for button in apps.buttons(content)):
+                payload = world.stars.terms(message)["invoice_payload"]
+                world.stars.add_invoice(update["message"], payload)
+            return update
+
+    def follow(self, url: str, *, deliver: bool = True) -> Json:
+        """Open a start link of the bot, which unblocks it and sends `/start PAYLOAD`."""
+        payload = start_payload(url, self._world.bot["username"])
+        if payload is None:
+            raise ValueError(f"{url} does not start the bot")
+        with self._world.lock:
+            if self._chat.blocked:
+                self.unblock(deliver=deliver)
+            return self.say(f"/start {payload}".strip(), deliver=deliver)
+
+    def tap(self, message: Json, label: str, *, deliver: bool = True) -> Json:
+        """Tap the button, start link or command that reads `label`, if the message still has it."""
+        with self._world.lock:
+            message = self._as_it_is_now(message)
+            for button in apps.buttons(message):
+                if button["text"] == label and "callback_data" in button:
+                    return self.press(button["callback_data"], message, deliver=deliver)
+                if button["text"] == label and "url" in button:
+                    return self.follow(button["url"], deliver=deliver)
+            for entity in apps.tappable(message):
+                if covered(message["text"], entity) != label:
+                    continue
+                if "url" in entity:
+                    return self.follow(entity["url"], deliver=deliver)
+                chat, bot = message["chat"], self._world.bot
+                if chat["type"] != "private" and message.get("from") == bot and "@" not in label:
+                    label += f"@{bot['username']}"
+                topic = message.get("message_thread_id")
+                return self.say(label, chat["id"], topic=topic, deliver=deliver)
+        raise ValueError(f"The message has nothing to tap that reads {label!r}")
 
     def press(self, data: str, message: Json | None = None, *, deliver: bool = True) -> Json:
         """Press a button of `message`: by default, the newest in the private chat that has it."""
         world = self._world
         with world.lock:
-            message = message or self._message_with_button(data)
+            message = self._as_it_is_now(message) if message else self._message_with_button(data)
             if message["chat"]["id"] == self.id:
                 self._chat.started = True
             query = {
@@ -79,6 +136,24 @@ class Person:
             }
             return world.updates.issue("callback_query", query, deliver)
 
+    def wait_answer(self, press: Json, timeout: float = 10) -> Json | None:
+        """Return the bot's answer to a press update, or None if none comes in time."""
+        id, answers = press["callback_query"]["id"], self._world.presses.answers
+        with self._world.lock:
+            return self._world.lock.wait_for(lambda: answers.get(id), timeout)
+
+    def see(self, answer: Json, *, deliver: bool = True) -> Seen:
+        """Do what an app does with the answer to a press: show its text, or else open its url."""
+        if answer.get("url"):
+            require_answer_link(answer["url"], self._world.bot["username"])
+        text, url = apps.shown_of(answer)
+        return Seen(text, url, self.follow(url, deliver=deliver) if url else None)
+
+    def deactivate(self) -> None:
+        """Delete the account. The bot is not told."""
+        with self._world.lock:
+            self._chat.deactivated = True
+
     def block(self, *, deliver: bool = True) -> Json:
         return self._set_blocked(True, deliver)
 
@@ -86,16 +161,10 @@ class Person:
         return self._set_blocked(False, deliver)
 
     def join(self, chat_id: int | str, *, deliver: bool = True) -> Json:
-        with self._world.lock:
-            chat = self._world.chats.known(chat_id)
-            chat.members.add(self.id)
-            return self._membership(chat, "left", "member", deliver)
+        return self._set_inside(chat_id, True, deliver)
 
     def leave(self, chat_id: int | str, *, deliver: bool = True) -> Json:
-        with self._world.lock:
-            chat = self._world.chats.known(chat_id)
-            chat.members.discard(self.id)
-            return self._membership(chat, "member", "left", deliver)
+        return self._set_inside(chat_id, False, deliver)
 
     def checkout(self, invoice_message: Json, *, deliver: bool = True) -> Json:
         """Ask the bot whether the invoice may be paid."""
@@ -111,49 +180,82 @@ class Person:
         with self._world.lock:
             return self._world.lock.wait_for(lambda: answers.get(id), timeout)
 
-    def charge(self, invoice_message: Json, deliver: bool = True) -> Json:
+    def charge(
+        self, invoice_message: Json, deliver: bool = True, *, commission_per_mille: int = 0
+    ) -> Json:
         """Take the Stars, whatever the checkout said."""
         with self._world.lock:
-            payment = self._world.stars.charge(self._chat, invoice_message).as_payment()
+            charge = self._world.stars.charge(self._chat, invoice_message, commission_per_mille)
+            payment = charge.as_payment()
             self._chat.started = True
             receipt = self._chat.post({"from": self._chat.as_user(), "successful_payment": payment})
             return self._world.updates.issue("message", receipt, deliver)
 
     def pay(
-        self, invoice_message: Json, timeout: float = CHECKOUT_DEADLINE, *, deliver: bool = True
+        self,
+        invoice_message: Json,
+        timeout: float = CHECKOUT_DEADLINE,
+        *,
+        deliver: bool = True,
+        commission_per_mille: int = 0,
     ) -> Json | None:
         """Check out, and be charged if the bot approves. `deliver` applies to the payment."""
         answer = self.wait_checkout(self.checkout(invoice_message), timeout)
-        return self.charge(invoice_message, deliver) if answer and answer["ok"] else None
+        if not (answer and answer["ok"]):
+            return None
+        return self.charge(invoice_message, deliver, commission_per_mille=commission_per_mille)
+
+    def _write(
+        self, chat_id: int | str | None, content: Json, topic: int | None, deliver: bool
+    ) -> Json:
+        world = self._world
+        chat = self._chat if chat_id is None else world.chats.known(chat_id)
+        if chat.type == "channel":
+            raise ValueError("A person cannot write in a channel")
+        place = chat.in_topic(topic) if topic else {}
+        if chat.flavour == "direct_messages":
+            chat.members.add(self.id)
+            place = self._chat.as_topic()
+        chat.started = True
+        message = chat.post({"from": self._chat.as_user()} | place | content)
+        heard = chat.bot_hears(message, world.bot, world.privacy_mode)
+        return world.updates.issue("message", message, deliver and heard)
+
+    def _as_it_is_now(self, message: Json) -> Json:
+        chat, id = self._world.chats.get(message["chat"]["id"]), message["message_id"]
+        if chat is None:
+            return message
+        return _inaccessible(chat, id) if id in chat.deleted else chat.messages.get(id, message)
 
     def _message_with_button(self, data: str) -> Json:
         for message in itertools.islice(reversed(self._chat.from_bot.values()), SCROLLBACK):
-            rows = message.get("reply_markup", {}).get("inline_keyboard", [])
-            if any(button.get("callback_data") == data for row in rows for button in row):
+            if any(button.get("callback_data") == data for button in apps.buttons(message)):
                 return message
-        # Telegram's form for a message that it can no longer show to the bot.
-        return {"message_id": next(self._chat.message_ids), "chat": self._chat.as_chat(), "date": 0}
+        return _inaccessible(self._chat, next(self._chat.message_ids))
 
     def _set_blocked(self, blocked: bool, deliver: bool) -> Json:
-        member = {"status": "member", "user": self._world.bot}
-        kicked = member | {"status": "kicked", "until_date": 0}
+        member, kicked = standing(self._world.bot, "member"), standing(self._world.bot, "kicked")
         old, new = (member, kicked) if blocked else (kicked, member)
         with self._world.lock:
             self._chat.blocked = blocked
             self._chat.started = True
-            change = self._change(self._chat, old, new)
+            change = self._chat.change(self._chat.as_user(), old, new)
             return self._world.updates.issue("my_chat_member", change, deliver)
 
-    def _membership(self, chat: Chat, old: str, new: str, deliver: bool) -> Json:
-        user = self._chat.as_user()
-        change = self._change(chat, {"status": old, "user": user}, {"status": new, "user": user})
-        return self._world.updates.issue("chat_member", change, deliver and chat.bot_is_admin)
+    def _set_inside(self, chat_id: int | str, inside: bool, deliver: bool) -> Json:
+        with self._world.lock:
+            chat = self._world.chats.known(chat_id)
+            old = chat.standing_of(self._chat)
+            if not inside:
+                chat.members.discard(self.id)
+            elif old["status"] == "kicked":
+                raise ValueError("A banned person cannot join")
+            else:
+                chat.members.add(self.id)
+            change = chat.change(self._chat.as_user(), old, chat.standing_of(self._chat))
+            return self._world.updates.issue("chat_member", change, deliver and chat.bot_is_admin)
 
-    def _change(self, chat: Chat, old: Json, new: Json) -> Json:
-        return {
-            "chat": chat.as_chat(),
-            "from": self._chat.as_user(),
-            "date": int(time.time()),
-            "old_chat_member": old,
-            "new_chat_member": new,
-        }
+
+def _inaccessible(chat: Chat, message_id: int) -> Json:
+    """Telegram's form for a message that it can no longer show to the bot."""
+    return {"message_id": message_id, "chat": chat.as_chat(), "date": 0}

@@ -11,13 +11,14 @@ from bot.sandbox.faults import Fault, Scripted
 from bot.sandbox.flood import FloodLimits
 from bot.sandbox.page import Page
 from bot.sandbox.person import Person
+from bot.sandbox.rooms import Rooms
 from bot.sandbox.server import HOST, Server
 from bot.sandbox.updates import kind_of
 from bot.sandbox.wire import Json, Refusal
 from bot.sandbox.world import BOT_USERNAME, World
 
 
-class Sandbox:
+class Sandbox(Rooms):
     def __init__(
         self,
         token: str = "4242:sandbox-token",
@@ -31,7 +32,8 @@ class Sandbox:
         self.port = port
         self.bot_id = int(token.partition(":")[0])
         self.username = BOT_USERNAME
-        self._world = world = World(self.bot_id, FloodLimits(flood_limits, rate), seed)
+        world = World(self.bot_id, FloodLimits(flood_limits, rate), seed)
+        super().__init__(world)
         self._api = Api(world, token, latency)
         self._server: Server | None = None
 
@@ -80,34 +82,17 @@ class Sandbox:
         username: str | None = None,
         *,
         started: bool = False,
+        language_code: str | None = None,
     ) -> Person:
-        """Get or create a person. A name that is given replaces the old one."""
+        """Get or create a person. A name or language that is given replaces the old one."""
         chats = self._world.chats
         with self._world.lock:
             chat = chats.people.get(id) or chats.add(id, "private", f"Person {id}", None)
             chat.name = first_name or chat.name
             chat.username = username or chat.username
+            chat.language_code = language_code or chat.language_code
             chat.started |= started
         return Person(self._world, chat)
-
-    def add_chat(
-        self,
-        id: int,
-        type: str = "channel",
-        title: str | None = None,
-        username: str | None = None,
-        bot_is_admin: bool = True,
-    ) -> None:
-        with self._world.lock:
-            chat = self._world.chats.add(id, type, title or f"Sandbox {type}", username)
-            chat.bot_is_admin = bot_is_admin
-
-    def migrate_chat(self, old: int, new: int) -> None:
-        with self._world.lock:
-            group = self._world.chats.known(old)
-            supergroup = self._world.chats.add(new, "supergroup", group.name, group.username)
-            supergroup.bot_is_admin, supergroup.members = group.bot_is_admin, group.members
-            group.migrated_to, group.username = new, None
 
     def messages(self, chat_id: int | str) -> list[Json]:
         """What the bot has sent there, oldest first, with edits applied."""
@@ -118,6 +103,24 @@ class Sandbox:
     @property
     def commands(self) -> list[Json]:
         return self._world.commands
+
+    @property
+    def privacy_mode(self) -> bool:
+        """While it is on, a bot that is no admin hears only what a group addresses to it."""
+        return self._world.privacy_mode
+
+    @privacy_mode.setter
+    def privacy_mode(self, on: bool) -> None:
+        self._world.privacy_mode = on
+
+    @property
+    def paid_broadcasts(self) -> bool:
+        """Whether the bot is eligible for `allow_paid_broadcast`."""
+        return self._world.paid_broadcasts
+
+    @paid_broadcasts.setter
+    def paid_broadcasts(self, eligible: bool) -> None:
+        self._world.paid_broadcasts = eligible
 
     def calls_to(self, method: str) -> list[Call]:
         return list(self._api.log.by_method.get(method, ()))

@@ -13,6 +13,8 @@ from bot.sandbox.wire import Json
 # Telegram's own lifetimes, in seconds.
 MESSAGE_LIFETIME = 24 * 3600
 QUERY_LIFETIME = 150.0
+# Telegram drops, in silence, an update that would make the queue longer than this.
+MAX_BACKLOG = 100_000
 QUERIES = ("callback_query", "pre_checkout_query", "shipping_query")
 # Telegram sends these only to a bot that asks for them.
 OPT_IN = ("chat_member", "message_reaction", "message_reaction_count")
@@ -76,7 +78,7 @@ class Updates:
 
     def add(self, update: Json) -> None:
         kind, id = kind_of(update), update["update_id"]
-        if not self.wanted(kind):
+        if not self.wanted(kind) or len(self.pending) >= MAX_BACKLOG:
             return
         lifetime = self.query_lifetime if kind in QUERIES else MESSAGE_LIFETIME
         entry = Pending(

@@ -31,8 +31,23 @@ class World:
         self.stars = Stars()
         self.faults = Faults(seed)
         self.flood = flood
-        self.commands: list[Json] = []
+        # By scope, then by language. Here and below, the language "" is the fallback.
+        self.menus: dict[str, dict[str, list[Json]]] = {}
+        self.descriptions: dict[str, str] = {}
+        self.short_descriptions: dict[str, str] = {}
+        self.privacy_mode = True
+        self.paid_broadcasts = True
         self.retry_scale = 1.0
+
+    @property
+    def commands(self) -> list[Json]:
+        return self.menus.get("default", {}).get("", [])
+
+    def menu_for(self, language_code: str | None) -> list[Json]:
+        """The commands that an app in that language lists in a private chat."""
+        languages = ((language_code or "").partition("-")[0], "")
+        scopes = (self.menus.get(scope, {}) for scope in ("all_private_chats", "default"))
+        return next((menus[each] for menus in scopes for each in languages if menus.get(each)), [])
 
     def refund(self, charge: Charge, deliver: bool) -> Json:
         self.stars.refund(charge)

@@ -16,6 +16,10 @@ INVOICE = {
 }
 
 
+def keyboard(**action):
+    return {"reply_markup": {"inline_keyboard": [[{"text": "Go", **action}]]}}
+
+
 class Client:
     def __init__(self, sandbox):
         # Plain HTTP needs no certificates, and loading them is most of a short test's time.

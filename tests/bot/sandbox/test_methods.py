@@ -1,15 +1,11 @@
 import pytest
 
-from tests.bot.sandbox.rig import INVOICE
+from tests.bot.sandbox.rig import INVOICE, keyboard
 from tests.support.conformance import check_update
 
 pytestmark = pytest.mark.once
 
 JSON = {"Content-Type": "application/json"}
-
-
-def keyboard(**action):
-    return {"reply_markup": {"inline_keyboard": [[{"text": "Go", **action}]]}}
 
 
 def bold(offset, length):

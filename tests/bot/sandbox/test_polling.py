@@ -2,6 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.sandbox import Sandbox, delivery, updates
+from tests.bot.sandbox.rig import Client
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.once
@@ -43,6 +45,20 @@ def test_a_newer_poll_ends_the_older_and_gets_the_update(sandbox, long_poll):
     assert "other getUpdates" in older.result().json()["description"]
     update = sandbox.person(7).say("Hi")
     assert newer.result().json()["result"] == [update]
+
+
+def test_a_poll_that_repeats_its_offset_at_once_gets_one_update(monkeypatch):
+    monkeypatch.setattr(delivery, "REPEAT_GETS_ONE_SECONDS", 60)
+    with Sandbox(flood_limits=True) as sandbox, (api := Client(sandbox)).http:
+        a, b, c = (sandbox.person(7).say(text) for text in "abc")
+        assert (api("getUpdates"), api("getUpdates")) == ([a, b, c], [a])
+        assert api("getUpdates", offset=b["update_id"]) == [b, c]
+
+
+def test_a_full_queue_drops_new_updates(sandbox, api, monkeypatch):
+    monkeypatch.setattr(updates, "MAX_BACKLOG", 2)
+    sent = [sandbox.person(7).say(text) for text in "abc"]
+    assert api("getUpdates") == sent[:2]
 
 
 def test_a_webhook_excludes_polling(api, hook, long_poll):

@@ -1,0 +1,74 @@
+"""Which links Telegram takes, and which of them start a bot."""
+
+import ipaddress
+import re
+from urllib.parse import parse_qs, urlsplit
+
+from bot.sandbox.wire import bad_request
+
+APP_SCHEME = re.compile(r"(tg|ton|tonsite):(?://)?", re.IGNORECASE)
+# A link may lack its scheme, so `mailto:a@b.example` is a login at a web host.
+PARTS = re.compile(
+    r"(?:(?P<scheme>[^:/?#@\[\]]*)://)?(?:(?P<login>[^/?#]*)@)?"
+    r"(?P<host>\[[^/?#]*\]|[^/?#:]*)(?::(?P<port>[^/?#]*))?(?:[/?#].*)?",
+    re.DOTALL,
+)
+NAME = re.compile(r"(?:[A-Za-z0-9._!$,~*'();&+=:-]|%[0-9A-Fa-f]{2}|[^\x00-\x7f])*")
+TELEGRAM_HOSTS = ("t.me", "telegram.me", "telegram.dog")
+START_PAYLOAD = re.compile(r"[A-Za-z0-9_-]{0,64}")
+
+
+def require_link(url: str, place: str) -> None:
+    if flaw := _flaw(url):
+        raise bad_request(f"{place} URL '{url}' is invalid: {flaw}")
+
+
+def start_payload(url: str, bot_username: str) -> str | None:
+    """What follows `/start` if this is a start link of that bot, and otherwise None."""
+    if _flaw(url):
+        return None
+    link = urlsplit(url if "://" in url else f"https://{url}")
+    query = parse_qs(link.query, keep_blank_values=True)
+    if (link.scheme, link.netloc) == ("tg", "resolve"):
+        name = query.get("domain", [""])[0]
+    elif link.netloc.lower().removeprefix("www.") in TELEGRAM_HOSTS:
+        name = link.path.strip("/")
+    else:
+        return None
+    if name.lower() != bot_username.lower() or "start" not in query:
+        return None
+    return query["start"][0] if START_PAYLOAD.fullmatch(query["start"][0]) else None
+
+
+def require_answer_link(url: str, bot_username: str) -> None:
+    """Games aside, the answer to a press may open only the bot's own t.me start link."""
+    if APP_SCHEME.match(url) or start_payload(url, bot_username) is None:
+        raise bad_request("URL_INVALID")
+
+
+def _flaw(url: str) -> str:
+    app = APP_SCHEME.match(url)
+    parts = PARTS.fullmatch(url[app.end() :] if app else url)
+    if parts is None:
+        return "Disallowed character in URL host"
+    scheme, login, host, port = parts.group("scheme", "login", "host", "port")
+    if scheme is not None and scheme.lower() not in ("http", "https"):
+        return "Unsupported URL protocol"
+    if port is not None and not (re.fullmatch(r"0*[1-9][0-9]{0,4}", port) and int(port) < 2**16):
+        return "Wrong port number specified in the URL"
+    if not host.strip("."):
+        return "URL host is empty"
+    if app:
+        plain = re.fullmatch(r"[\w.-]+" if app[1].lower() == "tonsite" else r"[\w-]+", host, re.A)
+        return "" if plain and not (scheme or login or port) else f"Wrong {app[1].lower()} URL"
+    if host.startswith("["):
+        try:
+            ipaddress.IPv6Address(host[1:-1])
+        except ValueError:
+            return "Wrong IPv6 address specified in the URL"
+        return ""
+    if not NAME.fullmatch(host):
+        return "Disallowed character in URL host"
+    if not NAME.fullmatch(login or ""):
+        return "Disallowed character in URL userinfo"
+    return "" if "." in host else "Wrong HTTP URL"
