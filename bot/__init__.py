@@ -1,0 +1,4 @@
+from bot.moved import MOVED
+from pools.kit.moved import keep_importable
+
+keep_importable(MOVED)

@@ -5,7 +5,8 @@ class BotConfig(AppConfig):
     name = "bot"
 
     def ready(self) -> None:
-        from bot import erasure, notices
+        from bot import erasure
+        from bot.claims import notices
         from pools import ledger
 
         ledger.recorded.connect(notices.tell)

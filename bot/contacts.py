@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from bot.models import Contact
 from bot.outbox.queue import cancel_for_chat
+from pools.kit.sql import insert_all, select_in
 from pools.locks import lock_holder
 from pools.models import Holder
-from pools.sql import insert_all, select_in
 
 BLOCKED = "The person has blocked the bot."
 _OR_UPDATE = "ON CONFLICT (holder_id) DO UPDATE SET " + ", ".join(

@@ -17,6 +17,7 @@ from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
 from pools.errors import Refused
+from pools.kit import jobs
 from pools.models import Pool
 from pools.validators import validate_chat
 
@@ -41,6 +42,7 @@ def own_username() -> str:
     return username
 
 
+@jobs.chore("webhook", every=30, needs_token=True)
 def refresh_profile() -> BotProfile:
     """Store the bot's name and its webhook's state. A failure is stored too, and raised."""
     try:
@@ -111,6 +113,7 @@ def resolve_chat(chat: str) -> int:
         raise Refused(f"Could not look up {chat}: {error.outcome.error}") from None
 
 
+@jobs.chore("gates", every=60, needs_token=True)
 def refresh_gates(*, only_new: bool = False) -> None:
     """Find out whether the bot can check the members of each chat that a pool still requires."""
     unclosed = Pool.objects.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
@@ -119,6 +122,11 @@ def refresh_gates(*, only_new: bool = False) -> None:
     Gate.objects.filter(pk__in=known - chats).delete()
     for chat in chats - known if only_new else chats:
         Gate.objects.update_or_create(pk=chat, defaults=_inspect(chat))
+
+
+@jobs.chore("new gates", every=3, needs_token=True)
+def _refresh_new_gates() -> None:
+    refresh_gates(only_new=True)
 
 
 def _inspect(chat: str) -> dict[str, str]:

@@ -1,0 +1,4 @@
+from config.moved import MOVED
+from pools.kit.moved import keep_importable
+
+keep_importable(MOVED)

@@ -20,7 +20,8 @@ try:
 except ImproperlyConfigured as error:
     sys.exit(f"Bad settings: {error}")
 
-from config import background, running
+from config.deployment import background, running
+from pools.kit import jobs
 
 # A sender that was woken stays up this long after its last wake, so it answers at once and rides
 # out a restart of the broker.
@@ -66,7 +67,7 @@ def send() -> None:
     global _sender, _woken_at
     with _waking:
         _woken_at = time.monotonic()
-        if not (_sender and _sender.is_alive()) and not background.stopping.is_set():
+        if not (_sender and _sender.is_alive()) and not jobs.stopping.is_set():
             _sender = threading.Thread(target=background.send, args=[_is_awake], name="send")
             _sender.start()
 
@@ -109,12 +110,12 @@ def require_broker(**kwargs: Any) -> None:
 
 @signals.worker_shutting_down.connect
 def start_no_more_calls(**kwargs: Any) -> None:
-    background.stopping.set()
+    jobs.stopping.set()
 
 
 @signals.worker_shutdown.connect
 @signals.worker_process_shutdown.connect
 def finish_calls_in_flight(**kwargs: Any) -> None:
-    background.stopping.set()
+    jobs.stopping.set()
     if _sender:
         _sender.join()

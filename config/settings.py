@@ -49,7 +49,7 @@ else:
         # Eight a process lets several servers and workers share PostgreSQL's default hundred.
         "pool": {"min_size": 1, "max_size": 8, "timeout": 5, "reconnect_timeout": 5},
         "connect_timeout": 5,
-        # Only `pools.sql.rush` binds values on the server, so only its statements are prepared.
+        # Only `pools.kit.sql.rush` binds values on the server, so only its statements are prepared.
         "prepare_threshold": 2,
         # Half of the 20 s that an update may wait, which leaves time for a second try.
         "options": "-c lock_timeout=10s",
@@ -141,7 +141,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 # By name alone a stranger could lock an operator out, and by address alone one could lock out all.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "config.logins.client_address"
+AXES_CLIENT_IP_CALLABLE = "config.console.logins.client_address"
 # Room for a few slips, while a guesser gets twenty tries an hour.
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)

@@ -3,8 +3,8 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from bot.inbox.webhook import webhook
-from config.health import healthz
-from config.metrics import metrics
+from config.monitoring.health import healthz
+from config.monitoring.metrics import metrics
 
 urlpatterns = [
     path("telegram/webhook/", webhook, name="webhook"),

@@ -13,10 +13,10 @@ from django.utils import timezone
 
 from pools import ledger
 from pools.errors import Refused
+from pools.kit.sql import CHUNK, insert_all, select, update_all
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool
 from pools.models.pools import MAX_CAPACITY
-from pools.sql import CHUNK, insert_all, select, update_all
 
 State = Claim.State
 

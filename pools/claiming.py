@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from pools.books import Books, open_books
 from pools.errors import Refusal
+from pools.kit.sql import select_in, update_all
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool
-from pools.sql import select_in, update_all
 
 State = Claim.State
 

@@ -6,15 +6,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from pools.books import open_books
+from pools.kit import jobs
+from pools.kit.sql import update_all
 from pools.models import Claim
-from pools.sql import update_all
 
 
+@jobs.sweep("deadlines")
 def lapse_overdue() -> None:
     overdue = Claim.objects.filter(state__in=Claim.TIMED, expires_at__lte=timezone.now())
-    for pool_id in set(overdue.values_list("pool", flat=True)):
-        with open_books(pool_id, "clock"):
-            pass  # Opening the books is what lapses them.
+    jobs.for_each("pool", set(overdue.values_list("pool", flat=True)), _lapse_in)
+
+
+def _lapse_in(pool_id: int) -> None:
+    with open_books(pool_id, "clock"):
+        pass  # Opening the books is what lapses them.
 
 
 def stop_clocks(claims: Sequence[Claim]) -> None:
@@ -30,9 +35,12 @@ def stopped_clocks() -> QuerySet[Claim]:
 
 def start_clocks(stopped: QuerySet[Claim]) -> None:
     """Give each claim its full time from now. `stopped` is asked again under the pool's lock."""
-    for pool_id in set(stopped.values_list("pool", flat=True)):
+
+    def start_in(pool_id: int) -> None:
         with open_books(pool_id, "clock") as books:
             claims = list(stopped.filter(pool=pool_id))
             for claim in claims:
                 books.start_clock(claim)
             update_all(claims, ["expires_at"])
+
+    jobs.for_each("pool", set(stopped.values_list("pool", flat=True)), start_in)

@@ -1,8 +1,8 @@
 from django.db import models
 
+from pools.kit.errors import Refused
 
-class Refused(Exception):
-    """A change was not made. The message tells an operator why."""
+__all__ = ["Refusal", "Refused"]
 
 
 class Refusal(models.TextChoices):

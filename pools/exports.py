@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from pools.kit.spreadsheets import csv_lines
 from pools.models import Code, Pool
-from pools.spreadsheets import csv_lines
 
 COLUMNS = {
     "id": "pk",

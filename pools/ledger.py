@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.dispatch import Signal
 
+from pools.kit.sql import insert_all
 from pools.models import Event
-from pools.sql import insert_all
 
 # Sent inside the transaction with `events`, in order, so that what a receiver writes commits or
 # rolls back with the change itself.

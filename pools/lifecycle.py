@@ -14,15 +14,21 @@ from django.db import IntegrityError, transaction
 from pools import stock
 from pools.books import open_books
 from pools.errors import Refused
-from pools.localtime import in_zone, on_wall_clock
+from pools.kit.localtime import in_zone, on_wall_clock
 from pools.models import Claim, Event, Pool
 from pools.operating import release
 
 # What an operator may change. Links and buttons carry the slug, so it stays as it is.
-CHANGEABLE = tuple(
-    field.name
-    for field in Pool._meta.concrete_fields
-    if field.editable and field.name not in ("id", "slug", "uses_codes")
+CHANGEABLE = (
+    *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
+    *("waitlist", "offer_seconds", "required_chat", "join_url"),
+    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+)
+# What a copy takes over from its original.
+COPIED = (
+    *("title", "description", "capacity", "uses_codes", "time_zone", "opens_at", "closes_at"),
+    *("listed", "waitlist", "offer_seconds", "required_chat", "join_url"),
+    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
 )
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
 
@@ -81,13 +87,14 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
 
 def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
     """A pool like this one, at the same local times some days on, with no claims or codes."""
-    fields = {name: getattr(pool, name) for name in CHANGEABLE}
+    fields = {name: getattr(pool, name) for name in COPIED}
     for name in ("opens_at", "closes_at"):
         if fields[name]:
             later = on_wall_clock(fields[name], pool.zone) + timedelta(days=days_later)
             fields[name] = in_zone(later, pool.zone)
-    fields.update(paused=False, capacity=0 if pool.uses_codes else pool.capacity)
-    return create_pool(slug, actor, uses_codes=pool.uses_codes, **fields)
+    if pool.uses_codes:
+        fields["capacity"] = 0
+    return create_pool(slug, actor, **fields)
 
 
 def call_off(pool: Pool, actor: str) -> int:

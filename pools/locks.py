@@ -17,8 +17,8 @@ from collections.abc import Collection, Mapping
 from django.db import connection
 from django.utils import timezone
 
+from pools.kit.sql import insert, select_in
 from pools.models import Holder, Pool
-from pools.sql import insert, select_in
 
 NAMELESS = ("", "")
 

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from pools.books import open_books
 from pools.errors import Refused
+from pools.kit.sql import CHUNK, insert
 from pools.models import Code, Pool
-from pools.sql import CHUNK, insert
 
 
 @dataclass(frozen=True)

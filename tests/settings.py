@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 from config.environment import Environment
-from config.scratch.deployment import scratch_settings
-from config.scratch.postgres import USER
-from config.scratch.processes import LOOPBACK, refusing_port
+from config.rehearsal.deployment import scratch_settings
+from config.rehearsal.postgres import USER
+from config.rehearsal.processes import LOOPBACK, refusing_port
 
 TEST_DATABASE = os.environ.get("TEST_DATABASE") or "sqlite"
 if TEST_DATABASE not in ("sqlite", "postgresql"):

@@ -15,9 +15,9 @@ from bot.admin.masking import visible_text
 from bot.admin.sendqueue import EXCERPT_CHARACTERS
 from bot.models import Broadcast, Message
 from bot.outbox import broadcasts
-from pools.admin.base import ReadOnlyAdmin, actor_of, badge
-from pools.admin.operations import operation
 from pools.errors import Refused
+from pools.kit.admin import ReadOnlyAdmin, actor_of, badge
+from pools.kit.operations import operation
 
 State = Broadcast.State
 

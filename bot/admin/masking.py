@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 
 from bot.models import Message
-from pools.admin.base import may_see_codes
+from pools.kit.admin import may_see_codes
 
 MASK = "••••••"
 # Telegram counts an entity's place in UTF-16 units, of two bytes each.

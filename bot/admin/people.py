@@ -12,9 +12,9 @@ from bot.admin.masking import visible_text
 from bot.admin.sendqueue import MessageAdmin
 from bot.models import Message, Pace, SeenUpdate
 from bot.telegram.updates import parse_update
-from pools.admin.base import badge, may_see_codes
 from pools.admin.display import page_of
 from pools.admin.people import NEWEST, Entry, HolderAdmin
+from pools.kit.admin import badge, may_see_codes
 from pools.models import Holder
 
 DOINGS = {

@@ -13,10 +13,10 @@ from bot.admin.posts import PostAdmin
 from bot.models import Gate, Post
 from bot.outbox import posts
 from bot.registration import resolve_chat
-from pools.admin.base import actor_of
 from pools.admin.display import moment
-from pools.admin.operations import operation
 from pools.admin.pools import PoolAdmin
+from pools.kit.admin import actor_of
+from pools.kit.operations import operation
 from pools.models import Pool
 
 # Pixels for each square of the QR code, which makes it sharp enough for a poster.

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from bot.models import Message, Post
-from pools.admin.base import ReadOnlyAdmin, badge
+from pools.kit.admin import ReadOnlyAdmin, badge
 
 
 @admin.register(Post)

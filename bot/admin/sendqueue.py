@@ -11,13 +11,13 @@ from django.utils.text import Truncator
 
 from bot.admin.bubbles import bubble
 from bot.admin.chats import ids_meant_by, person_link
-from bot.admin.history import HistoryAdmin
 from bot.admin.masking import visible_text
 from bot.models import Message, Pace
 from bot.outbox import pacing, unknown
-from pools.admin.base import actor_of, badge
-from pools.admin.operations import operation
 from pools.errors import Refused
+from pools.kit.admin import actor_of, badge
+from pools.kit.history import HistoryAdmin
+from pools.kit.operations import operation
 
 State = Message.State
 

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from bot.models import SupportTexts
-from pools.admin.base import ReadOnlyAdmin
+from pools.kit.admin import ReadOnlyAdmin
 
 
 @admin.register(SupportTexts)

@@ -7,13 +7,13 @@ from django.utils.html import format_html
 from msgspec import DecodeError, json
 
 from bot.admin.chats import ids_meant_by, person_link
-from bot.admin.history import HistoryAdmin
 from bot.inbox import failed
 from bot.models import SeenUpdate
 from bot.telegram.updates import KINDS
-from pools.admin.base import actor_of, may_see_codes
-from pools.admin.operations import operation
 from pools.errors import Refused
+from pools.kit.admin import actor_of, may_see_codes
+from pools.kit.history import HistoryAdmin
+from pools.kit.operations import operation
 
 NOT_FAILED = "Only a failed update can be run again or dismissed."
 

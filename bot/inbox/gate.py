@@ -8,12 +8,12 @@ from concurrent.futures import Future
 
 from django.utils import timezone
 
-from bot.handlers.dispatch import pools_by_slug
-from bot.handlers.requests import Request
 from bot.identity import bot_id
+from bot.inbox.dispatch import pools_by_slug
 from bot.inbox.recording import Incoming
 from bot.models import SeenUpdate
 from bot.registration import chat_parameter
+from bot.requests import Request
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome
 from pools.claiming import Claimant, refusal_of_newcomer, stakes_in

@@ -14,11 +14,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from django.db import InterfaceError, OperationalError, connection, reset_queries
+from django.db import connection, reset_queries
 
 from bot.inbox.gate import Gatekeeper, chats_to_ask
 from bot.inbox.recording import Answer, Incoming, record, record_failure
 from bot.telegram.updates import Update
+from pools.kit.jobs import cause_of, is_passing
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +34,6 @@ TOP_UPS = 2
 RETRY_WAITS = (0.05, 0.5)
 # An idle writer gives its connection back, so that it never wakes up to a dead one.
 IDLE_SECONDS = 1.0
-# PostgreSQL's class for a value that is too big: the update's own fault, and not a passing one.
-PROGRAM_LIMIT_EXCEEDED = "54"
 
 _starting = threading.Lock()
 
@@ -114,8 +113,7 @@ class Intake:
                 self._store(jobs, 0 if wait else TOP_UPS)
                 return
             except Exception as error:
-                # Only the first line: the database's DETAIL can quote a row.
-                cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+                cause = cause_of(error)
                 connection.close()
         for job in jobs:
             _give_up(job, cause)
@@ -129,7 +127,7 @@ class Intake:
                 self._screen(jobs)
             self._commit(jobs)
         except Exception as error:
-            if _is_passing(error):
+            if is_passing(error):
                 raise
             if len(jobs) == 1:
                 _keep_as_failed(jobs[0], error)
@@ -164,13 +162,6 @@ def shared_intake() -> Intake:
 def _intake_of(pid: int) -> Intake:
     """One for each process: a forked child inherits no threads."""
     return Intake()
-
-
-def _is_passing(error: Exception) -> bool:
-    """A deadlock, a lock timeout or a lost connection says nothing about the update."""
-    sqlstate = getattr(error.__cause__, "sqlstate", None) or ""
-    is_database = isinstance(error, OperationalError | InterfaceError)
-    return is_database and not sqlstate.startswith(PROGRAM_LIMIT_EXCEEDED)
 
 
 def _keep_as_failed(job: _Job, error: Exception) -> None:

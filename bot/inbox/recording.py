@@ -10,14 +10,14 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from bot.handlers.dispatch import handle
-from bot.handlers.requests import Ignored, Request, interpret
-from bot.handlers.turns import Response
 from bot.identity import bot_id
+from bot.inbox.dispatch import handle
 from bot.models import SeenUpdate
 from bot.registration import own_username
+from bot.requests import Ignored, Request, interpret
 from bot.telegram.updates import Update
-from pools import sql
+from bot.visits import Response
+from pools.kit import sql
 
 logger = logging.getLogger(__name__)
 

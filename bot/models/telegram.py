@@ -1,6 +1,7 @@
 """What the background work has learnt from Telegram, and when it is to ask again."""
 
 from django.db import models
+from django.utils import timezone
 
 
 class BotProfile(models.Model):
@@ -45,6 +46,14 @@ class Chore(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def show_failure(cls, name: str, error: str) -> None:
+        """For work that runs all the time, and so has no row while it succeeds."""
+        now = timezone.now()
+        cls.objects.update_or_create(
+            pk=name, defaults={"error": error, "due_at": now, "ran_at": now}
+        )
 
 
 class SupportTexts(models.Model):

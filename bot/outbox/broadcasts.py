@@ -12,6 +12,7 @@ from bot.models import Broadcast, Contact, Message
 from bot.outbox import queue
 from bot.outbox.pacing import running_broadcasts
 from bot.telegram import markup
+from pools.kit import jobs
 from pools.models import Claim, Pool
 
 State = Broadcast.State
@@ -127,17 +128,22 @@ def queue_chunk(broadcast: Broadcast) -> int:
     return len(chunk)
 
 
+@jobs.sweep("broadcasts")
 def advance_all() -> None:
     """One step of every broadcast that is being queued, finishing or being cancelled."""
-    for broadcast in running_broadcasts(timezone.now()):
-        # Twice, to stay ahead of a paid broadcast's 1,000 a second.
-        if queue_chunk(broadcast) + queue_chunk(broadcast) == 0:
-            _close(broadcast, Broadcast.objects.filter(state=State.RUNNING, all_queued=True))
-    for broadcast in Broadcast.objects.filter(state=State.CANCELLED, totals={}):
+    cancelling = Broadcast.objects.filter(state=State.CANCELLED, totals={})
+    jobs.for_each("broadcast", [*running_broadcasts(timezone.now()), *cancelling], _advance)
+
+
+def _advance(broadcast: Broadcast) -> None:
+    if broadcast.state == State.CANCELLED:
         queued = broadcast.messages.filter(state=Message.State.QUEUED).values_list("pk", flat=True)
         chunk = Message.objects.filter(pk__in=list(queued[: 5 * CHUNK]))
         queue.cancel(chunk, "The broadcast was cancelled.")
         _close(broadcast, Broadcast.objects.all())
+    # Twice, to stay ahead of a paid broadcast's 1,000 a second.
+    elif queue_chunk(broadcast) + queue_chunk(broadcast) == 0:
+        _close(broadcast, Broadcast.objects.filter(state=State.RUNNING, all_queued=True))
 
 
 def _close(broadcast: Broadcast, allowed: QuerySet[Broadcast]) -> None:

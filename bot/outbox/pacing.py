@@ -11,8 +11,8 @@ from django.utils import timezone
 from bot.models import Attempt, Broadcast, Contact, Message, Pace
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit.sql import insert_all, rush, update_all
 from pools.models import Holder
-from pools.sql import insert_all, rush, update_all
 
 State = Message.State
 

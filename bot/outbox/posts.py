@@ -10,6 +10,7 @@ from django.utils import timezone
 from bot import wording
 from bot.models import Message, Post
 from bot.outbox.queue import enqueue_one
+from pools.kit import jobs
 from pools.models import Event, Pool
 
 State = Message.State
@@ -30,33 +31,37 @@ def announce(pool: Pool, chat_id: int, actor: str, *, at_opening: bool = False) 
     return Post.objects.create(pool=pool, chat_id=chat_id, message=message, created_by=actor)
 
 
+@jobs.sweep("opening posts")
 def post_opened_pools() -> None:
     opened = Q(pool__opens_at=None) | Q(pool__opens_at__lte=timezone.now())
     due = Post.objects.filter(opened, waits_for_opening=True, pool__paused=False)
-    for post in due.select_related("pool"):
-        with transaction.atomic():
-            waiting = Post.objects.filter(pk=post.pk, waits_for_opening=True)
-            if waiting.update(waits_for_opening=False):
-                message = _queue_post(post.pool, post.chat_id)
-                Post.objects.filter(pk=post.pk).update(message=message)
+    jobs.for_each("post", due.select_related("pool"), _post_at_opening)
 
 
+@transaction.atomic
+def _post_at_opening(post: Post) -> None:
+    row = Post.objects.filter(pk=post.pk)
+    if row.filter(waits_for_opening=True).update(waits_for_opening=False):
+        row.update(message=_queue_post(post.pool, post.chat_id))
+
+
+@jobs.sweep("post edits")
 def refresh_posts() -> None:
     """Queue an edit of each post that is out of date, one at a time for each post."""
-    now = timezone.now()
-    for post in _maybe_stale(now).select_related("pool", "message", "last_edit"):
-        with transaction.atomic():
-            # Of all the workers that find it stale, the row count picks one.
-            row = Post.objects.filter(pk=post.pk)
-            if not post.message or not row.filter(checked_at=post.checked_at).update(
-                checked_at=now
-            ):
-                continue
-            message_id = {"message_id": post.message.telegram_message_id}
-            params = _content(post.pool) | message_id
-            if params != (post.last_edit or post.message).params | message_id:
-                edit = Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params)
-                row.update(last_edit=enqueue_one(edit))
+    stale = _maybe_stale(timezone.now()).select_related("pool", "message", "last_edit")
+    jobs.for_each("post", stale, _refresh)
+
+
+@transaction.atomic
+def _refresh(post: Post) -> None:
+    row = Post.objects.filter(pk=post.pk)
+    # Of all the workers that find it stale, the row count picks one.
+    if post.message and row.filter(checked_at=post.checked_at).update(checked_at=timezone.now()):
+        message_id = {"message_id": post.message.telegram_message_id}
+        params = _content(post.pool) | message_id
+        if params != (post.last_edit or post.message).params | message_id:
+            edit = Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params)
+            row.update(last_edit=enqueue_one(edit))
 
 
 def _maybe_stale(now: datetime) -> QuerySet[Post]:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.models import Message
-from pools.sql import insert_all, select_in
+from pools.kit.sql import insert_all, select_in
 
 Kind = Message.Kind
 PRIORITIES: dict[str, int] = {

@@ -11,10 +11,11 @@ from bot import contacts
 from bot.models import Attempt, Message, Post
 from bot.outbox import pacing
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit import jobs
+from pools.kit.sql import update_all
 from pools.lifecycle import change_pool
 from pools.models import Payment, Pool
 from pools.payments import Charge, record_refund
-from pools.sql import update_all
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ def settle(ended: Sequence[Ended]) -> None:
         pacing.note_answered(max(answered))
 
 
+@jobs.sweep("leases")
 def expire_leases() -> None:
     """A call whose sender died may have been made, so its message becomes unknown."""
     overdue = Attempt.objects.filter(

@@ -12,6 +12,7 @@ from django.utils import timezone
 from bot import wording
 from bot.models import Attempt, Contact, Decision, Message
 from bot.outbox.queue import enqueue
+from pools.kit import jobs
 from pools.models import Claim, Payment
 
 State = Message.State
@@ -63,6 +64,7 @@ def _button_data(content: dict[str, Any]) -> list[str | None]:
     return [button.get("callback_data") for row in rows for button in row]
 
 
+@jobs.sweep("pointers")
 def send_pointers() -> None:
     """Point to /mine, once, where news of a slot may have been lost."""
     overdue = Message.objects.filter(
@@ -71,19 +73,16 @@ def send_pointers() -> None:
         needs_pointer=True,
         settled_at__lte=timezone.now() - POINTER_AFTER,
     )
-    for news in overdue.select_related("claim__pool"):
-        with transaction.atomic():
-            taken = overdue.filter(pk=news.pk).update(needs_pointer=False)
-            if taken and news.claim and _may_be_unaware(news, news.claim):
-                text = wording.render("pointer", pool=news.claim.pool)
-                kind = Message.Kind.POINTER
-                enqueue(
-                    [
-                        Message(
-                            chat_id=news.chat_id, kind=kind, claim=news.claim, params=text.params()
-                        )
-                    ]
-                )
+
+    @transaction.atomic
+    def point(news: Message) -> None:
+        taken = overdue.filter(pk=news.pk).update(needs_pointer=False)
+        if taken and (claim := news.claim) and _may_be_unaware(news, claim):
+            params = wording.render("pointer", pool=claim.pool).params()
+            kind = Message.Kind.POINTER
+            enqueue([Message(chat_id=news.chat_id, kind=kind, claim=claim, params=params)])
+
+    jobs.for_each("message", overdue.select_related("claim__pool"), point)
 
 
 def _may_be_unaware(news: Message, claim: Claim) -> bool:
@@ -123,6 +122,7 @@ def resend(message: Message, actor: str) -> bool:
     return _decide(rows, message, Action.RESENT, actor, **again, **alone)
 
 
+@jobs.chore("refunds", every=600, needs_token=True)
 def retry_refused_refunds() -> None:
     """A refusal may pass, as when the bot's balance was too low. The refund stays owed."""
     refused = Message.objects.filter(

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from bot import wording
 from bot.sandbox import Sandbox
 from config.rehearsal.crowd import Action, Crowd
+from config.rehearsal.deployment import Deployment
 from config.rehearsal.stage import WON
-from config.scratch.deployment import Deployment
 from pools.models import Claim, Holder
 
 

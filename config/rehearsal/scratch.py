@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bot.sandbox import Sandbox
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.postgres import Postgres
 from config.rehearsal.stage import Stage
-from config.scratch.deployment import Deployment
-from config.scratch.postgres import Postgres
 
 
 @contextmanager

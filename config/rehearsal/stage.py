@@ -7,8 +7,8 @@ from collections.abc import Callable
 from bot.outbox.pacing import LEASE_MARGIN
 from bot.sandbox import Sandbox
 from bot.sandbox.wire import Json
-from config.scratch.deployment import Deployment, Server
-from config.scratch.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
+from config.rehearsal.deployment import Deployment, Server
+from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
 
 # Seats can be cancelled and have a waitlist. Codes sell out, and are posted in the channel.
 SEATS, CODES = "seats", "codes"

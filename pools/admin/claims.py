@@ -7,11 +7,11 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import operating
-from pools.admin.base import actor_of, may_see_codes
 from pools.admin.display import link_to, moment, name_of
-from pools.admin.operations import operation
 from pools.admin.search import FoundByPerson
 from pools.errors import Refused
+from pools.kit.admin import actor_of, may_see_codes
+from pools.kit.operations import operation
 from pools.models import Claim
 
 State = Claim.State

@@ -6,9 +6,9 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools.admin.base import may_see_codes
 from pools.admin.display import link_to
 from pools.admin.search import FoundByPerson, find_people
+from pools.kit.admin import may_see_codes
 from pools.models import Claim, Code
 
 

@@ -8,8 +8,8 @@ from django.db.models import Count, F, Max, Min, Q
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from pools.admin.base import badge
 from pools.admin.display import moment
+from pools.kit.admin import badge
 from pools.models import Claim, Pool
 
 # Finer steps than this cannot be seen on a chart of this width.

@@ -9,7 +9,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from pools.errors import Refused
-from pools.localtime import in_zone, on_wall_clock
+from pools.kit.localtime import in_zone, on_wall_clock
 
 TIMES = ("opens_at", "closes_at")
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.

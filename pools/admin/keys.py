@@ -10,10 +10,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.safestring import SafeString
 
-from pools.admin.base import ReadOnlyAdmin, badge, may_see_codes
-from pools.admin.operations import operation
 from pools.api import keys
 from pools.errors import Refused
+from pools.kit.admin import ReadOnlyAdmin, badge, may_see_codes
+from pools.kit.operations import operation
 from pools.models import ApiKey
 
 NEEDS_CODES = "A key that can write also reads codes, and you may not. Make it read-only."

@@ -3,9 +3,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
-from pools.admin.base import badge
 from pools.admin.display import link_to, moment
 from pools.admin.search import FoundByPerson
+from pools.kit.admin import badge
 from pools.models import Event
 
 

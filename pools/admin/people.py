@@ -12,13 +12,13 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import operating
-from pools.admin.base import actor_of, badge, may_see_codes
 from pools.admin.claims import ClaimAdmin
 from pools.admin.display import moment, name_of, page_of
-from pools.admin.operations import Button, operation
 from pools.admin.payments import money
 from pools.admin.search import FoundByPerson, find_people
 from pools.claiming import places_in_line
+from pools.kit.admin import actor_of, badge, may_see_codes
+from pools.kit.operations import Button, operation
 from pools.models import Claim, Event, Holder, Pool
 
 # More than any question about a recent drop needs. The lists have the rest.

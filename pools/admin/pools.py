@@ -14,13 +14,13 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import lifecycle, stock
-from pools.admin.base import actor_of
 from pools.admin.display import moment
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
-from pools.admin.operations import operation
 from pools.admin.stock import StockAdmin
 from pools.errors import Refused
+from pools.kit.admin import actor_of
+from pools.kit.operations import operation
 from pools.models import Claim, Pool
 
 FOLDED = {

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
-from pools.admin.base import ReadOnlyAdmin, may_see_codes
+from pools.kit.admin import ReadOnlyAdmin, may_see_codes
 from pools.models import Claim, Event, Holder
 
 M = TypeVar("M", bound=Model)

@@ -9,9 +9,9 @@ from django.urls import URLPattern
 from django.utils.http import content_disposition_header
 
 from pools import exports, stock
-from pools.admin.base import ReadOnlyAdmin, actor_of, may_see_codes
 from pools.admin.importing import ImportForm, set_aside, take_back
 from pools.errors import Refused
+from pools.kit.admin import ReadOnlyAdmin, actor_of, may_see_codes
 from pools.models import Pool
 
 # Enough to see that the right column was read, and what is wrong with the other lines.

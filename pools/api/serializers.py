@@ -12,8 +12,8 @@ from pools.api.fields import CodeList, HolderKey, Moment, Strict
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
 from pools.errors import Refusal, Refused
+from pools.kit.localtime import in_zone
 from pools.lifecycle import CHANGEABLE
-from pools.localtime import in_zone
 from pools.models import Claim, Event, Pool
 
 Row = TypeVar("Row", bound=models.Model)

@@ -3,7 +3,7 @@
 import re
 
 from pools.codefiles.table import Cell, Damaged
-from pools.spreadsheets import constant_text
+from pools.kit.spreadsheets import constant_text
 
 # Room for a redemption link, and still a small part of one Telegram message.
 MAX_CODE_LENGTH = 256

@@ -8,9 +8,9 @@ from django.core.management import CommandError
 from rich.console import Console
 from rich.progress import Progress
 
-from config.commands import ACTOR
 from pools import stock
 from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
+from pools.kit.commands import ACTOR
 from pools.models import Pool
 
 # Enough to see the kind of fault without scrolling the counts away.

@@ -10,8 +10,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from config.scratch.deployment import Deployment
-from config.scratch.postgres import Postgres
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.postgres import Postgres
 from tests.benchmarks.history import FIRST_UPDATE_ID, FIRST_USER_ID, ago, counting, fill
 
 ROWS = 1_000_000

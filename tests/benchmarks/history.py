@@ -2,7 +2,7 @@
 
 import json
 
-from config.scratch.deployment import SANDBOX_TOKEN
+from config.rehearsal.deployment import SANDBOX_TOKEN
 
 # Far from the ids that the sandbox gives out, so that a benchmark's own updates are new.
 FIRST_UPDATE_ID = 4_000_000_000

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from config.scratch.deployment import Deployment
-from config.scratch.postgres import Postgres
-from config.scratch.processes import Process, free_port
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.postgres import Postgres
+from config.rehearsal.processes import Process, free_port
 
 
 class Rig:

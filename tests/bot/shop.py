@@ -1,7 +1,7 @@
 """A pool with one paid slot, and what a buyer can do about it, through the sandbox."""
 
-from config.overview.figures import read_figures
-from config.overview.warnings import find_warnings
+from config.monitoring.figures import read_figures
+from config.monitoring.warnings import find_warnings
 from pools.models import Payment
 from tests.pools.rig import make_pool
 

@@ -1,11 +1,11 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from bot import reconciliation
-from bot.reconciliation import Report, reconcile
+from bot.payments import reconciliation
+from bot.payments.reconciliation import Report, reconcile
 from bot.sandbox import Error
 from bot.telegram.client import fetch
-from config import background
+from config.deployment import background
 from pools.lifecycle import change_pool
 from tests.bot.shop import HOLD_SECONDS, PRICE, charge_id, payment_states, told, warnings
 from tests.pools.rig import ACTOR, counts, standing

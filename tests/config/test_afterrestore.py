@@ -10,7 +10,7 @@ from django.utils import timezone
 from bot.models import Attempt, Broadcast, Message, Pace
 from bot.outbox import broadcasts, pacing
 from bot.outbox.posts import announce
-from config.agreement import join_deployment
+from config.deployment.agreement import join_deployment
 from pools.audit import audit
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Claim, Code, Event, Payment, Pool

@@ -7,11 +7,11 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test import override_settings
 
-from config.agreement import SECRETS, join_deployment
+from config.deployment.agreement import SECRETS, join_deployment
+from config.deployment.running import require_ready_database
 from config.generated import generated_secret
 from config.models import Fingerprint
-from config.running import require_ready_database
-from config.scratch.processes import free_port
+from config.rehearsal.processes import free_port
 from pools.lifecycle import create_pool
 
 

@@ -5,8 +5,8 @@ import pytest
 from bot.models import Chore, Gate, Message
 from bot.outbox import pacing
 from bot.outbox.queue import enqueue_one
-from config.alerts import mail_new_warnings
-from config.scratch.processes import LOOPBACK, refusing_port
+from config.monitoring.alerts import mail_new_warnings
+from config.rehearsal.processes import LOOPBACK, refusing_port
 from pools.lifecycle import create_pool
 
 pytestmark = pytest.mark.once

@@ -7,11 +7,11 @@ from django.db.migrations.recorder import MigrationRecorder
 from bot import registration
 from bot.outbox.posts import announce
 from bot.telegram.client import fetch
-from config import background
-from config.agreement import join_deployment
-from config.doctor import CHECKS, examine
-from config.scratch.deployment import Deployment
-from config.scratch.processes import refusing_port
+from config.deployment import background
+from config.deployment.agreement import join_deployment
+from config.monitoring.doctor import CHECKS, examine
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.processes import refusing_port
 from pools.lifecycle import create_pool
 from tests.support.waiting import wait_until
 

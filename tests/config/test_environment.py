@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from config.environment import Environment, read_environment
-from config.scratch.deployment import Deployment
+from config.rehearsal.deployment import Deployment
 
 pytestmark = pytest.mark.once
 

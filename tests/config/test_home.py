@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.utils import timezone
 
 from bot.outbox import pacing
-from config.console import SECTIONS
+from config.console.site import SECTIONS
 from pools.lifecycle import create_pool
 from pools.operating import grant
 from tests.config.accounts import logged_in, read

@@ -12,7 +12,7 @@ from django.core.management import CommandError, call_command
 
 from bot.telegram.client import fetch
 from bot.telegram.updates import KINDS
-from config.scratch.processes import LOOPBACK, free_port, refusing_port
+from config.rehearsal.processes import LOOPBACK, free_port, refusing_port
 from tests.support.waiting import wait_until
 
 

@@ -20,8 +20,8 @@ from bot.outbox import pacing
 from bot.outbox.queue import enqueue_one
 from bot.sandbox import Cut, Error
 from bot.telegram.client import TelegramError
-from config.overview.figures import read_figures
-from config.overview.warnings import find_warnings
+from config.monitoring.figures import read_figures
+from config.monitoring.warnings import find_warnings
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Event, Holder, Payment
 from tests.config.accounts import logged_in, read

@@ -6,11 +6,11 @@ import pytest
 
 from bot.sandbox import Sandbox
 from config.rehearsal.checker import check
+from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
+from config.rehearsal.postgres import Postgres
+from config.rehearsal.processes import LOOPBACK
 from config.rehearsal.stage import Stage
-from config.scratch.deployment import Deployment
-from config.scratch.postgres import Postgres
-from config.scratch.processes import LOOPBACK
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.postgresql

@@ -3,9 +3,9 @@ from django.db import IntegrityError, transaction
 
 from pools import ledger
 from pools.books import open_books, take_slot
+from pools.kit.sql import CHUNK
 from pools.lifecycle import change_pool
 from pools.models import Claim, Code, Payment, Pool
-from pools.sql import CHUNK
 from pools.stock import add_codes
 from tests.pools.rig import ACTOR, ask, cancel, claims_of, counts, holder, make_pool, pay, standing
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pools.codefiles import MAX_BYTES, MAX_CODES, CodeFileError, clean_code, read_codes
 from pools.codefiles.workbooks import MAX_UNPACKED_BYTES
-from pools.spreadsheets import csv_lines
+from pools.kit.spreadsheets import csv_lines
 
 pytestmark = pytest.mark.once
 

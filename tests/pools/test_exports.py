@@ -5,8 +5,8 @@ import pytest
 
 from pools.claiming import collect
 from pools.exports import claims_csv, claims_json, unused_codes_csv
+from pools.kit.spreadsheets import constant_text
 from pools.locks import lock_holders
-from pools.spreadsheets import constant_text
 from tests.pools.rig import ask, claims_of, make_pool
 
 pytestmark = pytest.mark.usefixtures("audited")

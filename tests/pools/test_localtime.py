@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from pools.errors import Refused
-from pools.localtime import in_zone
+from pools.kit.localtime import in_zone
 
 pytestmark = pytest.mark.once
 

@@ -1,8 +1,8 @@
 import pytest
 from django.db import connection
 
-from pools import sql
 from pools.claiming import claim_slot
+from pools.kit import sql
 from pools.lifecycle import create_pool
 from pools.models import Claim
 

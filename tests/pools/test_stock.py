@@ -3,8 +3,8 @@ import pytest
 from pools.claiming import collect
 from pools.codefiles import read_codes
 from pools.errors import Refused
+from pools.kit.sql import CHUNK
 from pools.operating import release
-from pools.sql import CHUNK
 from pools.stock import Added, add_codes, withdraw_unused
 from tests.pools.rig import ACTOR, ask, claims_of, counts, fresh, make_pool, pay
 

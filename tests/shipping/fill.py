@@ -14,8 +14,8 @@ from bot.outbox import broadcasts, posts
 from bot.outbox.sender import Sender
 from bot.sandbox import Sandbox
 from bot.telegram.updates import parse_update
-from config import background
-from config.agreement import join_deployment
+from config.deployment import background
+from config.deployment.agreement import join_deployment
 from pools.api import keys
 from pools.lifecycle import create_pool
 from pools.models import ApiKey

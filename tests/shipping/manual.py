@@ -6,7 +6,7 @@ import sys
 
 from django.conf import settings
 
-from config.scratch.postgres import find_binaries
+from config.rehearsal.postgres import find_binaries
 
 
 def printed(page, heading):

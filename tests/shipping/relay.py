@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
-from config.scratch.processes import LOOPBACK
+from config.rehearsal.processes import LOOPBACK
 
 
 class _Pipe(BaseRequestHandler):

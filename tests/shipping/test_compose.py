@@ -13,8 +13,8 @@ import yaml
 from django.conf import settings
 
 from bot.sandbox import Error, Stall
-from config.scratch.deployment import Deployment
-from config.scratch.processes import LOOPBACK, Process, free_port
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.processes import LOOPBACK, Process, free_port
 from tests.shipping.manual import follow
 from tests.shipping.relay import relay_to
 from tests.support.servers import require

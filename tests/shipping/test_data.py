@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from config.scratch.deployment import Deployment
+from config.rehearsal.deployment import Deployment
 from tests.shipping.manual import follow
 
 FILL = (Path(__file__).parent / "fill.py").read_text()

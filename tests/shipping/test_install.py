@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
-from config.scratch.processes import Process, free_port
+from config.rehearsal.processes import Process, free_port
 
 pytestmark = pytest.mark.once
 

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import pytest
 from django.conf import settings
 
-from config.scratch.deployment import Deployment
-from config.scratch.postgres import Postgres
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.postgres import Postgres
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from bot.inbox.gate import Gatekeeper
 from bot.inbox.intake import Intake
 from bot.models import SeenUpdate
 from bot.outbox.sender import Sender
-from bot.outbox.sweeps import SWEEPS
+from pools.kit import jobs
 from tests.support.conformance import check_call
 
 
@@ -79,8 +79,8 @@ class Driver:
         return calls
 
     def sweep(self):
-        for step in SWEEPS:
-            step()
+        for job in jobs.sweeps():
+            job.run()
 
     def drain(self):
         """Send and sweep until nothing more can go now."""

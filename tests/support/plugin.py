@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 from django.db import connections
 
-from config.scratch.postgres import HOW_TO_INSTALL, find_binaries
+from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
 from tests.support.servers import Redis, require
 
 pytest_plugins = ["tests.support.deployment"]

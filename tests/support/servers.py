@@ -6,7 +6,7 @@ import signal
 import pytest
 import redis
 
-from config.scratch.processes import LOOPBACK, Process, free_port
+from config.rehearsal.processes import LOOPBACK, Process, free_port
 
 
 def require(binary, how_to_install):

@@ -1,6 +1,6 @@
 import time
 
-from config.scratch.processes import POLL_SECONDS
+from config.rehearsal.processes import POLL_SECONDS
 
 
 def wait_until(condition, timeout=30):

@@ -3,7 +3,7 @@ from typing import Any
 
 from bot.outbox.posts import announce
 from bot.registration import resolve_chat
-from config import commands
+from pools.kit import commands
 from pools.lifecycle import find_pool
 
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from bot.models import Broadcast
 from bot.outbox import broadcasts
-from config import commands
+from pools.kit import commands
+from pools.kit.localtime import in_zone
 from pools.lifecycle import find_pool
-from pools.localtime import in_zone
 
 CONTROLS = {"pause": broadcasts.pause, "resume": broadcasts.resume, "cancel": broadcasts.cancel}
 

@@ -7,8 +7,8 @@ from django.db import connection
 from bot import registration
 from bot.inbox.intake import Intake
 from bot.inbox.polling import Poller
-from config import commands
-from config.running import on_shutdown, require_ready_database
+from pools.kit import commands
+from pools.kit.commands import on_shutdown
 
 
 class Command(commands.Command):
@@ -20,7 +20,7 @@ class Command(commands.Command):
     def handle(self, *, take_over: bool, **options: Any) -> None:
         stop = threading.Event()
         on_shutdown(stop.set)
-        require_ready_database()
+        commands.joining.send(self)
         prepare_polling(take_over)
         connection.close()
         self.stdout.write("Polling. Ctrl-C stops.")

@@ -1,8 +1,7 @@
 from typing import Any
 
-from bot.reconciliation import reconcile
-from config import commands
-from config.agreement import require_agreement
+from bot.payments.reconciliation import reconcile
+from pools.kit import commands
 
 
 class Command(commands.Command):
@@ -10,7 +9,7 @@ class Command(commands.Command):
 
     def handle(self, **options: Any) -> None:
         # Under another key, every charge would be recorded as a stranger's.
-        require_agreement("SECRET_KEY")
+        commands.signing.send(self)
         report = reconcile()
         self.stdout.write(
             f"Read {report.read:,} transactions. Applied {report.payments_found:,} missing "

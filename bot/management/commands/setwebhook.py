@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from bot import registration
-from config import commands
-from config.running import require_ready_database
+from pools.kit import commands
 
 
 class Command(commands.Command):
@@ -13,7 +12,7 @@ class Command(commands.Command):
         parser.add_argument("--delete", action="store_true", help="remove the webhook instead")
 
     def handle(self, *, delete: bool, **options: Any) -> None:
-        require_ready_database()
+        commands.joining.send(self)
         if delete:
             registration.delete_webhook()
             self.stdout.write("The webhook is removed.")

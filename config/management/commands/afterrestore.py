@@ -6,8 +6,9 @@ from django.core.management import CommandError, call_command
 from django.db.models import Count
 
 from bot.models import Broadcast, Post
-from config import commands, restoring
-from config.running import require_migrations
+from config.deployment import restoring
+from config.deployment.running import require_migrations
+from pools.kit import commands
 from pools.models import Code, Pool
 
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from config import commands
+from pools.kit import commands
 
 
 class Command(commands.Command):

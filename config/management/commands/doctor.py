@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from config import commands
-from config.doctor import CHECKS, examine
+from config.monitoring.doctor import CHECKS, examine
+from pools.kit import commands
 
 
 class Command(commands.Command):

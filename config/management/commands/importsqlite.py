@@ -13,8 +13,8 @@ from django.db import IntegrityError, connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from config import commands
-from config.running import require_migrations
+from config.deployment.running import require_migrations
+from pools.kit import commands
 
 # `migrate` fills these, under other ids than the file has. The file's rows replace them.
 MADE_BY_MIGRATE = (ContentType, Permission, Group, Group.permissions.through)

@@ -9,17 +9,17 @@ from django.db import connection
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from config import commands
 from config.rehearsal.checker import check
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, NEEDS_POSTGRESQL
+from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
+from config.rehearsal.processes import ScratchError
 from config.rehearsal.records import Records
 from config.rehearsal.report import report
 from config.rehearsal.scratch import scratch_stage
 from config.rehearsal.stage import Interrupted
-from config.running import on_shutdown
-from config.scratch.postgres import HOW_TO_INSTALL, find_binaries
-from config.scratch.processes import ScratchError
+from pools.kit import commands
+from pools.kit.commands import on_shutdown
 
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 # The sandbox and the checker keep every update and message in memory.

@@ -1,6 +1,7 @@
 from typing import Any
 
-from config import agreement, commands
+from config.deployment import agreement
+from pools.kit import commands
 
 CONSEQUENCES = {
     "SECRET_KEY": "Operators must log in again. Invoices sent before now cannot be paid, and a "

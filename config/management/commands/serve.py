@@ -7,8 +7,8 @@ from django.core.management import CommandError
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
-from config import commands
-from config.running import disconnect, end_with_parent, require_ready_database
+from config.deployment.running import disconnect, end_with_parent, require_ready_database
+from pools.kit import commands
 
 # Each of Telegram's 100 connections needs a thread to wait in, and all may come to one worker.
 # Waiting threads hold no database connection, and the others share a pool of eight.

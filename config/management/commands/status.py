@@ -7,9 +7,9 @@ from django.core.management.base import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.timezone import localtime
 
-from config import commands
-from config.overview.figures import Figures, messages_by_state, read_figures
-from config.overview.warnings import Concern, find_warnings
+from config.monitoring.figures import Figures, messages_by_state, read_figures
+from config.monitoring.warnings import Concern, find_warnings
+from pools.kit import commands
 
 
 class Command(commands.Command):

@@ -16,10 +16,12 @@ from django.db import connection
 
 from bot import identity, registration
 from bot.management.commands.poll import add_take_over_argument, poll, prepare_polling
-from config import agreement, background, commands
+from config.deployment import agreement, background
+from config.deployment.running import end_with_parent, require_ready_database
 from config.environment import LOOPBACK_HOSTS
 from config.management.commands.serve import add_address_arguments, require_free_port
-from config.running import end_with_parent, on_shutdown, require_ready_database
+from pools.kit import commands, jobs
+from pools.kit.commands import on_shutdown
 from pools.lifecycle import create_pool
 from pools.models import Pool
 
@@ -36,7 +38,7 @@ class Command(commands.Command):
         require_free_port(host, port)
         if options["child"]:
             end_with_parent()
-        on_shutdown(background.stopping.set)
+        on_shutdown(jobs.stopping.set)
         reachable = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
         self.local_url = f"http://{reachable}:{port}"
         self.address = [f"--host={host}", f"--port={port}", "--child"]
@@ -94,16 +96,16 @@ class Command(commands.Command):
                 if settings.PUBLIC_URL:
                     registration.register_webhook()
                 else:
-                    threads.append(threading.Thread(target=poll, args=[background.stopping]))
+                    threads.append(threading.Thread(target=poll, args=[jobs.stopping]))
                     threads[0].start()
                 threads += background.start_threads()
                 self._print_addresses(sandbox_url)
                 connection.close()
                 _wait_for_either(server)
-            if not background.stopping.is_set():
+            if not jobs.stopping.is_set():
                 raise CommandError("The web server stopped.")
         finally:
-            background.stopping.set()
+            jobs.stopping.set()
             server.terminate()
             for thread in threads:
                 thread.join()
@@ -113,7 +115,7 @@ class Command(commands.Command):
     def _comes_up(self, server: subprocess.Popen[bytes]) -> bool:
         direct = build_opener(ProxyHandler({}))
         direct.addheaders = [("Host", "localhost")]
-        while server.poll() is None and not background.stopping.wait(0.1):
+        while server.poll() is None and not jobs.stopping.wait(0.1):
             with suppress(OSError), direct.open(f"{self.local_url}/healthz", timeout=5):
                 return True
         return False
@@ -149,5 +151,5 @@ def _start(*arguments: str, **environment: str) -> subprocess.Popen[bytes]:
 
 
 def _wait_for_either(child: subprocess.Popen[bytes]) -> None:
-    while child.poll() is None and not background.stopping.wait(0.2):
+    while child.poll() is None and not jobs.stopping.wait(0.2):
         pass

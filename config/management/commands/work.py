@@ -3,15 +3,17 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from config import background, commands
-from config.running import on_shutdown, require_ready_database
+from config.deployment import background
+from config.deployment.running import require_ready_database
+from pools.kit import commands, jobs
+from pools.kit.commands import on_shutdown
 
 
 class Command(commands.Command):
     help = "Send the queue and run the sweeps, with no broker. Several may run."
 
     def handle(self, **options: Any) -> None:
-        on_shutdown(background.stopping.set)
+        on_shutdown(jobs.stopping.set)
         require_ready_database()
         connection.close()
         if not settings.TELEGRAM_BOT_TOKEN:

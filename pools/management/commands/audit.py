@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from config import commands
 from pools.audit import audit
+from pools.kit import commands
 
 
 class Command(commands.Command):

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from config import commands
 from pools.api import keys
+from pools.kit import commands
 from pools.models import ApiKey
 
 

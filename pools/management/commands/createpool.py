@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.db import transaction
 
-from config import commands
+from pools.kit import commands
+from pools.kit.localtime import in_zone
 from pools.lifecycle import CHANGEABLE, create_pool
-from pools.localtime import in_zone
 from pools.management.codefiles import add_file_options, import_file, read_file
 from pools.validators import validate_time_zone
 

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from config import commands
 from pools import exports
+from pools.kit import commands
 from pools.lifecycle import find_pool
 
 FORMATS = {"csv": exports.claims_csv, "json": exports.claims_json}

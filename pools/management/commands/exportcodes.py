@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from config import commands
 from pools.exports import unused_codes_csv
+from pools.kit import commands
 from pools.lifecycle import find_pool
 
 

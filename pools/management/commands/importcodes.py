@@ -2,8 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from config import commands
-from config.agreement import require_agreement
+from pools.kit import commands
 from pools.lifecycle import find_pool
 from pools.management.codefiles import add_file_options, import_file, read_file
 
@@ -21,5 +20,5 @@ class Command(commands.Command):
         pool = find_pool(slug)
         if pool.price_stars:
             # New slots go to the waitlist, whose invoices this process signs.
-            require_agreement("SECRET_KEY")
+            commands.signing.send(self)
         self.stdout.write(import_file(pool, read_file(file, options), dry_run=dry_run))

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from bot.handlers import chat
+from bot import chat
 from bot.models import Contact, Message, SeenUpdate
 from pools import operating
 from pools.lifecycle import create_pool

@@ -8,8 +8,7 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
-from bot.handlers import dispatch
-from bot.inbox import failed, intake
+from bot.inbox import dispatch, failed, intake
 from bot.models import Message, SeenUpdate
 from bot.retention import prune
 from bot.telegram.updates import parse_update

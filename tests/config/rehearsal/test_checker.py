@@ -8,11 +8,11 @@ from django.core.management import CommandError, call_command
 from bot.sandbox import Sandbox
 from config.rehearsal.checker import check
 from config.rehearsal.crowd import Action
+from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, Faults
 from config.rehearsal.records import ClaimRow, EventRow, Win
 from config.rehearsal.stage import CODES, SEATS, Stage
-from config.scratch.deployment import Deployment
 
 pytestmark = pytest.mark.postgresql
 

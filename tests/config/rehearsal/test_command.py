@@ -9,8 +9,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from bot.sandbox import Sandbox
-from config.scratch.deployment import Deployment
-from config.scratch.processes import LOOPBACK, refusing_port
+from config.rehearsal.deployment import Deployment
+from config.rehearsal.processes import LOOPBACK, refusing_port
 from tests.support.waiting import wait_until
 
 # Seconds. A rehearsal starts a dozen processes in turn, which a busy machine makes slow.

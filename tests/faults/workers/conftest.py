@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 
 from bot.models import Attempt, Message
-from config.scratch.deployment import Deployment
+from config.rehearsal.deployment import Deployment
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from pools import operating
-from pools.admin import base
 from pools.admin.display import page_of
 from pools.admin.figures import figures_of, pool_badge
 from pools.claiming import collect
+from pools.kit import admin as base
 from pools.models import Holder
 from tests.config.accounts import read
 from tests.pools.admin.pages import listed, under

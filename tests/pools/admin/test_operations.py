@@ -3,8 +3,8 @@ import json
 from django.contrib.admin.models import LogEntry
 from django.test import Client
 
-from pools.admin import operations
 from pools.admin.display import page_of
+from pools.kit import operations
 from pools.models import Holder, Payment
 from tests.config.accounts import account, read, told
 from tests.pools.admin.pages import Fields, download, listed, operate, submit, under

@@ -1,0 +1,1 @@
+"""Claims in Telegram: their routes, gate, order and notices."""

@@ -1,0 +1,1 @@
+"""Paying in Stars: invoices, their routes, refunds and reconciliation."""

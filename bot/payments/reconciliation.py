@@ -1,0 +1,90 @@
+"""Finding payments and refunds whose updates never came, in Telegram's list of transactions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.identity import bot_id, profile
+from bot.models import BotProfile
+from bot.payments.invoices import order_of
+from bot.telegram.client import fetch
+from pools.kit import jobs
+from pools.models import Holder, Payment, Pool
+from pools.payments import STARS, Charge, record_payment, record_refund
+
+PAGE = 100  # The most that Telegram gives.
+# Telegram does not promise that offsets are stable, so pages overlap.
+OVERLAP = 10
+
+
+@dataclass
+class Report:
+    read: int = 0
+    payments_found: int = 0
+    refunds_found: int = 0
+    # Charges that Dibs did not invoice. They are never refunded.
+    foreign: list[str] = field(default_factory=list)
+
+
+def reconcile(*, from_start: bool = True) -> Report:
+    """Apply what is missing through the same functions as updates. Safe to run at any time."""
+    start = 0 if from_start else max(0, profile().transactions_read - PAGE)
+    paid: dict[str, Charge] = {}
+    refunded: dict[str, Charge] = {}
+    end = start
+    for position, transaction in _transactions(start):
+        end = position + 1
+        # A refund has the id of its payment, and a receiver in place of a source.
+        for side, charges in (("source", paid), ("receiver", refunded)):
+            if charge := _charge(transaction, transaction.get(side) or {}):
+                charges[charge.id] = charge
+
+    report = Report(read=end - start)
+    for charge in paid.values():
+        # A charge that has already gone back must not be given a slot on the way.
+        if charge.id not in refunded and not _is_known(charge):
+            report.payments_found += bool(record_payment(charge, "reconciliation"))
+    for charge in refunded.values():
+        if not _is_known(charge, state=Payment.State.REFUNDED):
+            # Only the payment's own entry is sure to carry the invoice's payload.
+            original = paid.get(charge.id, charge)
+            report.refunds_found += bool(record_refund(original, "reconciliation"))
+    # A sale that was recorded under an earlier SECRET_KEY has no order either.
+    unsigned = [c for c in paid.values() if not c.order and c.id not in refunded]
+    report.foreign = [c.id for c in unsigned if _is_known(c, state=Payment.State.FOREIGN)]
+    BotProfile.objects.update_or_create(pk=bot_id(), defaults={"transactions_read": end})
+    return report
+
+
+@jobs.chore("payments", every=300, needs_token=True)
+def _reconcile_if_selling() -> None:
+    if Pool.objects.filter(price_stars__gt=0).exists() or Payment.objects.exists():
+        reconcile(from_start=False)
+
+
+def _is_known(charge: Charge, **also: str) -> bool:
+    return Payment.objects.filter(charge_id=charge.id, **also).exists()
+
+
+def _transactions(offset: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    while True:
+        page = fetch("getStarTransactions", offset=offset, limit=PAGE)["transactions"]
+        yield from enumerate(page, offset)
+        if len(page) < PAGE:
+            return
+        offset += PAGE - OVERLAP
+
+
+def _charge(transaction: dict[str, Any], partner: dict[str, Any]) -> Charge | None:
+    """None for withdrawals, gifts, the fees of paid broadcasts and the like."""
+    if partner.get("type") != "user" or partner.get("transaction_type") != "invoice_payment":
+        return None
+    return Charge(
+        id=transaction["id"],
+        payer_key=Holder.key_of(partner["user"]["id"]),
+        amount=abs(transaction["amount"]),
+        currency=STARS,
+        at=datetime.fromtimestamp(transaction["date"], UTC),
+        order=order_of(partner.get("invoice_payload", "")),
+    )

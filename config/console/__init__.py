@@ -1,0 +1,1 @@
+"""The admin site: its navigation, home page, roles and logins."""

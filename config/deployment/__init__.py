@@ -1,0 +1,1 @@
+"""Running Dibs: its processes, their background work, their secrets, and restoring."""

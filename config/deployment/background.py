@@ -1,0 +1,113 @@
+"""The background work. `work` and the Celery tasks both run these steps, and any number may."""
+
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import connection, reset_queries
+from django.utils import timezone
+
+from bot.models import Chore
+from bot.outbox import sender
+from pools.kit import jobs
+from pools.kit.jobs import stopping
+
+TICK_SECONDS = 1.0
+HEARTBEAT_SECONDS = 5
+# A chore that failed is tried again after this, if it is not due sooner anyway.
+RETRY_SECONDS = 60
+
+
+def sweep() -> None:
+    errors = {job.name: _failure_of(job.name, job.run) for job in jobs.sweeps()}
+    _failure_of("heartbeat", partial(_report_sweeps, errors))
+
+
+def do_chores() -> None:
+    _failure_of("chores", _do_due_chores)
+
+
+def send(awake: Callable[[], bool]) -> None:
+    """Send until told to stop, or until idle and no longer `awake`. Calls in flight finish."""
+    outbox = sender.Sender()
+    while not stopping.is_set() and (outbox.in_flight or awake()):
+        started = time.monotonic()
+        pause = TICK_SECONDS if _failure_of("send", outbox.step) else sender.STEP_SECONDS
+        stopping.wait(pause - (time.monotonic() - started))
+    # If the database stays away, the leases run out and the messages become unknown.
+    for _ in range(10):
+        if not _failure_of("send", outbox.finish):
+            break
+        time.sleep(TICK_SECONDS)
+    connection.close()
+
+
+def start_threads() -> list[threading.Thread]:
+    """All the background work of one process, until `stopping` is set."""
+
+    def repeat(step: Callable[[], None]) -> None:
+        while not stopping.is_set():
+            step()
+            stopping.wait(TICK_SECONDS)
+        connection.close()
+
+    threads = [
+        threading.Thread(target=send, args=[lambda: True], name="send"),
+        threading.Thread(target=repeat, args=[sweep], name="sweep"),
+        threading.Thread(target=repeat, args=[do_chores], name="chores"),
+    ]
+    for thread in threads:
+        thread.start()
+    return threads
+
+
+def _report_sweeps(errors: dict[str, str]) -> None:
+    """A sweep has a row only while it fails."""
+    _take("heartbeat", HEARTBEAT_SECONDS)
+    shown = dict(Chore.objects.filter(pk__in=errors).values_list("pk", "error"))
+    for name, error in errors.items():
+        if error and error != shown.get(name):
+            Chore.show_failure(name, error)
+        elif not error and name in shown:
+            Chore.objects.filter(pk=name).delete()
+
+
+def _do_due_chores() -> None:
+    resting = set(Chore.objects.filter(due_at__gt=timezone.now()).values_list("pk", flat=True))
+    for job in jobs.chores():
+        able = settings.TELEGRAM_BOT_TOKEN or not job.needs_token
+        if (
+            able
+            and job.name not in resting
+            and not stopping.is_set()
+            and _take(job.name, job.every)
+        ):
+            row = Chore.objects.filter(pk=job.name)
+            if error := _failure_of(job.name, job.run):
+                soon = timezone.now() + timedelta(seconds=min(job.every, RETRY_SECONDS))
+                row.update(error=error, due_at=soon)
+            else:
+                row.exclude(error="").update(error="")
+
+
+def _take(name: str, seconds: int) -> bool:
+    """Of all the workers that find a chore due, the row count picks one."""
+    now = timezone.now()
+    chore, _ = Chore.objects.get_or_create(pk=name, defaults={"due_at": now})
+    due = Chore.objects.filter(pk=name, due_at__lte=now)
+    return chore.due_at <= now and bool(due.update(due_at=now + timedelta(0, seconds), ran_at=now))
+
+
+def _failure_of(name: str, step: Callable[[], object]) -> str:
+    """One bad step must not end a loop: the next may find the database or Telegram back."""
+    try:
+        step()
+    except Exception as error:
+        connection.close()
+        return jobs.log_failure(name, error).removeprefix(f"{name}: ")
+    finally:
+        reset_queries()
+    return ""

@@ -1,0 +1,24 @@
+"""Deleting what is kept only for a while."""
+
+import math
+import time
+
+from django.contrib.sessions.backends.db import SessionStore
+
+from bot import retention
+from pools.api import idempotency
+from pools.kit import jobs
+
+
+def prune(seconds: float = math.inf) -> dict[str, int]:
+    deadline = time.monotonic() + seconds
+    idempotency.prune()
+    # Previewed imports wait in sessions, with their codes.
+    SessionStore.clear_expired()
+    return retention.prune(lambda: jobs.stopping.is_set() or time.monotonic() > deadline)
+
+
+@jobs.chore("prune", every=60)
+def _prune_a_while() -> None:
+    """In short spells, so that a backlog does not keep the other chores waiting."""
+    prune(seconds=20)

@@ -1,0 +1,1 @@
+"""Is everything all right? The home page, `status`, `/metrics` and the alerts all ask here."""

@@ -1,0 +1,202 @@
+"""Checks of the set-up. Each returns what it found, or raises with the way to mend it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import psycopg
+from django.conf import settings
+from django.core import checks
+from django.core.management import CommandError
+from django.db import DatabaseError, connection
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from bot import identity, registration
+from bot.models import Gate, Post
+from bot.telegram.client import TelegramError, fetch
+from bot.telegram.outcomes import Verdict
+from bot.telegram.updates import KINDS
+from config.deployment import agreement
+from config.deployment.running import require_migrations
+from config.monitoring.figures import read_figures
+from config.monitoring.warnings import RECENT_WEBHOOK_ERROR
+from pools.models import Pool
+
+
+class Doubt(Exception):
+    """Worth mending, though Dibs works without it."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    verdict: Literal["ok", "warn", "FAIL", "skip"]
+    text: str
+
+
+def _settings() -> str:
+    found = checks.run_checks(include_deployment_checks=settings.PUBLIC_URL.startswith("https"))
+    heard = [m for m in found if m.is_serious(checks.WARNING) and not m.is_silenced()]
+    text = " ".join(f"({m.id}) {m.msg} {m.hint or ''}".strip() for m in heard)
+    if any(message.is_serious() for message in heard):
+        raise CommandError(text)
+    if heard:
+        raise Doubt(text)
+    return "Django's system checks pass."
+
+
+def _database() -> str:
+    try:
+        if connection.vendor == "sqlite":
+            connection.introspection.table_names()
+            return f"SQLite, in {connection.settings_dict['NAME']}."
+        # Past the pool, which would say only that it has waited.
+        psycopg.connect(**connection.get_connection_params()).close()
+    except (DatabaseError, psycopg.Error) as error:
+        raise CommandError(
+            f"{_cause(error)}. Start the database, or correct DATABASE_URL or DIBS_DATA_DIR."
+        ) from None
+    return "PostgreSQL answers."
+
+
+def _migrations() -> str:
+    require_migrations()
+    return "All are applied."
+
+
+def _secrets() -> str:
+    agreement.require_agreement(*agreement.SECRETS)
+    return "This process agrees with the database."
+
+
+def _broker() -> str:
+    if not settings.CELERY_BROKER_URL:
+        return "None is set, and `dibs up` and `dibs work` need none."
+    from config.celery import app
+
+    with app.connection_for_write() as broker:
+        try:
+            broker.ensure_connection(max_retries=0)
+        except Exception as error:
+            advice = "Start Redis, or correct CELERY_BROKER_URL."
+            raise CommandError(f"{_cause(error)}. {advice}") from None
+    return "Redis answers."
+
+
+def _workers() -> str:
+    if not read_figures().worker_is_alive:
+        celery = "`celery -A config worker` and `celery -A config beat`"
+        start = celery if settings.CELERY_BROKER_URL else "`dibs up` or `dibs work`"
+        raise CommandError(f"None was seen in the last minute, so nothing is sent. Start {start}.")
+    return "One was seen in the last minute."
+
+
+def _token() -> str:
+    if not settings.TELEGRAM_BOT_TOKEN:
+        raise CommandError("Get a token from @BotFather, and set TELEGRAM_BOT_TOKEN.")
+    try:
+        return f"The bot is @{fetch('getMe')['username']}."
+    except TelegramError as error:
+        advice = (
+            "Get the current token from @BotFather, and set TELEGRAM_BOT_TOKEN."
+            if error.outcome.verdict is Verdict.UNAUTHORIZED
+            else "Check the network and TELEGRAM_API_URL."
+        )
+        raise CommandError(f"{error}. {advice}") from None
+
+
+def _webhook() -> str:
+    info, ours = fetch("getWebhookInfo"), registration.webhook_url()
+    if not ours:
+        if info["url"]:
+            raise CommandError(
+                "One is registered, which shuts polling out. Set PUBLIC_URL if it is this "
+                "deployment's, or else run `dibs setwebhook --delete`."
+            )
+        return "None is registered and PUBLIC_URL is not set, so updates come by polling."
+    if info["url"] != ours:
+        # Never the other address: many bots keep their token in it.
+        found = "Updates go to another address" if info["url"] else "None is registered"
+        raise CommandError(f"{found}. Run `dibs setwebhook`.")
+    if missing := sorted(set(KINDS) - set(info.get("allowed_updates", KINDS))):
+        raise CommandError(f"Telegram leaves out {', '.join(missing)}. Run `dibs setwebhook`.")
+    if time.time() - info.get("last_error_date", 0) < RECENT_WEBHOOK_ERROR.total_seconds():
+        error, pending = info.get("last_error_message", ""), info["pending_update_count"]
+        advice = (
+            "It has another secret: run `dibs setwebhook`."
+            if "403" in error
+            else "Check the DNS name, the proxy, its certificate and the web server."
+        )
+        problem = CommandError if pending else Doubt
+        raise problem(f"Telegram says “{error}”, and holds {pending:,} updates. {advice}")
+    return f"Updates go to {ours}"
+
+
+def _channels() -> str:
+    registration.refresh_gates()
+    problems = [
+        f"The bot cannot check who is in {gate.chat}: {gate.problem.rstrip('.')}."
+        for gate in Gate.objects.exclude(problem="").order_by("chat")
+    ]
+    posts = Post.objects.filter(pool__in=_unclosed_pools())
+    chats = sorted(set(posts.values_list("chat_id", flat=True)))
+    problems += [f"The bot cannot post in {chat}." for chat in chats if not _can_post(chat)]
+    if problems:
+        raise CommandError(f"{' '.join(problems)} Make it an admin there that may post messages.")
+    return f"Required chats: {Gate.objects.count()}. Chats with posts: {len(chats)}."
+
+
+def _unclosed_pools() -> QuerySet[Pool]:
+    return Pool.objects.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
+
+
+def _can_post(chat_id: int) -> bool:
+    try:
+        is_channel = fetch("getChat", chat_id=chat_id)["type"] == "channel"
+        bot = fetch("getChatMember", chat_id=chat_id, user_id=identity.bot_id())
+    except TelegramError as error:
+        if error.outcome.verdict is not Verdict.REFUSED:
+            raise
+        return False
+    if is_channel:
+        return bool(bot.get("can_post_messages"))
+    return bot["status"] in ("administrator", "member") or bool(bot.get("can_send_messages"))
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+# Each check, and those that must pass before it can tell anything.
+CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
+    "settings": (_settings, ()),
+    "database": (_database, ()),
+    "migrations": (_migrations, ("database",)),
+    "secrets": (_secrets, ("database", "migrations")),
+    "broker": (_broker, ()),
+    "workers": (_workers, ("database", "migrations")),
+    "token": (_token, ()),
+    "webhook": (_webhook, ("token",)),
+    "channels": (_channels, ("database", "migrations", "token")),
+}
+
+
+def examine(names: Sequence[str]) -> Iterator[Finding]:
+    """Run these checks and those that they need. A failure stops only what depends on it."""
+    wanted = {*names, *(need for name in names for need in CHECKS[name][1])}
+    failed: set[str] = set()
+    for name, (check, needs) in CHECKS.items():
+        if name not in wanted:
+            continue
+        if blockers := [need for need in needs if need in failed]:
+            yield Finding(name, "skip", f"Mend the {blockers[0]} first.")
+            continue
+        try:
+            yield Finding(name, "ok", check())
+        except Doubt as doubt:
+            yield Finding(name, "warn", str(doubt))
+        except (CommandError, DatabaseError) as error:
+            failed.add(name)
+            yield Finding(name, "FAIL", str(error).partition("\n")[0])

@@ -1,1 +1,0 @@
-"""Is everything all right? The home page, `status`, `/metrics` and alert mail all ask here."""

@@ -1,1 +1,0 @@
-"""A throwaway Dibs made of real processes, for rehearsals, tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""What knows nothing of pools, and imports nothing else of Dibs."""

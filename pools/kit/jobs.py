@@ -1,0 +1,106 @@
+"""The registry of background jobs. Any number of workers may run any job at the same time.
+
+A job registers itself with a decorator, and its app's `jobs.py` imports its module.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.core.management import CommandError
+from django.db import DatabaseError, InterfaceError, OperationalError
+from django.utils.module_loading import autodiscover_modules
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# PostgreSQL's class for a value that is too big: the work's own fault, and not a passing one.
+PROGRAM_LIMIT_EXCEEDED = "54"
+
+# Set when this process is asked to end, so that long work stops early.
+stopping = threading.Event()
+
+
+@dataclass(frozen=True)
+class Job:
+    # What an operator sees, in at most 40 characters.
+    name: str
+    run: Callable[[], object]
+    # Seconds between runs of a chore. A sweep has none: every worker runs it every second.
+    every: int = 0
+    needs_token: bool = False
+
+
+class PartlyFailed(Exception):
+    """Some of a job's items failed, and have been logged. The others were done."""
+
+
+_jobs: dict[str, Job] = {}
+
+
+def sweep(name: str) -> Callable[[F], F]:
+    """For what the passing of time changes. It must be quick, and make no network call."""
+    return chore(name, every=0)
+
+
+def chore(name: str, *, every: int, needs_token: bool = False) -> Callable[[F], F]:
+    """For slow work. One worker is picked each time that it falls due."""
+
+    def register(run: F) -> F:
+        _jobs[name] = Job(name, run, every, needs_token)
+        return run
+
+    return register
+
+
+def sweeps() -> list[Job]:
+    return [job for job in _discovered() if not job.every]
+
+
+def chores() -> list[Job]:
+    return [job for job in _discovered() if job.every]
+
+
+def _discovered() -> list[Job]:
+    autodiscover_modules("jobs")
+    # By name, so that the order does not depend on which module happened to be imported first.
+    return sorted(_jobs.values(), key=lambda job: job.name)
+
+
+def for_each(noun: str, items: Iterable[T], work: Callable[[T], object]) -> None:
+    """Do the work for each row or id, so that one that raises does not stop the others."""
+    failures = []
+    for item in items:
+        try:
+            work(item)
+        except Exception as error:
+            failures.append(log_failure(f"{noun} {getattr(item, 'pk', item)}", error))
+    if failures:
+        more = f" (and {len(failures) - 1:,} more)" if failures[1:] else ""
+        raise PartlyFailed(failures[0] + more)
+
+
+def log_failure(what: str, error: Exception) -> str:
+    """Log a failure, with its traceback if it is a bug, and return the line to show."""
+    if isinstance(error, PartlyFailed):
+        return str(error)
+    expected = isinstance(error, DatabaseError | InterfaceError | CommandError | OSError)
+    line = f"{what}: {cause_of(error)}"
+    logger.warning("%s", line, exc_info=None if expected else error)
+    return line
+
+
+def cause_of(error: Exception) -> str:
+    # Only the first line: the database's DETAIL can quote a row.
+    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+
+
+def is_passing(error: Exception) -> bool:
+    """A deadlock, a lock timeout or a lost connection says nothing about the work."""
+    sqlstate = getattr(error.__cause__, "sqlstate", None) or ""
+    is_database = isinstance(error, OperationalError | InterfaceError)
+    return is_database and not sqlstate.startswith(PROGRAM_LIMIT_EXCEEDED)
