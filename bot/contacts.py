@@ -9,27 +9,23 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from bot import queries
 from bot.models import Contact
 from bot.outbox.queue import cancel_for_chat
-from pools.kit.sql import insert_all, select_in
 from pools.locks import lock_holder
 from pools.models import Holder
 
 BLOCKED = "The person has blocked the bot."
-_OR_UPDATE = "ON CONFLICT (holder_id) DO UPDATE SET " + ", ".join(
-    f"{field.column} = excluded.{field.column}"
-    for field in Contact._meta.concrete_fields
-    if not field.primary_key
-)
 
 
 class Contacts:
     """The contacts of a batch's holders, changed in memory and saved in one statement."""
 
     def __init__(self, holders: Iterable[Holder]) -> None:
-        known = select_in(Contact, "holder_id", [holder.pk for holder in holders])
+        known = queries.contacts_of([holder.pk for holder in holders])
         self._known = {contact.pk: contact for contact in known}
         self._changed: dict[int, Contact] = {}
+        self._blockers: list[Contact] = []
 
     def is_reachable(self, holder: Holder) -> bool:
         return holder.pk in self._known and not self._known[holder.pk].blocked
@@ -51,8 +47,13 @@ class Contacts:
         if date <= contact.blocked_date:
             return False
         contact.blocked, contact.blocked_date = True, date
-        cancel_for_chat(chat_id, BLOCKED)
+        self._blockers.append(contact)
         return True
+
+    def cancel_messages_to_blockers(self) -> None:
+        for contact in self._blockers:
+            if contact.blocked:
+                cancel_for_chat(contact.chat_id, BLOCKED)
 
     def greet(self, holder: Holder, chat_id: int) -> bool:
         """True the first time."""
@@ -72,7 +73,7 @@ class Contacts:
         return True
 
     def save(self) -> None:
-        insert_all(list(self._changed.values()), _OR_UPDATE)
+        queries.save_contacts(list(self._changed.values()))
         self._changed.clear()
 
     def _edit(self, holder: Holder, chat_id: int) -> Contact:

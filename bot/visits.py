@@ -1,6 +1,6 @@
-"""What a handler is given, and what it gives back."""
+"""What a handler is given, what it gives back, and how it is declared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,9 @@ from bot.contacts import Contacts
 from bot.models import Message
 from bot.requests import Request
 from pools.models import Holder, Pool
+
+# For each request, the chat in which its sender's membership must be checked, or "".
+ChatsToAsk = Callable[[Sequence[Request]], list[str]]
 
 
 @dataclass(slots=True)
@@ -22,7 +25,7 @@ class Response:
 
 
 @dataclass(slots=True)
-class Turn:
+class Visit:
     """A request, with its locked holder and the pool that it names, if that exists."""
 
     request: Request
@@ -50,3 +53,26 @@ class Turn:
 def press_answer(text: str, *, alert: bool = True, url: str = "") -> dict[str, Any]:
     answer = {"method": "answerCallbackQuery", "text": text, "show_alert": alert}
     return {**answer, "url": url} if url else answer
+
+
+def _the_pool_named(visit: Visit) -> int | None:
+    return visit.pool.pk if visit.pool else None
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """How one kind of request is dealt with. Handlers run in the transaction, and call nobody."""
+
+    handle: Callable[[Visit], Response]
+    # Takes the place of `handle` where the pool exists, for all of a batch's visits to it at once.
+    handle_crowd: Callable[[Pool, Sequence[Visit]], list[Response]] | None = None
+    # What must be asked of Telegram before the transaction.
+    gate: ChatsToAsk | None = None
+    # Finds the pool of a request that names it otherwise than by its slug.
+    find_pool: Callable[[Request], Pool | None] | None = None
+    # The id of the pool that the handler may lock.
+    locks: Callable[[Visit], int | None] = _the_pool_named
+    # A person's commands about one pool take effect in the order in which they were written.
+    ordered: bool = False
+    # Whether it shows that the person's private chat is open.
+    is_sign_of_life: bool = True

@@ -11,7 +11,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from bot.telegram import markup
-from pools.claiming import refusal_to_cancel
+from pools.admission import refusal_to_cancel
 from pools.models import Claim
 from pools.validators import PLACEHOLDER
 

@@ -49,7 +49,7 @@ else:
         # Eight a process lets several servers and workers share PostgreSQL's default hundred.
         "pool": {"min_size": 1, "max_size": 8, "timeout": 5, "reconnect_timeout": 5},
         "connect_timeout": 5,
-        # Only `pools.kit.sql.rush` binds values on the server, so only its statements are prepared.
+        # Only `pools.kit.sql.kept_plans` binds values on the server, so nothing else is prepared.
         "prepare_threshold": 2,
         # Half of the 20 s that an update may wait, which leaves time for a second try.
         "options": "-c lock_timeout=10s",

@@ -7,18 +7,20 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
-from pools import ledger
+from pools import ledger, queries
 from pools.errors import Refused
-from pools.kit.sql import CHUNK, insert_all, select, update_all
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool
 from pools.models.pools import MAX_CAPACITY
+from pools.queries import CHUNK
 
 State = Claim.State
+# What `Books.move` can change.
+MOVING_FIELDS = ("state", "code_id", "price_stars", "expires_at", "collected_at", "ended_at")
 
 
 def take_slot(pool: Pool) -> bool:
@@ -132,11 +134,7 @@ class Books:
         )
 
     def lapse_overdue(self) -> None:
-        # Every batch that wins a slot asks this under the pool's lock, and mostly finds nothing.
-        # The `+ 0` keeps the planner to the index of deadlines, away from the pool's many claims.
-        timed = "state IN ('held', 'offered') AND expires_at <= %s AND pool_id + 0 = %s"
-        now = connection.ops.adapt_datetimefield_value(self.now)
-        overdue = sorted(select(Claim, timed, now, self.pool.pk), key=attrgetter("pk"))
+        overdue = sorted(queries.overdue_claims(self.pool.pk, self.now), key=attrgetter("pk"))
         prefetch_related_objects(overdue, "holder")
         for claim in overdue:
             claim.pool = self.pool
@@ -164,11 +162,8 @@ class Books:
         if self.pool.uses_codes:
             self.assign_codes([claim for claim in moved if claim.state == State.GRANTED])
         # Old claims first: one may have to end before its holder's new one can exist.
-        update_all(
-            [claim for claim in moved if claim.pk],
-            ["state", "code_id", "price_stars", "expires_at", "collected_at", "ended_at"],
-        )
-        insert_all([claim for claim in moved if not claim.pk])
+        queries.save_claims([claim for claim in moved if claim.pk], *MOVING_FIELDS)
+        queries.add_claims([claim for claim in moved if not claim.pk])
         ledger.append(events)
 
     def assign_codes(self, claims: list[Claim]) -> None:

@@ -8,9 +8,11 @@ from django.db import transaction
 from django.db.models import Q, prefetch_related_objects
 from django.utils import timezone
 
+from pools import queries
+from pools.admission import refusal_of, refusal_to_cancel
+from pools.allocation import first_come
 from pools.books import Books, open_books
 from pools.errors import Refusal
-from pools.kit.sql import select_in, update_all
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool
 
@@ -45,53 +47,39 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
     Claiming while an offer is open accepts it.
     """
     now = timezone.now()
-    stakes = stakes_in(pool, [claimant.holder.pk for claimant in claimants])
-    foregone = [_foregone(pool, each, stakes.get(each.holder.pk), now) for each in claimants]
+    own = own_claims_in(pool, [claimant.holder.pk for claimant in claimants])
+    foregone = [_foregone(pool, each, own.get(each.holder.pk), now) for each in claimants]
     results = [result for result in foregone if result]
     if len(results) == len(claimants) and not _sold_out_by_late_sweep(pool, results, now):
         return results
 
     with open_books(pool.pk, actor) as books:
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
-        stakes = stakes_in(books.pool, list(stakes))
-        return [_serve(books, each, stakes.get(each.holder.pk)) for each in claimants]
+        own = own_claims_in(books.pool, list(own))
+        return [_serve(books, each, own.get(each.holder.pk)) for each in claimants]
 
 
-def stakes_in(pool: Pool, holder_ids: Sequence[int]) -> dict[int, Claim]:
+def own_claims_in(pool: Pool, holder_ids: Sequence[int]) -> dict[int, Claim]:
     """Each holder's live claim or, failing that, an ended one whose code they saw."""
-    stakes: dict[int, Claim] = {}
-    # Asked by holder alone, so that no planner can prefer to walk a crowded pool.
-    claims = [c for c in select_in(Claim, "holder_id", holder_ids) if c.pool_id == pool.pk]
+    own: dict[int, Claim] = {}
+    claims = [c for c in queries.claims_of(holder_ids) if c.pool_id == pool.pk]
     prefetch_related_objects(claims, "holder", "code")
     for claim in claims:
         claim.pool = pool
-        if claim.is_live or (claim.code and claim.holder_id not in stakes):
-            stakes[claim.holder_id] = claim
-    return stakes
+        if claim.is_live or (claim.code and claim.holder_id not in own):
+            own[claim.holder_id] = claim
+    return own
 
 
-def refusal_of_newcomer(
-    pool: Pool, claimant: Claimant, had_code: bool, now: datetime
-) -> Refusal | None:
-    if claimant.holder.banned:
-        return Refusal.BANNED
-    if had_code:
-        return Refusal.HAD_CODE
-    if shut := pool.shut_because(now):
-        return shut
-    if not pool.remaining and not pool.waitlist:
-        return Refusal.SOLD_OUT
-    if pool.required_chat and not claimant.member:
-        return Refusal.UNCHECKED if claimant.member is None else Refusal.NOT_MEMBER
-    return None
-
-
-def _foregone(pool: Pool, claimant: Claimant, stake: Claim | None, now: datetime) -> Result | None:
+def _foregone(
+    pool: Pool, claimant: Claimant, current: Claim | None, now: datetime
+) -> Result | None:
     """The result, if it changes nothing and so needs no lock."""
-    if stake and stake.is_live:
-        overdue = stake.expires_at and stake.expires_at <= now
-        return None if overdue or stake.state == State.OFFERED else Result(stake)
-    refusal = refusal_of_newcomer(pool, claimant, stake is not None, now)
+    if current and current.is_live:
+        overdue = current.expires_at and current.expires_at <= now
+        return None if overdue or current.state == State.OFFERED else Result(current)
+    had_code = current is not None
+    refusal = refusal_of(pool, claimant.holder, now, had_code=had_code, member=claimant.member)
     return Result(refusal=refusal) if refusal else None
 
 
@@ -104,15 +92,13 @@ def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime
     return refused and pool.claims.filter(state__in=Claim.TIMED, expires_at__lte=now).exists()
 
 
-def _serve(books: Books, claimant: Claimant, stake: Claim | None) -> Result:
-    if result := _foregone(books.pool, claimant, stake, books.now):
+def _serve(books: Books, claimant: Claimant, current: Claim | None) -> Result:
+    if result := _foregone(books.pool, claimant, current, books.now):
         return result
-    if stake:
-        books.move(stake, books.winning_state, "accepted")
-        return Result(stake, changed=True)
-    claim = books.new_claim(claimant.holder)
-    won = books.pool.remaining > 0 and books.move(claim, books.winning_state)
-    if won or (books.pool.waitlist and books.move(claim, State.WAITING)):
+    if current:
+        books.move(current, books.winning_state, "accepted")
+        return Result(current, changed=True)
+    if claim := first_come(books, claimant.holder):
         return Result(claim, changed=True)
     return Result(refusal=Refusal.SOLD_OUT)
 
@@ -133,21 +119,13 @@ def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
         return Result(claim, changed=True)
 
 
-def refusal_to_cancel(claim: Claim) -> Refusal | None:
-    if claim.code and claim.collected_at:
-        return Refusal.CODE_SEEN
-    if claim.state == State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:
-        return Refusal.PAID
-    return None
-
-
 def collect(claims: Sequence[Claim]) -> None:
     """Note that these slots are being shown to their holders, which reveals their codes."""
     now = timezone.now()
     fresh = [claim for claim in claims if claim.state == State.GRANTED and not claim.collected_at]
     for claim in fresh:
         claim.collected_at = now
-    update_all(fresh, ["collected_at"])
+    queries.save_claims(fresh, "collected_at")
 
 
 def places_in_line(claims: Sequence[Claim]) -> dict[int, int]:

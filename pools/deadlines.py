@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from pools import queries
 from pools.books import open_books
 from pools.kit import jobs
-from pools.kit.sql import update_all
 from pools.models import Claim
 
 
@@ -26,7 +26,7 @@ def stop_clocks(claims: Sequence[Claim]) -> None:
     """Keep claims from lapsing until their holders are told. The caller has locked the pool."""
     for claim in claims:
         claim.expires_at = None
-    update_all(claims, ["expires_at"])
+    queries.save_claims(claims, "expires_at")
 
 
 def stopped_clocks() -> QuerySet[Claim]:
@@ -41,6 +41,6 @@ def start_clocks(stopped: QuerySet[Claim]) -> None:
             claims = list(stopped.filter(pool=pool_id))
             for claim in claims:
                 books.start_clock(claim)
-            update_all(claims, ["expires_at"])
+            queries.save_claims(claims, "expires_at")
 
     jobs.for_each("pool", set(stopped.values_list("pool", flat=True)), start_in)

@@ -10,6 +10,7 @@ class Refusal(models.TextChoices):
 
     NOT_OPEN = "not_open", "The pool is not open yet."
     CLOSED = "closed", "The pool is closed."
+    CALLED_OFF = "called_off", "The pool has been called off."
     PAUSED = "paused", "The pool is paused."
     SOLD_OUT = "sold_out", "No slot is left."
     BANNED = "banned", "The holder is banned."

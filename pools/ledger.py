@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.dispatch import Signal
 
-from pools.kit.sql import insert_all
+from pools import queries
 from pools.models import Event
 
 # Sent inside the transaction with `events`, in order, so that what a receiver writes commits or
@@ -14,5 +14,5 @@ recorded = Signal()
 
 def append(events: Sequence[Event]) -> None:
     if events:
-        insert_all(events)
+        queries.add_events(events)
         recorded.send(Event, events=events)

@@ -14,10 +14,7 @@ On SQLite a transaction holds the only write lock from its start, and all of thi
 
 from collections.abc import Collection, Mapping
 
-from django.db import connection
-from django.utils import timezone
-
-from pools.kit.sql import insert, select_in
+from pools import queries
 from pools.models import Holder, Pool
 
 NAMELESS = ("", "")
@@ -25,20 +22,7 @@ NAMELESS = ("", "")
 
 def lock_holders(names: Mapping[str, tuple[str, str]]) -> dict[str, Holder]:
     """Create or lock holders by key, and store the (name, username) that each now goes by."""
-    now = timezone.now()
-    renaming = ", ".join(
-        f"{column} = CASE excluded.name WHEN '' THEN pools_holder.{column} "
-        f"ELSE excluded.{column} END"
-        for column in ("name", "username")
-    )
-    rows = insert(
-        Holder,
-        ["key", "name", "username", "banned", "created_at"],
-        [(key, name[:200], user[:64], False, now) for key, (name, user) in sorted(names.items())],
-        f'ON CONFLICT ("key") DO UPDATE SET {renaming} RETURNING id, "key", name, username, banned',
-    )
-    loaded = ["id", "key", "name", "username", "banned"]
-    return {row[1]: Holder.from_db("default", loaded, [*row[:4], bool(row[4])]) for row in rows}
+    return {holder.key: holder for holder in queries.upsert_holders(names)}
 
 
 def lock_holder(key: str) -> Holder:
@@ -46,5 +30,4 @@ def lock_holder(key: str) -> Holder:
 
 
 def lock_pools(ids: Collection[int]) -> list[Pool]:
-    lock = connection.ops.for_update_sql(no_key=True) if connection.vendor == "postgresql" else ""
-    return select_in(Pool, "id", ids, f"ORDER BY id {lock}")
+    return queries.lock_pools(ids)

@@ -8,6 +8,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from pools import ledger
+from pools.admission import refusal_of_person
 from pools.books import Books, open_books
 from pools.errors import Refusal, Refused
 from pools.locks import lock_holder, lock_pools
@@ -28,8 +29,8 @@ def grant(pool: Pool, holder_key: str, actor: str) -> Claim:
     """Give a slot for free, past the gate, the opening times and a pause, but never capacity."""
     with transaction.atomic():
         holder = lock_holder(holder_key)
-        if holder.banned:
-            raise Refused(Refusal.BANNED.label)
+        if refusal := refusal_of_person(holder):
+            raise Refused(refusal.label)
         with open_books(pool.pk, actor) as books:
             claim = books.live_claim(holder) or books.new_claim(holder)
             if claim.state != State.GRANTED:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from pools import ledger
 from pools.books import Books, open_books
-from pools.claiming import stakes_in
+from pools.claiming import own_claims_in
 from pools.errors import Refusal
 from pools.locks import lock_holder
 from pools.models import Claim, Event, Holder, Payment, Pool
@@ -145,8 +145,8 @@ def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -
     if not _matches(order, charge.payer_key, charge.amount, charge.currency):
         return "wrong_order"
     pool = books.pool
-    stake = stakes_in(pool, [payer.pk]).get(payer.pk)
-    if stake and stake.state == State.GRANTED:
+    current = own_claims_in(pool, [payer.pk]).get(payer.pk)
+    if current and current.state == State.GRANTED:
         return "paid_twice"
     # Asked by the hold alone, so that no planner walks all of the pool's payments.
     earlier = Payment.objects.filter(hold_id=order.hold_id)
@@ -155,9 +155,9 @@ def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -
     hold = pool.claims.filter(pk=order.hold_id, holder=payer).first()
     if hold and hold.state == State.RELEASED:
         return "hold_released"
-    if stake and stake.state in Claim.TIMED:
-        price = stake.price_stars if stake.state == State.HELD else pool.price_stars
-        return stake if price == charge.amount else "too_late"
+    if current and current.state in Claim.TIMED:
+        price = current.price_stars if current.state == State.HELD else pool.price_stars
+        return current if price == charge.amount else "too_late"
 
     if hold:
         # It has lapsed, so its buyer gets no more than a newcomer would.
@@ -166,7 +166,7 @@ def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -
         # A restored backup has forgotten a sale, which stands unless the pool was called off.
         shut = pool.shut_because(books.now if pool.paused else charge.at) == Refusal.CLOSED
     someone_waits = pool.claims.filter(state=State.WAITING).exists()
-    if stake or payer.banned or shut or someone_waits or not pool.remaining:
+    if current or payer.banned or shut or someone_waits or not pool.remaining:
         return "too_late"
     return books.new_claim(payer)
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from pools import queries
 from pools.books import open_books
 from pools.errors import Refused
-from pools.kit.sql import CHUNK, insert
 from pools.models import Code, Pool
+from pools.queries import CHUNK
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,7 @@ def add_codes(
             elsewhere += len({value for value, _ in known} - here)
             fresh = [value for value in chunk if value not in here]
             if not dry_run:
-                rows = [(pool.pk, value, Code.State.STOCK.value) for value in fresh]
-                insert(Code, ["pool_id", "value", "state"], rows)
+                queries.add_stock(pool.pk, fresh)
             new += fresh
             advance(len(chunk))
         if new and not dry_run:

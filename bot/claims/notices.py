@@ -7,13 +7,12 @@ the claims that the change has already locked.
 from collections.abc import Sequence
 from typing import Any
 
-from bot import wording
-from bot.models import Contact, Message
+from bot import queries, wording
+from bot.models import Message
 from bot.outbox.queue import cancel, enqueue
 from bot.payments.invoices import invoice_for
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
-from pools.kit.sql import select_in
 from pools.models import Claim, Event, Payment
 
 Kind = Event.Kind
@@ -34,7 +33,7 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
         )
     # No message for someone who blocked the bot or never started it: /mine will show them.
     holder_ids = {event.holder_id for event in worth_telling if event.holder_id}
-    contacts = select_in(Contact, "holder_id", holder_ids, "AND NOT blocked")
+    contacts = [contact for contact in queries.contacts_of(holder_ids) if not contact.blocked]
     chats = {contact.pk: contact.chat_id for contact in contacts}
     told = [(e, chats[e.holder_id]) for e in worth_telling if e.holder_id in chats]
     claims = [event.claim for event, _ in told if event.claim]

@@ -6,19 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
-from django.utils import timezone
-
 from bot.identity import bot_id
-from bot.inbox.dispatch import pools_by_slug
 from bot.inbox.recording import Incoming
 from bot.models import SeenUpdate
 from bot.registration import chat_parameter
 from bot.requests import Request
+from bot.routing import route_of
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome
-from pools.claiming import Claimant, refusal_of_newcomer, stakes_in
-from pools.errors import Refusal
-from pools.models import Holder
+from bot.visits import ChatsToAsk
 
 # The person is watching a spinner, and the update is holding one of Telegram's 100 connections.
 TIMEOUT = 3.0
@@ -30,20 +26,18 @@ MAX_WAITING_WHEN_SLOW = 8
 
 def chats_to_ask(batch: Sequence[Incoming]) -> list[str]:
     """For each update the chat to ask about, or "" if no answer could change its result."""
-    claims = [(i, i.request) for i in batch if i.request and i.request.is_claim]
-    gated = [pool for pool in pools_by_slug(r for _, r in claims).values() if pool.required_chat]
-    if not gated:
+    gated: dict[ChatsToAsk, dict[int, Request]] = defaultdict(dict)
+    for incoming in batch:
+        if (request := incoming.request) and (gate := route_of(request).gate):
+            gated[gate].setdefault(incoming.update.id, request)
+    chats = {
+        update_id: chat
+        for gate, requests in gated.items()
+        for update_id, chat in zip(requests, gate(list(requests.values())), strict=True)
+        if chat
+    }
+    if not chats:
         return [""] * len(batch)
-    chats: dict[int, str] = {}
-    now = timezone.now()
-    for pool in gated:
-        if refusal_of_newcomer(pool, Claimant(Holder()), False, now) != Refusal.UNCHECKED:
-            continue
-        crowd = [(i.update.id, Holder.key_of(r.user.id)) for i, r in claims if r.slug == pool.slug]
-        holders = list(Holder.objects.filter(key__in=[key for _, key in crowd]))
-        stakes = stakes_in(pool, [holder.pk for holder in holders])
-        settled = {holder.key for holder in holders if holder.banned or holder.pk in stakes}
-        chats |= {update_id: pool.required_chat for update_id, key in crowd if key not in settled}
     redelivered = SeenUpdate.objects.filter(bot_id=bot_id(), update_id__in=chats)
     for update_id in redelivered.exclude(state=SeenUpdate.State.FAILED).values_list(
         "update_id", flat=True

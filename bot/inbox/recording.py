@@ -1,6 +1,5 @@
 """The transaction: seen rows, their effects and their replies commit together or not at all."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
+from bot import queries
 from bot.identity import bot_id
 from bot.inbox.dispatch import handle
 from bot.models import SeenUpdate
@@ -17,20 +16,12 @@ from bot.registration import own_username
 from bot.requests import Ignored, Request, interpret
 from bot.telegram.updates import Update
 from bot.visits import Response
-from pools.kit import sql
 
 logger = logging.getLogger(__name__)
 
 State = SeenUpdate.State
 # The call that answers a press or a checkout.
 Answer = dict[str, Any] | None
-
-# The conflict waits for a rival transaction, and then returns the answer that it committed.
-_COUNT_REDELIVERIES = """
-    ON CONFLICT (update_id, bot_id) DO UPDATE
-    SET redeliveries = bot_seenupdate.redeliveries + excluded.redeliveries + 1
-    RETURNING update_id, id, redeliveries, answer
-"""
 
 
 @dataclass(slots=True)
@@ -67,7 +58,7 @@ def record(batch: Sequence[Incoming]) -> list[Answer]:
     firsts: dict[int, Incoming] = {}
     for incoming in batch:
         firsts.setdefault(incoming.update.id, incoming)
-    with sql.rush():
+    with queries.kept_plans():
         seen = mark_seen(batch, State.HANDLED)
         new = {seen[key].row_id: each for key, each in firsts.items() if seen[key].is_new}
         responses = apply(new, username)
@@ -90,24 +81,16 @@ def record_failure(incoming: Incoming, traceback: str) -> Answer:
 
 def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
     """Insert the seen rows. The unique constraint decides which updates are new."""
-    bot, now = bot_id(), timezone.now()
+    bot = bot_id()
     copies = Counter(incoming.update.id for incoming in batch)
-    rows = {}
-    for incoming in reversed(batch):
-        update = incoming.update
-        repeats = copies[update.id] - 1
-        rows[update.id] = (
-            *(bot, update.id, update.kind, str(state), update.user_id, update.payload),
-            *("", "", repeats, now),
-        )
-    fields = ["bot_id", "update_id", "kind", "state", "user_id", "payload"]
-    fields += ["outcome", "error", "redeliveries", "received_at"]
-    returned = sql.insert(
-        SeenUpdate, fields, [rows[key] for key in sorted(rows)], _COUNT_REDELIVERIES
-    )
+    firsts = {incoming.update.id: incoming.update for incoming in reversed(batch)}
+    arrivals = [
+        queries.Arrival(key, bot, u.kind, str(state), u.user_id, u.payload, copies[key] - 1)
+        for key, u in firsts.items()
+    ]
     return {
-        update_id: Seen(row_id, redeliveries < copies[update_id], answer and json.loads(answer))
-        for update_id, row_id, redeliveries, answer in returned
+        update_id: Seen(row_id, redeliveries < copies[update_id], answer)
+        for update_id, row_id, redeliveries, answer in queries.count_arrivals(arrivals)
     }
 
 
@@ -120,9 +103,7 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
         if not each.request
     }
     responses.update(zip(requests, handle(list(requests.values()), bot_username), strict=True))
-    sql.update(
-        SeenUpdate,
-        ["state", "outcome", "answer"],
+    queries.save_outcomes(
         [
             (State.IGNORED if each.ignored else State.HANDLED, each.outcome[:200], each.answer, pk)
             for pk, each in responses.items()
@@ -132,6 +113,6 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
 
 
 def username_for(batch: Sequence[Incoming]) -> str:
-    """Only someone who claims outside their private chat needs a link to the bot."""
-    needed = any(i.request and i.request.is_claim and not i.request.is_private for i in batch)
+    """Only someone outside their private chat can need a link to the bot."""
+    needed = any(i.request and i.request.chat and not i.request.is_private for i in batch)
     return own_username() if needed else ""

@@ -25,6 +25,7 @@ class Message(models.Model):
         REFUND = "refund"
         POST = "post", "Channel post"
         EDIT = "edit", "Edit of a post"
+        TIDY = "tidy", "Edit of an outdated message"
         REPLY = "reply"
         BROADCAST = "broadcast"
 
@@ -37,7 +38,7 @@ class Message(models.Model):
 
     PENDING = (State.QUEUED, State.SENDING)
     # Making these calls twice has the effect of making them once.
-    REPEATABLE = (Kind.EDIT, Kind.REFUND)
+    REPEATABLE = (Kind.EDIT, Kind.TIDY, Kind.REFUND)
 
     chat_id = models.BigIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
@@ -49,6 +50,12 @@ class Message(models.Model):
     key = models.TextField(null=True, blank=True)  # noqa: DJ001
     claim = models.ForeignKey(
         Claim, models.PROTECT, null=True, blank=True, related_name="messages", db_index=False
+    )
+    # The `Claim.standing` that it speaks of. It is true only while the claim stands so.
+    drawn_for = models.CharField(max_length=32, blank=True)
+    # What a tidy edits, if Telegram's id of that may not be known yet.
+    target = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="tidies", db_index=False
     )
     payment = models.ForeignKey(
         Payment, models.PROTECT, null=True, blank=True, related_name="messages", db_index=False
@@ -77,6 +84,9 @@ class Message(models.Model):
             models.Index(name="message_chat", fields=["chat_id", "state"]),
             models.Index(name="message_claim", fields=["claim"], condition=Q(claim__isnull=False)),
             models.Index(
+                name="message_target", fields=["target"], condition=Q(target__isnull=False)
+            ),
+            models.Index(
                 name="message_payment", fields=["payment"], condition=Q(payment__isnull=False)
             ),
             models.Index(
@@ -94,9 +104,11 @@ class Message(models.Model):
 
     @property
     def method(self) -> str:
+        tidy = "editMessageText" if "text" in self.params else "editMessageReplyMarkup"
         methods: dict[str, str] = {
             self.Kind.INVOICE: "sendInvoice",
             self.Kind.EDIT: "editMessageText",
+            self.Kind.TIDY: tidy,
             self.Kind.REFUND: "refundStarPayment",
         }
         return methods.get(self.kind, "sendMessage")

@@ -51,9 +51,8 @@ class Chore(models.Model):
     def show_failure(cls, name: str, error: str) -> None:
         """For work that runs all the time, and so has no row while it succeeds."""
         now = timezone.now()
-        cls.objects.update_or_create(
-            pk=name, defaults={"error": error, "due_at": now, "ran_at": now}
-        )
+        state = {"error": error, "due_at": now, "ran_at": now}
+        cls.objects.update_or_create(pk=name, defaults=state)
 
 
 class SupportTexts(models.Model):

@@ -8,10 +8,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from bot import queries
 from bot.models import Attempt, Broadcast, Contact, Message, Pace
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
-from pools.kit.sql import insert_all, rush, update_all
 from pools.models import Holder
 
 State = Message.State
@@ -39,7 +39,7 @@ def lease(room: int) -> list[Attempt]:
     """Commit attempts for up to `room` messages. Each call is to be made at its `started_at`."""
     if not _sendable(timezone.now()).exists():
         return []
-    with rush():
+    with queries.kept_plans():
         pace = Pace.locked()
         now = timezone.now()
         if pace.paused_by or pace.wait_until > now:
@@ -50,8 +50,8 @@ def lease(room: int) -> list[Attempt]:
         attempts = _Round(pace, now, room).choose()
         if attempts:
             messages = [attempt.message for attempt in attempts]
-            update_all(messages, ["state", "attempt_number"])
-            insert_all(attempts)
+            queries.save_messages(messages, "state", "attempt_number")
+            queries.add_attempts(attempts)
             pace.save(update_fields=["next_at", "next_paid_at"])
         return attempts
 

@@ -1,13 +1,12 @@
 """Posts of pools in channels and groups, and the edits that keep their counts fresh."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from bot import wording
+from bot.claims.posting import post_content
 from bot.models import Message, Post
 from bot.outbox.queue import enqueue_one
 from pools.kit import jobs
@@ -58,7 +57,7 @@ def _refresh(post: Post) -> None:
     # Of all the workers that find it stale, the row count picks one.
     if post.message and row.filter(checked_at=post.checked_at).update(checked_at=timezone.now()):
         message_id = {"message_id": post.message.telegram_message_id}
-        params = _content(post.pool) | message_id
+        params = post_content(post.pool) | message_id
         if params != (post.last_edit or post.message).params | message_id:
             edit = Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params)
             row.update(last_edit=enqueue_one(edit))
@@ -80,8 +79,4 @@ def _maybe_stale(now: datetime) -> QuerySet[Post]:
 
 
 def _queue_post(pool: Pool, chat_id: int) -> Message:
-    return enqueue_one(Message(chat_id=chat_id, kind=Message.Kind.POST, params=_content(pool)))
-
-
-def _content(pool: Pool) -> dict[str, Any]:
-    return wording.render("post", pool=pool, shut=pool.shut_because(timezone.now())).params()
+    return enqueue_one(Message(chat_id=chat_id, kind=Message.Kind.POST, params=post_content(pool)))

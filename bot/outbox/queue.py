@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from bot import queries
 from bot.models import Message
-from pools.kit.sql import insert_all, select_in
 
 Kind = Message.Kind
 PRIORITIES: dict[str, int] = {
@@ -26,8 +26,7 @@ def enqueue(messages: Sequence[Message]) -> None:
     """Queue in order, in the caller's transaction. A key that was used before queues nothing."""
     for message in messages:
         _prioritise(message)
-    # Watching for a conflict costs PostgreSQL an extra log record for each row.
-    insert_all(messages, "ON CONFLICT DO NOTHING" if any(each.key for each in messages) else "")
+    queries.add_messages(messages)
 
 
 def enqueue_one(message: Message) -> Message:
@@ -42,9 +41,7 @@ def enqueue_replies(replies: Sequence[Message]) -> None:
     if not replies:
         return
     waiting: dict[int, list[Any]] = defaultdict(list)
-    # Without the state in the query: with it, a planner may walk the whole queue in a rush.
-    chats = {reply.chat_id for reply in replies}
-    unsettled = select_in(Message, "chat_id", chats, "AND settled_at IS NULL")
+    unsettled = queries.unsettled_messages({reply.chat_id for reply in replies})
     for message in sorted(unsettled, key=attrgetter("pk")):
         if message.state == Message.State.QUEUED:
             waiting[message.chat_id].append(message.params)

@@ -7,12 +7,11 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from bot import contacts
+from bot import contacts, queries
 from bot.models import Attempt, Message, Post
 from bot.outbox import pacing
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
-from pools.kit.sql import update_all
 from pools.lifecycle import change_pool
 from pools.models import Payment, Pool
 from pools.payments import Charge, record_refund
@@ -121,8 +120,9 @@ def _write(ended: Sequence[Ended]) -> None:
         if message.state in (State.SENDING, State.UNKNOWN) or needless_resend:
             _apply(message, attempt, outcome, now)
             changed.append(message)
-    update_all([a for a, _ in ended], ["result", "seconds", "status", "error", "busy_until"])
-    update_all(changed, ["state", "error", "telegram_message_id", "due_at", "settled_at"])
+    attempts = [attempt for attempt, _ in ended]
+    queries.save_attempts(attempts, "result", "seconds", "status", "error", "busy_until")
+    queries.save_messages(changed, "state", "error", "telegram_message_id", "due_at", "settled_at")
 
 
 def _close(attempt: Attempt, outcome: Outcome, now: datetime) -> None:

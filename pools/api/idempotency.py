@@ -17,8 +17,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from pools.api.errors import FINAL, Problem, answer_to
-from pools.kit.sql import CHUNK
 from pools.models import StoredAnswer
+from pools.queries import CHUNK
 
 Handler = Callable[..., Response]
 

@@ -13,12 +13,17 @@ from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
 from pools.errors import Refusal, Refused
 from pools.kit.localtime import in_zone
-from pools.lifecycle import CHANGEABLE
 from pools.models import Claim, Event, Pool
 
 Row = TypeVar("Row", bound=models.Model)
 
 POOL_STATES = ["open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value, Refusal.CLOSED.value]
+# What a key may set. A pool's other fields stay out of the API until they are listed here.
+WRITABLE = (
+    *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
+    *("waitlist", "offer_seconds", "required_chat", "join_url"),
+    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+)
 
 
 class RowSerializer(serializers.ModelSerializer[Row]):
@@ -35,7 +40,7 @@ class PoolSerializer(RowSerializer[Pool]):
 
     class Meta:
         model = Pool
-        fields = ["slug", "state", "remaining", "uses_codes", *CHANGEABLE, "created_at"]
+        fields = ["slug", "state", "remaining", "uses_codes", *WRITABLE, "created_at"]
         read_only_fields = fields
 
     @extend_schema_field(serializers.ChoiceField(POOL_STATES))
@@ -48,7 +53,7 @@ class PoolChangeSerializer(Strict, RowSerializer[Pool]):
 
     class Meta:
         model = Pool
-        fields = CHANGEABLE
+        fields = WRITABLE
 
 
 class NewPoolSerializer(Strict, RowSerializer[Pool]):
@@ -62,7 +67,7 @@ class NewPoolSerializer(Strict, RowSerializer[Pool]):
 
     class Meta:
         model = Pool
-        fields = ["slug", "uses_codes", *CHANGEABLE]
+        fields = ["slug", "uses_codes", *WRITABLE]
         extra_kwargs = {"title": {"required": False}}
 
 

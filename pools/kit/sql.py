@@ -1,4 +1,7 @@
-"""The reads and writes of a rush, where building a query in the ORM costs more than running it."""
+"""Statements for a crowd, where building a query in the ORM costs more than running it.
+
+Only an app's `queries.py` calls these. Columns come from the models, so a new field needs no edit.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,37 +12,37 @@ from typing import Any, TypeVar
 import msgspec
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
-from django.db.backends.utils import CursorWrapper
+from django.db.backends.utils import CursorDebugWrapper, CursorWrapper
 
 M = TypeVar("M", bound=models.Model)
+Rows = Sequence[Sequence[Any]]
 
-# Rows a statement: with twenty columns it stays under SQLite's 32,766 parameters.
+# Rows a statement: with thirty columns it stays under SQLite's 32,766 parameters.
 CHUNK = 1000
 # With JIT on, the cost of a scan that cannot be avoided would have it compiled.
-_PLANNER_SETTINGS = """
-    SET LOCAL enable_seqscan = off;
-    SET LOCAL jit = off;
-    SET LOCAL plan_cache_mode = force_generic_plan
-"""
+_PLANNER = {"enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan"}
+# Their values go to SQLite's driver as they are.
+_PLAIN = (models.IntegerField, models.CharField, models.TextField, models.ForeignKey)
 
 _keeps_plans = ContextVar("keeps_plans", default=False)
 
 
 def insert(
-    model: type[models.Model],
-    fields: Sequence[str],
-    rows: Sequence[Sequence[Any]],
-    then: str = "",
+    model: type[models.Model], fields: Sequence[str], rows: Rows, then: str = ""
 ) -> list[tuple[Any, ...]]:
-    """Insert rows in the order given. `then` is an ON CONFLICT or RETURNING clause.
+    """Insert rows in the order given. Fields that are left out get their defaults.
 
-    `bulk_create` can neither update conditionally nor say which rows were new.
+    `then` is an ON CONFLICT or RETURNING clause. `bulk_create` can neither update conditionally
+    nor say which rows were new.
     """
+    if omitted := _omitted(model, tuple(fields)):
+        fields = [*fields, *(field.attname for field in omitted)]
+        rows = [[*row, *(field.get_default() for field in omitted)] for row in rows]
     returned: list[tuple[Any, ...]] = []
-    connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    table, columns = model._meta.db_table, _quoted(fields)
     for start in range(0, len(rows), CHUNK):
-        chunk, columns = rows[start : start + CHUNK], _quoted(fields)
-        if connection.vendor == "postgresql":
+        chunk = rows[start : start + CHUNK]
+        if _on_postgresql():
             source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
             params = [_as_json(fields, chunk)]
         else:
@@ -52,32 +55,40 @@ def insert(
     return returned
 
 
+def upsert(model: type[M], fields: Sequence[str], rows: Rows, on_conflict: str) -> list[M]:
+    """Insert, and return the rows that were written as they now stand."""
+    returning = f"{on_conflict} RETURNING {_quoted(_reader(model)[0])}"
+    return _objects(model, insert(model, fields, rows, returning))
+
+
 def insert_all(objects: Sequence[models.Model], then: str = "RETURNING id") -> None:
     """Insert new objects of one model, which get their ids unless `then` says otherwise."""
     if not objects:
         return
-    fields = _fields_but_id(type(objects[0]))
-    for each in objects:
-        # A related object may have got its id since it was assigned.
-        for name, related in each._state.fields_cache.items():
-            if related and f"{name}_id" in fields:
-                vars(each)[f"{name}_id"] = related.pk
-    rows = [[vars(each)[name] for name in fields] for each in objects]
+    model = type(objects[0])
+    for field in model._meta.concrete_fields:
+        if isinstance(field, models.ForeignKey):
+            for each in objects:
+                # A related object may have got its id since it was assigned.
+                if getattr(each, field.attname) is None and field.is_cached(each):
+                    setattr(each, field.name, getattr(each, field.name))
+    fields = written_columns(model)
+    rows = [[getattr(each, name) for name in fields] for each in objects]
     # Ids are drawn in the order of the rows, whatever order they are returned in.
-    ids = sorted(insert(type(objects[0]), fields, rows, then))
-    for each, (pk,) in zip(objects, ids, strict=False):
+    for each, (pk,) in zip(objects, sorted(insert(model, fields, rows, then)), strict=False):
         each.pk, each._state.adding, each._state.db = pk, False, DEFAULT_DB_ALIAS
 
 
-def update(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def update(model: type[models.Model], fields: Sequence[str], rows: Rows) -> None:
     """Write these fields. Each row ends with its id. `bulk_update`'s CASE costs far more."""
     if not rows:
         return
-    connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    table = model._meta.db_table
     with _cursor() as cursor:
-        if connection.vendor == "postgresql":
+        if _on_postgresql():
+            assignments = ", ".join(f'"{name}" = given."{name}"' for name in fields)
             cursor.execute(
-                f"UPDATE {table} SET {', '.join(f'{name} = given.{name}' for name in fields)} "
+                f"UPDATE {table} SET {assignments} "
                 f"FROM json_populate_recordset(NULL::{table}, %s) given "
                 f"WHERE {table}.id = given.id "
                 # The planner cannot see into the JSON, and might walk the table to join it.
@@ -85,7 +96,7 @@ def update(model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequ
                 [_as_json([*fields, "id"], rows), _as_array([row[-1] for row in rows])],
             )
         else:
-            assignments = ", ".join(f"{name} = %s" for name in fields)
+            assignments = ", ".join(f'"{name}" = %s' for name in fields)
             statement = f"UPDATE {table} SET {assignments} WHERE id = %s"
             cursor.executemany(statement, _for_sqlite(model, fields, rows))
 
@@ -98,53 +109,73 @@ def update_all(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
 
 def select(model: type[M], condition: str, *params: Any) -> list[M]:
     """Like `raw()`, which works out its columns anew each time."""
-    connection = connections[DEFAULT_DB_ALIAS]
-    names, converters = _reader(model)
-    query = f"SELECT {_quoted(names)} FROM {model._meta.db_table} WHERE {condition}"
+    query = f"SELECT {_quoted(_reader(model)[0])} FROM {model._meta.db_table} WHERE {condition}"
     with _cursor() as cursor:
         cursor.execute(query, params)
-        rows = [list(row) for row in cursor.fetchall()]
-    for position, convert, column in converters:
-        for row in rows:
-            row[position] = convert(row[position], column, connection)
-    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+        return _objects(model, cursor.fetchall())
 
 
 def select_in(model: type[M], column: str, ids: Collection[int], also: str = "") -> list[M]:
     if not ids:
         return []
-    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+    if _on_postgresql():
         return select(model, f"{column} = ANY(%s) {also}", _as_array(ids))
     return select(model, f"{column} IN ({_numbers(ids)}) {also}")
 
 
+@lru_cache
+def written_columns(model: type[models.Model]) -> list[str]:
+    """All but the id that the database draws."""
+    return [f.attname for f in model._meta.concrete_fields if f is not model._meta.auto_field]
+
+
 @contextmanager
-def rush() -> Iterator[None]:
+def kept_plans() -> Iterator[None]:
     """A transaction in which PostgreSQL prefers indexes, and keeps the plans of this module.
 
-    A rush fills tables faster than PostgreSQL gathers statistics. Believing them small, it would
+    A crowd fills tables faster than PostgreSQL gathers statistics. Believing them small, it would
     read them whole for each batch, and keep such plans for checking foreign keys.
     """
-    connection = connections[DEFAULT_DB_ALIAS]
     with transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute(_PLANNER_SETTINGS)
-        token = _keeps_plans.set(connection.vendor == "postgresql")
+        token = _keeps_plans.set(_on_postgresql())
         try:
+            _set_planner(indexes_only=True)
             yield
         finally:
             _keeps_plans.reset(token)
 
 
+@contextmanager
+def ordinary_plans() -> Iterator[None]:
+    """Suspends `kept_plans`, for code whose queries were not written with it in mind."""
+    _set_planner(indexes_only=False)
+    token = _keeps_plans.set(False)
+    try:
+        yield
+    finally:
+        _keeps_plans.reset(token)
+    _set_planner(indexes_only=True)
+
+
+def _set_planner(*, indexes_only: bool) -> None:
+    if _keeps_plans.get():
+        values = _PLANNER if indexes_only else dict.fromkeys(_PLANNER, "DEFAULT")
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            cursor.execute("; ".join(f"SET LOCAL {name} = {to}" for name, to in values.items()))
+
+
+def _on_postgresql() -> bool:
+    return connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
+
+
 def _cursor() -> CursorWrapper:
     connection = connections[DEFAULT_DB_ALIAS]
-    cursor = connection.cursor()
-    # Only in a rush: a plan made elsewhere may read a small table whole, and would be kept.
-    if _keeps_plans.get():
-        # Django's cursor pastes the values into the text, so that no statement ever repeats.
-        cursor.cursor = psycopg.Cursor(connection.connection)
-    return cursor
+    # A plan made outside `kept_plans` may read a small table whole, and would be kept.
+    if not _keeps_plans.get():
+        return connection.cursor()
+    # Django's cursor pastes the values into the text, so that no statement ever repeats.
+    binding = psycopg.Cursor(connection.connection)
+    return (CursorDebugWrapper if connection.queries_logged else CursorWrapper)(binding, connection)
 
 
 def _as_array(ids: Collection[int]) -> str:
@@ -159,27 +190,36 @@ def _numbers(ids: Collection[int]) -> str:
     return ", ".join(f"{number:d}" for number in ids)
 
 
-def _as_json(fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+def _as_json(fields: Sequence[str], rows: Rows) -> str:
     """One parameter for all rows: psycopg parses a statement's placeholders in Python."""
     return msgspec.json.encode([dict(zip(fields, row, strict=True)) for row in rows]).decode()
 
 
-def _for_sqlite(
-    model: type[models.Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]
-) -> list[list[Any]]:
+def _for_sqlite(model: type[models.Model], fields: Sequence[str], rows: Rows) -> list[list[Any]]:
     connection, prepared = connections[DEFAULT_DB_ALIAS], [list(row) for row in rows]
     for position, name in enumerate(fields):
         field = model._meta.get_field(name)
-        # Numbers and text go to the driver as they are.
-        if isinstance(field, models.DateTimeField | models.JSONField):
+        if isinstance(field, models.Field) and not isinstance(field, _PLAIN):
             for row in prepared:
                 row[position] = field.get_db_prep_save(row[position], connection)
     return prepared
 
 
 @lru_cache
-def _fields_but_id(model: type[models.Model]) -> list[str]:
-    return [field.attname for field in model._meta.concrete_fields if field.name != "id"]
+def _omitted(model: type[models.Model], given: tuple[str, ...]) -> list["models.Field[Any, Any]"]:
+    rest = set(written_columns(model)) - set(given)
+    # An empty column needs no mention.
+    fields = (f for f in model._meta.concrete_fields if f.has_default() or not f.null)
+    return [field for field in fields if field.attname in rest]
+
+
+def _objects(model: type[M], returned: Rows) -> list[M]:
+    connection, (names, converters) = connections[DEFAULT_DB_ALIAS], _reader(model)
+    rows = [list(row) for row in returned]
+    for position, convert, column in converters:
+        for row in rows:
+            row[position] = convert(row[position], column, connection)
+    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
 
 
 @lru_cache
@@ -189,7 +229,7 @@ def _reader(model: type[models.Model]) -> tuple[list[str], list[tuple[int, Any, 
     fields = model._meta.concrete_fields
     converters = [
         (position, convert, column)
-        for position, column in enumerate(field.cached_col for field in fields)
+        for position, column in enumerate(field.get_col(model._meta.db_table) for field in fields)
         for convert in connection.ops.get_db_converters(column)
         + column.get_db_converters(connection)
     ]

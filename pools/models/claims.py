@@ -36,7 +36,7 @@ class Holder(models.Model):
 
 
 class Claim(models.Model):
-    """One holder's stake in one pool. Only `pools.books.Books.move` changes its state."""
+    """One holder's slot or place in one pool. Only `pools.books.Books.move` changes its state."""
 
     class State(models.TextChoices):
         GRANTED = "granted"
@@ -84,3 +84,9 @@ class Claim(models.Model):
     @property
     def is_live(self) -> bool:
         return self.state in self.LIVE
+
+    @property
+    def standing(self) -> str:
+        """Changes whenever its holder must be told something new, and never comes back."""
+        has_code = self.state == self.State.GRANTED and self.code_id
+        return f"{self.state}:{self.code_id}" if has_code else str(self.state)

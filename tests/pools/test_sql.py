@@ -21,7 +21,7 @@ def kept_plans():
 
 def test_batches_of_any_size_share_one_plan():
     before = sum(kept_plans())
-    with sql.rush():
+    with sql.kept_plans():
         for size in range(1, 11):
             assert sql.select_in(Claim, "holder_id", range(size)) == []
     (runs,) = kept_plans()
@@ -30,7 +30,7 @@ def test_batches_of_any_size_share_one_plan():
 
 def test_no_plan_is_made_or_used_outside_a_rush():
     pool = create_pool("keys", "test", capacity=20)
-    with sql.rush():
+    with sql.kept_plans():
         pass
     before = kept_plans()
     for number in range(10):

@@ -1,0 +1,26 @@
+"""Which claimants Telegram must be asked about, before the transaction."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from bot.requests import Request
+from pools import admission
+from pools.claiming import own_claims_in
+from pools.models import Holder
+from pools.queries import pools_named
+
+
+def required_chats(requests: Sequence[Request]) -> list[str]:
+    """For each claim the chat to ask about, or "" if no answer could change its result."""
+    chats, now = [""] * len(requests), timezone.now()
+    for pool in pools_named({request.slug for request in requests}):
+        if not admission.membership_decides(pool, now):
+            continue
+        crowd = {n: Holder.key_of(r.user.id) for n, r in enumerate(requests) if r.slug == pool.slug}
+        holders = list(Holder.objects.filter(key__in=crowd.values()))
+        own = own_claims_in(pool, [holder.pk for holder in holders])
+        settled = {h.key for h in holders if h.pk in own or admission.refusal_of_person(h)}
+        for position, key in crowd.items():
+            chats[position] = "" if key in settled else pool.required_chat
+    return chats

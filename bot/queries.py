@@ -1,0 +1,102 @@
+"""The bot's statements that a crowd makes too often for the ORM. Each has a twin in the tests."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
+from pools.kit import sql
+from pools.kit.sql import kept_plans as kept_plans
+from pools.kit.sql import ordinary_plans as ordinary_plans
+
+# The conflict waits for a rival transaction, and then returns the answer that it committed.
+_COUNT_REDELIVERIES = """
+    ON CONFLICT (update_id, bot_id) DO UPDATE
+    SET redeliveries = bot_seenupdate.redeliveries + excluded.redeliveries + 1
+    RETURNING update_id, id, redeliveries, answer
+"""
+# Message ids order the messages of one chat only. Across chats, within a second, arrival decides.
+_IF_NEWER = """
+    ON CONFLICT (holder_id, pool_id) DO UPDATE SET date = excluded.date, chat_id = excluded.chat_id,
+        message_id = excluded.message_id, marked_at = excluded.marked_at
+    WHERE excluded.date > bot_commandmark.date OR excluded.date = bot_commandmark.date AND (
+        excluded.chat_id != bot_commandmark.chat_id
+        OR excluded.message_id > bot_commandmark.message_id)
+    RETURNING holder_id
+"""
+_OR_REPLACE_CONTACT = "ON CONFLICT (holder_id) DO UPDATE SET " + ", ".join(
+    f'"{name}" = excluded."{name}"' for name in sql.written_columns(Contact) if name != "holder_id"
+)
+
+
+class Arrival(NamedTuple):
+    """What a new seen row holds, by the names of its columns."""
+
+    update_id: int
+    bot_id: int
+    kind: str
+    state: str
+    user_id: int | None
+    payload: str
+    redeliveries: int
+
+
+class Mark(NamedTuple):
+    holder_id: int
+    pool_id: int
+    date: int
+    chat_id: int
+    message_id: int
+
+
+def count_arrivals(arrivals: Sequence[Arrival]) -> list[tuple[int, int, int, Any]]:
+    """Insert, or count a redelivery. Return each update id, row id, redeliveries and answer."""
+    now = timezone.now()
+    rows = [(*arrival, now) for arrival in sorted(arrivals)]
+    returned = sql.insert(SeenUpdate, [*Arrival._fields, "received_at"], rows, _COUNT_REDELIVERIES)
+    return [(key, pk, count, answer and json.loads(answer)) for key, pk, count, answer in returned]
+
+
+def save_outcomes(rows: Sequence[tuple[str, str, Any, int]]) -> None:
+    """Each is a state, an outcome, an answer and the id of their seen row."""
+    sql.update(SeenUpdate, ["state", "outcome", "answer"], rows)
+
+
+def keep_newer_marks(marks: Sequence[Mark]) -> set[int]:
+    """Return the holders whose mark is newer than the stored one, and has replaced it."""
+    now = timezone.now()
+    rows = [(*mark, now) for mark in marks]
+    return {pk for (pk,) in sql.insert(CommandMark, [*Mark._fields, "marked_at"], rows, _IF_NEWER)}
+
+
+def contacts_of(holder_ids: Collection[int]) -> list[Contact]:
+    return sql.select_in(Contact, "holder_id", holder_ids)
+
+
+def save_contacts(contacts: Sequence[Contact]) -> None:
+    sql.insert_all(contacts, _OR_REPLACE_CONTACT)
+
+
+def add_messages(messages: Sequence[Message]) -> None:
+    """They get no ids. One whose key has been used is left out."""
+    # Watching for a conflict costs PostgreSQL an extra log record for each row.
+    sql.insert_all(messages, "ON CONFLICT DO NOTHING" if any(each.key for each in messages) else "")
+
+
+def unsettled_messages(chat_ids: Collection[int]) -> list[Message]:
+    # Without the state in the query: with it, a planner may walk the whole queue in a rush.
+    return sql.select_in(Message, "chat_id", chat_ids, "AND settled_at IS NULL")
+
+
+def save_messages(messages: Sequence[Message], *fields: str) -> None:
+    sql.update_all(messages, fields)
+
+
+def add_attempts(attempts: Sequence[Attempt]) -> None:
+    sql.insert_all(attempts)
+
+
+def save_attempts(attempts: Sequence[Attempt], *fields: str) -> None:
+    sql.update_all(attempts, fields)

@@ -1,0 +1,40 @@
+"""The one table that says what an update is, what is checked first, and who handles it."""
+
+from bot import chat
+from bot.claims import routes as claims
+from bot.payments import routes as payments
+from bot.requests import Request
+from bot.visits import Route
+
+# By `Request.action`: a command, the first word of a button's data, or a kind of update.
+# `/command SLUG` is preferred to `/command` when the command has an argument.
+ROUTES: dict[str, Route] = {
+    "/start": Route(chat.start),
+    "/start SLUG": claims.CLAIM,
+    "/claim": Route(chat.list_pools),
+    "/claim SLUG": claims.CLAIM,
+    "/cancel": Route(claims.cancel, ordered=True),
+    "/mine": Route(claims.mine),
+    "/pools": Route(chat.list_pools),
+    "/stop": Route(chat.stop),
+    "/help": Route(chat.show_help),
+    "/terms": Route(chat.support),
+    "/paysupport": Route(chat.support),
+    "claim": claims.CLAIM,
+    "cancel": Route(claims.cancel, find_pool=claims.pool_of_button),
+    "accept": Route(claims.accept, find_pool=claims.pool_of_button),
+    "invoice": Route(claims.send_invoice, find_pool=claims.pool_of_button),
+    "stale_button": Route(claims.stale_button),
+    "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
+    "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),
+    "refunded": Route(payments.refunded, find_pool=payments.pool_of_invoice, is_sign_of_life=False),
+    "block": Route(chat.block, is_sign_of_life=False),
+    "unblock": Route(chat.unblock),
+}
+# What no route matches.
+UNOWNED = Route(chat.unknown)
+
+
+def route_of(request: Request) -> Route:
+    with_argument = ROUTES.get(f"{request.action} SLUG") if request.slug else None
+    return with_argument or ROUTES.get(request.action, UNOWNED)

@@ -1,0 +1,42 @@
+"""May this person take part? The one list of refusals, for the bot, the admin and the API."""
+
+from datetime import datetime
+
+from pools.errors import Refusal
+from pools.models import Claim, Holder, Pool
+
+
+def refusal_of(
+    pool: Pool, holder: Holder, now: datetime, *, had_code: bool, member: bool | None
+) -> Refusal | None:
+    """For someone with no live claim. `member` is None if it was not, or could not be, checked."""
+    if refusal := refusal_of_person(holder, had_code) or refusal_of_everyone(pool, now):
+        return refusal
+    if pool.required_chat and not member:
+        return Refusal.UNCHECKED if member is None else Refusal.NOT_MEMBER
+    return None
+
+
+def refusal_of_person(holder: Holder, had_code: bool = False) -> Refusal | None:
+    if holder.banned:
+        return Refusal.BANNED
+    return Refusal.HAD_CODE if had_code else None
+
+
+def refusal_of_everyone(pool: Pool, now: datetime) -> Refusal | None:
+    if shut := pool.shut_because(now):
+        return shut
+    return None if pool.remaining or pool.waitlist else Refusal.SOLD_OUT
+
+
+def membership_decides(pool: Pool, now: datetime) -> bool:
+    """Whether a newcomer's result hangs on being in the required chat."""
+    return bool(pool.required_chat) and not refusal_of_everyone(pool, now)
+
+
+def refusal_to_cancel(claim: Claim) -> Refusal | None:
+    if claim.code and claim.collected_at:
+        return Refusal.CODE_SEEN
+    if claim.state == Claim.State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:
+        return Refusal.PAID
+    return None

@@ -1,0 +1,13 @@
+"""Who gets a slot. Call these with open books, for someone who has been admitted."""
+
+from pools.books import Books
+from pools.models import Claim, Holder
+
+
+def first_come(books: Books, holder: Holder) -> Claim | None:
+    """A slot if one is left, else a place in line if there is one."""
+    claim = books.new_claim(holder)
+    won = books.pool.remaining > 0 and books.move(claim, books.winning_state)
+    if won or (books.pool.waitlist and books.move(claim, Claim.State.WAITING)):
+        return claim
+    return None

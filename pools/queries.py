@@ -1,0 +1,60 @@
+"""The statements that a crowd makes too often for the ORM. Each has a twin in the tests."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+from django.db import connection
+from django.utils import timezone
+
+from pools.kit import sql
+from pools.kit.sql import CHUNK as CHUNK
+from pools.models import Claim, Code, Event, Holder, Pool
+
+_RENAME = """
+    ON CONFLICT ("key") DO UPDATE SET
+    name = CASE excluded.name WHEN '' THEN pools_holder.name ELSE excluded.name END,
+    username = CASE excluded.name WHEN '' THEN pools_holder.username ELSE excluded.username END
+"""
+
+
+def upsert_holders(names: Mapping[str, tuple[str, str]]) -> list[Holder]:
+    """Create or lock, in the order of the keys. An empty name leaves the stored ones alone."""
+    now = timezone.now()
+    rows = [(key, name[:200], user[:64], now) for key, (name, user) in sorted(names.items())]
+    return sql.upsert(Holder, ["key", "name", "username", "created_at"], rows, _RENAME)
+
+
+def lock_pools(ids: Collection[int]) -> list[Pool]:
+    lock = connection.ops.for_update_sql(no_key=True) if connection.vendor == "postgresql" else ""
+    return sql.select_in(Pool, "id", ids, f"ORDER BY id {lock}")
+
+
+def pools_named(slugs: Collection[str]) -> list[Pool]:
+    return sql.select(Pool, f"slug IN ({', '.join(['%s'] * len(slugs))})", *slugs) if slugs else []
+
+
+def claims_of(holder_ids: Collection[int]) -> list[Claim]:
+    """Asked by holder alone, so that no planner can prefer to walk a crowded pool."""
+    return sql.select_in(Claim, "holder_id", holder_ids)
+
+
+def overdue_claims(pool_id: int, now: datetime) -> list[Claim]:
+    # The `+ 0` keeps the planner to the index of deadlines, away from the pool's many claims.
+    overdue = "state IN ('held', 'offered') AND expires_at <= %s AND pool_id + 0 = %s"
+    return sql.select(Claim, overdue, connection.ops.adapt_datetimefield_value(now), pool_id)
+
+
+def add_claims(claims: Sequence[Claim]) -> None:
+    sql.insert_all(claims)
+
+
+def save_claims(claims: Sequence[Claim], *fields: str) -> None:
+    sql.update_all(claims, fields)
+
+
+def add_events(events: Sequence[Event]) -> None:
+    sql.insert_all(events)
+
+
+def add_stock(pool_id: int, values: Sequence[str]) -> None:
+    sql.insert(Code, ["pool_id", "value"], [(pool_id, value) for value in values])
