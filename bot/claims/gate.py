@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from bot.models import Gate
 from bot.requests import Request
 from pools import admission
 from pools.claiming import own_claims_in
-from pools.models import Holder
+from pools.models import Holder, Pool
 from pools.queries import pools_named
 
 
@@ -24,3 +25,12 @@ def required_chats(requests: Sequence[Request]) -> list[str]:
         for position, key in crowd.items():
             chats[position] = "" if key in settled else pool.required_chat
     return chats
+
+
+def invitation(pool: Pool) -> tuple[str, str]:
+    """The required chat's name and a URL to join it by. Either may be ""."""
+    gate = Gate.objects.filter(pk=pool.required_chat).first() or Gate()
+    # Never the chat's own invite link: whoever can see a private chat's link can join it.
+    username = gate.username or pool.required_chat.partition("@")[2]
+    name = f"@{username}" if username else pool.join_url or gate.title
+    return name, pool.join_url or (username and f"https://t.me/{username}")
