@@ -1,0 +1,67 @@
+"""What a warning is, and how a subject says that it has some."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from urllib.parse import urlencode
+
+from django.db.models import Model
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from config.monitoring.figures import Figures
+
+Finder = Callable[[Figures], Iterable["Concern"]]
+
+
+class Rank(IntEnum):
+    """The order on the page."""
+
+    WORKERS = auto()
+    NOTHING_LEAVES = auto()
+    NOTHING_ARRIVES = auto()
+    NEEDS_A_DECISION = auto()
+    SOME_POOLS = auto()
+    MONEY = auto()
+
+
+FINDERS: dict[Finder, Rank] = {}
+
+
+@dataclass(frozen=True)
+class Concern:
+    """One warning. Its text holds no names or codes, because it is mailed.
+
+    The key is `kind` or `kind:which`. A command in the advice goes between backticks.
+    """
+
+    key: str
+    title: str
+    advice: str
+    # The rows that it is about, as a list in the admin and that list's filters.
+    model: type[Model]
+    filters: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def permission(self) -> str:
+        return f"{self.model._meta.app_label}.view_{self.model._meta.model_name}"
+
+    @property
+    def path(self) -> str:
+        meta = self.model._meta
+        rows = reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist")
+        return f"{rows}?{urlencode(self.filters)}" if self.filters else rows
+
+
+def finder(rank: Rank) -> Callable[[Finder], Finder]:
+    """A finder runs every few seconds, so it reads little, writes nothing and calls nobody."""
+
+    def register(find: Finder) -> Finder:
+        FINDERS[find] = rank
+        return find
+
+    return register
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"

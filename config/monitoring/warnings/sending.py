@@ -1,0 +1,82 @@
+"""The send queue."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from bot.models import Attempt, Message
+from bot.telegram.outcomes import Verdict
+from config.monitoring.figures import Figures
+from config.monitoring.warnings.concern import Concern, Rank, counted, finder
+
+# A dropped connection or an ordinary 429 is over well within this.
+BRIEF_TROUBLE = timedelta(minutes=1)
+# Longer than any gap between two messages to one chat, and than a worker's restart.
+STALL = timedelta(minutes=2)
+
+WAITING = (Message, {"state__exact": Message.State.QUEUED.value})
+
+
+@finder(Rank.NOTHING_LEAVES)
+def _sending(figures: Figures) -> Iterator[Concern]:
+    if blocker := _why_nothing_leaves(figures):
+        yield blocker
+
+
+def _why_nothing_leaves(figures: Figures) -> Concern | None:
+    pace, now, oldest = figures.pace, figures.now, figures.queue.oldest_at
+    if pace.paused_by:
+        return Concern(
+            "sending_paused",
+            f"All sending is paused, by {pace.paused_by}",
+            "Claims go on, but nobody is told. Resume sending on the send queue's page.",
+            *WAITING,
+        )
+    if pace.trouble == Verdict.UNAUTHORIZED.value:
+        return Concern(
+            "token_refused",
+            "Telegram refuses the bot's token",
+            "Get the current token from @BotFather, set TELEGRAM_BOT_TOKEN and restart. "
+            "The messages wait.",
+            *WAITING,
+        )
+    # Only a call that gets through ends the trouble, so with nothing to send it is old news.
+    lasting = oldest and pace.trouble_since and now - pace.trouble_since > BRIEF_TROUBLE
+    if pace.trouble in (Verdict.UNREACHABLE.value, Verdict.UNKNOWN.value) and lasting:
+        return Concern(
+            "telegram_unreachable",
+            "Telegram cannot be reached",
+            "Check the network and TELEGRAM_API_URL. The messages wait, and leave by themselves.",
+            *WAITING,
+        )
+    if pace.trouble == Verdict.FLOODED.value and (lasting or pace.wait_until > now + BRIEF_TROUBLE):
+        return Concern(
+            "flood_wait",
+            "Telegram has told the bot to slow down",
+            "Sending resumes by itself. If this recurs, lower TELEGRAM_SEND_RATE, "
+            "and check that no other program sends with this token.",
+            *WAITING,
+        )
+    overdue = oldest and max(oldest, pace.wait_until) < now - STALL
+    recent_calls = Attempt.objects.filter(busy_until__gt=now - STALL)
+    if overdue and figures.worker_is_alive and not recent_calls.exists():
+        return Concern(
+            "queue_stalled",
+            "The send queue is not moving",
+            "Messages are due and a worker is running, but none leaves. "
+            "Read the worker's log, then restart it.",
+            *WAITING,
+        )
+    return None
+
+
+@finder(Rank.NEEDS_A_DECISION)
+def _unknown_sends(figures: Figures) -> Iterator[Concern]:
+    if unknown := figures.unsent[Message.State.UNKNOWN]:
+        yield Concern(
+            "unknown_sends",
+            f"{counted(unknown, 'message')} may or may not have arrived",
+            "Telegram gave no answer, and Dibs never risks sending twice by itself. "
+            "Mark each as sent, give it up, or resend it.",
+            Message,
+            {"state__exact": Message.State.UNKNOWN},
+        )

@@ -1,0 +1,75 @@
+"""The way in: the webhook, polling, and updates that failed."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.urls import reverse
+
+from bot.models import SeenUpdate
+from config.monitoring.figures import Figures
+from config.monitoring.warnings.concern import Concern, Rank, counted, finder
+
+# Telegram goes on reporting its last error long after deliveries have recovered.
+RECENT_WEBHOOK_ERROR = timedelta(minutes=10)
+# Telegram drops a press after 150 s, so a minute behind is the time to hear of it.
+BACKLOG_WINDOW = timedelta(minutes=1)
+# Telegram's count includes updates that are on their way.
+SMALL_BACKLOG = 20
+
+
+@finder(Rank.NOTHING_ARRIVES)
+def _webhook(figures: Figures) -> Iterator[Concern]:
+    webhook, profile = figures.webhook, figures.profile
+    if profile.error:
+        yield Concern(
+            "telegram_unchecked",
+            "Telegram could not be asked about the bot",
+            f"Check TELEGRAM_BOT_TOKEN and the network. The error: {profile.error}",
+            SeenUpdate,
+        )
+    if webhook.url and not _is_ours(webhook.url):
+        yield Concern(
+            "webhook_elsewhere",
+            # The host alone: other programs put their secret in the path.
+            f"Telegram sends the bot's updates elsewhere, to {urlsplit(webhook.url).hostname}",
+            "Run `dibs setwebhook` to take them back, or `dibs setwebhook --delete` to poll. "
+            "If that address is not yours, revoke the token first.",
+            SeenUpdate,
+        )
+    if webhook.last_error_at and figures.now - webhook.last_error_at < RECENT_WEBHOOK_ERROR:
+        yield Concern(
+            "webhook_errors",
+            "Telegram has had trouble delivering updates",
+            f"It says “{webhook.last_error}”. Check the proxy, its certificate and the web server. "
+            "Telegram tries again for 24 hours.",
+            SeenUpdate,
+        )
+    if profile.checked_at and webhook.pending > SMALL_BACKLOG:
+        taken = SeenUpdate.objects.filter(received_at__gte=profile.checked_at - BACKLOG_WINDOW)
+        if taken[: webhook.pending].count() < webhook.pending:
+            yield Concern(
+                "webhook_backlog",
+                f"{webhook.pending:,} updates are piling up at Telegram",
+                "That is more than Dibs took in the last minute. Check that the web server or "
+                "`dibs poll` is running, and that the database keeps up.",
+                SeenUpdate,
+            )
+
+
+def _is_ours(url: str) -> bool:
+    address = urlsplit(url)
+    return address.hostname in settings.ALLOWED_HOSTS and address.path == reverse("webhook")
+
+
+@finder(Rank.NEEDS_A_DECISION)
+def _failed_updates(figures: Figures) -> Iterator[Concern]:
+    if failed := figures.updates[SeenUpdate.State.FAILED]:
+        yield Concern(
+            "failed_updates",
+            f"{counted(failed, 'update')} failed",
+            "A failed update has had no effect. Read its error, then run it again or dismiss it.",
+            SeenUpdate,
+            {"state__exact": SeenUpdate.State.FAILED},
+        )
