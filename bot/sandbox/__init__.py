@@ -5,5 +5,17 @@ from bot.sandbox.calls import Call
 from bot.sandbox.faults import Cut, Error, Stall
 from bot.sandbox.person import Person
 from bot.sandbox.sandbox import Sandbox
+from bot.sandbox.store import Past
 
-__all__ = ["Call", "Cut", "Error", "Person", "Sandbox", "Seen", "Stall", "commands_in", "links_in"]
+__all__ = [
+    "Call",
+    "Cut",
+    "Error",
+    "Past",
+    "Person",
+    "Sandbox",
+    "Seen",
+    "Stall",
+    "commands_in",
+    "links_in",
+]

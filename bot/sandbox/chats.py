@@ -40,6 +40,8 @@ class Chat:
     deleted: set[int] = field(default_factory=set)
     language_code: str | None = None
     deactivated: bool = False
+    # Known only from the bot's database. A newcomer to the page is never given such a person.
+    from_the_past: bool = False
     # A supergroup may be a "forum", or hold a channel's "direct_messages".
     flavour: str = ""
     # What the owner has made of people, and of the bot while it is no admin.
@@ -163,13 +165,14 @@ class Chats:
         self.people: dict[int, Chat] = {}
         self.rooms: dict[int, Chat] = {}
         self.shared_ids = Numbers()
+        self.room_ids_start = 0
 
     def add(self, id: int, type: str, name: str, username: str | None) -> Chat:
         if type not in ("private", "group", "supergroup", "channel"):
             raise ValueError(f"{type!r} is not a type of chat")
         if (id > 0) != (type == "private"):
             raise ValueError("A person's id is positive, and a group's or channel's is negative")
-        ids = self.shared_ids if type in SHARING_IDS else Numbers()
+        ids = self.shared_ids if type in SHARING_IDS else Numbers(self.room_ids_start)
         chat = Chat(id, type, name, None, ids)
         self.name(chat, username or "")
         (self.people if chat.private else self.rooms)[id] = chat

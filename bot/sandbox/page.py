@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 from collections.abc import Reversible
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -10,19 +11,24 @@ import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from bot.sandbox.chats import Chat
+from bot.sandbox import apps
+from bot.sandbox.chats import Chat, Chats
 from bot.sandbox.delivery import Delivery
+from bot.sandbox.links import start_payload
 from bot.sandbox.params import MAX_TEXT_CHARACTERS
 from bot.sandbox.person import Person
+from bot.sandbox.rooms import Rooms
 from bot.sandbox.updates import kind_of
 from bot.sandbox.wire import Json, Refusal
 from bot.sandbox.world import World
 
 FILES = Path(__file__).parents[2] / "templates" / "sandbox"
-# Fixed ids, so that a bot's database knows the page's people and channel again after a restart.
 FIRST_PERSON_ID = 1001
 CHANNEL_ID = -1001000000001
 CHANNEL_USERNAME = "dibs_sandbox"
+GROUP_ID = -1001000000003
+GROUP_USERNAME = "dibs_sandbox_group"
+LANGUAGE_CODE = re.compile(r"([a-z]{2,3}(-[a-z]{2}|-[a-z]{4})?)?")
 # A rehearsal can make 100,000 of anything. The page shows the newest.
 SHOWN = 100
 
@@ -35,6 +41,13 @@ class Action(Struct):
         "add_person",
         "say",
         "press",
+        "tap",
+        "follow",
+        "forward",
+        "set_language",
+        "promote_bot",
+        "demote_bot",
+        "delete",
         "block",
         "unblock",
         "join",
@@ -49,12 +62,20 @@ class Action(Struct):
     chat: int = 0
     message: int = 0
     update: int = 0
+    # The chat to forward to.
+    to: int = 0
     text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)] = ""
     deliver: bool = True
 
 
 def newest(items: Reversible[T]) -> list[T]:
     return list(itertools.islice(reversed(items), SHOWN))[::-1]
+
+
+def furnish(chats: Chats) -> None:
+    if not chats.rooms:
+        chats.add(CHANNEL_ID, "channel", "Sandbox channel", CHANNEL_USERNAME).bot_is_admin = True
+        chats.add(GROUP_ID, "supergroup", "Sandbox group", GROUP_USERNAME).bot_is_admin = True
 
 
 class Page:
@@ -89,13 +110,18 @@ class Page:
                     "balance": world.stars.balance,
                     "webhook": webhook and {"url": webhook.url, **webhook.last_error},
                     "blocked": person.blocked,
+                    "language": person.language_code or "",
                     "people": [each.as_user() for each in newest(world.chats.people.values())],
                     "rooms": [
-                        room.as_chat() | {"joined": person.id in room.members}
+                        room.as_chat()
+                        | {"joined": person.id in room.members, "bot_is_admin": room.bot_is_admin}
                         for room in newest(world.chats.rooms.values())
                         if not room.migrated_to
                     ],
-                    "messages": newest(chat.messages.values()),
+                    "messages": [
+                        message | {"tappable": apps.tappable(message)}
+                        for message in newest(chat.messages.values())
+                    ],
                     "refundable": [
                         charge.id
                         for charge in newest(world.stars.charges.values())
@@ -108,12 +134,14 @@ class Page:
     def _listed(self, update: Json, waiting: set[int]) -> Json:
         updates, id = self._world.updates, update["update_id"]
         state = "delivered" if id in updates.acknowledged else "not delivered"
+        answer = self._world.presses.answers.get(update.get("callback_query", {}).get("id"))
+        text, url = apps.shown_of(answer or {})
         return {
             "update": update,
             "state": "waiting" if id in waiting else state,
             "wanted": updates.wanted(kind_of(update)),
             "times": updates.times_queued[id],
-            "answer": self._world.presses.answers.get(update.get("callback_query", {}).get("id")),
+            "answer": answer and {"text": text, "url": url},
         }
 
     async def _act(self, request: web.Request) -> web.Response:
@@ -144,8 +172,28 @@ class Page:
                 if action.text not in world.stars.charges:
                     raise ValueError("No such charge")
                 return world.refund(world.stars.charges[action.text], deliver=True)
+            case "promote_bot":
+                return Rooms(world).set_bot_status(self._room(action).id, "administrator")
+            case "demote_bot":
+                return Rooms(world).set_bot_status(self._room(action).id, "member")
+            case "delete":
+                Rooms(world).delete_message(action.chat, action.message)
+                return {}
         person = Person(world, self._person(action))
         match action.do:
+            case "set_language":
+                if not LANGUAGE_CODE.fullmatch(code := action.text.strip().lower()):
+                    raise ValueError("A language is a code such as de or pt-br")
+                person.language_code = code or None
+                return {}
+            case "tap":
+                return person.tap(self._message(action), action.text)
+            case "follow":
+                if start_payload(action.text, world.bot["username"]) is None:
+                    raise ValueError(f"In Telegram this opens {action.text}")
+                return person.follow(action.text)
+            case "forward":
+                return person.forward(self._message(action), action.to)
             case "say":
                 if not action.text.strip():
                     raise ValueError("A message cannot be empty")
@@ -168,10 +216,9 @@ class Page:
     def _open(self, person_id: int) -> Json:
         """Give a newcomer somebody to play and a channel to look at."""
         chats = self._world.chats
-        if not chats.rooms:
-            channel = chats.add(CHANNEL_ID, "channel", "Sandbox channel", CHANNEL_USERNAME)
-            channel.bot_is_admin = True
-        person = chats.people.get(person_id) or next(reversed(chats.people.values()), None)
+        furnish(chats)
+        recent = (each for each in reversed(chats.people.values()) if not each.from_the_past)
+        person = chats.people.get(person_id) or next(recent, None)
         return (person or self._add_person("Guest")).as_user()
 
     def _add_person(self, name: str) -> Chat:
@@ -197,7 +244,12 @@ class Page:
             return person
         raise ValueError("No such person")
 
+    def _room(self, action: Action) -> Chat:
+        if room := self._world.chats.rooms.get(action.chat):
+            return room
+        raise ValueError("No such group or channel")
+
     def _message(self, action: Action) -> Json:
-        if message := self._world.chats.known(action.chat).from_bot.get(action.message):
+        if message := self._world.chats.known(action.chat).messages.get(action.message):
             return message
         raise ValueError("No such message")

@@ -17,17 +17,22 @@ class Queries:
     def __init__(self, changed: threading.Condition) -> None:
         self.answers: dict[str, Json] = {}
         self.history: dict[str, list[Json]] = {}
-        self._deadlines: dict[str, float] = {}
+        self.deadlines: dict[str, float] = {}
         self._ids = itertools.count(secrets.randbits(62))
         self._changed = changed
 
     def open(self, seconds: float) -> str:
         id = str(next(self._ids))
-        self._deadlines[id] = time.monotonic() + seconds
+        self.deadlines[id] = time.monotonic() + seconds
         return id
 
+    def still_open(self, shift: float) -> dict[str, float]:
+        """The deadlines that have not passed, each moved by `shift` seconds."""
+        now = time.monotonic()
+        return {id: end + shift for id, end in self.deadlines.items() if end > now}
+
     def answer(self, id: str, params: Json) -> None:
-        if id not in self._deadlines or time.monotonic() > self._deadlines[id]:
+        if id not in self.deadlines or time.monotonic() > self.deadlines[id]:
             raise bad_request(
                 "query is too old and response timeout expired or query ID is invalid"
             )

@@ -1,6 +1,7 @@
 """The sandbox as tests and commands see it. Any thread may call it."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Self
 
 from aiohttp import web
@@ -9,10 +10,11 @@ from bot.sandbox.api import Api
 from bot.sandbox.calls import Call
 from bot.sandbox.faults import Fault, Scripted
 from bot.sandbox.flood import FloodLimits
-from bot.sandbox.page import Page
+from bot.sandbox.page import Page, furnish
 from bot.sandbox.person import Person
 from bot.sandbox.rooms import Rooms
 from bot.sandbox.server import HOST, Server
+from bot.sandbox.store import Past, Store
 from bot.sandbox.updates import kind_of
 from bot.sandbox.wire import Json, Refusal
 from bot.sandbox.world import BOT_USERNAME, World
@@ -27,13 +29,21 @@ class Sandbox(Rooms):
         flood_limits: bool = False,
         rate: float = 30,
         seed: int = 0,
+        *,
+        file: Path | None = None,
+        past: Past | None = None,
     ) -> None:
+        """The world is kept in `file`, if one is given. A `past` is for a world that is new."""
         self.token = token
         self.port = port
         self.bot_id = int(token.partition(":")[0])
         self.username = BOT_USERNAME
         world = World(self.bot_id, FloodLimits(flood_limits, rate), seed)
         super().__init__(world)
+        if past:
+            past.bring_into(world)
+        if file:
+            Store(world, file)
         self._api = Api(world, token, latency)
         self._server: Server | None = None
 
@@ -93,6 +103,11 @@ class Sandbox(Rooms):
             chat.language_code = language_code or chat.language_code
             chat.started |= started
         return Person(self._world, chat)
+
+    def furnish(self) -> None:
+        """Give a world that has no group or channel those of the chat page."""
+        with self._world.lock:
+            furnish(self._world.chats)
 
     def messages(self, chat_id: int | str) -> list[Json]:
         """What the bot has sent there, oldest first, with edits applied."""

@@ -63,7 +63,7 @@ class Updates:
         # Telegram's range. Never seeded: a bot's database outlives the sandbox, and would take a
         # second run's updates for duplicates.
         self.last_id = 2_000_000 + secrets.randbelow(998_000_000)
-        self._highest_queued = 0
+        self.highest_queued = 0
         self._changed = changed
 
     def issue(self, kind: str, content: Json, deliver: bool) -> Json:
@@ -86,9 +86,9 @@ class Updates:
             lane_of(update),
             json.dumps(update).encode(),
             expires_at=time.monotonic() + lifetime,
-            late=id <= self._highest_queued,
+            late=id <= self.highest_queued,
         )
-        self._highest_queued = max(self._highest_queued, id)
+        self.highest_queued = max(self.highest_queued, id)
         self.last_id = max(self.last_id, id)
         self.times_queued[id] += 1
         self.pending[entry] = None

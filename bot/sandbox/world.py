@@ -1,6 +1,8 @@
 """Everything that the stand-in for Telegram knows, under one lock."""
 
 import threading
+from collections.abc import Callable
+from types import TracebackType
 
 from bot.sandbox.chats import Chats
 from bot.sandbox.faults import Faults
@@ -13,11 +15,30 @@ from bot.sandbox.wire import Json
 BOT_USERNAME = "DibsSandboxBot"
 
 
+class Lock(threading.Condition):
+    """Every change is made under it, so its release is the one place at which to save."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.before_release: Callable[[], None] = lambda: None
+
+    def __exit__(
+        self,
+        type: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            self.before_release()
+        finally:
+            self.release()
+
+
 class World:
     """Hold `lock` to touch any part of it, and never across an `await`."""
 
     def __init__(self, bot_id: int, flood: FloodLimits, seed: int) -> None:
-        self.lock = threading.Condition()
+        self.lock = Lock()
         self.bot: Json = {
             "id": bot_id,
             "is_bot": True,

@@ -1,4 +1,5 @@
 import { button, draw, el, toast } from "./dom.js";
+import { localTime } from "./formatting.js";
 import { renderMessage } from "./messages.js";
 import { awaitsPayment } from "./payments.js";
 import { act, show, showAnswers, view } from "./session.js";
@@ -11,7 +12,7 @@ const byId = (id) => document.getElementById(id);
 
 function choice(name, current, onclick) {
   const initial = el("span", { class: "avatar", "aria-hidden": "true" }, [...name][0]);
-  return button([initial, el("span", {}, name)], onclick, { "aria-pressed": current });
+  return button([initial, el("bdi", {}, name)], onclick, { "aria-pressed": current });
 }
 
 function renderHeader({ bot, room, blocked }) {
@@ -23,25 +24,38 @@ function renderHeader({ bot, room, blocked }) {
   return el(
     "div",
     {},
-    el("h2", {}, room ? room.title : bot.first_name, el("small", {}, details.filter(Boolean).join(" · "))),
+    el("h2", {}, el("bdi", {}, room ? room.title : bot.first_name), el("small", {}, details.filter(Boolean).join(" · "))),
+    room && (room.bot_is_admin ? button("Demote bot", () => act("demote_bot")) : button("Make bot admin", () => act("promote_bot"))),
     button(label, () => act(action)),
   );
 }
 
-function drawMessages({ bot, messages, refundable }, room) {
+function drawMessages({ messages, refundable, rooms, language }, room) {
   const log = byId("messages");
   log.dataset.empty = room
     ? `No posts yet. The bot can post to chat ${room.id}.`
     : "Press /start below to meet the bot.";
+  const group = rooms.find(({ type }) => type !== "channel");
   const items = messages.map((message) => ({
     message,
     mine: message.from?.id === view.person,
     refundable: refundable.includes(message.successful_payment?.telegram_payment_charge_id),
     awaiting: awaitsPayment(message),
+    group,
+    language,
+    // So that a relative time is drawn again when its words change.
+    times: message.entities?.map((entity) => localTime(entity, language)),
   }));
   const last = log.lastChild;
-  draw(log, items, (item) => renderMessage(item, bot));
+  draw(log, items, renderMessage);
   if (log.lastChild !== last) log.scrollTop = log.scrollHeight;
+}
+
+function drawLanguage({ language }) {
+  const field = byId("language").elements.text;
+  const shown = `${view.person} ${language}`;
+  if (field.dataset.shown !== shown) field.value = field.defaultValue = language;
+  field.dataset.shown = shown;
 }
 
 function render(state) {
@@ -56,14 +70,18 @@ function render(state) {
   );
   draw(byId("header"), [{ bot, room, blocked }], renderHeader);
   drawMessages(state, room);
+  drawLanguage(state);
   draw(byId("updates"), state.updates.toReversed(), renderUpdate);
   byId("composer").hidden = room?.type === "channel";
   byId("composer").disabled = room ? !room.joined : blocked;
+  byId("rules").textContent = !room?.joined
+    ? room ? "Join the group to write in it." : ""
+    : room.bot_is_admin ? "" : `Privacy mode: the bot hears /command@${bot.username}, replies to it, and a bare /command once it has written here.`;
   const error = webhook?.last_error_message ? ` Last error: ${webhook.last_error_message}.` : "";
   byId("link").textContent =
     `${webhook ? `Webhook: ${webhook.url}.${error}` : "No webhook: the bot polls."}` +
     ` The bot has ${state.balance} Stars.`;
-  showAnswers(state.updates, bot);
+  showAnswers(state.updates);
 }
 
 async function refresh() {
@@ -73,7 +91,7 @@ async function refresh() {
   const state = await response.json();
   if (asked !== path()) return;
   if (response.ok) render(state);
-  // The sandbox was restarted, and knows neither this person nor this chat.
+  // This is another world, which knows neither this person nor this chat.
   else show((await act("open")).id);
 }
 
@@ -101,6 +119,7 @@ addEventListener("unhandledrejection", (event) => {
 });
 onSubmit(byId("say"), (text) => act("say", { text }));
 onSubmit(byId("add-person"), async (text) => show((await act("add_person", { text })).id));
+onSubmit(byId("language"), (text) => act("set_language", { text }));
 for (const quick of byId("quick").children) {
   quick.onclick = () => act("say", { text: quick.textContent });
 }

@@ -1,66 +1,61 @@
 import { button, el, toast } from "./dom.js";
+import { formatted } from "./formatting.js";
 import { mishaps, pay, receipt } from "./payments.js";
-import { act, follow, press } from "./session.js";
+import { act, follow, press, show, view } from "./session.js";
 
-const TAGS = { bold: "b", italic: "i", underline: "u", strikethrough: "s", code: "code", pre: "code" };
-// Telegram's apps find links and commands in plain text by themselves.
-const CLICKABLE = /(https?:\/\/\S*[^\s.,)]|\bt\.me\/\S*[^\s.,)]|(?<!\S)\/\w+)/;
-
-function link(label, target, bot) {
-  const onclick = (event) => {
-    event.preventDefault();
-    return target.startsWith("/") ? act("say", { text: target }) : follow(target, bot);
-  };
-  return el("a", { href: "#", onclick }, label);
-}
-
-// JavaScript indexes strings in UTF-16 units, as entities do.
-function formatted({ text, entities = [] }, bot) {
-  const edges = entities.flatMap(({ offset, length }) => [offset, offset + length]);
-  const cuts = [...new Set([0, ...edges, text.length])].sort((a, b) => a - b);
-  return cuts.slice(1).flatMap((end, index) => {
-    const start = cuts[index];
-    const over = entities.filter(({ offset, length }) => offset <= start && end <= offset + length);
-    const piece = text.slice(start, end);
-    const url = over.find((entity) => entity.url)?.url;
-    let nodes = [piece];
-    if (url) nodes = [link(piece, url, bot)];
-    else if (!over.some(({ type }) => TAGS[type] === "code")) {
-      nodes = piece.split(CLICKABLE).map((part, at) => (at % 2 ? link(part, part, bot) : part));
-    }
-    for (const { type } of over) if (TAGS[type]) nodes = [el(TAGS[type], {}, nodes)];
-    return nodes;
-  });
-}
-
-async function use(key, message, bot) {
+async function use(key, message) {
   if (key.pay) return pay(message);
-  if (key.url) return follow(key.url, bot);
+  if (key.url) return follow(key.url);
   if (key.callback_data) return press(message, key.callback_data);
   await navigator.clipboard.writeText(key.copy_text.text);
   return toast(`Copied ${key.copy_text.text}`);
 }
 
-export function renderMessage({ message, mine, refundable, awaiting }, bot) {
-  if (message.successful_payment || message.refunded_payment) return receipt(message, refundable);
-  const { invoice, reply_to_message: quote } = message;
-  const author = message.sender_chat?.title ?? message.from.first_name;
+async function forward(message, group) {
+  if (!group.joined) await act("join", { chat: group.id });
+  await act("forward", { chat: message.chat.id, message: message.message_id, to: group.id });
+  show(view.person, group.id);
+}
+
+// The words for a service message, and undefined for any other.
+export function notice(message) {
+  if (message.forum_topic_created) return `The topic ${message.forum_topic_created.name} was opened`;
+  if (message.migrate_to_chat_id || message.migrate_from_chat_id) return "The group became a supergroup";
+}
+
+function footer(message, group) {
   const time = new Date(message.date * 1000).toLocaleTimeString([], { timeStyle: "short" });
+  const { id, type } = message.chat;
+  return el(
+    "footer",
+    {},
+    group && group.id !== id && button("Forward", () => forward(message, group), { title: `To ${group.title}` }),
+    type === "channel" && button("Delete", () => act("delete", { message: message.message_id })),
+    el("time", {}, message.edit_date ? `edited ${time}` : time),
+  );
+}
+
+export function renderMessage({ message, mine, refundable, awaiting, group, language }) {
+  if (message.successful_payment || message.refunded_payment) return receipt(message, refundable);
+  if (notice(message)) return el("p", { class: "service" }, notice(message));
+  const { invoice, reply_to_message: quote, forward_origin: origin } = message;
+  const author = message.sender_chat?.title ?? message.from.first_name;
+  const rows = message.reply_markup?.inline_keyboard ?? [];
+  const keyButton = (key) => button(key.text, () => use(key, message), { dir: "auto", "data-style": key.style ?? "" });
   return el(
     "article",
     { class: mine ? "mine" : "theirs", "aria-label": `From ${author}` },
     el(
       "div",
       { class: "bubble" },
-      !mine && message.chat.type !== "private" && el("b", { class: "author" }, author),
-      quote && el("blockquote", {}, quote.text ?? "Payment"),
-      invoice && el("b", { class: "author" }, `${invoice.title} · ${invoice.total_amount} Stars`),
-      el("p", {}, invoice ? invoice.description : formatted(message, bot)),
-      el("time", {}, message.edit_date ? `edited ${time}` : time),
+      !mine && message.chat.type !== "private" && el("b", { class: "author" }, el("bdi", {}, author)),
+      origin && el("p", { class: "origin" }, "Forwarded from ", el("bdi", {}, origin.chat?.title ?? origin.sender_user.first_name)),
+      quote && el("blockquote", { class: "reply", dir: "auto" }, quote.text ?? quote.forum_topic_created?.name ?? "Payment"),
+      invoice && el("b", { class: "author" }, el("bdi", {}, invoice.title), ` · ${invoice.total_amount} Stars`),
+      el("div", { class: "text", dir: "auto" }, invoice ? invoice.description : formatted(message, language)),
+      footer(message, group),
     ),
-    (message.reply_markup?.inline_keyboard ?? []).map((row) =>
-      el("div", { class: "keys" }, row.map((key) => button(key.text, () => use(key, message, bot)))),
-    ),
-    invoice && mishaps(message, awaiting),
+    rows.map((row) => el("div", { class: "keys" }, row.map(keyButton))),
+    rows[0]?.[0]?.pay && mishaps(message, awaiting),
   );
 }

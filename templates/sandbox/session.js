@@ -34,20 +34,17 @@ export async function press(message, data) {
   changed();
 }
 
-export function showAnswers(updates, bot) {
+export function showAnswers(updates) {
   for (const { update, answer } of updates) {
     if (!answer || !unanswered.delete(update.update_id)) continue;
     if (answer.text) toast(answer.text);
-    if (answer.url) follow(answer.url, bot);
+    if (answer.url) follow(answer.url);
   }
 }
 
-// A link to the bot does what it does in Telegram. Any other is shown, and not opened.
-export function follow(url, bot) {
-  const link = new URL(url.includes("://") ? url : `https://${url}`);
-  if (link.host !== "t.me" || link.pathname.toLowerCase() !== `/${bot.username.toLowerCase()}`) {
-    return toast(`In Telegram this opens ${url}`);
-  }
-  show(view.person);
-  return act("say", { text: `/start ${link.searchParams.get("start") ?? ""}` });
+// A start link of the bot does what it does in Telegram. Any other is refused, and so only shown.
+export async function follow(url) {
+  const { person } = view;
+  await act("follow", { text: url });
+  show(person);
 }
