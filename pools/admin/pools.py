@@ -13,11 +13,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools import lifecycle, stock
+from pools import lifecycle
 from pools.admin.display import moment
+from pools.admin.ending import EndingAdmin
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
-from pools.admin.stock import StockAdmin
 from pools.errors import Refused
 from pools.kit.admin import actor_of
 from pools.kit.operations import operation
@@ -56,7 +56,7 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.filter(self.conditions().get(self.value() or "", Q()))
 
 
-class PoolAdmin(StockAdmin):
+class PoolAdmin(EndingAdmin):
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
     list_display = ["title", "state", "fill", "waiting", "next_change"]
@@ -193,23 +193,3 @@ class PoolAdmin(StockAdmin):
         self.log_addition(request, made, f"Copied from {pool.slug}.")
         form.leads_to = self.url("change", made.pk)
         return f"Made {made.slug}, with the same settings and no claims or codes."
-
-    @operation(
-        "Withdraw unused codes",
-        warning="The codes that nobody has are deleted, and the capacity falls by as many. "
-        "Export them first if you want to keep them.",
-        when=lambda pool: pool.uses_codes and pool.remaining,
-        danger=True,
-    )
-    def withdraw(self, request: HttpRequest, pool: Pool) -> str:
-        return f"Codes withdrawn: {stock.withdraw_unused(pool, actor_of(request)):,}."
-
-    @operation(
-        "Call off",
-        warning="The pool closes. Everyone loses their slot or their place in line and is told, "
-        "and every payment is refunded. This cannot be undone.",
-        danger=True,
-    )
-    def call_off(self, request: HttpRequest, pool: Pool) -> str:
-        ended = lifecycle.call_off(pool, actor_of(request))
-        return f"The pool is closed. Claims ended: {ended:,}."

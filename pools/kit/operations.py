@@ -3,19 +3,20 @@
     @operation("Release", warning="The person loses the slot.", when=is_live, bulk=True)
     def release(self, request, claim) -> str: ...
 
-The method returns what to tell the operator, or raises Refused. It runs only on a POST by someone
-with the permission, outside any transaction, and goes into the row's history.
+The method returns what to tell the operator, as text or an Outcome, or raises Refused. It runs only
+on a POST by someone with the permission, outside any transaction, and goes into the row's history.
 """
 
 import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth import get_permission_codename
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db.models import Model, QuerySet
@@ -52,6 +53,9 @@ class Operation:
     shown: str = ""
     danger: bool = False
     bulk: bool = False
+    # The name of a method that takes a bulk action's whole selection, as a list in order of id.
+    # Without one, the rows go through the operation's own method one by one.
+    together: str = ""
 
     # Being a decorator makes it callable, and a template would call it.
     do_not_call_in_templates = True
@@ -66,6 +70,15 @@ class Operation:
 
 
 operation = Operation
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    # The page to show next, in place of the one that the operator came from.
+    leads_to: str = ""
+    # Whose history it goes into, if that is not the whole of a selection.
+    rows: Sequence[Model] | None = None
 
 
 @dataclass(frozen=True)
@@ -185,8 +198,9 @@ class OperationsAdmin(_ModelAdmin[M]):
 
         if posted and (not form or form.is_valid()):
             try:
-                messages.success(request, self._run(request, name, row, *([form] if form else [])))
-                return redirect(getattr(form, "leads_to", back_to))
+                outcome = self._run(request, name, row, *([form] if form else []))
+                messages.success(request, outcome.text)
+                return redirect(outcome.leads_to or getattr(form, "leads_to", back_to))
             except (Refused, ValidationError) as error:
                 if not form:
                     messages.error(request, _reason(error))
@@ -234,10 +248,14 @@ class OperationsAdmin(_ModelAdmin[M]):
         shown = dict(zip(numbers[::2], numbers[1::2], strict=False))
         if not spec.bulk or len(shown) > MAX_ROWS:
             raise BadRequest
+        rows = list(self.get_queryset(request).filter(pk__in=shown).order_by("pk"))
+        for row in rows if spec.shown else ():
+            setattr(row, spec.shown, shown[row.pk])
+        back_to = _back_to(request.POST.get("next", ""), self.url("changelist"))
+        if spec.together:
+            return redirect(self._run_together(request, spec, rows) or back_to)
         done, refusals = 0, Counter[str]()
-        for row in self.get_queryset(request).filter(pk__in=shown).order_by("pk"):
-            if spec.shown:
-                setattr(row, spec.shown, shown[row.pk])
+        for row in rows:
             try:
                 self._run(request, name, row)
                 done += 1
@@ -247,7 +265,7 @@ class OperationsAdmin(_ModelAdmin[M]):
             messages.success(request, f"{spec.label}: done for {done:,} of {len(shown):,}.")
         for reason, count in refusals.items():
             messages.error(request, f"{count:,} left unchanged. {reason}")
-        return redirect(_back_to(request.POST.get("next", ""), self.url("changelist")))
+        return redirect(back_to)
 
     def _permitted(self, request: HttpRequest, name: str) -> Operation:
         if not (spec := self.operations.get(name)):
@@ -256,16 +274,33 @@ class OperationsAdmin(_ModelAdmin[M]):
             raise PermissionDenied
         return spec
 
-    def _run(self, request: HttpRequest, name: str, row: M, *form: forms.Form) -> str:
-        outcome: str = getattr(self, name)(request, row, *form)
-        self.log_change(request, row, f"{capfirst(self.operations[name].label)}. {outcome}")
+    def _run(self, request: HttpRequest, name: str, row: M, *form: forms.Form) -> Outcome:
+        outcome = _as_outcome(getattr(self, name)(request, row, *form))
+        self.log_change(request, row, f"{capfirst(self.operations[name].label)}. {outcome.text}")
         return outcome
+
+    def _run_together(self, request: HttpRequest, spec: Operation, rows: list[M]) -> str:
+        """Returns where the outcome leads."""
+        try:
+            outcome = _as_outcome(getattr(self, spec.together)(request, rows))
+        except (Refused, ValidationError) as error:
+            messages.error(request, _reason(error))
+            return ""
+        changed: Any = rows if outcome.rows is None else outcome.rows
+        entry = f"{capfirst(spec.label)}. {outcome.text}"
+        LogEntry.objects.log_actions(request.user.pk or 0, changed, CHANGE, entry)
+        messages.success(request, outcome.text)
+        return outcome.leads_to
 
     def _ask(
         self, request: HttpRequest, spec: Operation, values: dict[str, Any], **context: Any
     ) -> HttpResponse:
         template = "admin/shared/confirm.html"
         return self.render(request, template, operation=spec, values=values, **context)
+
+
+def _as_outcome(result: Outcome | str) -> Outcome:
+    return Outcome(result) if isinstance(result, str) else result
 
 
 def _reason(error: Refused | ValidationError) -> str:
