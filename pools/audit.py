@@ -23,7 +23,7 @@ def audit() -> list[str]:
         return [
             f"{pool.slug}: {problem}"
             for pool in Pool.objects.order_by("slug")
-            for check in (_slots, _ledger, _codes, _payments)
+            for check in (_slots, _ledger, _call_off, _codes, _payments)
             for problem in check(pool)
         ]
 
@@ -53,7 +53,8 @@ def _slots(pool: Pool) -> Iterator[str]:
     live = pool.claims.filter(state__in=Claim.LIVE)
     if twice := live.values("holder").annotate(n=Count("pk")).filter(n__gt=1).count():
         yield f"{twice} holders have more than one live claim"
-    if pool.remaining and not pool.paused and live.filter(state=State.WAITING).exists():
+    serving = not pool.paused and not pool.called_off_at
+    if pool.remaining and serving and live.filter(state=State.WAITING).exists():
         yield f"{pool.remaining} slots are free while people wait"
 
 
@@ -69,6 +70,14 @@ def _ledger(pool: Pool) -> Iterator[str]:
     claims = pool.claims.annotate(last_move=Subquery(moves.values("kind")[:1]))
     if astray := claims.filter(Q(last_move=None) | ~Q(last_move=F("state"))).count():
         yield f"{astray} claims are not in the state that the ledger gives them"
+
+
+def _call_off(pool: Pool) -> Iterator[str]:
+    event = pool.events.filter(kind=Event.Kind.CALLED_OFF).first()
+    if bool(event) != bool(pool.called_off_at):
+        yield "the pool and the ledger disagree on whether it is called off"
+    if event and (given := pool.events.filter(pk__gt=event.pk, kind__in=Claim.LIVE).count()):
+        yield f"{given} slots or places in line were given after the call-off"
 
 
 def _codes(pool: Pool) -> Iterator[str]:

@@ -73,7 +73,9 @@ class Books:
         return Claim(pool=self.pool, holder=holder, claimed_at=self.now)
 
     def move(self, claim: Claim, state: str, reason: str = "", **details: Any) -> bool:
-        """Put a claim in a new state. False if that needs a slot and none is left."""
+        """Put a claim in a new state. False if the pool has no slot for it, or is called off."""
+        if self.pool.called_off_at and state in Claim.LIVE:
+            return False
         taken = (state in Claim.TAKING) - (claim.state in Claim.TAKING)
         capacity = 0
         if taken > 0:
@@ -144,7 +146,7 @@ class Books:
 
     def serve_waitlist(self) -> None:
         """A paused pool gives nothing out; its waitlist is served when it resumes."""
-        if not self.slots_came_free or self.pool.paused:
+        if not self.slots_came_free or self.pool.paused or self.pool.called_off_at:
             return
         self.write()
         state = State.OFFERED if self.pool.offer_seconds else self.winning_state

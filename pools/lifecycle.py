@@ -30,6 +30,8 @@ COPIED = (
     *("listed", "waitlist", "offer_seconds", "required_chat", "join_url"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
 )
+# What a pool that is called off keeps for good.
+SCHEDULE = {"time_zone", "opens_at", "closes_at", "paused"}
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
 
 
@@ -69,6 +71,9 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         pool = books.pool
         capacity = changes.pop("capacity", pool.capacity)
         changed = [name for name, value in changes.items() if getattr(pool, name) != value]
+        resumes = changes.get("paused") is False
+        if resumes or SCHEDULE.intersection(changed) or capacity != pool.capacity:
+            pool.refuse_if_called_off()
         for name in changed:
             setattr(pool, name, changes[name])
         pool.full_clean(validate_unique=False, validate_constraints=False)
@@ -98,17 +103,11 @@ def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
 
 
 def call_off(pool: Pool, actor: str) -> int:
-    """Close a pool, end all its claims and refund the paid ones. Safe to run again."""
+    """Shut a pool for good, end all its claims and refund the paid ones. Safe to run again."""
     with open_books(pool.pk, actor) as books:
-        # Paused too, or each freed slot would go to the waitlist.
-        closes_at = min(books.now, books.pool.closes_at or books.now)
-        opens_at = books.pool.opens_at
-        change_pool(
-            pool,
-            actor,
-            paused=True,
-            closes_at=closes_at,
-            opens_at=opens_at if opens_at and opens_at < closes_at else None,
-        )
+        if not books.pool.called_off_at:
+            books.pool.called_off_at = books.now
+            books.pool.save(update_fields=["called_off_at"])
+            books.record(Event.Kind.CALLED_OFF)
     live = pool.claims.filter(state__in=Claim.LIVE).select_related("holder").order_by("pk")
     return sum(release(claim, actor, "called_off") for claim in live)

@@ -32,6 +32,7 @@ def grant(pool: Pool, holder_key: str, actor: str) -> Claim:
         if refusal := refusal_of_person(holder):
             raise Refused(refusal.label)
         with open_books(pool.pk, actor) as books:
+            books.pool.refuse_if_called_off()
             claim = books.live_claim(holder) or books.new_claim(holder)
             if claim.state != State.GRANTED:
                 claim.price_stars = 0
@@ -62,6 +63,7 @@ def move_to_head(claim: Claim, actor: str) -> None:
 def replace_code(claim: Claim, actor: str) -> None:
     """Retire the code that `claim` was read with, and give the next in stock."""
     with _locked(claim, actor) as (books, current):
+        books.pool.refuse_if_called_off()
         dead = current.code
         if current.state != State.GRANTED or not dead:
             raise Refused("Only a granted claim with a code can have it replaced.")

@@ -36,6 +36,7 @@ def add_codes(
     unique = list(dict.fromkeys(codes))
     with open_books(pool.pk, actor) as books:
         pool = books.pool
+        pool.refuse_if_called_off()
         if not pool.uses_codes and pool.capacity:
             raise Refused(
                 f"{pool.slug} has {pool.capacity:,} plain slots, and a pool cannot mix those with "

@@ -1,7 +1,6 @@
 """Making a restored backup safe. It has forgotten what happened since, and would do it again."""
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from bot.models import Attempt, Broadcast, Message, Post
@@ -48,11 +47,9 @@ def doubt_messages() -> int:
 
 
 def _pause_pools() -> None:
-    # A closed pool with nobody in line gives nothing out. Paused, it would pass for one that was
-    # called off, and its forgotten sales would be refunded.
-    unclosed = Q(closes_at=None) | Q(closes_at__gt=timezone.now())
+    # A closed pool with nobody in line gives nothing out.
     in_line = Claim.objects.filter(state=Claim.State.WAITING).values("pool")
-    giving = Pool.objects.filter(unclosed | Q(pk__in=in_line))
+    giving = Pool.objects.unclosed() | Pool.objects.filter(pk__in=in_line, called_off_at=None)
     lock_pools(list(Pool.objects.values_list("pk", flat=True)))
     # First, because any change lapses what is overdue and hands it on, and an overdue hold may
     # have been paid for. The sweep starts the clocks afresh.

@@ -17,7 +17,10 @@ from pools.models import Claim, Event, Pool
 
 Row = TypeVar("Row", bound=models.Model)
 
-POOL_STATES = ["open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value, Refusal.CLOSED.value]
+POOL_STATES = [
+    *("open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value),
+    *(Refusal.CLOSED.value, Refusal.CALLED_OFF.value),
+]
 # What a key may set. A pool's other fields stay out of the API until they are listed here.
 WRITABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
@@ -40,7 +43,15 @@ class PoolSerializer(RowSerializer[Pool]):
 
     class Meta:
         model = Pool
-        fields = ["slug", "state", "remaining", "uses_codes", *WRITABLE, "created_at"]
+        fields = [
+            "slug",
+            "state",
+            "remaining",
+            "uses_codes",
+            *WRITABLE,
+            "created_at",
+            "called_off_at",
+        ]
         read_only_fields = fields
 
     @extend_schema_field(serializers.ChoiceField(POOL_STATES))

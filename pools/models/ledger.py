@@ -28,6 +28,7 @@ class Event(models.Model):
         CREATED = "created"
         CHANGED = "changed"
         RESIZED = "resized"
+        CALLED_OFF = "called_off"
         PAID = "paid"
         REFUND_OWED = "refund_owed"
         REFUNDED = "refunded"

@@ -9,7 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from pools import validators
-from pools.errors import Refusal
+from pools.errors import Refusal, Refused
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
@@ -17,6 +17,13 @@ MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip o
 
 def default_time_zone() -> str:
     return str(settings.TIME_ZONE)
+
+
+class PoolQuerySet(models.QuerySet["Pool"]):
+    def unclosed(self, now: datetime | None = None) -> "PoolQuerySet":
+        """Neither closed nor called off: open, paused or yet to open."""
+        in_time = Q(closes_at=None) | Q(closes_at__gt=now or timezone.now())
+        return self.filter(in_time, called_off_at=None)
 
 
 class Pool(models.Model):
@@ -88,6 +95,10 @@ class Pool(models.Model):
         help_text="Plain text that replaces the usual one. It can use {name}, {title} and {code}.",
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # Final. The times stay as they were planned.
+    called_off_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = PoolQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -116,7 +127,18 @@ class Pool(models.Model):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
+    def is_unclosed(self, now: datetime) -> bool:
+        return self.shut_because(now) not in (Refusal.CLOSED, Refusal.CALLED_OFF)
+
+    def refuse_if_called_off(self) -> None:
+        if self.called_off_at:
+            raise Refused(
+                f"{self.slug} has been called off, which is final. Copy it to run it again."
+            )
+
     def shut_because(self, now: datetime) -> Refusal | None:
+        if self.called_off_at:
+            return Refusal.CALLED_OFF
         if self.closes_at and now >= self.closes_at:
             return Refusal.CLOSED
         if self.opens_at and now < self.opens_at:

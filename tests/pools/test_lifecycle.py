@@ -122,10 +122,10 @@ def test_calling_off_ends_and_refunds_everything_and_offers_nothing():
     assert (standing(pool), counts(pool)) == ({}, (2, 2))
     assert [event.kind for event in waiting.events.order_by("pk")] == ["waiting", "released"]
     assert (fresh(payment).state, pay(hold, "b").state) == ("refund_owed", "refund_owed")
-    assert ask(pool, 4).refusal == Refusal.CLOSED
+    assert ask(pool, 4).refusal == Refusal.CALLED_OFF
 
 
 def test_a_pool_can_be_called_off_before_it_opens():
     pool = make_pool(opens_at=timezone.now() + timedelta(days=1))
     call_off(pool, ACTOR)
-    assert ask(pool, 1).refusal == Refusal.CLOSED
+    assert ask(pool, 1).refusal == Refusal.CALLED_OFF

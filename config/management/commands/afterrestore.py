@@ -35,7 +35,8 @@ class Command(commands.Command):
 
 
 def _report(unknown: int, posts: list[Post]) -> Iterator[str]:
-    paused = Pool.objects.filter(paused=True).order_by("pk").values_list("slug", flat=True)
+    resumable = Pool.objects.filter(paused=True, called_off_at=None)
+    paused = resumable.order_by("pk").values_list("slug", flat=True)
     yield f"Sending is paused. Paused pools: {', '.join(paused) or 'none'}."
     yield f"Messages marked unknown: {unknown:,}. Refunds and edits stay queued."
     stock = Code.objects.filter(state=Code.State.STOCK).values_list("pool__slug")
@@ -52,6 +53,6 @@ def _report(unknown: int, posts: list[Post]) -> Iterator[str]:
             "If it is not there, announce the pool again."
         )
     yield "Left to do, in the admin:"
-    yield "  1. Repeat any ban, erasure or revocation of a key that was made since the backup."
+    yield "  1. Repeat any ban, erasure, call-off or revocation of a key made since the backup."
     yield "  2. Settle the unknown messages in the send queue, and resume sending there."
     yield "  3. Resume each pool. Free slots that were claimed since the backup count as free."
