@@ -1,3 +1,4 @@
+import ipaddress
 import re
 from zoneinfo import ZoneInfo
 
@@ -6,6 +7,14 @@ from django.core.validators import RegexValidator
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 PLACEHOLDERS = ("name", "title", "code")
+
+_LINK = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9+.-]*)://(?:(?P<login>[^/?#]*)@)?"
+    r"(?P<host>\[[^/?#]*\]|[^/?#:]*)(?::(?P<port>[^/?#]*))?(?:[/?#].*)?",
+    re.ASCII | re.IGNORECASE,
+)
+_HOST_OR_LOGIN = re.compile(r"(?:[A-Za-z0-9._!$,~*'();&+=:-]|%[0-9A-Fa-f]{2}|[^\x00-\x7f])*")
+_APP_HOSTS = {"tg": r"[\w-]+", "ton": r"[\w-]+", "tonsite": r"[\w-][\w.-]*"}
 
 validate_slug = RegexValidator(r"\A[a-z0-9_-]+\Z", "Use only a-z, 0-9, _ and -.")
 validate_chat = RegexValidator(
@@ -28,3 +37,33 @@ def validate_placeholders(text: str) -> None:
             raise ValidationError(f"{match[0]} is not a placeholder. You can use {allowed}.")
     if {"{", "}"} & set(PLACEHOLDER.sub("", text)):
         raise ValidationError(f"A brace stands alone. Braces are only for {allowed}.")
+
+
+def link_flaw(url: str) -> str:
+    """Why this cannot be a link or a button's address in Telegram, or "" if it can."""
+    if re.search(r"[\s\x00-\x1f]", url):
+        return "A link cannot hold spaces or line breaks. Write %20 for a space."
+    if not (parts := _LINK.fullmatch(url)):
+        return "A link needs a full address, such as https://example.com."
+    scheme, login, host, port = parts["scheme"].lower(), *parts.group("login", "host", "port")
+    if scheme in _APP_HOSTS:
+        plain = re.fullmatch(_APP_HOSTS[scheme], host, re.ASCII) and login is port is None
+        return "" if plain else f"Telegram refuses this {scheme}:// link: its first part is wrong."
+    if scheme not in ("http", "https"):
+        return "Telegram takes only links that start with https, http, tg, ton or tonsite."
+    if port is not None and not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 2**16):
+        return "Telegram refuses a link whose port is not a number from 1 to 65535."
+    if not _HOST_OR_LOGIN.fullmatch(login or "") or not _is_host(host):
+        return "Telegram refuses a link whose host is missing or holds a character such as < or |."
+    if "." not in host.strip(".") and not host.startswith("["):
+        return "Telegram refuses a link whose host has no dot, such as localhost."
+    return ""
+
+
+def _is_host(host: str) -> bool:
+    if not host.startswith("["):
+        return bool(host and _HOST_OR_LOGIN.fullmatch(host))
+    try:
+        return ipaddress.IPv6Address(host[1:].removesuffix("]")).scope_id is None and "]" in host
+    except ValueError:
+        return False

@@ -1,11 +1,13 @@
 """A message drawn as Telegram draws it."""
 
 from collections import defaultdict
+from datetime import UTC, datetime
 from typing import Any
 
+from django.forms.utils import flatatt
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.utils.html import escape, format_html
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from bot.admin.masking import UNIT, button_labels, visible_text
@@ -20,7 +22,9 @@ TAGS = {
     "code": "code",
     "pre": "pre",
     "blockquote": "blockquote",
+    "expandable_blockquote": "blockquote",
     "text_link": "a",
+    "date_time": "time",
 }
 
 
@@ -38,10 +42,9 @@ def _formatted(text: str, entities: list[dict[str, Any]]) -> SafeString:
     opening: dict[int, str] = defaultdict(str)
     closing: dict[int, str] = defaultdict(str)
     for entity in entities:
-        tag, start = TAGS[entity["type"]], entity["offset"] * UNIT
+        tag, start = TAGS.get(entity["type"], "span"), entity["offset"] * UNIT
         end = start + entity["length"] * UNIT
-        link = format_html(' href="{}" rel="noreferrer"', entity["url"]) if tag == "a" else ""
-        opening[start] += f"<{tag}{link}>"
+        opening[start] += f"<{tag}{flatatt(_attributes(entity))}>"
         closing[end] = f"</{tag}>" + closing[end]
     units = text.encode("utf-16-le")
     html, position = "", 0
@@ -49,3 +52,20 @@ def _formatted(text: str, entities: list[dict[str, Any]]) -> SafeString:
         html += escape(units[position:edge].decode("utf-16-le")) + closing[edge] + opening[edge]
         position = edge
     return mark_safe(html)
+
+
+def _attributes(entity: dict[str, Any]) -> dict[str, Any]:
+    match entity:
+        case {"type": "text_link", "url": url}:
+            return {"href": url, "rel": "noreferrer"}
+        case {"type": "pre", "language": language}:
+            return {"data-language": language}
+        case {"type": "expandable_blockquote"}:
+            return {"class": "expandable", "tabindex": 0}
+        case {"type": "custom_emoji", "custom_emoji_id": emoji}:
+            return {"class": "custom-emoji", "title": f"Custom emoji {emoji}"}
+        case {"type": "date_time", "unix_time": seconds}:
+            moment = datetime.fromtimestamp(seconds, UTC)
+            title = f"{moment:%Y-%m-%d %H:%M} UTC, which each reader sees in their own time zone"
+            return {"datetime": moment.isoformat(), "title": title}
+    return {}

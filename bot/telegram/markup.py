@@ -8,7 +8,10 @@ parser will not do: it reads the `&reg` of a link's `&region=` as a character.
 import html
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from pools.validators import link_flaw
 
 MAX_TEXT = 4096
 MAX_ENTITIES = 100
@@ -24,15 +27,29 @@ ENTITY_TYPES = {
     "strike": "strikethrough",
     "del": "strikethrough",
     "tg-spoiler": "spoiler",
+    "span": "spoiler",
     "code": "code",
     "pre": "pre",
     "blockquote": "blockquote",
     "a": "text_link",
+    "tg-emoji": "custom_emoji",
+    "tg-time": "date_time",
 }
+# For errors and help. The other names in ENTITY_TYPES mean the same as one of these.
+TAG_LIST = (
+    '<b>, <i>, <u>, <s>, <a href="...">, <code>, <pre>, <pre><code class="language-...">, '
+    '<blockquote>, <blockquote expandable>, <tg-spoiler>, <span class="tg-spoiler">, '
+    '<tg-emoji emoji-id="..."> and <tg-time unix="..." format="...">'
+)
+_STYLES = {"bold", "italic", "underline", "strikethrough", "spoiler"}
+_QUOTES = {"blockquote", "expandable_blockquote"}
+_MONOSPACE = {"code", "pre"}
+
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]*)([^<>]*)(>?)")
-_ATTRIBUTE = re.compile(r"""([a-z]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+)))?""")
 _CHARACTER = re.compile(r"&(lt|gt|amp|quot|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
-_LINK = re.compile(r"(https?|tg)://[^\s/?#]+\S*\Z")
+_TIME_FORMAT = re.compile(r"[rR]|[wWdDtT]*")
+_TOO_MANY_ENTITIES = f"Telegram allows {MAX_ENTITIES} formatted pieces in a message."
 
 
 class MarkupError(ValueError):
@@ -55,11 +72,24 @@ class Text:
         return params
 
 
+class _Span(NamedTuple):
+    start: int
+    end: int
+    entity: dict[str, Any]
+
+
+class _Opened(NamedTuple):
+    name: str
+    attributes: dict[str, str]
+    start: int
+    first_span: int  # The spans from this one on lie inside the tag.
+
+
 def parse(source: str, *, buttons: bool = False) -> Text:
     """With `buttons`, `<button data|url|copy="...">Label</button>` adds a row to the keyboard."""
     result = Text()
-    opened: list[tuple[str, dict[str, str], int]] = []
-    spans: list[tuple[int, int, dict[str, str]]] = []
+    opened: list[_Opened] = []
+    spans: list[_Span] = []
     source = source.replace("\r\n", "\n").strip()
     position = 0
     for tag in _TAG.finditer(source):
@@ -67,34 +97,70 @@ def parse(source: str, *, buttons: bool = False) -> Text:
         position = tag.end()
         closing, name = tag[1], tag[2].lower()
         if not tag[4] or not (name in ENTITY_TYPES or (buttons and name == "button")):
-            tags = " ".join(f"<{name}>" for name in ("b", "i", "u", "s", "a", "code", "pre"))
             raise MarkupError(
-                f"{tag[0][:30]} is not a tag that Telegram knows, such as {tags}. "
-                "Write &lt; for a plain <."
+                f"{tag[0][:30]} is not a tag that Telegram knows. Write &lt; for a plain <. "
+                f"The tags are {TAG_LIST}."
             )
         if not closing:
-            found = {key: _unescape(a or b) for key, a, b in _ATTRIBUTE.findall(tag[3])}
-            opened.append((name, found, len(result.text)))
+            opened.append(_Opened(name, _attributes(tag[3]), len(result.text), len(spans)))
             continue
-        if not opened or opened[-1][0] != name:
-            expected = f"; </{opened[-1][0]}> must come first" if opened else ""
+        if not opened or opened[-1].name != name:
+            expected = f"; </{opened[-1].name}> must come first" if opened else ""
             raise MarkupError(f"</{name}> closes nothing{expected}.")
-        _, attributes, start = opened.pop()
+        _, attributes, start, first = opened.pop()
         if name == "button":
             result.buttons.append(_button(result.text[start:], attributes))
             result.text = result.text[:start]
+            del spans[first:]
         else:
-            spans.append((start, len(result.text), _entity(name, attributes)))
+            entity = _entity(name, attributes, result.text[start:])
+            spans[first:] = _nest(_Span(start, len(result.text), entity), spans[first:])
+        if len(spans) > MAX_TEXT:
+            raise MarkupError(_TOO_MANY_ENTITIES)
     if opened:
-        raise MarkupError(f"<{opened[-1][0]}> is never closed.")
+        raise MarkupError(f"<{opened[-1].name}> is never closed.")
     result.text = (result.text + _unescape(source[position:])).rstrip()
 
-    for start, end, entity in sorted(spans, key=lambda span: (span[0], -span[1])):
+    for start, end, entity in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if entity["type"] == "code":
+            entity = {"type": "code"}  # Only a block has a language.
         if length := _utf16_length(result.text[start:end]):
             offset = _utf16_length(result.text[:start])
             result.entities.append({**entity, "offset": offset, "length": length})
     _check_limits(result)
     return result
+
+
+def _nest(outer: _Span, inner: list[_Span]) -> list[_Span]:
+    """What is left of a tag and those inside it under Telegram's rules, the outer one first.
+
+    Telegram drops what it cannot nest and says nothing. Doing so here keeps a preview true.
+    """
+    kind = outer.entity["type"]
+    if outer.start == outer.end:
+        return []
+    if kind in _MONOSPACE:
+        return [_with_language(outer, inner)]
+    if kind in _QUOTES:
+        return [outer, *(span for span in inner if span.entity["type"] not in _QUOTES)]
+    if kind not in _STYLES:
+        return [outer, *(span for span in inner if span.entity["type"] in _STYLES)]
+    # A style goes round code, and so must stop at the edges of a quote that may hold some.
+    code = [span[:2] for span in inner if span.entity["type"] in _MONOSPACE]
+    quotes = [span[:2] for span in inner if span.entity["type"] in _QUOTES]
+    edges = sorted({edge for span in (outer[:2], *code, *quotes) for edge in span})
+    pieces = [_Span(*piece, outer.entity) for piece in pairwise(edges) if piece not in code]
+    return [*pieces, *(span for span in inner if span.entity["type"] != kind)]
+
+
+def _with_language(outer: _Span, inner: list[_Span]) -> _Span:
+    """`<pre>` and `<code class="language-x">` round the same text make one block."""
+    for span in inner:
+        both = span.entity | outer.entity
+        kinds = {span.entity["type"], outer.entity["type"]}
+        if span[:2] == outer[:2] and kinds == _MONOSPACE and "language" in both:
+            return outer._replace(entity=both | {"type": "pre"})
+    return outer
 
 
 def _check_limits(result: Text) -> None:
@@ -105,15 +171,52 @@ def _check_limits(result: Text) -> None:
             f"The text has {len(result.text):,} characters; Telegram allows {MAX_TEXT:,}."
         )
     if len(result.entities) > MAX_ENTITIES:
-        raise MarkupError(f"Telegram allows {MAX_ENTITIES} formatted pieces in a message.")
+        raise MarkupError(_TOO_MANY_ENTITIES)
 
 
-def _entity(name: str, attributes: dict[str, str]) -> dict[str, str]:
-    if name != "a":
-        return {"type": ENTITY_TYPES[name]}
-    if not _LINK.match(url := attributes.get("href", "")):
-        raise MarkupError('A link needs a full address, as in <a href="https://example.com">.')
-    return {"type": "text_link", "url": url}
+def _attributes(source: str) -> dict[str, str]:
+    return {key.lower(): _unescape("".join(value)) for key, *value in _ATTRIBUTE.findall(source)}
+
+
+def _entity(name: str, attributes: dict[str, str], text: str) -> dict[str, Any]:
+    entity: dict[str, Any] = {"type": ENTITY_TYPES[name]}
+    match name:
+        case "a":
+            entity["url"] = attributes.get("href") or text
+            if flaw := link_flaw(entity["url"]):
+                raise MarkupError(f'<a href="{attributes.get("href", "")[:60]}">: {flaw}')
+        case "blockquote" if "expandable" in attributes:
+            entity["type"] = "expandable_blockquote"
+        case "span" if attributes.get("class") != "tg-spoiler":
+            raise MarkupError('Telegram knows <span> only as <span class="tg-spoiler">.')
+        case "code" if language := re.fullmatch("language-(.+)", attributes.get("class", "")):
+            entity["language"] = language[1]
+        case "tg-emoji":
+            if not (emoji := _positive(attributes.get("emoji-id", ""), below=2**63)):
+                raise MarkupError(
+                    'A custom emoji needs its number, as in <tg-emoji emoji-id="53683241706">.'
+                )
+            entity["custom_emoji_id"] = str(emoji)
+        case "tg-time":
+            entity |= _time(attributes)
+    return entity
+
+
+def _time(attributes: dict[str, str]) -> dict[str, Any]:
+    if not (seconds := _positive(attributes.get("unix", ""), below=2**31)):
+        raise MarkupError(
+            'A time needs its seconds since 1970, up to 2038, as in <tg-time unix="1800000000">.'
+        )
+    if not _TIME_FORMAT.fullmatch(letters := attributes.get("format", "")):
+        raise MarkupError(
+            "The format of <tg-time> is r alone (relative), or any of w (weekday), "
+            "d or D (short or long date) and t or T (short or long time)."
+        )
+    return {"unix_time": seconds} | ({"date_time_format": letters} if letters else {})
+
+
+def _positive(digits: str, *, below: int) -> int | None:
+    return int(digits) if re.fullmatch("[0-9]{1,19}", digits) and 0 < int(digits) < below else None
 
 
 def _button(label: str, attributes: dict[str, str]) -> dict[str, Any]:
