@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from bot.models import CommandMark, Message, SeenUpdate
@@ -30,6 +30,8 @@ def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
         .exclude(payment__state=Payment.State.REFUND_OWED)
         # A post is edited for as long as its message is known.
         .filter(post=None, edited_post=None)
+        # A tidy is deleted with its target.
+        .exclude(Exists(Message.objects.filter(target=OuterRef("pk"), settled_at=None)))
     )
     return {
         "updates": _delete(updates.exclude(state=SeenUpdate.State.FAILED), "received_at", stopping),

@@ -12,8 +12,8 @@ from django.utils.text import Truncator
 from bot.admin.bubbles import bubble
 from bot.admin.chats import ids_meant_by, person_link
 from bot.admin.masking import visible_text
-from bot.models import Message, Pace
-from bot.outbox import pacing, unknown
+from bot.models import Broadcast, Message, Pace
+from bot.outbox import pacing, rule, unknown
 from pools.errors import Refused
 from pools.kit.admin import actor_of, badge
 from pools.kit.history import HistoryAdmin
@@ -108,10 +108,12 @@ class MessageAdmin(HistoryAdmin[Message]):
         bulk=True,
     )
     def resend(self, request: HttpRequest, message: Message) -> str:
-        if not message.content:
-            raise Refused("Its text has been erased.")
+        if why := rule.objection(message):
+            raise Refused(f"It cannot be resent. {why}")
         if not unknown.resend(message, actor_of(request)):
             raise Refused(f"Only an unknown or failed message can be resent, {OR_CHANGED}")
+        if message.broadcast and message.broadcast.state == Broadcast.State.PAUSED:
+            return "It is in the queue again, and waits until its broadcast is resumed."
         return "It is in the queue again."
 
     @operation(

@@ -35,6 +35,8 @@ class Message(models.Model):
         NEWS = 0
         REPLY = 1
         BROADCAST = 2
+        # Taken after replies and before broadcasts, which have a line each.
+        TIDY = 3
 
     PENDING = (State.QUEUED, State.SENDING)
     # Making these calls twice has the effect of making them once.
@@ -117,6 +119,11 @@ class Message(models.Model):
     def content(self) -> dict[str, Any]:
         content: dict[str, Any] = self.broadcast.params if self.broadcast else self.params
         return content
+
+    @property
+    def edited_id(self) -> int | None:
+        """Telegram's id of the message that this one edits, if that is known."""
+        return self.params.get("message_id") or (self.target and self.target.telegram_message_id)
 
 
 class Attempt(models.Model):

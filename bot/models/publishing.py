@@ -28,6 +28,11 @@ class Broadcast(models.Model):
         related_name="broadcasts",
         help_text="Only to those who have a slot in this pool. Empty is all subscribers.",
     )
+    about_slot = models.BooleanField(
+        "news about the slot itself",
+        default=False,
+        help_text="Also reaches the pool's holders who sent /stop. Never for advertising.",
+    )
     paid = models.BooleanField(
         "paid broadcast",
         default=False,

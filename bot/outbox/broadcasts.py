@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from bot.models import Broadcast, Contact, Message
-from bot.outbox import queue
+from bot.outbox import queue, rule
 from bot.outbox.pacing import running_broadcasts
 from bot.telegram import markup
 from pools.kit import jobs
@@ -139,7 +139,7 @@ def _advance(broadcast: Broadcast) -> None:
     if broadcast.state == State.CANCELLED:
         queued = broadcast.messages.filter(state=Message.State.QUEUED).values_list("pk", flat=True)
         chunk = Message.objects.filter(pk__in=list(queued[: 5 * CHUNK]))
-        queue.cancel(chunk, "The broadcast was cancelled.")
+        queue.cancel(chunk, rule.BROADCAST_CANCELLED)
         _close(broadcast, Broadcast.objects.all())
     # Twice, to stay ahead of a paid broadcast's 1,000 a second.
     elif queue_chunk(broadcast) + queue_chunk(broadcast) == 0:

@@ -1,6 +1,7 @@
 """Choosing what goes next, and when. All senders take their turns from one locked row."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -9,12 +10,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.models import Attempt, Broadcast, Contact, Message, Pace
+from bot.models import Attempt, Broadcast, Message, Pace
+from bot.outbox import rule
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
-from pools.models import Holder
 
 State = Message.State
+Priority = Message.Priority
 
 # Calls bunch up a little on their way, and a 429 costs more than this does.
 RATE_USED = 0.975
@@ -29,6 +31,8 @@ GROUP_GAP = timedelta(seconds=3.1)
 LEASE_MARGIN = timedelta(seconds=15)
 # While Telegram is unreachable or refuses the token, the wait between probes grows to this.
 LONGEST_BACKOFF = timedelta(seconds=15)
+# A round looks this far along a line for messages that may go, while other senders wait for it.
+LONGEST_LOOK = 1000
 
 
 def gap_after(chat_id: int) -> timedelta:
@@ -66,28 +70,47 @@ class _Round:
     def __init__(self, pace: Pace, now: datetime, room: int) -> None:
         self.pace, self.now, self.room = pace, now, room
         self.attempts: dict[int, Attempt] = {}
-        busy_chats = Attempt.objects.filter(busy_until__gt=now).values("chat_id")
-        # A row that someone else has locked is being cancelled or proved.
-        self.ready = (
-            _sendable(now)
-            .exclude(chat_id__in=busy_chats)
-            .select_for_update(no_key=True, skip_locked=True)
+        self.busy = Attempt.objects.filter(busy_until__gt=now)
+        # An edit that hangs must not keep news from its chat for longer than any message would.
+        tidies = Message.objects.filter(state=State.SENDING, priority=Priority.TIDY)
+        self.ready = self._outside(
+            self.busy.exclude(message__in=tidies, started_at__lte=now - PRIVATE_GAP)
         )
 
     def choose(self) -> list[Attempt]:
-        if turns := self._turns(paid=False):
-            personal = self.ready.filter(priority__lt=Message.Priority.BROADCAST)
-            personal = personal.prefetch_related("broadcast")
-            # More rows than turns, because several may be for one chat.
-            rows = list(personal.order_by("priority", "pk")[: 2 * len(turns) + 10])
-            self._take(self._oldest_about_each_claim(rows), turns, paid=False)
+        personal = rule.without_waiting(self.ready.filter(priority__lt=Priority.BROADCAST))
+        self._serve(personal.order_by("priority", "pk"), self._oldest_about_each_claim)
+        tidies = rule.without_waiting(self._outside(self.busy).filter(priority=Priority.TIDY))
+        self._serve(tidies.order_by("pk"))
         for broadcast in running_broadcasts(self.now).order_by("pk"):
-            if turns := self._turns(broadcast.paid):
-                rows = list(self.ready.filter(broadcast=broadcast).order_by("pk")[: len(turns)])
-                for row in rows:
-                    row.broadcast = broadcast
-                self._take(_still_subscribed(rows), turns, broadcast.paid)
+            # Through the relation, so that each row has its broadcast at hand.
+            copies = self.ready & broadcast.messages.all()
+            self._serve(copies.order_by("pk"), paid=broadcast.paid)
         return list(self.attempts.values())
+
+    def _outside(self, lanes: QuerySet[Attempt]) -> QuerySet[Message]:
+        free = _sendable(self.now).exclude(chat_id__in=lanes.values("chat_id"))
+        # A row that someone else has locked is being cancelled or proved.
+        return free.select_for_update(no_key=True, skip_locked=True)
+
+    def _serve(
+        self,
+        line: QuerySet[Message],
+        arrange: Callable[[list[Message]], list[Message]] = list,
+        *,
+        paid: bool = False,
+    ) -> None:
+        """Give the free turns to the head of a line. What the rule cancels uses none of them."""
+        turns = self._turns(paid)
+        # More rows than turns, because several may be for one chat.
+        look = len(turns) + min(len(turns), 20) + 10
+        while turns:
+            rows = arrange(list(line.exclude(chat_id__in=self.attempts)[:look]))
+            allowed = _cancel_forbidden(rows)
+            self._take(allowed, turns, paid)
+            if len(allowed) == len(rows) or look >= LONGEST_LOOK:
+                return
+            look = min(4 * look, LONGEST_LOOK)
 
     def _turns(self, paid: bool) -> list[datetime]:
         turn = max(self.pace.next_paid_at if paid else self.pace.next_at, self.now)
@@ -133,14 +156,15 @@ def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
     return Broadcast.objects.filter(started, state=Broadcast.State.RUNNING)
 
 
-def _still_subscribed(rows: list[Message]) -> list[Message]:
-    """A /stop or a block may have raced with the queuing of a broadcast."""
-    keys = [Holder.key_of(row.chat_id) for row in rows]
-    gone = Contact.objects.filter(Q(subscribed=False) | Q(blocked=True), holder__key__in=keys)
-    chats = set(gone.values_list("chat_id", flat=True))
-    unwanted = [row.pk for row in rows if row.chat_id in chats]
-    cancel(Message.objects.filter(pk__in=unwanted), "The person no longer takes broadcasts.")
-    return [row for row in rows if row.chat_id not in chats]
+def _cancel_forbidden(rows: list[Message]) -> list[Message]:
+    """Return the others."""
+    objections = rule.objections(rows)
+    by_reason = defaultdict(list)
+    for pk, why in objections.items():
+        by_reason[why].append(pk)
+    for why, ids in by_reason.items():
+        cancel(Message.objects.filter(pk__in=ids), why)
+    return [row for row in rows if row.pk not in objections]
 
 
 @transaction.atomic

@@ -55,5 +55,7 @@ class Sender:
 def _params(message: Message) -> dict[str, Any]:
     if message.kind == Message.Kind.REFUND:
         return message.content
+    if message.kind == Message.Kind.TIDY:
+        return {"chat_id": message.chat_id, **message.params, "message_id": message.edited_id}
     paid = {"allow_paid_broadcast": True} if message.broadcast and message.broadcast.paid else {}
     return {"chat_id": message.chat_id, **message.content, **paid}

@@ -144,7 +144,8 @@ def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) 
     elif outcome.verdict is Verdict.UNKNOWN:
         message.state = State.UNKNOWN
     elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
-        message.state = State.FAILED
+        # People delete messages, and an outdated button is harmless.
+        message.state = State.CANCELLED if message.kind == Message.Kind.TIDY else State.FAILED
     else:
         message.state = State.QUEUED
     message.settled_at = None if message.state == State.QUEUED else now

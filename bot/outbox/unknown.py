@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from bot import wording
 from bot.models import Attempt, Contact, Decision, Message
+from bot.outbox import rule
 from bot.outbox.queue import enqueue
 from pools.kit import jobs
 from pools.models import Claim, Payment
@@ -79,8 +80,9 @@ def send_pointers() -> None:
         taken = overdue.filter(pk=news.pk).update(needs_pointer=False)
         if taken and (claim := news.claim) and _may_be_unaware(news, claim):
             params = wording.render("pointer", pool=claim.pool).params()
-            kind = Message.Kind.POINTER
-            enqueue([Message(chat_id=news.chat_id, kind=kind, claim=claim, params=params)])
+            pointer = Message(chat_id=news.chat_id, kind=Message.Kind.POINTER, params=params)
+            pointer.claim, pointer.drawn_for = claim, claim.standing
+            enqueue([pointer])
 
     jobs.for_each("message", overdue.select_related("claim__pool"), point)
 
@@ -112,10 +114,10 @@ def give_up(message: Message, actor: str) -> bool:
 
 
 def resend(message: Message, actor: str) -> bool:
-    """For an unknown or a failed message. The person may then have it twice."""
+    """For an unknown or a failed message that may still go. The person may then have it twice."""
+    if rule.objection(message):
+        return False
     rows = Message.objects.filter(state__in=[State.UNKNOWN, State.FAILED])
-    # Erasure leaves nothing to send.
-    rows = rows.exclude(broadcast=None, params={})
     again = {"state": State.QUEUED, "due_at": timezone.now(), "settled_at": None}
     # Its broadcast may be over, and one message is no reason to wait behind another.
     alone = {"priority": Message.Priority.REPLY} if message.broadcast_id else {}
@@ -125,9 +127,8 @@ def resend(message: Message, actor: str) -> bool:
 @jobs.chore("refunds", every=600, needs_token=True)
 def retry_refused_refunds() -> None:
     """A refusal may pass, as when the bot's balance was too low. The refund stays owed."""
-    refused = Message.objects.filter(
-        state=State.FAILED, priority=Message.Priority.NEWS, payment__state=Payment.State.REFUND_OWED
-    )
+    refunds = Message.objects.filter(kind=Message.Kind.REFUND, priority=Message.Priority.NEWS)
+    refused = refunds.filter(state=State.FAILED, payment__state=Payment.State.REFUND_OWED)
     refused.update(state=State.QUEUED, due_at=timezone.now(), settled_at=None)
 
 

@@ -1,0 +1,124 @@
+"""The one rule for whether a message may go. It is asked when the message's turn comes.
+
+Whatever queued a message, and however long ago, it goes only if it is still true and still wanted.
+The rule locks nothing: a change that commits after it has been asked is told by later news.
+"""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+
+from bot.models import Broadcast, Contact, Message
+from pools.models import Claim, Holder
+from pools.queries import claims_of
+
+Kind = Message.Kind
+
+ERASED = "The person's data was erased."
+BLOCKED = "The person has blocked the bot."
+BANNED = "The person is banned."
+STOPPED = "The person has sent /stop."
+NO_SLOT = "The person no longer has a slot in the pool."
+BROADCAST_CANCELLED = "The broadcast was cancelled."
+CODE_REPLACED = "Its code has been replaced since."
+OUTDATED = "It is out of date: the claim is now {state}."
+NOTHING_TO_EDIT = "The message that it edits is not known to have arrived."
+REWORDED = "A later edit has taken its place."
+
+
+def without_waiting(messages: QuerySet[Message]) -> QuerySet[Message]:
+    """Leave out those that stay queued: their broadcast is paused, or their target is not sent."""
+    paused = Broadcast.objects.filter(pk=OuterRef("broadcast"), state=Broadcast.State.PAUSED)
+    unsent = Message.objects.filter(pk=OuterRef("target"), state__in=Message.PENDING)
+    return messages.filter(
+        Q(broadcast=None) | ~Exists(paused),
+        Q(target=None) | Q(params__has_key="message_id") | ~Exists(unsent),
+    )
+
+
+def objections(messages: Sequence[Message]) -> dict[int, str]:
+    """By id, why each message must not go that must not. A few queries serve any number."""
+    # Money that is owed goes back, whatever has become of its payer.
+    messages = [message for message in messages if message.kind != Kind.REFUND]
+    prefetch_related_objects([each for each in messages if each.broadcast_id], "broadcast")
+    prefetch_related_objects([each for each in messages if each.target_id], "target")
+    facts = _Facts(messages)
+    return {message.pk: why for message in messages if (why := facts.objection_to(message))}
+
+
+def objection(message: Message) -> str:
+    return objections([message]).get(message.pk, "")
+
+
+class _Facts:
+    """How the people and the claims that some messages concern now stand."""
+
+    def __init__(self, messages: Sequence[Message]) -> None:
+        keys = {Holder.key_of(message.chat_id) for message in messages if message.chat_id > 0}
+        contacts = Contact.objects.filter(holder__key__in=keys).select_related("holder")
+        self.contacts = {contact.chat_id: contact for contact in contacts}
+        drawn = {message.claim_id for message in messages if message.drawn_for}
+        self.claims = Claim.objects.only("state", "code").in_bulk(drawn - {None})
+        holder_ids = [
+            self.contacts[message.chat_id].pk
+            for message in messages
+            if message.broadcast and message.broadcast.pool_id and message.chat_id in self.contacts
+        ]
+        granted = (claim for claim in claims_of(holder_ids) if claim.state == Claim.State.GRANTED)
+        self.slots = {(claim.pool_id, claim.holder_id) for claim in granted}
+
+    def objection_to(self, message: Message) -> str:
+        contact = self.contacts.get(message.chat_id)
+        erased_at = contact and contact.holder.erased_at
+        if _was_blanked(message) or (erased_at and message.created_at < erased_at):
+            return ERASED
+        if message.broadcast and (why := self._to_broadcast(message.broadcast, contact)):
+            return why
+        if contact and contact.blocked:
+            return BLOCKED
+        if message.kind == Kind.TIDY:
+            return _to_tidy(message)
+        if message.drawn_for and message.claim_id:
+            return _to_news(message.drawn_for, self.claims[message.claim_id])
+        return ""
+
+    def _to_broadcast(self, broadcast: Broadcast, contact: Contact | None) -> str:
+        if broadcast.state == Broadcast.State.CANCELLED:
+            return BROADCAST_CANCELLED
+        if not contact:
+            return ""
+        if contact.holder.banned:
+            return BANNED
+        if not contact.subscribed and contact.holder.erased_at:
+            return ERASED
+        if not contact.subscribed and not broadcast.about_slot:
+            return STOPPED
+        if broadcast.pool_id and (broadcast.pool_id, contact.pk) not in self.slots:
+            return NO_SLOT
+        return ""
+
+
+def _was_blanked(message: Message) -> bool:
+    """Erasure cancels what is queued and blanks the rest, which outlasts the person's return."""
+    has_left_the_queue = message.attempt_number or message.settled_at
+    return bool(has_left_the_queue and not message.content and not message.target)
+
+
+def _to_news(drawn_for: str, claim: Claim) -> str:
+    if claim.standing == drawn_for:
+        return ""
+    if drawn_for.startswith(claim.state):
+        return CODE_REPLACED
+    return OUTDATED.format(state=claim.state)
+
+
+def _to_tidy(tidy: Message) -> str:
+    if not tidy.edited_id:
+        return NOTHING_TO_EDIT
+    if tidy.attempt_number:
+        # While it waited to be tried again, newer words may have overtaken it.
+        later = Message.objects.filter(chat_id=tidy.chat_id, kind=Kind.TIDY, pk__gt=tidy.pk)
+        rewordings = later.filter(params__has_key="text").exclude(state=Message.State.CANCELLED)
+        if any(each.edited_id == tidy.edited_id for each in rewordings.select_related("target")):
+            return REWORDED
+    return ""
