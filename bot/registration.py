@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from bot import wording
 from bot.identity import bot_id, profile
+from bot.inbox import reception
 from bot.models import BotProfile, Gate
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
@@ -42,14 +43,16 @@ def own_username() -> str:
     return username
 
 
-@jobs.chore("webhook", every=30, needs_token=True)
+@jobs.chore("webhook", every=3, needs_token=True)
 def refresh_profile() -> BotProfile:
     """Store the bot's name and its webhook's state. A failure is stored too, and raised."""
     try:
         username, webhook = fetch("getMe")["username"], fetch("getWebhookInfo")
     except TelegramError as error:
+        reception.note_unanswered_look(may_pass=error.outcome.verdict is not Verdict.UNAUTHORIZED)
         _store(error=error.outcome.error)
         raise
+    reception.note_look(has_webhook=bool(webhook["url"]))
     return _store(username=username, webhook=webhook, checked_at=timezone.now(), error="")
 
 

@@ -46,6 +46,11 @@ class Environment(BaseSettings):
     alert_email: str | None = Field(
         None, pattern=r"^[^@\s]+@[^@\s]+$", description="one email address"
     )
+    dibs_alert_chat: str | None = Field(
+        None,
+        pattern=r"^(-?[1-9][0-9]{0,17}|@[A-Za-z][A-Za-z0-9_]{3,31})$",
+        description="a chat's id, such as -1001234567890, or a public group's or channel's @name",
+    )
     telegram_bot_token: str | None = Field(
         None,
         pattern=r"^[0-9]{1,16}:[A-Za-z0-9_-]+$",

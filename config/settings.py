@@ -172,8 +172,9 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
-# Mail
+# Alerts
 
+ALERT_CHAT = _env.dibs_alert_chat or ""
 ALERT_EMAIL = _env.alert_email or ""
 if _env.email_url:
     EMAIL_HOST = _env.email_url.host

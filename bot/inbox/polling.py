@@ -3,13 +3,19 @@
 import json
 import logging
 import threading
+import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 
+from django.db import DatabaseError, InterfaceError, connection, reset_queries
+
+from bot.inbox import reception
 from bot.inbox.intake import Intake
 from bot.inbox.recording import Answer
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
 from bot.telegram.updates import KINDS, parse_update
+from pools.kit import jobs
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +26,8 @@ STRAGGLER_SECONDS = 0.6
 ERROR_WAIT_SECONDS = 2.0
 # A person has stopped looking at the spinner by then, and a checkout has been cancelled.
 ANSWER_TIMEOUT = 15.0
+# How often a poller notes that it is at work.
+BEAT_SECONDS = 2.0
 
 
 class Poller:
@@ -29,15 +37,24 @@ class Poller:
         self._intake, self._stop = intake, stop
         self._offset: int | None = None
         self._unconfirmed: dict[int, Future[Answer]] = {}
+        self._is_failing = False
+        self._next_beat = 0.0
 
     def run(self) -> None:
         while not self._stop.is_set():
-            self.step()
+            # A long poll would leave it open, for all its length, whether the trouble is over.
+            self.step(0 if self._is_failing else LONG_POLL_SECONDS)
+        connection.close()
 
     def step(self, long_poll: int = LONG_POLL_SECONDS) -> None:
         outcome = self._get_updates(long_poll)
         if outcome is None:
             return
+        cut_off = outcome.says("terminated by other getUpdates")
+        self._is_failing = not (outcome.ok or cut_off)
+        if cut_off:
+            _note(reception.note_rival)
+        self._beat()
         if not outcome.ok:
             logger.warning("getUpdates failed: %s", outcome.error)
             patient = outcome.verdict is Verdict.UNAUTHORIZED
@@ -68,7 +85,23 @@ class Poller:
             if self._stop.is_set():
                 call.cancel()
                 return None
+            self._beat()
         return call.result()
+
+    def _beat(self) -> None:
+        if not self._is_failing and time.monotonic() >= self._next_beat:
+            _note(reception.note_polling)
+            self._next_beat = time.monotonic() + BEAT_SECONDS
+
+
+def _note(write: Callable[[], None]) -> None:
+    """Polling outlives the database's absence."""
+    try:
+        write()
+    except (DatabaseError, InterfaceError) as error:
+        jobs.log_failure("noting a poll", error)
+        connection.close()
+    reset_queries()
 
 
 def _send_answer(stored: Future[Answer]) -> None:

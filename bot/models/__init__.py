@@ -1,6 +1,7 @@
 from bot.models.inbox import CommandMark, Contact, SeenUpdate
 from bot.models.outbox import Attempt, Decision, Message, Pace
 from bot.models.publishing import Broadcast, Post
+from bot.models.symptoms import Flood, Reception
 from bot.models.telegram import BotProfile, Chore, Gate, SupportTexts
 
 __all__ = [
@@ -11,10 +12,12 @@ __all__ = [
     "CommandMark",
     "Contact",
     "Decision",
+    "Flood",
     "Gate",
     "Message",
     "Pace",
     "Post",
+    "Reception",
     "SeenUpdate",
     "SupportTexts",
 ]

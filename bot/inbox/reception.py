@@ -1,0 +1,78 @@
+"""Noting how updates come in, and judging from the notes whether they can.
+
+Every judgement waits for its evidence to last, because a start or a restart gives the same signs
+for a few seconds.
+"""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from bot.identity import bot_id
+from bot.models import Reception
+
+# Time for a poller to restart, or for a deployment that is starting to register its webhook.
+GRACE = timedelta(seconds=12)
+# Looks come every three seconds. After a longer gap, nothing is known of the time between.
+LONGEST_GAP = timedelta(seconds=8)
+# A dropped connection fails one look, or two.
+BLIP = timedelta(seconds=8)
+# Two pollers overlap for less than this when one replaces the other.
+HANDOVER = timedelta(seconds=6)
+# Bot libraries wait up to 30 s before they poll again after an error.
+RIVAL_GONE = timedelta(seconds=45)
+
+
+def current() -> Reception:
+    return Reception.objects.filter(pk=bot_id()).first() or Reception(pk=bot_id())
+
+
+def note_look(*, has_webhook: bool) -> None:
+    now, was = timezone.now(), current()
+    if has_webhook:
+        _store(looked_at=now, unanswered_since=None, webhook_at=now, no_webhook_since=None)
+    else:
+        unbroken = was.looked_at and now - was.looked_at < LONGEST_GAP
+        since = was.no_webhook_since if unbroken or has_no_way_in(was) else None
+        _store(looked_at=now, unanswered_since=None, no_webhook_since=since or now)
+
+
+def note_unanswered_look(*, may_pass: bool) -> None:
+    since = current().unanswered_since or timezone.now()
+    _store(unanswered_since=since if may_pass else min(since, timezone.now() - BLIP))
+
+
+def note_polling() -> None:
+    _store(polled_at=timezone.now())
+
+
+def note_rival() -> None:
+    now, was = timezone.now(), current()
+    goes_on = was.rival_at and now - was.rival_at < RIVAL_GONE
+    _store(rival_at=now, rival_since=was.rival_since if goes_on else now)
+
+
+def has_no_way_in(notes: Reception) -> bool:
+    """As of the last look, so that the time for which all of Dibs was stopped does not count."""
+    if not (notes.no_webhook_since and notes.looked_at):
+        return False
+    since = max(notes.no_webhook_since, notes.polled_at or notes.no_webhook_since)
+    return notes.looked_at - since >= GRACE
+
+
+def last_came_by_webhook(notes: Reception) -> bool:
+    return bool(notes.webhook_at and (not notes.polled_at or notes.polled_at < notes.webhook_at))
+
+
+def has_rival(notes: Reception, now: datetime) -> bool:
+    if not (notes.rival_since and notes.rival_at):
+        return False
+    return notes.rival_at - notes.rival_since >= HANDOVER and now - notes.rival_at < RIVAL_GONE
+
+
+def may_be_a_blip(notes: Reception, now: datetime) -> bool:
+    return bool(notes.unanswered_since and now - notes.unanswered_since < BLIP)
+
+
+def _store(**fields: datetime | None) -> None:
+    Reception.objects.update_or_create(pk=bot_id(), defaults=fields)
