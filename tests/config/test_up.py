@@ -1,5 +1,6 @@
 """`up` and `setwebhook`. tests/shipping/test_install.py walks through `up` in a browser."""
 
+import json
 import re
 import shutil
 import signal
@@ -7,12 +8,16 @@ import socket
 from io import StringIO
 from pathlib import Path
 
+import httpx
 import pytest
 from django.core.management import CommandError, call_command
 
+from bot.sandbox.page import CHANNEL_ID
 from bot.telegram.client import fetch
 from bot.telegram.updates import KINDS
+from config.rehearsal import playground
 from config.rehearsal.processes import LOOPBACK, free_port, refusing_port
+from config.rehearsal.queries import read_past
 from tests.support.waiting import wait_until
 
 
@@ -73,6 +78,86 @@ def test_with_no_token_it_runs_the_sandbox_in_a_database_of_its_own(deployment):
     exports = re.search(r"export (.*)", first.output)[1]
     deployment.env |= dict(pair.split("=") for pair in exports.split())
     assert deployment.status()["pools"] == [{"slug": "demo", "capacity": 3, "remaining": 3}]
+
+
+class Play:
+    """`up` with no token, used through the actions of its chat page."""
+
+    def __init__(self, deployment):
+        self.port = free_port()
+        self.process = up(deployment, self.port)
+        self.url = re.search(r"Chat +(\S+)/", self.process.output)[1]
+        exports = re.search(r"export (.*)", self.process.output)[1]
+        self.exports = dict(pair.split("=") for pair in exports.split())
+
+    def act(self, do, **details):
+        response = httpx.post(f"{self.url}/page/act", json={"do": do, **details}, trust_env=False)
+        return response.raise_for_status().json()
+
+    def messages(self, person, chat=None, having="text"):
+        state = httpx.get(f"{self.url}/page/state/{person}/{chat or person}", trust_env=False)
+        return [message for message in state.json()["messages"] if having in message]
+
+    def kill(self, deployment):
+        self.process.kill()
+        wait_until(lambda: not left_running(deployment))
+
+
+@pytest.mark.sqlite
+def test_the_sandbox_lasts_as_long_as_its_database(deployment):
+    deployment.env["TELEGRAM_BOT_TOKEN"] = ""
+    (folder := deployment.data_dir / "sandbox").mkdir()
+    shutil.copy(deployment.sqlite_file, folder)
+    (deployment.folder / ".env").write_text("TIME_ZONE=Asia/Tokyo\n")
+    deployment.env |= {"DIBS_ENV_FILE": "", "TIME_ZONE": ""}
+    play = Play(deployment)
+    assert "TIME_ZONE=Asia/Tokyo\n" in Path(play.exports["DIBS_ENV_FILE"]).read_text()
+    second = deployment.run("up", f"--port={free_port()}")
+    assert (second.returncode, "Another `up`" in second.stderr) == (1, True)
+
+    # From here on this is the shell into which the line was pasted.
+    deployment.env |= play.exports
+    deployment.run("createpool", "paid", "--capacity=2", "--price-stars=25", check=True)
+    deployment.run("announce", "paid", "--chat=@dibs_sandbox", check=True)
+    ann = play.act("open")["id"]
+    play.act("say", person=ann, chat=ann, text="/claim paid")
+    (invoice,) = wait_until(lambda: play.messages(ann, having="invoice"))
+    (post,) = wait_until(lambda: play.messages(ann, CHANNEL_ID))
+    play.act("charge", person=ann, chat=ann, message=invoice["message_id"], deliver=False)
+    play.kill(deployment)
+
+    play = Play(deployment)
+    assert play.messages(ann, having="invoice") == [invoice]
+    assert play.messages(ann, CHANNEL_ID)[0]["message_id"] == post["message_id"]
+    deployment.run("reconcilepayments", check=True)
+    (claim,) = json.loads(deployment.run("exportclaims", "paid", "--format=json").stdout)
+    assert (claim["holder"], claim["state"]) == (f"tg:{ann}", "granted")
+    play.kill(deployment)
+
+    # As the first release left a folder: a database and no world.
+    (folder / "world.json").unlink()
+    play = Play(deployment)
+    newcomer = play.act("open")["id"]
+    assert newcomer != ann
+    deployment.run("announce", "demo", "--chat=@dibs_sandbox", check=True)
+    (newer,) = wait_until(lambda: play.messages(newcomer, CHANNEL_ID))
+    assert newer["message_id"] > post["message_id"]
+    (charge,) = read_past(folder / "dibs.sqlite3").charges
+    play.act("refund", text=charge[0])
+    wait_until(lambda: list(read_past(folder / "dibs.sqlite3").charges) == [(*charge[:3], True)])
+
+
+@pytest.mark.once
+def test_a_world_ends_with_its_database_and_a_damaged_one_is_named(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    with playground.running(0, "") as sandbox:
+        sandbox.person(7).say("Hi")
+    with playground.running(0, "") as sandbox:
+        assert (sandbox.pending_updates, sandbox.person(7).started) == (0, False)
+    (tmp_path / "sandbox" / "dibs.sqlite3").touch()
+    (tmp_path / "sandbox" / "world.json").write_text("{")
+    with pytest.raises(CommandError, match=r"damaged.*Delete it"), playground.running(0, ""):
+        pass
 
 
 @pytest.mark.once

@@ -1,6 +1,5 @@
 import os
 import secrets
-import shlex
 import subprocess
 import sys
 import threading
@@ -20,6 +19,7 @@ from config.deployment import agreement, background
 from config.deployment.running import end_with_parent, require_ready_database
 from config.environment import LOOPBACK_HOSTS
 from config.management.commands.serve import add_address_arguments, require_free_port
+from config.rehearsal import playground
 from pools.kit import commands, jobs
 from pools.kit.commands import on_shutdown
 from pools.lifecycle import create_pool
@@ -42,7 +42,8 @@ class Command(commands.Command):
         reachable = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
         self.local_url = f"http://{reachable}:{port}"
         self.address = [f"--host={host}", f"--port={port}", "--child"]
-        if settings.TELEGRAM_BOT_TOKEN:
+        # A shell that has the printed `export` line has the sandbox's token, not a bot's.
+        if options["sandbox_url"] or (settings.TELEGRAM_BOT_TOKEN and not playground.entered()):
             self._run(options["take_over"], options["sandbox_url"])
         elif reachable in LOOPBACK_HOSTS:
             self._run_against_sandbox(port)
@@ -51,23 +52,12 @@ class Command(commands.Command):
 
     def _run_against_sandbox(self, port: int) -> None:
         """Run `up` again with the sandbox's address and token: nothing else tells it apart."""
-        from bot.sandbox import Sandbox
-
         try:
             require_free_port("127.0.0.1", chat_port := port + 1)
         except CommandError:
             chat_port = 0
-        with Sandbox(port=chat_port, flood_limits=True) as sandbox:
-            environment = {
-                # A database of its own, so that play never mixes with a real bot's data.
-                **dict.fromkeys(("DATABASE_URL", "CELERY_BROKER_URL", "ALERT_EMAIL"), ""),
-                "DIBS_ENV_FILE": os.devnull,
-                "DIBS_DATA_DIR": str(settings.DATA_DIR / "sandbox"),
-                "PUBLIC_URL": self.local_url,
-                "TELEGRAM_API_URL": sandbox.url,
-                "TELEGRAM_BOT_TOKEN": sandbox.token,
-                "TIME_ZONE": settings.TIME_ZONE,
-            }
+        with playground.running(chat_port, self.local_url) as sandbox:
+            environment = playground.environment()
             child = _start("up", *self.address, f"--sandbox-url={sandbox.url}", **environment)
             _wait_for_either(child)
             child.terminate()
@@ -77,7 +67,7 @@ class Command(commands.Command):
     def _run(self, take_over: bool, sandbox_url: str | None) -> None:
         call_command("migrate", verbosity=0)
         if sandbox_url:
-            # A new sandbox has no invoice or webhook that older secrets would matter to.
+            # In play, a few outdated invoices are better than a refusal to start.
             agreement.rotate()
         require_ready_database()
         if not settings.PUBLIC_URL:
@@ -133,9 +123,8 @@ class Command(commands.Command):
             User.objects.create_superuser("admin", password=password)
             lines += ["  Login  admin", f"  Password  {password}  (shown only this once)"]
         if sandbox_url:
-            folder = shlex.quote(str(settings.DATA_DIR))
-            lines += ["", "For other commands to reach the sandbox's data:"]
-            lines.append(f"  export DIBS_DATA_DIR={folder} DIBS_ENV_FILE=/dev/null DATABASE_URL=")
+            lines += ["", "For other commands to reach the sandbox:"]
+            lines.append(f"  {playground.export_line()}")
         self.stdout.write("\n".join(lines) + "\n\n")
         self.stdout.flush()
 
