@@ -77,7 +77,7 @@ class HolderAdmin(FoundByPerson[Holder]):
 
     def standing(self, holder: Holder) -> SafeString:
         banned = badge("banned") if holder.banned else ""
-        return format_html("{} {}", banned, badge("erased") if holder.erased_at else "")
+        return format_html("{} {}", banned, badge("erased") if holder.is_erased else "")
 
     def first_seen(self, holder: Holder) -> str | None:
         return moment(holder.created_at)

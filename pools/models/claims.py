@@ -25,6 +25,11 @@ class Holder(models.Model):
         # Never the name: this reaches logs and the admin's history, which erasure leaves alone.
         return self.key
 
+    @property
+    def is_erased(self) -> bool:
+        """`erased_at` outlasts a return, so that a late update can still be told from a new one."""
+        return bool(self.erased_at) and not self.name
+
     @staticmethod
     def key_of(telegram_id: int) -> str:
         return f"tg:{telegram_id}"

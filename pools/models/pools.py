@@ -118,6 +118,10 @@ class Pool(models.Model):
         # A name, title or code is up to 256 characters, and a message at most 4096.
         if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
             raise ValidationError({"win_message": "Use at most six placeholders."})
+        # A link that is already stored must not stand in the way of a pause or any other change.
+        flaw = self.join_url and validators.link_flaw(self.join_url)
+        if flaw and not Pool.objects.filter(pk=self.pk, join_url=self.join_url).exists():
+            raise ValidationError({"join_url": flaw})
 
     @property
     def taken(self) -> int:
