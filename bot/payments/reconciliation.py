@@ -16,6 +16,7 @@ from pools.payments import STARS, Charge, record_payment, record_refund
 PAGE = 100  # The most that Telegram gives.
 # Telegram does not promise that offsets are stable, so pages overlap.
 OVERLAP = 10
+NANO = 10**9
 
 
 @dataclass
@@ -80,11 +81,19 @@ def _charge(transaction: dict[str, Any], partner: dict[str, Any]) -> Charge | No
     """None for withdrawals, gifts, the fees of paid broadcasts and the like."""
     if partner.get("type") != "user" or partner.get("transaction_type") != "invoice_payment":
         return None
+    order = order_of(partner.get("invoice_payload", ""))
     return Charge(
         id=transaction["id"],
         payer_key=Holder.key_of(partner["user"]["id"]),
-        amount=abs(transaction["amount"]),
+        # The list shows what the bot was left with. An invoice can only be paid in full.
+        amount=order.stars if order else _stars_paid(transaction, partner.get("affiliate") or {}),
         currency=STARS,
         at=datetime.fromtimestamp(transaction["date"], UTC),
-        order=order_of(partner.get("invoice_payload", "")),
+        order=order,
     )
+
+
+def _stars_paid(*shares: dict[str, int]) -> int:
+    """The sum of the bot's and an affiliate's shares, which in a refund may be negative."""
+    nanostars = (each.get("amount", 0) * NANO + each.get("nanostar_amount", 0) for each in shares)
+    return round(sum(map(abs, nanostars)) / NANO)

@@ -7,6 +7,7 @@ from bot.sandbox import Error
 from bot.telegram.client import fetch
 from config.deployment import background
 from pools.lifecycle import change_pool
+from pools.models import Payment
 from tests.bot.shop import HOLD_SECONDS, PRICE, charge_id, payment_states, told, warnings
 from tests.pools.rig import ACTOR, counts, standing
 
@@ -64,6 +65,34 @@ def test_a_foreign_charge_is_reported_and_never_refunded(dibs, shop, ann, update
     assert f"left alone: {charge_id(foreign)}" in capsys.readouterr().out
     assert (payment_states(), shop.refund_calls(), standing(shop.pool)) == (["foreign"], [], {})
     assert "foreign_charges" in warnings()
+
+
+@pytest.mark.parametrize("per_mille", [200, 333, 999])
+def test_a_commission_does_not_make_a_good_payment_a_wrong_one(dibs, shop, ann, per_mille):
+    payment = ann.charge(shop.invoice(ann), commission_per_mille=per_mille, deliver=False)
+    assert shop.telegram.transactions[0]["amount"] < PRICE
+    assert reconcile() == Report(read=1, payments_found=1)
+    dibs.drain()
+    assert (standing(shop.pool), shop.refund_calls()) == ({ann.id: "granted"}, [])
+    assert list(Payment.objects.values_list("state", "amount")) == [("kept", PRICE)]
+
+    shop.telegram.refund(charge_id(payment), deliver=False)
+    assert reconcile() == Report(read=2, refunds_found=1)
+    assert list(Payment.objects.values_list("state", "amount")) == [("refunded", PRICE)]
+    assert counts(shop.pool) == (1, 1)
+
+
+@pytest.mark.parametrize("per_mille", [0, 333, 999])
+@pytest.mark.parametrize("state", ["foreign", "refunded"])
+def test_without_its_invoice_a_charge_still_has_what_the_person_paid(shop, ann, state, per_mille):
+    payment = ann.charge(shop.invoice(ann), commission_per_mille=per_mille, deliver=False)
+    if state == "refunded":
+        shop.telegram.refund(charge_id(payment), deliver=False)
+        del shop.telegram.transactions[0]
+    (entry,) = shop.telegram.transactions
+    del (entry.get("source") or entry["receiver"])["invoice_payload"]
+    reconcile()
+    assert list(Payment.objects.values_list("state", "amount")) == [(state, PRICE)]
 
 
 def test_what_is_not_a_purchase_is_passed_over(shop):
