@@ -15,6 +15,8 @@ from pydantic import AnyUrl, Field, HttpUrl, RedisDsn, UrlConstraints, field_val
 from pydantic import ValidationError as PydanticError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot.telegram import proxies
+
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 # Close enough for one or two slips of the finger, and far from other programs' variables.
@@ -60,6 +62,7 @@ class Environment(BaseSettings):
         None, pattern=r"^[A-Za-z0-9_-]{1,256}$", description="at most 256 of A-Z, a-z, 0-9, _ and -"
     )
     telegram_api_url: HttpUrl = HttpUrl("https://api.telegram.org")
+    telegram_proxy_url: str | None = None
     telegram_send_rate: float = Field(30, gt=0, allow_inf_nan=False)
     telegram_read_timeout: float = Field(60, gt=0, le=3600)
 
@@ -89,6 +92,20 @@ class Environment(BaseSettings):
         if url:
             dj_database_url.parse(url)
         return url
+
+    @field_validator("telegram_proxy_url")
+    @classmethod
+    def is_a_proxy(cls, url: str | None) -> str | None:
+        return url if not url or url == proxies.NO_PROXY else proxies.normalized(url)
+
+    def telegram_proxy(self) -> str:
+        """The proxy for calls to Telegram, or "" for none."""
+        if self.telegram_proxy_url == proxies.NO_PROXY or not self.telegram_bot_token:
+            return ""
+        try:
+            return self.telegram_proxy_url or proxies.usual_proxy(str(self.telegram_api_url))
+        except ValueError as error:
+            raise ImproperlyConfigured(str(error)) from None
 
 
 def env_file() -> Path:

@@ -2,6 +2,8 @@ import logging
 
 from django.conf import settings
 
+from bot.telegram import proxies
+
 
 class RedactingFormatter(logging.Formatter):
     """The last line of defence: libraries put URLs, and so the token, into their errors."""
@@ -9,7 +11,8 @@ class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = super().format(record)
         token_secret = settings.TELEGRAM_BOT_TOKEN.partition(":")[2]
-        for secret in (token_secret, settings.TELEGRAM_WEBHOOK_SECRET, settings.SECRET_KEY):
+        own = (token_secret, settings.TELEGRAM_WEBHOOK_SECRET, settings.SECRET_KEY)
+        for secret in (*own, *proxies.secrets_of(settings.TELEGRAM_PROXY_URL)):
             # A very short secret protects nothing, and hiding it would shred every line.
             if len(secret) >= 8:
                 line = line.replace(secret, "[hidden]")

@@ -24,6 +24,7 @@ TELEGRAM_WEBHOOK_SECRET = _env.telegram_webhook_secret or generated_secret(
     DATA_DIR, "webhook-secret"
 )
 TELEGRAM_API_URL = str(_env.telegram_api_url).rstrip("/")
+TELEGRAM_PROXY_URL = _env.telegram_proxy()
 TELEGRAM_SEND_RATE = _env.telegram_send_rate
 TELEGRAM_READ_TIMEOUT = _env.telegram_read_timeout
 KEEP_MESSAGES = timedelta(days=_env.dibs_keep_messages_days)

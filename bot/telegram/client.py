@@ -26,7 +26,8 @@ def submit(
 
     token = settings.TELEGRAM_BOT_TOKEN
     url = f"{settings.TELEGRAM_API_URL}/bot{token}/{method}"
-    return start_post(url, token, params, timeout or settings.TELEGRAM_READ_TIMEOUT, not_before)
+    timeout = timeout or settings.TELEGRAM_READ_TIMEOUT
+    return start_post(url, token, params, timeout, not_before, settings.TELEGRAM_PROXY_URL)
 
 
 def fetch(method: str, *, wait: float = 15.0, **params: Any) -> Any:

@@ -6,11 +6,14 @@ import os
 import threading
 import time
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 import aiohttp
+from aiohttp_socks import ProxyConnector
 
+from bot.telegram import proxies
 from bot.telegram.outcomes import Outcome, Verdict, judge
 
 # Telegram is near or it is down; and a call that never connected is safe to make again.
@@ -23,11 +26,11 @@ _starting = threading.Lock()
 
 
 def start_post(
-    url: str, token: str, params: dict[str, Any], timeout: float, not_before: float
+    url: str, token: str, params: dict[str, Any], timeout: float, not_before: float, proxy: str = ""
 ) -> Future[Outcome]:
     with _starting:
-        loop, session = _runtime(os.getpid())
-    posting = _post(session, url, token, params, timeout, not_before)
+        loop, session = _runtime(os.getpid(), proxy)
+    posting = _post(session, url, token, params, timeout, not_before, proxy)
     return asyncio.run_coroutine_threadsafe(posting, loop)
 
 
@@ -38,35 +41,51 @@ async def _post(
     params: dict[str, Any],
     timeout: float,
     not_before: float,
+    proxy: str,
 ) -> Outcome:
     if not token:
         return Outcome(Verdict.UNAUTHORIZED, error="TELEGRAM_BOT_TOKEN is not set")
     await asyncio.sleep(not_before - time.time())
     started = time.monotonic()
-    # The connect limit must fire first: only it proves that nothing was sent.
+    request = SimpleNamespace(has_left=False)
     limits = aiohttp.ClientTimeout(total=timeout, connect=min(CONNECT_TIMEOUT, timeout * 0.8))
     try:
-        async with session.post(url, json=params, timeout=limits, allow_redirects=False) as answer:
+        async with session.post(
+            url, json=params, timeout=limits, allow_redirects=False, trace_request_ctx=request
+        ) as answer:
             return judge(answer.status, await answer.read(), time.monotonic() - started)
     except Exception as error:
-        connecting = isinstance(
-            error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError
-        )
-        verdict = Verdict.UNREACHABLE if connecting else Verdict.UNKNOWN
+        # The kind of error cannot tell: a reset by a proxy looks the same before and after.
+        verdict = Verdict.UNKNOWN if request.has_left else Verdict.UNREACHABLE
         detail = str(error).replace(url, "the Bot API").replace(token.partition(":")[2], "[hidden]")
         cause = f"{type(error).__name__}: {detail or f'no answer in {timeout:g} s'}"
+        if proxy:
+            cause = f"Through the proxy {proxies.address(proxy)}: {proxies.quote(cause, proxy)}"
         return Outcome(verdict, time.monotonic() - started, error=cause[:500])
 
 
+async def _note_leaving(_session: object, trace: SimpleNamespace, _headers: object) -> None:
+    """aiohttp calls this once it has a connection or tunnel, before it writes the first byte."""
+    trace.trace_request_ctx.has_left = True
+
+
 @cache
-def _runtime(pid: int) -> tuple[asyncio.AbstractEventLoop, aiohttp.ClientSession]:
+def _runtime(pid: int, proxy: str) -> tuple[asyncio.AbstractEventLoop, aiohttp.ClientSession]:
     """One for each process: a forked child inherits no threads."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="telegram", daemon=True).start()
 
     async def connect() -> aiohttp.ClientSession:
-        pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_CONNECTION_SECONDS)
-        return aiohttp.ClientSession(connector=pool, cookie_jar=aiohttp.DummyCookieJar())
+        # Always a tunnel, also for http://. A proxy that forwards a request answers 502 whether
+        # or not the request arrived, while a tunnel that fails has carried nothing.
+        connector = partial(ProxyConnector.from_url, proxy) if proxy else aiohttp.TCPConnector
+        tracing = aiohttp.TraceConfig()
+        tracing.on_request_headers_sent.append(_note_leaving)
+        return aiohttp.ClientSession(
+            connector=connector(limit=0, keepalive_timeout=IDLE_CONNECTION_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            trace_configs=[tracing],
+        )
 
     session = asyncio.run_coroutine_threadsafe(connect(), loop).result()
 

@@ -10,12 +10,11 @@ from django.conf import settings
 from django.core import checks
 from django.core.management import CommandError
 from django.db import DatabaseError, connection
-from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from bot import identity, registration
 from bot.models import Gate, Post
-from bot.telegram.client import TelegramError, fetch
+from bot.telegram import proxies
+from bot.telegram.client import TelegramError, fetch, submit
 from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
 from config.deployment import agreement
@@ -93,6 +92,19 @@ def _workers() -> str:
     return "One was seen in the last minute."
 
 
+def _proxy() -> str:
+    if not (proxy := settings.TELEGRAM_PROXY_URL):
+        return "None is used to reach Telegram."
+    outcome = submit("getMe", {}, timeout=15).result()
+    if outcome.status is None:
+        raise CommandError(
+            f"{outcome.error.rstrip('.')}. Check the address and login in TELEGRAM_PROXY_URL, or "
+            "without it in HTTPS_PROXY or ALL_PROXY, and that the proxy allows a tunnel to "
+            "TELEGRAM_API_URL."
+        )
+    return f"Telegram answers through {proxies.address(proxy)}."
+
+
 def _token() -> str:
     if not settings.TELEGRAM_BOT_TOKEN:
         raise CommandError("Get a token from @BotFather, and set TELEGRAM_BOT_TOKEN.")
@@ -102,7 +114,8 @@ def _token() -> str:
         advice = (
             "Get the current token from @BotFather, and set TELEGRAM_BOT_TOKEN."
             if error.outcome.verdict is Verdict.UNAUTHORIZED
-            else "Check the network and TELEGRAM_API_URL."
+            else "Check the network and TELEGRAM_API_URL. If Telegram is blocked here, set "
+            "TELEGRAM_PROXY_URL."
         )
         raise CommandError(f"{error}. {advice}") from None
 
@@ -140,16 +153,12 @@ def _channels() -> str:
         f"The bot cannot check who is in {gate.chat}: {gate.problem.rstrip('.')}."
         for gate in Gate.objects.exclude(problem="").order_by("chat")
     ]
-    posts = Post.objects.filter(pool__in=_unclosed_pools())
+    posts = Post.objects.filter(pool__in=Pool.objects.unclosed())
     chats = sorted(set(posts.values_list("chat_id", flat=True)))
     problems += [f"The bot cannot post in {chat}." for chat in chats if not _can_post(chat)]
     if problems:
         raise CommandError(f"{' '.join(problems)} Make it an admin there that may post messages.")
     return f"Required chats: {Gate.objects.count()}. Chats with posts: {len(chats)}."
-
-
-def _unclosed_pools() -> QuerySet[Pool]:
-    return Pool.objects.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
 
 
 def _can_post(chat_id: int) -> bool:
@@ -177,9 +186,10 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "secrets": (_secrets, ("database", "migrations")),
     "broker": (_broker, ()),
     "workers": (_workers, ("database", "migrations")),
-    "token": (_token, ()),
-    "webhook": (_webhook, ("token",)),
-    "channels": (_channels, ("database", "migrations", "token")),
+    "proxy": (_proxy, ()),
+    "token": (_token, ("proxy",)),
+    "webhook": (_webhook, ("proxy", "token")),
+    "channels": (_channels, ("database", "migrations", "proxy", "token")),
 }
 
 
