@@ -10,7 +10,8 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 # pytest exits with 5 when ARGS select only tests that belong to the other database's run.
 # A file stays with one worker, because some share a rehearsal among their tests.
-PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
+PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder --split \
+	$(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
 
 .PHONY: run test lint bench install-dev
 
@@ -18,8 +19,8 @@ run: $(VENV)/.installed
 	exec $(BIN)/python manage.py up $(ARGS)
 
 test: install-dev
-	TEST_DATABASE=sqlite $(PYTEST)
 	TEST_DATABASE=postgresql $(PYTEST)
+	TEST_DATABASE=sqlite $(PYTEST)
 
 lint: install-dev
 	$(BIN)/ruff check .

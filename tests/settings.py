@@ -1,6 +1,7 @@
 """The product's own settings, under an environment that owes nothing to the developer's."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -10,6 +11,9 @@ from config.environment import Environment
 from config.rehearsal.deployment import scratch_settings
 from config.rehearsal.postgres import USER
 from config.rehearsal.processes import LOOPBACK, refusing_port
+
+# At the default, much of a run goes to searching loaded modules for garbage.
+gc.set_threshold(50_000)
 
 TEST_DATABASE = os.environ.get("TEST_DATABASE") or "sqlite"
 if TEST_DATABASE not in ("sqlite", "postgresql"):
@@ -24,14 +28,9 @@ for _name in list(os.environ):
         del os.environ[_name]
 os.environ.update(scratch_settings(_data_dir))
 if TEST_DATABASE == "postgresql":
-    # The first test that needs the server starts it, and fills in its port and password.
+    # `tests.support.databases` fills in the port, the password and the name.
     os.environ["DATABASE_URL"] = f"postgres://{USER}@{LOOPBACK}:{refusing_port()}/postgres"
 
 from config.settings import *  # noqa: E402, F403
-from config.settings import DATABASES  # noqa: E402
-
-if TEST_DATABASE == "sqlite":
-    # A database in memory would not lock between threads as a file does.
-    DATABASES["default"]["TEST"] = {"NAME": str(_data_dir / "test.sqlite3")}
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -39,7 +39,32 @@ def _account() -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-class Postgres:
+class Databases:
+    """Those of a server that is running, whichever process started it."""
+
+    def __init__(self, port: int, password: str) -> None:
+        self.port = port
+        self.password = password
+
+    def url(self, database: str = "postgres") -> str:
+        return f"postgres://{USER}:{self.password}@{LOOPBACK}:{self.port}/{database}"
+
+    def create_database(self, template_url: str | None = None) -> str:
+        """Returns the URL of a new database: empty, or a copy of one that nobody is using."""
+        name = f"dibs_{secrets.token_hex(6)}"
+        template = _database_name(template_url) if template_url else "template0"
+        self._execute("CREATE DATABASE {} TEMPLATE {}", name, template)
+        return self.url(name)
+
+    def drop_database(self, url: str) -> None:
+        self._execute("DROP DATABASE {} WITH (FORCE)", _database_name(url))
+
+    def _execute(self, statement: str, *names: str) -> None:
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(sql.SQL(statement).format(*map(sql.Identifier, names)))
+
+
+class Postgres(Databases):
     """As a context manager it starts, and at the end stops and removes its files.
 
     `durable` makes commits wait for the disk, as they do in production. Without it they still
@@ -52,9 +77,8 @@ class Postgres:
             raise ScratchError(f"initdb was not found. {HOW_TO_INSTALL}")
         self.binaries = binaries
         self.durable = durable
-        self.port = free_port()
         # Every account on the machine can reach a loopback port.
-        self.password = secrets.token_hex(16)
+        super().__init__(free_port(), password=secrets.token_hex(16))
         self._folder = Path(tempfile.mkdtemp(prefix="dibs-postgres-"))
         self._data = self._folder / "data"
         self._server: Process | None = None
@@ -69,9 +93,6 @@ class Postgres:
 
     def __exit__(self, *exception: object) -> None:
         self.remove()
-
-    def url(self, database: str = "postgres") -> str:
-        return f"postgres://{USER}:{self.password}@{LOOPBACK}:{self.port}/{database}"
 
     def start(self) -> None:
         """Returns once the server answers. The port and the data are those of the last start."""
@@ -110,16 +131,6 @@ class Postgres:
         self.crash()
         shutil.rmtree(self._folder)
 
-    def create_database(self, template_url: str | None = None) -> str:
-        """Returns the URL of a new database: empty, or a copy of one that nobody is using."""
-        name = f"dibs_{secrets.token_hex(6)}"
-        template = _database_name(template_url) if template_url else "template0"
-        self._execute("CREATE DATABASE {} TEMPLATE {}", name, template)
-        return self.url(name)
-
-    def drop_database(self, url: str) -> None:
-        self._execute("DROP DATABASE {} WITH (FORCE)", _database_name(url))
-
     def _initialise(self) -> None:
         password_file = self._folder / "password"
         password_file.write_text(self.password)
@@ -157,10 +168,6 @@ class Postgres:
         except psycopg.OperationalError:
             return False
         return True
-
-    def _execute(self, statement: str, *names: str) -> None:
-        with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(sql.SQL(statement).format(*map(sql.Identifier, names)))
 
 
 def _database_name(url: str) -> str:

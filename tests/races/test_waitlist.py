@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from pools import books
@@ -18,7 +18,7 @@ from pools.models import Claim, Pool
 from pools.operating import move_to_head, release, set_banned
 from pools.stock import add_codes
 from tests.pools.rig import ACTOR, ask, cancel, claims_of, holder, make_pool, standing
-from tests.support.waiting import wait_until
+from tests.support.waiting import someone_waits_for_a_lock, wait_until
 
 pytestmark = pytest.mark.postgresql
 
@@ -107,12 +107,6 @@ def test_a_holder_cancelling_twice_while_a_newcomer_claims_makes_one_offer(race)
     race(partial(cancel, pool, 1), partial(ask, pool, 4), partial(cancel, pool, 1))
     assert standing(pool) == {2: "offered", 3: "waiting", 4: "waiting"}
     assert replay(pool)["offered"] == 1
-
-
-def someone_waits_for_a_lock():
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted")
-        return cursor.fetchall()
 
 
 @pytest.fixture

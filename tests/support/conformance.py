@@ -5,8 +5,9 @@ Dibs and the sandbox are written from one reading of that API, and could share a
 
 import json
 
-from aiogram import methods, types
 from pydantic import BaseModel, TypeAdapter
+
+from tests.support.botapi import methods, types
 
 
 def check_update(update):

@@ -1,24 +1,14 @@
-"""Which tests belong to which run, the rule that CI skips nothing, and the shared fixtures."""
+"""The rule that CI skips nothing, and the fixtures for Redis and Chromium."""
 
-import os
 from urllib.parse import urlsplit
 
 import pytest
-from django.conf import settings
 from django.db import connections
 
-from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
-from tests.support.servers import Redis, require
+from tests.support.servers import UNDER_CI, Redis, require
 
-pytest_plugins = ["tests.support.deployment"]
+pytest_plugins = ["tests.support.runs", "tests.support.databases", "tests.support.deployment"]
 
-UNDER_CI = bool(os.environ.get("CI"))
-# Each marker, with the only run that has its tests, and its meaning.
-MARKERS = {
-    "postgresql": ("postgresql", "needs PostgreSQL"),
-    "sqlite": ("sqlite", "needs SQLite"),
-    "once": ("sqlite", "does not depend on the database, so one run is enough"),
-}
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
@@ -32,30 +22,6 @@ CHROMIUM_FLAGS = [
 ]
 # Enough of a process's log to hold a traceback.
 LOG_TAIL_CHARACTERS = 6000
-
-
-def pytest_configure(config):
-    for name, (_, meaning) in MARKERS.items():
-        config.addinivalue_line("markers", f"{name}: {meaning}")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_sessionstart():
-    if settings.TEST_DATABASE == "postgresql" and not find_binaries():
-        pytest.exit(f"The PostgreSQL run is skipped. {HOW_TO_INSTALL}", returncode=int(UNDER_CI))
-
-
-def pytest_report_header():
-    return f"database: {settings.TEST_DATABASE}"
-
-
-def pytest_collection_modifyitems(config, items):
-    foreign = {name for name, (run, _) in MARKERS.items() if run != settings.TEST_DATABASE}
-    kept, dropped = [], []
-    for item in items:
-        (dropped if any(map(item.get_closest_marker, foreign)) else kept).append(item)
-    items[:] = kept
-    config.hook.pytest_deselected(items=dropped)
 
 
 def fail_skip_under_ci(report):

@@ -1,5 +1,6 @@
 """Programs that the tests need from the system."""
 
+import os
 import shutil
 import signal
 
@@ -7,6 +8,8 @@ import pytest
 import redis
 
 from config.rehearsal.processes import LOOPBACK, Process, free_port
+
+UNDER_CI = bool(os.environ.get("CI"))
 
 
 def require(binary, how_to_install):

@@ -10,7 +10,7 @@ from pools.models import Pool
 from tests.config.accounts import logged_in, read
 from tests.pools.admin.pages import Fields, fields, submit, under
 from tests.pools.rig import ACTOR, claims_of, counts, fresh, make_pool
-from tests.support.waiting import wait_until
+from tests.support.waiting import someone_waits_for_a_lock, wait_until
 
 ADD = "/admin/pools/pool/add/"
 BERLIN = {"title": "Jazz", "slug": "jazz", "time_zone": "Europe/Berlin"}
@@ -131,14 +131,9 @@ def test_claims_that_commit_during_the_save_make_it_an_error_too(transactional_d
         finally:
             connection.close()
 
-    def save_waits():
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted")
-            return cursor.fetchone()
-
     with ThreadPoolExecutor() as threads, transaction.atomic():
         claims_of(pool, 1, 2, 3)
         saving = threads.submit(save)
-        wait_until(save_waits)
+        wait_until(someone_waits_for_a_lock)
     assert "3 slots taken" in errors(saving.result())["capacity"][0]
     assert counts(pool) == (5, 2)

@@ -3,12 +3,12 @@ from functools import partial
 from threading import Event as Signal
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 
 from pools import books, claiming
 from pools.models import Pool
 from tests.pools.api.caller import Caller, at_once, in_thread
-from tests.support.waiting import wait_until
+from tests.support.waiting import someone_waits_for_a_lock, wait_until
 
 
 class Follower:
@@ -73,12 +73,6 @@ def test_a_follower_misses_nothing_while_writers_race(transactional_db, settings
 
     assert not follower.missed()
     assert len(follower.seen) > 64
-
-
-def someone_waits_for_a_lock():
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
-        return cursor.fetchone()[0]
 
 
 @pytest.mark.postgresql

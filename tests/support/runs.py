@@ -1,0 +1,75 @@
+"""Which tests run on which database, and in what order.
+
+`make test` runs the suite on PostgreSQL, and then on SQLite what differs there.
+"""
+
+import pytest
+from django.conf import settings
+
+from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
+from tests.support.servers import UNDER_CI
+
+MARKERS = {
+    "postgresql": "needs PostgreSQL",
+    "sqlite": "needs SQLite",
+    "both": "differs between the databases, so it runs on each",
+    "once": "runs on one database, although its module or its fixtures ask for both",
+}
+# Tests with these start processes, and take seconds where others take milliseconds.
+SLOW_FIXTURES = {"deployment", "migrated_template", "operator", "browser"}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--split",
+        action="store_true",
+        help="on SQLite, leave out what the PostgreSQL run covers, if PostgreSQL is installed",
+    )
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart():
+    if settings.TEST_DATABASE == "postgresql" and not find_binaries():
+        pytest.exit(f"The PostgreSQL run is skipped. {HOW_TO_INSTALL}", returncode=int(UNDER_CI))
+
+
+def pytest_report_header():
+    return f"database: {settings.TEST_DATABASE}"
+
+
+def differs_on_sqlite(item):
+    """A test that really commits meets the database's locks, which are nothing alike."""
+    if item.get_closest_marker("sqlite"):
+        return True
+    commits = "transactional_db" in item.fixturenames and "browser" not in item.fixturenames
+    return bool(commits or item.get_closest_marker("both")) and not item.get_closest_marker("once")
+
+
+def belongs(item, database, split):
+    if database == "postgresql":
+        return not item.get_closest_marker("sqlite")
+    return not item.get_closest_marker("postgresql") and (not split or differs_on_sqlite(item))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    split = config.getoption("split") and find_binaries()
+    kept, dropped = [], []
+    for item in items:
+        (kept if belongs(item, settings.TEST_DATABASE, split) else dropped).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=dropped)
+    yield
+    if hasattr(config, "workerinput"):
+        # Files are handed out in this order, so that no long one is left for the end.
+        slow = {item.path for item in items if is_slow(item)}
+        items.sort(key=lambda item: item.path not in slow)
+
+
+def is_slow(item):
+    return item.path.parent.name == "faults" or SLOW_FIXTURES.intersection(item.fixturenames)
