@@ -108,6 +108,16 @@ def require_broker(**kwargs: Any) -> None:
     running.exit_unless_ready()
 
 
+@signals.worker_ready.connect
+def watch_from_worker(**kwargs: Any) -> None:
+    background.keep_watch(is_worker=True)
+
+
+@signals.beat_init.connect
+def watch_from_beat(**kwargs: Any) -> None:
+    background.keep_watch()
+
+
 @signals.worker_shutting_down.connect
 def start_no_more_calls(**kwargs: Any) -> None:
     jobs.stopping.set()

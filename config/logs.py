@@ -1,4 +1,5 @@
 import logging
+import time
 
 from django.conf import settings
 
@@ -17,3 +18,21 @@ class RedactingFormatter(logging.Formatter):
             if len(secret) >= 8:
                 line = line.replace(secret, "[hidden]")
         return line
+
+
+class OnceAMinute(logging.Filter):
+    """A job that fails every second would fill the disk with one traceback."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__(name)
+        self._minute = 0
+        self._written: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name != self.name:
+            return True
+        if (minute := int(time.monotonic() // 60)) != self._minute:
+            self._minute, self._written = minute, set()
+        is_new = record.getMessage() not in self._written
+        self._written.add(record.getMessage())
+        return is_new

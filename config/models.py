@@ -1,12 +1,25 @@
 from django.db import models
-from django.utils import timezone
 
 
 class Alert(models.Model):
-    """A warning that the operator has been mailed about. The row goes when the warning does."""
+    """One warning in one channel. The row outlasts the warning a little, to notice its return."""
 
-    key = models.CharField(max_length=100, primary_key=True)
-    mailed_at = models.DateTimeField(default=timezone.now)
+    channel = models.CharField(max_length=10, default="mail")
+    key = models.CharField(max_length=200)
+    # When it is to be told. None once it has been.
+    due_at = models.DateTimeField(null=True)
+    # When it was last told.
+    mailed_at = models.DateTimeField(null=True)
+    times_told = models.PositiveIntegerField(default=0)
+    has_ended = models.BooleanField(default=False)
+    # The time of the figures on which it was last changed.
+    changed_at = models.DateTimeField(null=True)
+    # The tries that have failed since it fell due, and the last one's cause.
+    failures = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_alert", fields=["channel", "key"])]
 
     def __str__(self) -> str:
         return self.key

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from bot.models import Chore
 from bot.outbox import sender
+from config.monitoring import alerts
 from pools.kit import jobs
 from pools.kit.jobs import stopping
 
@@ -35,7 +36,9 @@ def send(awake: Callable[[], bool]) -> None:
     outbox = sender.Sender()
     while not stopping.is_set() and (outbox.in_flight or awake()):
         started = time.monotonic()
-        pause = TICK_SECONDS if _failure_of("send", outbox.step) else sender.STEP_SECONDS
+        if error := _failure_of("send", outbox.step):
+            _failure_of("send", partial(Chore.show_failure, "send", error))
+        pause = TICK_SECONDS if error else sender.STEP_SECONDS
         stopping.wait(pause - (time.monotonic() - started))
     # If the database stays away, the leases run out and the messages become unknown.
     for _ in range(10):
@@ -47,26 +50,50 @@ def send(awake: Callable[[], bool]) -> None:
 
 def start_threads() -> list[threading.Thread]:
     """All the background work of one process, until `stopping` is set."""
-
-    def repeat(step: Callable[[], None]) -> None:
-        while not stopping.is_set():
-            step()
-            stopping.wait(TICK_SECONDS)
-        connection.close()
-
     threads = [
         threading.Thread(target=send, args=[lambda: True], name="send"),
-        threading.Thread(target=repeat, args=[sweep], name="sweep"),
-        threading.Thread(target=repeat, args=[do_chores], name="chores"),
+        threading.Thread(target=_repeat, args=[sweep], name="sweep"),
+        threading.Thread(target=_repeat, args=[do_chores], name="chores"),
+    ]
+    for thread in threads:
+        thread.start()
+    return threads + keep_watch(is_worker=True)
+
+
+def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
+    """Give a thread each to the chores that find and tell of trouble: no slow one may delay them.
+
+    Every process that stays up sends alerts, so that whichever survives tells of a dead worker.
+    """
+    names = alerts.jobs_in_use() + (["webhook"] if is_worker else [])
+    threads = [
+        threading.Thread(target=_repeat, args=[partial(_watch, job)], name=job.name, daemon=True)
+        for job in jobs.chores()
+        if job.name in names
     ]
     for thread in threads:
         thread.start()
     return threads
 
 
+def _repeat(step: Callable[[], None]) -> None:
+    while not stopping.is_set():
+        step()
+        stopping.wait(TICK_SECONDS)
+    connection.close()
+
+
+def _watch(job: jobs.Job) -> None:
+    _failure_of(job.name, partial(_do_if_due, job))
+    # The web server's requests draw on the same few connections.
+    connection.close()
+
+
 def _report_sweeps(errors: dict[str, str]) -> None:
-    """A sweep has a row only while it fails."""
-    _take("heartbeat", HEARTBEAT_SECONDS)
+    """A sweep has a row only while it fails, and so has the sender, which renews its own."""
+    if _take("heartbeat", HEARTBEAT_SECONDS):
+        not_renewed = timezone.now() - timedelta(seconds=HEARTBEAT_SECONDS)
+        Chore.objects.filter(pk="send", ran_at__lt=not_renewed).delete()
     shown = dict(Chore.objects.filter(pk__in=errors).values_list("pk", "error"))
     for name, error in errors.items():
         if error and error != shown.get(name):
@@ -78,19 +105,19 @@ def _report_sweeps(errors: dict[str, str]) -> None:
 def _do_due_chores() -> None:
     resting = set(Chore.objects.filter(due_at__gt=timezone.now()).values_list("pk", flat=True))
     for job in jobs.chores():
-        able = settings.TELEGRAM_BOT_TOKEN or not job.needs_token
-        if (
-            able
-            and job.name not in resting
-            and not stopping.is_set()
-            and _take(job.name, job.every)
-        ):
-            row = Chore.objects.filter(pk=job.name)
-            if error := _failure_of(job.name, job.run):
-                soon = timezone.now() + timedelta(seconds=min(job.every, RETRY_SECONDS))
-                row.update(error=error, due_at=soon)
-            else:
-                row.exclude(error="").update(error="")
+        if job.name not in resting:
+            _do_if_due(job)
+
+
+def _do_if_due(job: jobs.Job) -> None:
+    able = settings.TELEGRAM_BOT_TOKEN or not job.needs_token
+    if able and not stopping.is_set() and _take(job.name, job.every):
+        row = Chore.objects.filter(pk=job.name)
+        if error := _failure_of(job.name, job.run):
+            soon = timezone.now() + timedelta(seconds=min(job.every, RETRY_SECONDS))
+            row.update(error=error, due_at=soon)
+        else:
+            row.exclude(error="").update(error="")
 
 
 def _take(name: str, seconds: int) -> bool:

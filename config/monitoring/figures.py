@@ -1,6 +1,6 @@
 """The state of the install in numbers. Every query is answered from an index or a small table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
@@ -8,12 +8,13 @@ from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 
 from bot import identity
-from bot.models import BotProfile, Chore, Message, Pace, SeenUpdate
+from bot.inbox import reception
+from bot.models import BotProfile, Chore, Message, Pace, Reception, SeenUpdate
 from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
 from pools.models import Pool
 
-# Workers beat every 5 s. A dozen missed beats is no longer a restart or a busy machine.
-HEARTBEAT_PATIENCE = timedelta(minutes=1)
+# Workers beat every 5 s. Six missed beats is no longer a restart or a busy machine.
+HEARTBEAT_PATIENCE = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,14 @@ class Figures:
     heartbeat_at: datetime | None
     profile: BotProfile
     webhook: Webhook
+    reception: Reception = field(default_factory=Reception)
+
+    @property
+    def way_in(self) -> str:
+        """How updates come: "webhook", "polling", or "" if they cannot."""
+        if self.webhook.url:
+            return "webhook"
+        return "" if reception.has_no_way_in(self.reception) else "polling"
 
     @property
     def worker_is_alive(self) -> bool:
@@ -56,7 +65,7 @@ class Figures:
 
     @property
     def unclosed_pools(self) -> list[Pool]:
-        return [pool for pool in self.pools if not pool.closes_at or pool.closes_at > self.now]
+        return [pool for pool in self.pools if pool.is_unclosed(self.now)]
 
 
 def read_figures() -> Figures:
@@ -82,6 +91,7 @@ def read_figures() -> Figures:
         .first(),
         profile=profile,
         webhook=_webhook(profile),
+        reception=reception.current(),
     )
 
 

@@ -17,6 +17,8 @@ ACTOR = "command"
 joining = Signal()
 # `signing`: it is about to sign or read invoices, so it needs the deployment's SECRET_KEY.
 signing = Signal()
+# It has started, and stays up until it is stopped.
+staying = Signal()
 
 
 class Command(BaseCommand):

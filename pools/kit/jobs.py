@@ -96,7 +96,9 @@ def log_failure(what: str, error: Exception) -> str:
 
 def cause_of(error: Exception) -> str:
     # Only the first line: the database's DETAIL can quote a row.
-    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+    line = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+    # It is stored, and no database takes both a NUL and half a surrogate pair.
+    return line.replace("\0", " ").encode(errors="replace").decode()
 
 
 def is_passing(error: Exception) -> bool:

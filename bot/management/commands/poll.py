@@ -23,6 +23,7 @@ class Command(commands.Command):
         commands.joining.send(self)
         prepare_polling(take_over)
         connection.close()
+        commands.staying.send(self)
         self.stdout.write("Polling. Ctrl-C stops.")
         poll(stop)
 

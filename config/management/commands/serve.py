@@ -7,6 +7,7 @@ from django.core.management import CommandError
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
+from config.deployment import background
 from config.deployment.running import disconnect, end_with_parent, require_ready_database
 from pools.kit import commands
 
@@ -73,6 +74,7 @@ def _load() -> Any:
     end_with_parent()
     from config.wsgi import application
 
+    background.keep_watch()
     # What start-up has loaded stays for good, and a rush should not pay for searching it.
     gc.freeze()
     gc.set_threshold(20_000)

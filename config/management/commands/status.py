@@ -47,7 +47,7 @@ def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
             "last_error_at": figures.webhook.last_error_at,
             "checked_at": figures.profile.checked_at,
         },
-        "warnings": [{"key": w.key, "title": w.title, "advice": w.advice} for w in warnings],
+        "warnings": [{"key": w.key, "title": w.title, "advice": w.plain_advice} for w in warnings],
     }
 
 
@@ -66,7 +66,7 @@ def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
     if figures.profile.checked_at:
         yield f"Waiting at Telegram: {figures.webhook.pending:,}"
     for warning in warnings:
-        yield f"\nWarning: {warning.title}.\n  {warning.advice}"
+        yield f"\nWarning: {warning.title}.\n  {warning.plain_advice}"
     if not warnings:
         yield "\nNo warnings."
 

@@ -6,9 +6,13 @@ Each module here is one subject, and registers what it looks for with `@finder`.
 from importlib import import_module
 from pkgutil import iter_modules
 
+from django.db import DatabaseError, InterfaceError
+
+from bot.models import Chore
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import FINDERS, Concern
+from config.monitoring.warnings.concern import FINDERS, Concern, Finder
 from config.monitoring.warnings.updates import RECENT_WEBHOOK_ERROR
+from pools.kit import jobs
 
 __all__ = ["RECENT_WEBHOOK_ERROR", "Concern", "find_warnings"]
 
@@ -19,4 +23,23 @@ for _subject in iter_modules(__path__):
 def find_warnings(figures: Figures) -> list[Concern]:
     """Those that stop everything come first."""
     in_order = sorted(FINDERS, key=lambda find: (FINDERS[find], find.__module__))
-    return [concern for find in in_order for concern in find(figures)]
+    return [concern for find in in_order for concern in _found_by(find, figures)]
+
+
+def _found_by(find: Finder, figures: Figures) -> list[Concern]:
+    """A finder that raises must neither hide the others' warnings nor pass for good news."""
+    try:
+        return list(find(figures))
+    except (DatabaseError, InterfaceError):
+        raise
+    except Exception as error:
+        subject = find.__name__.strip("_")
+        jobs.log_failure(f"checking {subject}", error)
+        return [
+            Concern(
+                f"check_failing:{subject}",
+                f"The check “{subject.replace('_', ' ')}” fails, so a trouble there would not show",
+                f"This is a bug in Dibs. The log has the traceback of a {type(error).__name__}.",
+                Chore,
+            )
+        ]

@@ -1,15 +1,21 @@
 """What a warning is, and how a subject says that it has some."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from enum import IntEnum, auto
 from urllib.parse import urlencode
 
 from django.db.models import Model
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 
 from config.monitoring.figures import Figures
+
+COMMAND = re.compile(r"`([^`]+)`")
 
 Finder = Callable[[Figures], Iterable["Concern"]]
 
@@ -41,6 +47,16 @@ class Concern:
     # The rows that it is about, as a list in the admin and that list's filters.
     model: type[Model]
     filters: dict[str, str] = field(default_factory=dict)
+    # For what a start or a restart can look like: an alert waits until it has lasted this long.
+    confirm_for: timedelta = timedelta()
+
+    @property
+    def plain_advice(self) -> str:
+        return COMMAND.sub(r"\1", self.advice)
+
+    @property
+    def advice_html(self) -> SafeString:
+        return SafeString(COMMAND.sub(r"<code>\1</code>", escape(self.advice)))
 
     @property
     def permission(self) -> str:

@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from bot.models import Attempt, Message
+from bot.models import Attempt, Flood, Message
+from bot.outbox import floods
 from bot.telegram.outcomes import Verdict
 from config.monitoring.figures import Figures
 from config.monitoring.warnings.concern import Concern, Rank, counted, finder
 
-# A dropped connection or an ordinary 429 is over well within this.
+# A dropped connection is over well within this.
 BRIEF_TROUBLE = timedelta(minutes=1)
 # Longer than any gap between two messages to one chat, and than a worker's restart.
 STALL = timedelta(minutes=2)
+# An ordinary 429 asks for a few seconds.
+LONG_FLOOD = timedelta(seconds=20)
 
 WAITING = (Message, {"state__exact": Message.State.QUEUED.value})
 
@@ -48,14 +51,6 @@ def _why_nothing_leaves(figures: Figures) -> Concern | None:
             "Check the network and TELEGRAM_API_URL. The messages wait, and leave by themselves.",
             *WAITING,
         )
-    if pace.trouble == Verdict.FLOODED.value and (lasting or pace.wait_until > now + BRIEF_TROUBLE):
-        return Concern(
-            "flood_wait",
-            "Telegram has told the bot to slow down",
-            "Sending resumes by itself. If this recurs, lower TELEGRAM_SEND_RATE, "
-            "and check that no other program sends with this token.",
-            *WAITING,
-        )
     overdue = oldest and max(oldest, pace.wait_until) < now - STALL
     recent_calls = Attempt.objects.filter(busy_until__gt=now - STALL)
     if overdue and figures.worker_is_alive and not recent_calls.exists():
@@ -65,8 +60,29 @@ def _why_nothing_leaves(figures: Figures) -> Concern | None:
             "Messages are due and a worker is running, but none leaves. "
             "Read the worker's log, then restart it.",
             *WAITING,
+            # A worker that starts on an old queue beats a moment before its first call.
+            confirm_for=timedelta(seconds=10),
         )
     return None
+
+
+@finder(Rank.NOTHING_LEAVES)
+def _flood(figures: Figures) -> Iterator[Concern]:
+    """It stays until sending has been free for a while, since the next 429 is often close."""
+    pace, calm_since = figures.pace, figures.now - floods.CALM
+    one_long_wait = (
+        pace.trouble == Verdict.FLOODED.value
+        and pace.wait_until > calm_since
+        and pace.wait_until - (pace.trouble_since or pace.wait_until) >= LONG_FLOOD
+    )
+    if one_long_wait or Flood.objects.filter(until__gt=calm_since, waited__gte=LONG_FLOOD).exists():
+        yield Concern(
+            "flood_wait",
+            "Telegram has told the bot to slow down",
+            "Sending resumes by itself, and this warning ends a minute later. If it recurs, lower "
+            "TELEGRAM_SEND_RATE, and check that no other program sends with this token.",
+            *WAITING,
+        )
 
 
 @finder(Rank.NEEDS_A_DECISION)

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.urls import reverse
 
+from bot.inbox import reception
 from bot.models import SeenUpdate
+from bot.telegram.updates import KINDS
 from config.monitoring.figures import Figures
 from config.monitoring.warnings.concern import Concern, Rank, counted, finder
 
@@ -18,11 +20,61 @@ BACKLOG_WINDOW = timedelta(minutes=1)
 # Telegram's count includes updates that are on their way.
 SMALL_BACKLOG = 20
 
+IF_A_STRANGER = "If it is not yours, revoke the token with @BotFather."
+WHAT_WAITS = "Telegram keeps messages for 24 hours, and presses for 150 seconds."
+
+
+@finder(Rank.NOTHING_ARRIVES)
+def _way_in(figures: Figures) -> Iterator[Concern]:
+    notes = figures.reception
+    if reception.has_rival(notes, figures.now):
+        yield Concern(
+            "other_poller",
+            "Another program polls with the bot's token, and takes some of its updates",
+            f"Stop it: it may be a second `dibs poll` or `dibs up`. {IF_A_STRANGER} "
+            "This warning ends within a minute of that.",
+            SeenUpdate,
+        )
+    if not reception.has_no_way_in(notes):
+        return
+    if not reception.last_came_by_webhook(notes):
+        yield Concern(
+            "no_way_in",
+            "No update reaches Dibs: the bot has no webhook, and nothing polls",
+            f"{_how_to_listen()} If `dibs poll` or `dibs up` is running, its log says what fails. "
+            f"{WHAT_WAITS}",
+            SeenUpdate,
+        )
+    # Telegram does not say who polls, and asking by a poll of our own would cut that program off.
+    # But it keeps the kinds of update that were last asked for, and Dibs always asks for its own.
+    elif set(figures.profile.webhook.get("allowed_updates", ())) != set(KINDS):
+        yield Concern(
+            "other_poller",
+            "Another program has deleted the webhook, and polls with the bot's token",
+            f"No update reaches Dibs. Stop that program, then run `dibs setwebhook`. "
+            f"{IF_A_STRANGER}",
+            SeenUpdate,
+        )
+    else:
+        yield Concern(
+            "no_way_in",
+            "No update reaches Dibs: the webhook has been deleted",
+            f"{_how_to_listen()} If you did not delete it, another program polls with the bot's "
+            f"token: stop that first. {IF_A_STRANGER}",
+            SeenUpdate,
+        )
+
+
+def _how_to_listen() -> str:
+    if settings.PUBLIC_URL:
+        return "Run `dibs setwebhook`, or start `dibs poll`."
+    return "Start `dibs poll`, or set PUBLIC_URL and run `dibs setwebhook`."
+
 
 @finder(Rank.NOTHING_ARRIVES)
 def _webhook(figures: Figures) -> Iterator[Concern]:
     webhook, profile = figures.webhook, figures.profile
-    if profile.error:
+    if profile.error and not reception.may_be_a_blip(figures.reception, figures.now):
         yield Concern(
             "telegram_unchecked",
             "Telegram could not be asked about the bot",
@@ -46,7 +98,9 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
             "Telegram tries again for 24 hours.",
             SeenUpdate,
         )
-    if profile.checked_at and webhook.pending > SMALL_BACKLOG:
+    # With no way in, a backlog is that warning's consequence.
+    is_open = not reception.has_no_way_in(figures.reception)
+    if is_open and profile.checked_at and webhook.pending > SMALL_BACKLOG:
         taken = SeenUpdate.objects.filter(received_at__gte=profile.checked_at - BACKLOG_WINDOW)
         if taken[: webhook.pending].count() < webhook.pending:
             yield Concern(
@@ -55,6 +109,8 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
                 "That is more than Dibs took in the last minute. Check that the web server or "
                 "`dibs poll` is running, and that the database keeps up.",
                 SeenUpdate,
+                # What gathered during a restart is taken in seconds.
+                confirm_for=timedelta(seconds=10),
             )
 
 

@@ -1,12 +1,25 @@
 """The workers and their jobs."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from django.conf import settings
 
 from bot.models import Chore
 from config.monitoring.figures import Figures
 from config.monitoring.warnings.concern import Concern, Rank, finder
+
+MAIL_JOB = "alerts"
+CHAT_JOB = "chat alerts"
+CURES = {
+    MAIL_JOB: "Warnings are not being mailed. Check EMAIL_URL and the mail server.",
+    CHAT_JOB: "Warnings do not reach the operators' chat. Check DIBS_ALERT_CHAT, "
+    "and that the bot may write there.",
+}
+# The web server can be up this long before a worker that was started with it.
+SLOW_START = timedelta(seconds=15)
+# A job that lost a deadlock has succeeded by then.
+SECOND_TRY = timedelta(seconds=5)
 
 
 @finder(Rank.WORKERS)
@@ -18,6 +31,7 @@ def _workers(figures: Figures) -> Iterator[Concern]:
             "No worker is running",
             f"Nothing is sent and no offer runs out until you start {start}. No work is lost.",
             Chore,
+            confirm_for=SLOW_START,
         )
     failing = Chore.objects.exclude(error="").order_by("name")
     # A failure to ask Telegram has a warning of its own.
@@ -25,6 +39,8 @@ def _workers(figures: Figures) -> Iterator[Concern]:
         yield Concern(
             f"chore_failing:{chore.name}",
             f"The background job “{chore.name}” fails",
-            "Read its error and mend the cause. It is tried again by itself.",
+            f"{CURES.get(chore.name, 'Read its error and mend the cause.')} "
+            "It is tried again by itself.",
             Chore,
+            confirm_for=SECOND_TRY,
         )
