@@ -110,6 +110,7 @@ def test_the_sandbox_lasts_as_long_as_its_database(deployment):
     shutil.copy(deployment.sqlite_file, folder)
     (deployment.folder / ".env").write_text("TIME_ZONE=Asia/Tokyo\n")
     deployment.env |= {"DIBS_ENV_FILE": "", "TIME_ZONE": ""}
+    deployment.env["TELEGRAM_PROXY_URL"] = f"http://{LOOPBACK}:{refusing_port()}"
     play = Play(deployment)
     assert "TIME_ZONE=Asia/Tokyo\n" in Path(play.exports["DIBS_ENV_FILE"]).read_text()
     second = deployment.run("up", f"--port={free_port()}")
