@@ -45,7 +45,8 @@ def can_be_resent(message: Message) -> bool:
 
 
 def can_be_given_up(message: Message) -> bool:
-    return message.state in (State.UNKNOWN, State.QUEUED) and message.kind != Message.Kind.REFUND
+    unsent = message.state in (State.UNKNOWN, State.FAILED, State.QUEUED)
+    return unsent and message.kind != Message.Kind.REFUND
 
 
 @admin.register(Message)
@@ -128,7 +129,7 @@ class MessageAdmin(HistoryAdmin[Message]):
         if message.kind == Message.Kind.REFUND:
             raise Refused("A refund is owed, and cannot be given up.")
         if not unknown.give_up(message, actor_of(request)):
-            raise Refused(f"Only an unknown or queued message can be given up, {OR_CHANGED}")
+            raise Refused(f"Only an unsent message can be given up, {OR_CHANGED}")
         return "It will not be sent."
 
     def get_urls(self) -> list[URLPattern]:

@@ -106,11 +106,10 @@ class Message(models.Model):
 
     @property
     def method(self) -> str:
-        tidy = "editMessageText" if "text" in self.params else "editMessageReplyMarkup"
         methods: dict[str, str] = {
             self.Kind.INVOICE: "sendInvoice",
             self.Kind.EDIT: "editMessageText",
-            self.Kind.TIDY: tidy,
+            self.Kind.TIDY: "editMessageReplyMarkup",
             self.Kind.REFUND: "refundStarPayment",
         }
         return methods.get(self.kind, "sendMessage")

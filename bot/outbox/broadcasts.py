@@ -137,13 +137,19 @@ def advance_all() -> None:
 
 def _advance(broadcast: Broadcast) -> None:
     if broadcast.state == State.CANCELLED:
-        queued = broadcast.messages.filter(state=Message.State.QUEUED).values_list("pk", flat=True)
-        chunk = Message.objects.filter(pk__in=list(queued[: 5 * CHUNK]))
-        queue.cancel(chunk, rule.BROADCAST_CANCELLED)
+        _cancel_chunk(broadcast)
         _close(broadcast, Broadcast.objects.all())
     # Twice, to stay ahead of a paid broadcast's 1,000 a second.
     elif queue_chunk(broadcast) + queue_chunk(broadcast) == 0:
         _close(broadcast, Broadcast.objects.filter(state=State.RUNNING, all_queued=True))
+
+
+@transaction.atomic
+def _cancel_chunk(broadcast: Broadcast) -> None:
+    # Holding many rows, it must wait for none: a batch of blocks takes them in its own order.
+    free = broadcast.messages.select_for_update(no_key=True, skip_locked=True)
+    queued = free.filter(state=Message.State.QUEUED).values_list("pk", flat=True)
+    queue.cancel(Message.objects.filter(pk__in=list(queued[: 5 * CHUNK])), rule.BROADCAST_CANCELLED)
 
 
 def _close(broadcast: Broadcast, allowed: QuerySet[Broadcast]) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
 from bot.models import Attempt, Broadcast, Message, Pace
-from bot.outbox import rule
+from bot.outbox import floods, mishaps, rule
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
 
@@ -158,7 +158,18 @@ def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
 
 def _cancel_forbidden(rows: list[Message]) -> list[Message]:
     """Return the others."""
-    objections = rule.objections(rows)
+    try:
+        objections = rule.objections(rows)
+    except DatabaseError:
+        raise
+    except Exception as error:
+        # It would stay at the head of its line, and stop every round.
+        if len(rows) > 1:
+            return [kept for row in rows for kept in _cancel_forbidden([row])]
+        why = mishaps.report(f"message {rows[0].pk}", error)
+        failed = {"state": State.FAILED, "error": why, "settled_at": timezone.now()}
+        Message.objects.filter(pk=rows[0].pk).update(**failed)
+        return []
     by_reason = defaultdict(list)
     for pk, why in objections.items():
         by_reason[why].append(pk)
@@ -179,6 +190,8 @@ def hold_back(outcome: Outcome) -> None:
     wait = timedelta(seconds=outcome.retry_after) or backoff
     pace.wait_until = max(pace.wait_until, now + wait)
     pace.trouble_detail = outcome.error
+    if outcome.retry_after:
+        floods.note_wait(now, now + wait)
     pace.save()
 
 

@@ -23,7 +23,6 @@ BROADCAST_CANCELLED = "The broadcast was cancelled."
 CODE_REPLACED = "Its code has been replaced since."
 OUTDATED = "It is out of date: the claim is now {state}."
 NOTHING_TO_EDIT = "The message that it edits is not known to have arrived."
-REWORDED = "A later edit has taken its place."
 
 
 def without_waiting(messages: QuerySet[Message]) -> QuerySet[Message]:
@@ -76,8 +75,8 @@ class _Facts:
             return why
         if contact and contact.blocked:
             return BLOCKED
-        if message.kind == Kind.TIDY:
-            return _to_tidy(message)
+        if message.kind == Kind.TIDY and not message.edited_id:
+            return NOTHING_TO_EDIT
         if message.drawn_for and message.claim_id:
             return _to_news(message.drawn_for, self.claims[message.claim_id])
         return ""
@@ -110,15 +109,3 @@ def _to_news(drawn_for: str, claim: Claim) -> str:
     if drawn_for.startswith(claim.state):
         return CODE_REPLACED
     return OUTDATED.format(state=claim.state)
-
-
-def _to_tidy(tidy: Message) -> str:
-    if not tidy.edited_id:
-        return NOTHING_TO_EDIT
-    if tidy.attempt_number:
-        # While it waited to be tried again, newer words may have overtaken it.
-        later = Message.objects.filter(chat_id=tidy.chat_id, kind=Kind.TIDY, pk__gt=tidy.pk)
-        rewordings = later.filter(params__has_key="text").exclude(state=Message.State.CANCELLED)
-        if any(each.edited_id == tidy.edited_id for each in rewordings.select_related("target")):
-            return REWORDED
-    return ""

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from bot.models import Attempt, Message
-from bot.outbox import pacing, settling
+from bot.outbox import mishaps, pacing, settling
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
 
@@ -29,21 +29,21 @@ class Sender:
         self.settle_ended()
         if settings.TELEGRAM_BOT_TOKEN:
             for attempt in pacing.lease(MAX_IN_FLIGHT - len(self.in_flight)):
-                message, turn = attempt.message, attempt.started_at.timestamp()
-                call = client.submit(message.method, _params(message), not_before=turn)
-                self.in_flight[call] = attempt
+                self.in_flight[_start(attempt)] = attempt
 
     def settle_ended(self) -> None:
-        ended = [call for call in self.in_flight if call.done()]
-        if ended:
-            # If the database is away this raises, and the answers are kept for the next step.
-            settling.settle([(self.in_flight[call], call.result()) for call in ended])
-        for call in ended:
+        calls = [call for call in self.in_flight if call.done()]
+        if not calls:
+            return
+        # If the database is away this raises, and the answers are kept for the next step.
+        ended = [(self.in_flight[call], _outcome(call, self.in_flight[call])) for call in calls]
+        settling.settle(ended)
+        for call, (_, outcome) in zip(calls, ended, strict=True):
             del self.in_flight[call]
-            unknown = call.result().verdict is Verdict.UNKNOWN
+            unknown = outcome.verdict is Verdict.UNKNOWN
             self._unknown_in_a_row = self._unknown_in_a_row + 1 if unknown else 0
-        if ended and self._unknown_in_a_row >= OUTAGE_AFTER:
-            pacing.hold_back(ended[-1].result())
+        if self._unknown_in_a_row >= OUTAGE_AFTER:
+            pacing.hold_back(outcome)
 
     def finish(self) -> None:
         """Wait for the calls in flight, and start no more."""
@@ -52,10 +52,34 @@ class Sender:
             self.settle_ended()
 
 
+class _NotStarted(Future[Outcome]):
+    """In place of a call that Dibs failed to make."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__()
+        self.set_exception(error)
+
+
+def _start(attempt: Attempt) -> Future[Outcome]:
+    message, turn = attempt.message, attempt.started_at.timestamp()
+    try:
+        return client.submit(message.method, _params(message), not_before=turn)
+    except Exception as error:
+        return _NotStarted(error)
+
+
+def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
+    try:
+        return call.result()
+    except Exception as error:
+        verdict = Verdict.REFUSED if isinstance(call, _NotStarted) else Verdict.UNKNOWN
+        return Outcome(verdict, error=mishaps.report(f"message {attempt.message_id}", error))
+
+
 def _params(message: Message) -> dict[str, Any]:
     if message.kind == Message.Kind.REFUND:
         return message.content
     if message.kind == Message.Kind.TIDY:
-        return {"chat_id": message.chat_id, **message.params, "message_id": message.edited_id}
+        return {"chat_id": message.chat_id, "message_id": message.edited_id}
     paid = {"allow_paid_broadcast": True} if message.broadcast and message.broadcast.paid else {}
     return {"chat_id": message.chat_id, **message.content, **paid}

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from bot import contacts, queries
 from bot.models import Attempt, Message, Post
-from bot.outbox import pacing
+from bot.outbox import mishaps, pacing
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
 from pools.lifecycle import change_pool
@@ -27,27 +27,53 @@ LEASE_RAN_OUT = Outcome(Verdict.UNKNOWN, error="The sender stopped before it had
 
 
 def settle(ended: Sequence[Ended]) -> None:
+    """Only a passing error is raised. Any other is shown, and touches one outcome alone."""
     ended = [(attempt, _in_effect(attempt.message, outcome)) for attempt, outcome in ended]
     plain = []
     for attempt, outcome in ended:
         if outcome.ok and attempt.message.kind != Message.Kind.REFUND:
             plain.append((attempt, outcome))
-            continue
-        logger.log(
-            logging.DEBUG if outcome.ok else logging.INFO,
-            "message %s, attempt %s: %s %s",
-            *(attempt.message_id, attempt.number, outcome.verdict.value, outcome.error),
-        )
+        else:
+            _settle_one(attempt, outcome)
+    try:
+        if plain:
+            _write(plain)
+    except Exception as error:
+        if jobs.is_passing(error):
+            raise
+        for attempt, outcome in plain:
+            _settle_one(attempt, outcome)
+    if answered := [attempt.started_at for attempt, outcome in ended if outcome.is_answer]:
+        pacing.note_answered(max(answered))
+
+
+def _settle_one(attempt: Attempt, outcome: Outcome) -> None:
+    logger.log(
+        logging.DEBUG if outcome.ok else logging.INFO,
+        "message %s, attempt %s: %s %s",
+        *(attempt.message_id, attempt.number, outcome.verdict.value, outcome.error),
+    )
+    try:
         with transaction.atomic():
             # First, because holders and pools are locked before messages.
             _draw_consequences(attempt, outcome)
             _write([(attempt, outcome)])
-    if plain:
-        with transaction.atomic():
-            _write(plain)
-    answered = [a.started_at for a, o in ended if o.verdict in (Verdict.SENT, Verdict.REFUSED)]
-    if answered:
-        pacing.note_answered(max(answered))
+    except Exception as error:
+        _settle_barely(attempt, outcome, error)
+
+
+def _settle_barely(attempt: Attempt, outcome: Outcome, error: Exception) -> None:
+    """Keep the verdict alone, so that what was sent is still known to have been."""
+    what = f"the outcome of message {attempt.message_id}"
+    why = mishaps.report(what, error)
+    # A refund is not over until the books have it. Asked again, Telegram says that it is made.
+    unbooked = outcome.ok and attempt.message.kind == Message.Kind.REFUND
+    verdict = Verdict.UNKNOWN if unbooked else outcome.verdict
+    try:
+        _write([(attempt, Outcome(verdict, outcome.seconds, outcome.status, why))])
+    except Exception as again:
+        # Its lease runs out, which makes it unknown.
+        mishaps.report(what, again)
 
 
 @jobs.sweep("leases")
@@ -106,6 +132,7 @@ def _lock(message_ids: list[int]) -> dict[int, Message]:
     return {message.pk: message for message in rows.defer("params").order_by("pk")}
 
 
+@transaction.atomic
 def _write(ended: Sequence[Ended]) -> None:
     now = timezone.now()
     messages = _lock([attempt.message_id for attempt, _ in ended])

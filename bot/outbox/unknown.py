@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
@@ -46,6 +47,7 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
     doubtful = chats.filter(Q(state__in=[State.SENDING, State.UNKNOWN]) | marked)
     if not doubtful.exclude(kind__in=Message.REPEATABLE).exists():
         return
+    proofs = {}
     for seen in set(sightings):
         in_chat = Message.objects.filter(chat_id=seen.chat_id).exclude(kind__in=Message.REPEATABLE)
         if in_chat.filter(telegram_message_id=seen.message_id).exists():
@@ -56,8 +58,11 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
             row for row in rows if seen.button_data in _button_data(row.content)
         ]
         if len(alike) == 1:
-            proof = {"state": State.SENT, "telegram_message_id": seen.message_id, "error": ""}
-            _decide(doubtful, alike[0], Action.PROVED, "holder", **proof)
+            proofs[alike[0]] = seen.message_id
+    # In the order in which a sender locks them to write their answers down.
+    for message in sorted(proofs, key=attrgetter("pk")):
+        proof = {"state": State.SENT, "telegram_message_id": proofs[message], "error": ""}
+        _decide(doubtful, message, Action.PROVED, "holder", **proof)
 
 
 def _button_data(content: dict[str, Any]) -> list[str | None]:
@@ -107,8 +112,8 @@ def mark_sent(message: Message, actor: str) -> bool:
 
 
 def give_up(message: Message, actor: str) -> bool:
-    """For an unknown or a queued message, but never for a refund."""
-    rows = Message.objects.filter(state__in=[State.UNKNOWN, State.QUEUED])
+    """For an unknown, a failed or a queued message, but never for a refund."""
+    rows = Message.objects.filter(state__in=[State.UNKNOWN, State.FAILED, State.QUEUED])
     rows = rows.exclude(kind=Message.Kind.REFUND)
     return _decide(rows, message, Action.GIVEN_UP, actor, state=State.CANCELLED)
 

@@ -36,6 +36,11 @@ class Outcome:
     def ok(self) -> bool:
         return self.verdict is Verdict.SENT
 
+    @property
+    def is_answer(self) -> bool:
+        """Telegram heard the call, and made it or refused it."""
+        return self.ok or (self.verdict is Verdict.REFUSED and self.status is not None)
+
     def says(self, *phrases: str) -> bool:
         """Descriptions are no stable interface, so they are matched loosely."""
         return any(phrase.lower() in self.error.lower() for phrase in phrases)
