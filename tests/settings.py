@@ -34,3 +34,5 @@ if TEST_DATABASE == "postgresql":
 from config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test client begins by reading the size of every static file.
+WHITENOISE_AUTOREFRESH = True
