@@ -1,26 +1,22 @@
-"""What Telegram knows of this bot: its name, its webhook, its menu and its rights in chats."""
+"""What Telegram knows of this bot: its name, its webhook and its menu."""
 
 import time
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from bot import wording
 from bot.identity import bot_id, profile
 from bot.inbox import reception
-from bot.models import BotProfile, Gate
+from bot.models import BotProfile
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
 from pools.errors import Refused
 from pools.kit import jobs
-from pools.models import Pool
-from pools.validators import validate_chat
 
 MAX_CONNECTIONS = 100  # The most that Telegram allows.
 # How long intake trusts the name it has read, and how long it waits for one that it lacks.
@@ -34,12 +30,15 @@ def own_username() -> str:
     """For intake. Telegram is asked only if nothing has ever stored the name; "" if that fails."""
     read_at, username = _usernames.get(bot_id(), (None, ""))
     if read_at is None or time.monotonic() - read_at > USERNAME_SECONDS:
-        username = profile().username
-        if not username:
-            with suppress(TelegramError):
-                username = fetch("getMe", wait=USERNAME_TIMEOUT)["username"]
-                _store(username=username)
+        username = learn_username(USERNAME_TIMEOUT)
         _usernames[bot_id()] = (time.monotonic(), username)
+    return username
+
+
+def learn_username(wait: float) -> str:
+    if not (username := profile().username):
+        with suppress(TelegramError):
+            username = _store(username=fetch("getMe", wait=wait)["username"]).username
     return username
 
 
@@ -99,48 +98,3 @@ def refuse_foreign_webhook(ours: str) -> None:
             f"This bot's updates go to a webhook at {origin}. "
             "To take them away from it, add --take-over."
         )
-
-
-def chat_parameter(chat: str) -> str | int:
-    return chat if chat.startswith("@") else int(chat)
-
-
-def resolve_chat(chat: str) -> int:
-    """The id of a channel or group, given as its id or its @username."""
-    try:
-        validate_chat(chat := chat.strip())
-        return int(fetch("getChat", chat_id=chat)["id"] if chat.startswith("@") else chat)
-    except ValidationError as error:
-        raise Refused(f"{chat} is not a channel or group. {error.messages[0]}") from None
-    except TelegramError as error:
-        raise Refused(f"Could not look up {chat}: {error.outcome.error}") from None
-
-
-@jobs.chore("gates", every=60, needs_token=True)
-def refresh_gates(*, only_new: bool = False) -> None:
-    """Find out whether the bot can check the members of each chat that a pool still requires."""
-    unclosed = Pool.objects.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()))
-    chats = set(unclosed.exclude(required_chat="").values_list("required_chat", flat=True))
-    known = set(Gate.objects.values_list("pk", flat=True))
-    Gate.objects.filter(pk__in=known - chats).delete()
-    for chat in chats - known if only_new else chats:
-        Gate.objects.update_or_create(pk=chat, defaults=_inspect(chat))
-
-
-@jobs.chore("new gates", every=3, needs_token=True)
-def _refresh_new_gates() -> None:
-    refresh_gates(only_new=True)
-
-
-def _inspect(chat: str) -> dict[str, str]:
-    found = {}
-    try:
-        about = fetch("getChat", chat_id=chat_parameter(chat))
-        found = {"title": about.get("title", "")[:255], "username": about.get("username", "")}
-        bot = fetch("getChatMember", chat_id=chat_parameter(chat), user_id=bot_id())
-    except TelegramError as error:
-        if error.outcome.verdict is not Verdict.REFUSED:
-            raise
-        return {**found, "problem": error.outcome.error}
-    is_admin = bot["status"] in ("administrator", "creator")
-    return {**found, "problem": "" if is_admin else "The bot is not an admin there."}

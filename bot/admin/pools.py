@@ -10,11 +10,13 @@ from django.utils import timezone
 
 from bot import identity
 from bot.admin.posts import PostAdmin
+from bot.channels.announcing import announce_in
+from bot.channels.causes import cure_for_check
 from bot.models import Gate, Post
-from bot.outbox import posts
-from bot.registration import resolve_chat
+from bot.outbox.poststatus import advice_on, whole
 from pools.admin.display import moment
 from pools.admin.pools import PoolAdmin
+from pools.chats import CHANNEL_IDS
 from pools.kit.admin import actor_of
 from pools.kit.operations import operation
 from pools.models import Pool
@@ -25,10 +27,16 @@ QR_SCALE = 24
 POSTS_SHOWN = 5
 
 
+def _address_of(post: Post) -> str | int:
+    return f"t.me/c/{CHANNEL_IDS - post.chat_id}/{post.topic_id}" if post.topic_id else post.chat_id
+
+
 class AnnounceForm(forms.Form):
     chat = forms.CharField(
         label="Channel or group",
-        help_text="Its @username or id. The bot must be allowed to post there.",
+        help_text="Its @username, id or t.me link, or the link of a forum's topic. "
+        "The bot must be allowed to post there.",
+        max_length=200,
     )
     when = forms.ChoiceField(choices=[("now", "Now")], required=False, widget=forms.RadioSelect)
 
@@ -36,7 +44,7 @@ class AnnounceForm(forms.Form):
         super().__init__(*args, **kwargs)
         pool: Pool = self.initial["row"]
         latest = Post.objects.order_by("pk").last()
-        self.initial["chat"] = pool.required_chat or (latest.chat_id if latest else "")
+        self.initial["chat"] = pool.required_chat or (_address_of(latest) if latest else "")
         choices = [("now", "Now"), ("opening", f"When it opens, {moment(pool.opens_at, pool)}")]
         self.fields["when"].choices = choices  # type: ignore[attr-defined]
         if pool.opens_at and pool.opens_at > timezone.now():
@@ -53,21 +61,29 @@ class TelegramPoolAdmin(PoolAdmin):
         context = super().page_context(request, row)
         pool = context["pool"]
         link = identity.deep_link(identity.profile().username, pool.slug)
-        status = PostAdmin(Post, self.admin_site).status
-        latest = pool.posts.select_related("message", "last_edit").order_by("-pk")[:POSTS_SHOWN]
+        posts = PostAdmin(Post, self.admin_site)
+        latest = whole(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
+        gate = Gate.objects.filter(pk=pool.required_chat).first()
         return {
             **context,
             "link": link,
             "qr_code": link and segno.make_qr(link).png_data_uri(scale=QR_SCALE),
-            "broken_gate": Gate.objects.filter(pk=pool.required_chat).exclude(problem="").first(),
-            "posts": [(post, status(post)) for post in latest],
+            "gate": gate,
+            "gate_cure": gate and gate.trouble and cure_for_check(gate.trouble),
+            "posts": [
+                (
+                    post,
+                    posts.status(post),
+                    advice_on(post),
+                    posts.buttons(request, post, request.path),
+                )
+                for post in latest
+            ],
         }
 
-    @operation("Announce", form=AnnounceForm)
+    @operation("Announce", form=AnnounceForm, when=lambda pool: not pool.called_off_at)
     def announce(self, request: HttpRequest, pool: Pool, form: AnnounceForm) -> str:
-        chat_id = resolve_chat(form.cleaned_data["chat"])
         at_opening = form.cleaned_data["when"] == "opening"
-        post = posts.announce(pool, chat_id, actor_of(request), at_opening=at_opening)
-        if post.waits_for_opening:
-            return f"It will be posted in {chat_id} when the pool opens."
-        return f"The post for {chat_id} is queued."
+        return announce_in(
+            pool, form.cleaned_data["chat"], actor_of(request), at_opening=at_opening
+        )

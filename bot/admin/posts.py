@@ -1,22 +1,63 @@
-from django.contrib import admin
+from typing import Any
 
-from bot.models import Message, Post
-from pools.kit.admin import ReadOnlyAdmin, badge
+from django.contrib import admin
+from django.http import HttpRequest
+
+from bot.models import Post
+from bot.outbox import posts
+from bot.outbox.poststatus import CAN_GIVE_UP, CAN_POST_AGAIN, Status, advice_on, status_of
+from pools.kit.admin import ReadOnlyAdmin, actor_of, badge
+from pools.kit.operations import operation
+
+# The state whose colour each status takes. The others are grey.
+LOOKS = {
+    Status.LIVE: "sent",
+    Status.QUEUED: "queued",
+    **dict.fromkeys((Status.WAITING, Status.UNKNOWN, Status.UNPROVED), "waiting"),
+    **dict.fromkeys((Status.BLOCKED, Status.REFUSED, Status.EDIT_REFUSED), "failed"),
+}
+
+
+def _can_post_again(post: Post) -> bool:
+    return status_of(post) in CAN_POST_AGAIN and not post.pool.called_off_at
 
 
 @admin.register(Post)
 class PostAdmin(ReadOnlyAdmin[Post]):
     """A post is made with Announce, on its pool's page."""
 
-    list_display = ["id", "status", "pool", "chat_id", "created_by", "created_at"]
+    list_display = ["id", "status", "pool", "chat", "created_by", "created_at"]
+    list_display_links = ["id", "chat"]
     list_select_related = ["pool", "message", "last_edit"]
-    fields = ["status", "pool", "chat_id", "message", "last_edit", "created_by", "created_at"]
+    fields = [
+        *("status", "what_to_do", "pool", "chat", "chat_id"),
+        *("message", "last_edit", "created_by", "created_at"),
+    ]
+
+    def get_fields(self, request: HttpRequest, obj: Post | None = None) -> list[Any]:
+        return [name for name in self.fields if name != "what_to_do" or (obj and advice_on(obj))]
 
     def status(self, post: Post) -> str:
-        if post.waits_for_opening:
-            return badge("waiting", "Waits for the opening")
-        if not post.message:
-            return badge("pruned", "No longer updated")
-        if post.last_edit and post.last_edit.state == Message.State.FAILED:
-            return badge("failed", "Can no longer be edited")
-        return self.state_badge(post.message)
+        status = status_of(post)
+        return badge(LOOKS.get(status, ""), status.label)
+
+    def chat(self, post: Post) -> str:
+        return post.place
+
+    def what_to_do(self, post: Post) -> str:
+        return advice_on(post)
+
+    @operation("Post again", when=_can_post_again, bulk=True)
+    def post_again(self, request: HttpRequest, post: Post) -> str:
+        return f"The post in {posts.post_again(post, actor_of(request)).place} is queued."
+
+    @operation(
+        "Give up",
+        warning="Dibs will neither make nor update this post. What is in the chat stays there.",
+        when=lambda post: status_of(post) in CAN_GIVE_UP,
+        danger=True,
+        bulk=True,
+    )
+    def give_up(self, request: HttpRequest, post: Post) -> str:
+        posts.give_up(post, actor_of(request))
+        return f"The post in {post.place} is given up."

@@ -7,6 +7,7 @@ from django.utils import timezone
 from bot.models import Gate
 from bot.requests import Request
 from pools import admission
+from pools.chats import plain_chat
 from pools.claiming import own_claims_in
 from pools.models import Holder, Pool
 from pools.queries import pools_named
@@ -28,9 +29,12 @@ def required_chats(requests: Sequence[Request]) -> list[str]:
 
 
 def invitation(pool: Pool) -> tuple[str, str]:
-    """The required chat's name and a URL to join it by. Either may be ""."""
+    """The required chat's present name and a URL to join it by. Either may be ""."""
     gate = Gate.objects.filter(pk=pool.required_chat).first() or Gate()
     # Never the chat's own invite link: whoever can see a private chat's link can join it.
     username = gate.username or pool.required_chat.partition("@")[2]
-    name = f"@{username}" if username else pool.join_url or gate.title
-    return name, pool.join_url or (username and f"https://t.me/{username}")
+    linked = plain_chat(pool.join_url).lower().removeprefix("@")
+    # A link to a name that the chat has given up leads to whoever took it.
+    join_url = "" if linked in gate.known_as and linked != username.lower() else pool.join_url
+    name = f"@{username}" if username else join_url or gate.title
+    return name, join_url or (username and f"https://t.me/{username}")

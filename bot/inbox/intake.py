@@ -80,6 +80,7 @@ class Intake:
             try:
                 self._add(jobs, self._jobs.get(timeout=IDLE_SECONDS))
             except queue.Empty:
+                self._gatekeeper.findings.write_down()
                 connection.close()
                 continue
             self._gather(jobs)
@@ -148,6 +149,8 @@ class Intake:
 
     def _commit(self, jobs: list[_Job]) -> None:
         if jobs:
+            # First, so that a refusal names the chat as Telegram just has.
+            self._gatekeeper.findings.write_down()
             for job, answer in zip(jobs, record([job.incoming for job in jobs]), strict=True):
                 job.result.set_result(answer)
             jobs.clear()

@@ -57,6 +57,12 @@ class Post(models.Model):
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="posts")
     chat_id = models.BigIntegerField()
+    # In a forum, the topic. Its General topic and every other chat have 0.
+    topic_id = models.BigIntegerField(default=0)
+    # What the chat was called when Telegram was last asked, and why the bot could not post there.
+    chat_name = models.CharField(max_length=330, blank=True)
+    obstacle = models.TextField(blank=True)
+    chat_seen_at = models.DateTimeField(null=True, blank=True)
     # Empty while the post waits for the pool to open.
     message = models.OneToOneField(
         Message, models.PROTECT, null=True, blank=True, related_name="post"
@@ -65,10 +71,29 @@ class Post(models.Model):
     last_edit = models.OneToOneField(
         Message, models.PROTECT, null=True, blank=True, related_name="edited_post"
     )
-    # When its text was last compared with the pool.
+    # Why the last edit was refused, kept while it is tried again.
+    edit_refusal = models.TextField(blank=True)
+    # When its text was last compared with the pool: for a change of the pool, and for any reason.
     checked_at = models.DateTimeField(default=timezone.now)
+    worded_at = models.DateTimeField(null=True, blank=True)
+    # The operator who ended its posting and its edits.
+    given_up_by = models.CharField(max_length=200, blank=True)
     created_by = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="post_waits_once",
+                fields=["pool", "chat_id", "topic_id"],
+                condition=models.Q(waits_for_opening=True),
+            ),
+        ]
+
     def __str__(self) -> str:
-        return f"Post in {self.chat_id}"
+        return f"Post in {self.place}"
+
+    @property
+    def place(self) -> str:
+        chat = self.chat_name or str(self.chat_id)
+        return f"{chat}, topic {self.topic_id}" if self.topic_id else chat

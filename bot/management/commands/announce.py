@@ -1,8 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from bot.outbox.posts import announce
-from bot.registration import resolve_chat
+from bot.channels.announcing import announce_in
 from pools.kit import commands
 from pools.lifecycle import find_pool
 
@@ -12,11 +11,11 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("--chat", required=True, help="the chat's id or @username")
+        parser.add_argument(
+            "--chat", required=True, help="the chat's @username, id or link, or a topic's link"
+        )
         parser.add_argument("--at-opening", action="store_true", help="post when the pool opens")
 
     def handle(self, *, slug: str, chat: str, at_opening: bool, **options: Any) -> None:
         pool = find_pool(slug)
-        post = announce(pool, resolve_chat(str(chat)), commands.ACTOR, at_opening=at_opening)
-        when = "will be queued when it opens" if post.waits_for_opening else "is queued"
-        self.stdout.write(f"The post of {pool.slug} in {chat} {when}.")
+        self.stdout.write(announce_in(pool, str(chat), commands.ACTOR, at_opening=at_opening))

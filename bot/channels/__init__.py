@@ -1,0 +1,1 @@
+"""The channels and groups that pools require or are posted in, as Telegram knows them."""
