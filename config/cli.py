@@ -2,14 +2,22 @@
 
 import os
 import sys
+from itertools import takewhile
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError, ProgrammingError
 
+from config.version import VERSION
+
 
 def main() -> None:
+    # Django answers for each of its commands with its own version, and needs the settings first.
+    arguments = list(takewhile(lambda argument: argument != "--", sys.argv[1:]))
+    if arguments[:1] == ["version"] or "--version" in arguments:
+        print(f"Dibs {VERSION}")
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     try:
         # Django would swallow a settings error here and then call our commands unknown.
