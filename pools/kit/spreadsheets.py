@@ -9,6 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import chain
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -30,7 +31,10 @@ _CONSTANT = re.compile(rf"=(?:{_TERM})(?:&(?:{_TERM}))*")
 
 
 def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """Yields a line per row, to be written as UTF-8. None is an empty cell."""
+    """Yields a line per row, to be written as UTF-8. None is an empty cell.
+
+    A time is written as its own zone's clock shows it.
+    """
     line = io.StringIO()
     line.write(BYTE_ORDER_MARK)
     writer = csv.writer(line)
@@ -52,6 +56,9 @@ def constant_text(cell: str) -> str | None:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        # The form that spreadsheets read as a time. With an offset it would stay text.
+        return value.replace(tzinfo=None).isoformat(" ", "seconds")
     text = "" if value is None else str(value)
     if isinstance(value, int) and abs(value) < FIRST_SHORTENED_NUMBER:
         return text
