@@ -33,3 +33,17 @@ class Fingerprint(models.Model):
 
     def __str__(self) -> str:
         return self.setting
+
+
+class Receipt(models.Model):
+    """A form that an operator has sent, and what came of it. See `config.console.once`."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Empty until the request has ended.
+    leads_to = models.TextField(blank=True)
+    # The level and text of each message.
+    said = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.key

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.apps import apps as installed_apps
 from django.apps.registry import Apps
+from django.contrib import admin
 
 # The verbs that begin a permission's codename. Nobody is given `delete`.
 ROLES = {
@@ -19,7 +20,9 @@ def sync_roles(apps: Apps = installed_apps, **kwargs: Any) -> None:
         # Only some other app has been migrated so far.
         return
     permissions = apps.get_model("auth", "Permission").objects
-    ours = list(permissions.filter(content_type__app_label__in=["pools", "bot"]))
+    # Every app that has a page in the console, but for the one that manages accounts.
+    shown = {m._meta.app_label for m in installed_apps.get_models() if admin.site.is_registered(m)}
+    ours = list(permissions.filter(content_type__app_label__in=shown - {"auth"}))
     for name, verbs in ROLES.items():
         group, _ = groups.get_or_create(name=name)
         group.permissions.set(p for p in ours if p.codename.partition("_")[0] in verbs)

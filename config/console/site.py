@@ -3,8 +3,10 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Model
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
+from django.utils.text import capfirst
 
 # By what an operator has come to do, not by Django app: each model, and its name in the menu.
 SECTIONS = {
@@ -24,6 +26,9 @@ SECTIONS = {
         "Group": "Groups",
     },
 }
+_NAMES = {model: name for names in SECTIONS.values() for model, name in names.items()}
+# Any other page gives its own `section`. One that forgets is shown here, and fails a test.
+UNPLACED = "Other"
 
 
 class Console(admin.AdminSite):
@@ -31,21 +36,42 @@ class Console(admin.AdminSite):
     index_title = "Overview"
     site_url = None
 
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        # The site is made while models are still being loaded.
+        from config.console.once import once
+
+        return super().admin_view(once(view), cacheable)
+
+    def pages(self) -> list[Any]:
+        return list(self._registry.values())
+
+    def section_of(self, model: type[Model]) -> str:
+        listed = (title for title, names in SECTIONS.items() if model.__name__ in names)
+        return getattr(self.get_model_admin(model), "section", "") or next(listed, UNPLACED)
+
+    def menu_name(self, model: type[Model]) -> str:
+        return _NAMES.get(model.__name__) or capfirst(str(model._meta.verbose_name_plural))
+
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = super().get_app_list(request, app_label)
         if app_label:
             return apps
-        visible = {model["object_name"]: model for app in apps for model in app["models"]}
-        sections = []
-        for title, names in SECTIONS.items():
-            models = [{**visible[key], "name": names[key]} for key in names if key in visible]
-            if models:
-                url = models[0]["admin_url"] or models[0]["add_url"]
-                label = title.lower()
-                sections.append(
-                    {"name": title, "app_label": label, "app_url": url, "models": models}
-                )
-        return sections
+        visible = {page["object_name"]: page for app in apps for page in app["models"]}
+        sections: dict[str, list[Any]] = {title: [] for title in SECTIONS}
+        for key in {**_NAMES, **visible}:
+            if page := visible.get(key):
+                named = {**page, "name": self.menu_name(page["model"])}
+                sections.setdefault(self.section_of(page["model"]), []).append(named)
+        return [
+            {
+                "name": title,
+                "app_label": title.lower(),
+                "app_url": pages[0]["admin_url"] or pages[0]["add_url"],
+                "models": pages,
+            }
+            for title, pages in sections.items()
+            if pages
+        ]
 
     def index(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -17,6 +17,7 @@ from pools.kit.operations import operation
 from pools.models import ApiKey
 
 NEEDS_CODES = "A key that can write also reads codes, and you may not. Make it read-only."
+MADE = "The key is made, and is shown only once. If you lose it, revoke it and make another."
 
 
 class NewKeyForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -47,13 +48,17 @@ class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
         with transaction.atomic():
             secret = keys.issue(form.instance)
             self.log_addition(request, form.instance, [{"added": {}}])
-        return self.render(
+        messages.success(request, MADE)
+        page = self.render(
             request,
             "admin/keys/issued.html",
             title=f"API key for {form.instance}",
             secret=secret,
             origin=settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"),
         )
+        # Where a reload leads.
+        page["Content-Location"] = self.url("change", form.instance.pk)
+        return page
 
     @admin.display(description="access")
     def access(self, key: ApiKey) -> SafeString:

@@ -11,11 +11,11 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth import get_permission_codename
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
@@ -28,6 +28,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
 from pools.kit.errors import Refused
+from pools.kit.searching import PrivateSearchAdmin
 
 M = TypeVar("M", bound=Model)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -94,15 +95,10 @@ class Button:
         return f"{self.url}?{urlencode(self.values)}" if self.values else self.url
 
 
-if TYPE_CHECKING:
+class OperationsAdmin(PrivateSearchAdmin[M]):
+    # The heading in the console's menu, for a page that `config.console.site` does not list.
+    section = ""
 
-    class _ModelAdmin(admin.ModelAdmin[M]): ...
-else:
-
-    class _ModelAdmin(admin.ModelAdmin, Generic[M]): ...
-
-
-class OperationsAdmin(_ModelAdmin[M]):
     @property
     def operations(self) -> dict[str, Operation]:
         """By method name, in the order in which they are written."""

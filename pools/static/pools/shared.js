@@ -1,4 +1,4 @@
-// A double click must not post an announcement twice.
+// The server acts once on a double click, but only its first answer can show a new API key.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches(".step, .buttons form")) return;
