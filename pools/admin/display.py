@@ -18,8 +18,17 @@ def page_of(row: Model) -> str:
 def link_to(row: Model | None) -> SafeString | None:
     if row is None:
         return None
+    if isinstance(row, Pool):
+        return format_html('<a href="{}">{}</a>', page_of(row), pool_name(row))
     text = name_of(row) if isinstance(row, Holder) else row
     return format_html('<a href="{}"><bdi>{}</bdi></a>', page_of(row), text)
+
+
+def pool_name(pool: Pool) -> SafeString:
+    """A copy has its original's title, so the short name goes with it."""
+    if pool.title == pool.slug:
+        return format_html("<bdi>{}</bdi>", pool.title)
+    return format_html('<bdi>{}</bdi> <small class="slug">{}</small>', pool.title, pool.slug)
 
 
 def name_of(holder: Holder) -> str:

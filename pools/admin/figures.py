@@ -1,14 +1,17 @@
 """A pool in numbers: its state, its claims by state and their growth over time."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
 from django.db.models import Count, F, Max, Min, Q
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools.admin.display import moment
+from pools.errors import Refusal
 from pools.kit.admin import badge
 from pools.models import Claim, Pool
 
@@ -30,8 +33,11 @@ class Chart:
     capacity_at: str | None
 
 
-def pool_badge(pool: Pool) -> SafeString:
-    shut = pool.shut_because(timezone.now())
+def pool_badge(pool: Pool, now: datetime | None = None) -> SafeString:
+    shut = pool.shut_because(now or timezone.now())
+    if shut is Refusal.NOT_OPEN:
+        early = badge(shut.value, "Not open yet")
+        return format_html("{} {}", early, badge("paused")) if pool.paused else early
     if shut:
         return badge(shut.value)
     return badge("open" if pool.remaining else "full" if pool.capacity else "empty")
@@ -53,6 +59,8 @@ def figures_of(pool: Pool) -> dict[str, Any]:
         "state": pool_badge(pool),
         "opens": moment(pool.opens_at, pool),
         "closes": moment(pool.closes_at, pool),
+        "called_off": moment(pool.called_off_at, pool),
+        "unclosed": pool.is_unclosed(timezone.now()),
         "counts": {state.value: counts.get(state, 0) for state in Claim.LIVE},
         "uncollected": sum(block["uncollected"] for block in blocks),
         "chart": _chart(pool, blocks) if blocks else None,

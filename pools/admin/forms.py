@@ -7,15 +7,29 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
+from pools.admin.display import moment
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
+from pools.kit.stale import StaleAwareForm
+from pools.lifecycle import SCHEDULE
+from pools.models import Pool
 
 TIMES = ("opens_at", "closes_at")
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
 YEARS = range(2000, 3000)
 # Ten years, which keeps a copy's times inside the calendar.
 MAX_DAYS_LATER = 3650
+# The hidden field with the closing time in the past that the operator has been asked about.
+ASKED = "_past_closing"
+CLOSES_AT_ONCE = (
+    "This time has passed, so the pool would be closed at once. Save again if you mean that."
+)
+CALLED_OFF = (
+    "The pool has been called off since you opened this page, so its times and its capacity are "
+    "final. Save again to keep your other changes."
+)
 
 
 @cache
@@ -47,9 +61,7 @@ class LinesField(forms.CharField):
         return super().to_python(value and value.replace("\r\n", "\n"))
 
 
-class PoolForm(forms.ModelForm):  # type: ignore[type-arg]
-    """Each field carries the value that it first showed, and only one that differs is saved."""
-
+class PoolForm(StaleAwareForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 
@@ -74,26 +86,35 @@ class PoolForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         pool = self.instance
+        if pool.called_off_at:
+            for name in SCHEDULE:
+                self.fields.pop(name, None)
         if "time_zone" not in self.fields:
             return
         zones = self.fields["time_zone"]
         zones.choices = [(name, name) for name in sorted({*zone_names(), pool.time_zone})]  # type: ignore[attr-defined]
         zones.initial = pool.time_zone
-        for name in TIMES:
-            if at := getattr(pool, name):
-                self.initial[name] = on_wall_clock(at, pool.zone).replace(second=0, microsecond=0)
-        for field in self.fields.values():
-            field.show_hidden_initial = bool(pool.pk)
+        self.initial.update({name: _on_form(getattr(pool, name), pool.zone) for name in TIMES})
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
 
     @property
     def edited(self) -> set[str]:
-        if not self.instance.pk:
-            return set(self.fields)
         # The operator sees the same hours next to the new zone, and that is what they get.
-        return {*self.changed_data, *(TIMES if "time_zone" in self.changed_data else ())}
+        return {*super().edited, *(TIMES if "time_zone" in self.changed_data else ())}
+
+    def shown(self, row: Pool, name: str) -> Any:
+        if name not in TIMES:
+            return super().shown(row, name)
+        # A new zone takes over the hours. Otherwise the form's zone is the clock to compare on.
+        kept = "time_zone" not in self.changed_data and "time_zone" in self.cleaned_data
+        return _on_form(getattr(row, name), ZoneInfo(self["time_zone"].data) if kept else row.zone)
+
+    def quoted(self, name: str) -> str:
+        if name in TIMES:
+            return moment(getattr(self.instance, name), self.instance) or ""
+        return super().quoted(name)
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -110,12 +131,42 @@ class PoolForm(forms.ModelForm):  # type: ignore[type-arg]
                     data[name] = in_zone(data[name], zone)
             except Refused as refusal:
                 self.add_error(name, str(refusal))
+        self.report_conflicts()
+        # Only a page from before the call-off has this field.
+        if self.instance.called_off_at and "time_zone" in self.data:
+            self.add_error(None, CALLED_OFF)
+        self._ask_about_past_closing()
         if isinstance(self.refusal, Refused):
-            self.add_error("capacity" if "capacity" in self.edited else None, str(self.refusal))
+            about_size = "capacity" in self.edited and not self.instance.called_off_at
+            self.add_error("capacity" if about_size else None, str(self.refusal))
         elif self.refusal:
             for name, errors in self.refusal.message_dict.items():
                 self.add_error(name if name in self.fields else None, ValidationError(errors))
         return data
+
+    @property
+    def closes_at_once(self) -> bool:
+        now, at = timezone.now(), self.cleaned_data.get("closes_at")
+        return bool("closes_at" in self.edited and at and at <= now) and (
+            self.instance.is_unclosed(now)
+        )
+
+    def _ask_about_past_closing(self) -> None:
+        """It may be meant, or a slip of the year. A script, with no such field, is not asked."""
+        if self.errors or ASKED not in self.data or not self.closes_at_once:
+            return
+        at = self.cleaned_data["closes_at"].isoformat()
+        if self.data[ASKED] != at:
+            self.put(ASKED, at)
+            self.add_error("closes_at", CLOSES_AT_ONCE)
+
+    @property
+    def asked(self) -> str:
+        return str(self.data.get(ASKED, ""))
+
+
+def _on_form(at: datetime | None, zone: ZoneInfo) -> datetime | None:
+    return at and on_wall_clock(at, zone).replace(second=0, microsecond=0)
 
 
 class CopyForm(forms.Form):

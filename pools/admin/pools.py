@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from django.contrib import admin
-from django.core.exceptions import ValidationError
+from django.contrib import admin, messages
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -14,13 +14,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import lifecycle
-from pools.admin.display import moment
+from pools.admin.display import moment, pool_name
 from pools.admin.ending import EndingAdmin
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
+from pools.books import open_books
 from pools.errors import Refused
 from pools.kit.admin import actor_of
-from pools.kit.operations import operation
+from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Pool
 
 FOLDED = {
@@ -31,6 +32,7 @@ FOLDED = {
 }
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
+OVERTAKEN = "Someone else saved this pool at the same moment."
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -38,19 +40,22 @@ class StateFilter(admin.SimpleListFilter):
 
     def conditions(self) -> dict[str, Q]:
         now = timezone.now()
-        closed, early = Q(closes_at__lte=now), Q(opens_at__gt=now)
-        running = ~closed & ~early & Q(paused=False)
+        closed, early, off = Q(closes_at__lte=now), Q(opens_at__gt=now), ~Q(called_off_at=None)
+        unclosed = ~closed & ~off
+        running = unclosed & ~early & Q(paused=False)
         return {
             "open": running & Q(remaining__gt=0),
             "full": running & Q(remaining=0, capacity__gt=0),
             "empty": running & Q(capacity=0),
-            "not_open": early & ~closed,
-            "paused": ~closed & ~early & Q(paused=True),
-            "closed": closed,
+            "not_open": unclosed & early,
+            "paused": unclosed & Q(paused=True),
+            "closed": closed & ~off,
+            "called_off": off,
         }
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, name.replace("_", " ").capitalize()) for name in self.conditions()]
+        labels = {name: name.replace("_", " ").capitalize() for name in self.conditions()}
+        return list((labels | {"not_open": "Not open yet"}).items())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Pool]) -> QuerySet[Pool]:
         return queryset.filter(self.conditions().get(self.value() or "", Q()))
@@ -59,10 +64,10 @@ class StateFilter(admin.SimpleListFilter):
 class PoolAdmin(EndingAdmin):
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
-    list_display = ["title", "state", "fill", "waiting", "next_change"]
+    list_display = ["name", "state", "fill", "waiting", "next_change"]
     list_filter = [StateFilter, "waitlist", "listed"]
     search_fields = ["title", "slug"]
-    sortable_by = ["title"]
+    sortable_by = ["name"]
 
     class Media:
         css = {"all": ["pools/pages.css"]}
@@ -80,6 +85,10 @@ class PoolAdmin(EndingAdmin):
         line = Claim.objects.filter(pool=OuterRef("pk"), state=Claim.State.WAITING)
         length = Subquery(line.values("pool").annotate(count=Count("pk")).values("count"))
         return super().get_queryset(request).annotate(line_length=Coalesce(length, 0))
+
+    @admin.display(description="pool", ordering="title")
+    def name(self, pool: Pool) -> SafeString:
+        return pool_name(pool)
 
     def state(self, pool: Pool) -> SafeString:
         return pool_badge(pool)
@@ -99,6 +108,8 @@ class PoolAdmin(EndingAdmin):
 
     @admin.display(description="schedule")
     def next_change(self, pool: Pool) -> str | None:
+        if pool.called_off_at:
+            return f"Called off {moment(pool.called_off_at, pool)}"
         if pool.opens_at and pool.opens_at > timezone.now():
             return f"From {self.opens(pool)}"
         return f"Until {self.closes(pool)}" if pool.closes_at else None
@@ -125,7 +136,7 @@ class PoolAdmin(EndingAdmin):
             **super().page_context(request, pool),
             **figures_of(pool),
             "exports": self.exports_for(request, pool),
-            "takes_codes": pool.uses_codes or not pool.capacity,
+            "takes_codes": (pool.uses_codes or not pool.capacity) and not pool.called_off_at,
         }
 
     # The form
@@ -134,7 +145,7 @@ class PoolAdmin(EndingAdmin):
         times = ["opens_at", "closes_at", "time_zone"]
         if obj is None:
             essentials = ["title", "slug", "capacity", "uses_codes", *times]
-        elif not self.has_change_permission(request):
+        elif obj.called_off_at or not self.has_change_permission(request):
             essentials = ["title", "opens", "closes", "time_zone"]
         else:
             essentials = ["title", *([] if obj.uses_codes else ["capacity"]), *times]
@@ -142,7 +153,7 @@ class PoolAdmin(EndingAdmin):
         return [("Settings" if obj else None, {"fields": essentials}), *folded]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
-        return ["opens", "closes"]
+        return ["opens", "closes", *(["time_zone"] if obj and obj.called_off_at else [])]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         return {} if obj else {"slug": ["title"]}
@@ -160,13 +171,18 @@ class PoolAdmin(EndingAdmin):
             return super().changeform_view(request, object_id, extra_context=only_save)
         except (Refused, ValidationError) as refusal:
             request.META[REFUSAL] = refusal
-            return super().changeform_view(request, object_id, extra_context=only_save)
+        return super().changeform_view(request, object_id, extra_context=only_save)
 
     def save_model(self, request: HttpRequest, obj: Pool, form: PoolForm, change: bool) -> None:
         if change:
+            with open_books(obj.pk, actor_of(request)) as books:
+                if form.conflicts(books.pool):
+                    raise ValidationError({NON_FIELD_ERRORS: OVERTAKEN})
             lifecycle.change_pool(obj, actor_of(request), **form.changes)
         else:
             obj.pk = lifecycle.create_pool(actor=actor_of(request), **form.changes).pk
+        if "closes_at" in form.edited:
+            _warn_if_closed(request, obj)
 
     def response_post_save_add(self, request: HttpRequest, obj: Pool) -> HttpResponseRedirect:
         needs_codes = obj.uses_codes and self.has_operate_permission(request)
@@ -177,19 +193,26 @@ class PoolAdmin(EndingAdmin):
 
     # Operations
 
-    @operation("Pause", when=lambda pool: not pool.paused, bulk=True)
+    @operation("Pause", when=lambda pool: not (pool.paused or pool.called_off_at), bulk=True)
     def pause(self, request: HttpRequest, pool: Pool) -> str:
         lifecycle.change_pool(pool, actor_of(request), paused=True)
         return "The pool gives nothing out until you resume it."
 
-    @operation("Resume", when=lambda pool: pool.paused, bulk=True)
+    @operation("Resume", when=lambda pool: pool.paused and not pool.called_off_at, bulk=True)
     def resume(self, request: HttpRequest, pool: Pool) -> str:
         lifecycle.change_pool(pool, actor_of(request), paused=False)
         return "The pool is no longer paused."
 
     @operation("Copy", form=CopyForm, permission="pools.add_pool")
-    def copy(self, request: HttpRequest, pool: Pool, form: CopyForm) -> str:
+    def copy(self, request: HttpRequest, pool: Pool, form: CopyForm) -> Outcome:
         made = lifecycle.copy_pool(pool, actor=actor_of(request), **form.cleaned_data)
         self.log_addition(request, made, f"Copied from {pool.slug}.")
-        form.leads_to = self.url("change", made.pk)
-        return f"Made {made.slug}, with the same settings and no claims or codes."
+        _warn_if_closed(request, made)
+        text = f"Made {made.slug}, with the same settings and no claims or codes."
+        return Outcome(text, self.url("change", made.pk))
+
+
+def _warn_if_closed(request: HttpRequest, pool: Pool) -> None:
+    if pool.closes_at and pool.closes_at <= timezone.now():
+        passed = moment(pool.closes_at, pool)
+        messages.warning(request, f"The pool is closed: its closing time, {passed}, has passed.")

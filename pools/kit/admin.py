@@ -18,7 +18,7 @@ TONES = {
     "good": ("granted", "open", "kept", "paid", "sent", "handled", "done", "stock", "reachable"),
     "busy": ("held", "offered", "queued", "sending", "in_flight", "running", "assigned", "full"),
     "warn": ("waiting", "paused", "unknown", "refund_owed", "not_open", "unsubscribed"),
-    "bad": ("failed", "banned", "blocked", "not_sent"),
+    "bad": ("failed", "banned", "blocked", "not_sent", "called_off"),
 }
 
 

@@ -69,7 +69,6 @@ def test_the_picker_offers_only_permissions_that_allow_something(admin_client, a
     assert not idle & offered.keys()
 
 
-@pytest.mark.once
 def test_the_picker_offers_every_permission_that_the_source_asks_for(db):
     named = re.compile(r'(?:"|perms\.)(?:pools|bot|config)\.((?:view|add|change|reveal)_[a-z]+)\b')
     asked = {

@@ -151,7 +151,6 @@ def test_old_receipts_are_pruned(db):
     assert [receipt.key for receipt in Receipt.objects.all()] == ["new"]
 
 
-@pytest.mark.once
 def test_every_form_is_posted_and_all_but_searches_have_a_token(used, admin_client):  # noqa: F811
     pages = [*every_page(), "/admin/auth/user/", "/admin/auth/group/add/", NEW_KEY]
     html = "".join(read(admin_client, path) for path in pages)

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from pools.kit import commands
 from pools.kit.localtime import in_zone
@@ -55,3 +56,6 @@ class Command(commands.Command):
             report = import_file(pool, found) if found else ""
         pool.refresh_from_db()
         self.stdout.write(f"Created {pool.slug} with {pool.capacity} slots.\n{report}")
+        if not pool.is_unclosed(timezone.now()):
+            passed = f"{timezone.localtime(pool.closes_at, pool.zone):%Y-%m-%d %H:%M %Z}"
+            self.stderr.write(f"Warning: {pool.slug} is closed already, since {passed} has passed.")

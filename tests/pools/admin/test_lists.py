@@ -11,6 +11,7 @@ from pools.admin.display import page_of
 from pools.admin.figures import figures_of, pool_badge
 from pools.claiming import collect
 from pools.kit import admin as base
+from pools.lifecycle import call_off
 from pools.models import Holder
 from tests.config.accounts import read
 from tests.pools.admin.pages import listed, under
@@ -23,14 +24,16 @@ def test_each_state_filter_lists_the_pools_with_that_badge(ann):
         "open": make_pool(1, "a"),
         "full": make_pool(1, "b"),
         "empty": make_pool(0, "c"),
-        "not_open": make_pool(1, "d", opens_at=timezone.now() + day, paused=True),
+        "not_open": make_pool(1, "d", opens_at=timezone.now() + day),
         "paused": make_pool(1, "e", paused=True),
         "closed": make_pool(1, "f", closes_at=timezone.now() - day, paused=True),
     }
+    pools["called_off"] = make_pool(1, "g", opens_at=timezone.now() + day, paused=True)
+    call_off(pools["called_off"], ACTOR)
     claims_of(pools["full"], 1)
     for state, pool in pools.items():
         assert listed(ann, "pool", state=state) == [pool]
-        assert pool_badge(fresh(pool)) == base.badge(state)
+        assert pool_badge(fresh(pool)) == base.badge(state, "Not open yet" * (state == "not_open"))
 
 
 def test_the_figures_count_each_state_and_lead_to_uncollected_slots(ann):
