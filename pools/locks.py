@@ -21,8 +21,18 @@ NAMELESS = ("", "")
 
 
 def lock_holders(names: Mapping[str, tuple[str, str]]) -> dict[str, Holder]:
-    """Create or lock holders by key, and store the (name, username) that each now goes by."""
+    """Create or lock holders by key, and store the (name, username) that each now goes by.
+
+    Someone who was once erased is named only by `welcome_back`.
+    """
     return {holder.key: holder for holder in queries.upsert_holders(names)}
+
+
+def welcome_back(holder: Holder, name: str, username: str) -> None:
+    """Name a locked holder who has been heard from since their erasure."""
+    if name and (holder.name, holder.username) != (name[:200], username[:64]):
+        holder.name, holder.username = name[:200], username[:64]
+        holder.save(update_fields=["name", "username"])
 
 
 def lock_holder(key: str) -> Holder:

@@ -10,15 +10,19 @@ from pools.kit import sql
 from pools.kit.sql import CHUNK as CHUNK
 from pools.models import Claim, Code, Event, Holder, Pool
 
-_RENAME = """
+_KEEPS_NAME = "excluded.name = '' OR pools_holder.erased_at IS NOT NULL"
+_RENAME = f"""
     ON CONFLICT ("key") DO UPDATE SET
-    name = CASE excluded.name WHEN '' THEN pools_holder.name ELSE excluded.name END,
-    username = CASE excluded.name WHEN '' THEN pools_holder.username ELSE excluded.username END
+    name = CASE WHEN {_KEEPS_NAME} THEN pools_holder.name ELSE excluded.name END,
+    username = CASE WHEN {_KEEPS_NAME} THEN pools_holder.username ELSE excluded.username END
 """
 
 
 def upsert_holders(names: Mapping[str, tuple[str, str]]) -> list[Holder]:
-    """Create or lock, in the order of the keys. An empty name leaves the stored ones alone."""
+    """Create or lock, in the order of the keys. An empty name leaves the stored ones alone.
+
+    So does any name for someone who was once erased: it may be from before the erasure.
+    """
     now = timezone.now()
     rows = [(key, name[:200], user[:64], now) for key, (name, user) in sorted(names.items())]
     return sql.upsert(Holder, ["key", "name", "username", "created_at"], rows, _RENAME)

@@ -1,7 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def keep_mailed(apps, schema_editor):
+def keep_mailed(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """A warning that was mailed before the upgrade is not mailed again."""
     new = apps.get_model("config", "ChannelAlert")
     new.objects.using(schema_editor.connection.alias).bulk_create(
