@@ -11,7 +11,10 @@ from django.core import checks
 from django.core.management import CommandError
 from django.db import DatabaseError, connection
 
-from bot import identity, registration
+from bot import registration
+from bot.channels.causes import MAY_NOT_POST, cure_for_check, cure_for_post
+from bot.channels.gates import refresh_gates
+from bot.channels.lookup import bot_may_post, look_up, standing_in
 from bot.models import Gate, Post
 from bot.telegram import proxies
 from bot.telegram.client import TelegramError, fetch, submit
@@ -21,6 +24,7 @@ from config.deployment import agreement
 from config.deployment.running import require_migrations
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import RECENT_WEBHOOK_ERROR
+from pools.errors import Refused
 from pools.models import Pool
 
 
@@ -31,7 +35,8 @@ class Doubt(Exception):
 @dataclass(frozen=True)
 class Finding:
     check: str
-    verdict: Literal["ok", "warn", "FAIL", "skip"]
+    # "you" asks the operator to act.
+    verdict: Literal["ok", "warn", "FAIL", "skip", "you"]
     text: str
 
 
@@ -148,30 +153,66 @@ def _webhook() -> str:
 
 
 def _channels() -> str:
-    registration.refresh_gates()
+    refresh_gates()
+    gates, chats = Gate.objects.filter(inspected=True).order_by("chat"), _chats_with_posts()
     problems = [
-        f"The bot cannot check who is in {gate.chat}: {gate.problem.rstrip('.')}."
-        for gate in Gate.objects.exclude(problem="").order_by("chat")
+        f"The bot cannot check who is in {gate.chat}: {gate.trouble.rstrip('.')}. "
+        f"{cure_for_check(gate.trouble)}"
+        for gate in gates
+        if gate.trouble
     ]
-    posts = Post.objects.filter(pool__in=Pool.objects.unclosed())
-    chats = sorted(set(posts.values_list("chat_id", flat=True)))
-    problems += [f"The bot cannot post in {chat}." for chat in chats if not _can_post(chat)]
+    problems += [
+        f"The bot cannot post in {chat}. {cure_for_post(obstacle)}"
+        for chat in chats
+        if (obstacle := _obstacle_to_writing(str(chat)))
+    ]
     if problems:
-        raise CommandError(f"{' '.join(problems)} Make it an admin there that may post messages.")
-    return f"Required chats: {Gate.objects.count()}. Chats with posts: {len(chats)}."
+        raise CommandError(" ".join(problems))
+    return f"Required chats: {len(gates)}. Chats with posts: {len(chats)}."
 
 
-def _can_post(chat_id: int) -> bool:
+def _privacy() -> str:
+    me = fetch("getMe")
+    if me.get("can_read_all_group_messages"):
+        return "Privacy mode is off, so the bot hears every command in groups that it joined since."
+    groups = [
+        chat for chat in map(look_up, map(str, _chats_with_posts())) if chat.type != "channel"
+    ]
+    # An admin hears everything, whatever the mode.
+    unheard = [g.name for g in groups if standing_in(g, me["id"])["status"] != "administrator"]
+    if unheard:
+        raise Doubt(
+            f"Privacy mode is on, so in {', '.join(unheard)} a bare /claim may not reach the bot. "
+            f"Buttons and /claim@{me['username']} do. To hear every command, make the bot an admin "
+            "there, or send /setprivacy to @BotFather, disable it, and remove and add the bot."
+        )
+    return "Privacy mode is on, and hides no command where a pool is posted."
+
+
+def _alerts() -> str:
+    if not (chat := settings.ALERT_CHAT):
+        return "DIBS_ALERT_CHAT is not set, so no warning goes to a chat."
+    if obstacle := _obstacle_to_writing(chat):
+        raise CommandError(
+            f"Warnings cannot go to {chat}: {obstacle.rstrip('.')}. Add the bot to that chat and "
+            "let it post, or start the bot if the chat is a person's, or correct DIBS_ALERT_CHAT."
+        )
+    return f"Warnings go to {chat}."
+
+
+def _chats_with_posts() -> list[int]:
+    posts = Post.objects.filter(pool__in=Pool.objects.unclosed(), given_up_by="")
+    return sorted(set(posts.values_list("chat_id", flat=True)))
+
+
+def _obstacle_to_writing(named: str) -> str:
     try:
-        is_channel = fetch("getChat", chat_id=chat_id)["type"] == "channel"
-        bot = fetch("getChatMember", chat_id=chat_id, user_id=identity.bot_id())
+        chat = look_up(named)
+        return "" if chat.type == "private" or bot_may_post(chat) else MAY_NOT_POST
     except TelegramError as error:
         if error.outcome.verdict is not Verdict.REFUSED:
             raise
-        return False
-    if is_channel:
-        return bool(bot.get("can_post_messages"))
-    return bot["status"] in ("administrator", "member") or bool(bot.get("can_send_messages"))
+        return error.outcome.error
 
 
 def _cause(error: Exception) -> str:
@@ -190,6 +231,8 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "token": (_token, ("proxy",)),
     "webhook": (_webhook, ("proxy", "token")),
     "channels": (_channels, ("database", "migrations", "proxy", "token")),
+    "privacy": (_privacy, ("database", "migrations", "proxy", "token", "channels")),
+    "alerts": (_alerts, ("database", "migrations", "proxy", "token")),
 }
 
 
@@ -203,10 +246,16 @@ def examine(names: Sequence[str]) -> Iterator[Finding]:
         if blockers := [need for need in needs if need in failed]:
             yield Finding(name, "skip", f"Mend the {blockers[0]} first.")
             continue
-        try:
-            yield Finding(name, "ok", check())
-        except Doubt as doubt:
-            yield Finding(name, "warn", str(doubt))
-        except (CommandError, DatabaseError) as error:
+        finding = finding_of(name, check)
+        if finding.verdict == "FAIL":
             failed.add(name)
-            yield Finding(name, "FAIL", str(error).partition("\n")[0])
+        yield finding
+
+
+def finding_of(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "ok", check())
+    except Doubt as doubt:
+        return Finding(name, "warn", str(doubt))
+    except (CommandError, DatabaseError, Refused) as error:
+        return Finding(name, "FAIL", str(error).partition("\n")[0])

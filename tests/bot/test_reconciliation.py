@@ -11,8 +11,6 @@ from pools.models import Payment
 from tests.bot.shop import HOLD_SECONDS, PRICE, charge_id, payment_states, told, warnings
 from tests.pools.rig import ACTOR, counts, standing
 
-pytestmark = pytest.mark.once
-
 
 def test_a_lost_payment_is_found_once_and_its_update_then_changes_nothing(dibs, shop, ann):
     lost = ann.charge(shop.invoice(ann), deliver=False)

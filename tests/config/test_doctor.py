@@ -51,7 +51,6 @@ def test_it_goes_on_after_a_failure_and_shows_no_secret(db, telegram, settings):
     assert "hush" not in report
 
 
-@pytest.mark.once
 def test_a_missing_database_broker_and_telegram_are_each_named(tmp_path):
     nowhere = f"hush@127.0.0.1:{refusing_port()}"
     result = Deployment(
@@ -76,13 +75,11 @@ def test_migrations(db):
     assert found("workers") == "skip: Mend the migrations first."
 
 
-@pytest.mark.once
 def test_no_token(settings):
     settings.TELEGRAM_BOT_TOKEN = ""
     assert found("token") == "FAIL: Get a token from @BotFather, and set TELEGRAM_BOT_TOKEN."
 
 
-@pytest.mark.once
 def test_the_webhook_must_be_ours_and_complete(db, telegram, settings, public):
     assert found("webhook") == "FAIL: None is registered. Run `dibs setwebhook`."
     fetch("setWebhook", url=f"{settings.PUBLIC_URL}/hush")
@@ -96,7 +93,6 @@ def test_the_webhook_must_be_ours_and_complete(db, telegram, settings, public):
     assert found("webhook").startswith("ok")
 
 
-@pytest.mark.once
 def test_a_webhook_that_telegram_cannot_reach(db, telegram, public):
     registration.register_webhook()
     telegram.person(7).say("/start")
@@ -113,5 +109,30 @@ def test_rights_in_chats(db, telegram):
         announce(pool, chat, "command")
     report = found("channels")
     assert report.startswith("FAIL: The bot cannot check who is in @nowhere")
-    assert f"cannot post in {CHANNEL}. Make it an admin" in report
+    assert f"cannot post in {CHANNEL}. Make the bot an admin" in report
     assert str(group) not in report
+
+
+def test_privacy_mode_is_mentioned_only_for_a_group_where_it_hides_commands(db, telegram):
+    pool = create_pool("seats", "command")
+    telegram.add_chat(CHANNEL)
+    telegram.add_chat(-77, "group", "Run by the bot")
+    telegram.add_chat(-78, "group", "Friends", bot_is_admin=False)
+    for chat in (CHANNEL, -77):
+        announce(pool, chat, "command")
+    assert found("privacy").startswith("ok: Privacy mode is on")
+    announce(pool, -78, "command")
+    assert found("privacy").startswith("warn: Privacy mode is on, so in Friends a bare /claim")
+    telegram.privacy_mode = False
+    assert found("privacy").startswith("ok: Privacy mode is off")
+
+
+def test_the_chat_for_alerts_is_checked_without_a_message(db, telegram, settings):
+    settings.ALERT_CHAT = "7"
+    assert found("alerts").startswith("FAIL: Warnings cannot go to 7: Bad Request: chat not found")
+    telegram.person(7, started=True)
+    assert found("alerts") == "ok: Warnings go to 7."
+    telegram.add_chat(CHANNEL, username="ops", bot_is_admin=False)
+    settings.ALERT_CHAT = "@ops"
+    assert found("alerts").startswith("FAIL: Warnings cannot go to @ops")
+    assert not telegram.calls_to("sendMessage")

@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 from bot.sandbox.links import require_link
 from pools.validators import link_flaw, validate_chat, validate_placeholders, validate_time_zone
 
-pytestmark = pytest.mark.once
-
 
 @pytest.mark.parametrize(
     ("text", "reason"),

@@ -6,8 +6,6 @@ from bot.sandbox import Cut, Error, Stall
 from bot.telegram import client
 from bot.telegram.outcomes import Verdict, judge
 
-pytestmark = pytest.mark.once
-
 
 def send(telegram, **options):
     telegram.person(7, started=True)

@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 from bot.sandbox.entities import Entity, covered, require_within
 from bot.telegram.markup import MarkupError, parse
 
-pytestmark = pytest.mark.once
-
 
 def test_offsets_count_utf16_units():
     text = parse('😀 <b>a<i>😀</i></b> <a href="https://x.test/?a=1&region=2">b</a>')

@@ -17,8 +17,6 @@ from config.monitoring.doctor import examine
 from config.rehearsal.processes import LOOPBACK, refusing_port
 from tests.bot.telegram.proxy import PASSWORD, Proxy
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture(params=["http", "socks5"])
 def proxy(request, telegram, settings):
