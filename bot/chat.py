@@ -1,68 +1,70 @@
 """Greetings, lists, help, and coming and going."""
 
-from django.db.models import Q
-from django.utils import timezone
-
+from bot.claims.posting import listing
 from bot.models import SupportTexts
-from bot.visits import Response, Visit
+from bot.telegram.markup import Text
+from bot.turns import Response, Turn
+from bot.words.texts import chat as words
 from pools.models import Pool
 
 # With the longest titles and slugs, this many still fit in one message.
 MAX_LISTED = 15
 
 
-def start(visit: Visit) -> Response:
-    request, holder = visit.request, visit.holder
+def start(turn: Turn) -> Response:
+    request, holder = turn.request, turn.holder
     if not request.is_private:
-        return show_help(visit)
-    visit.contacts.subscribe(holder, request.user.id, True, request.date, request.message_id)
-    if visit.contacts.greet(holder, request.user.id):
-        return visit.say("greeted", "chat", topic="welcome", name=request.user.first_name[:200])
-    return visit.say("welcomed back", "chat", topic="welcome_back")
+        return show_help(turn)
+    turn.contacts.subscribe(holder, request.user.id, True, request.date, request.message_id)
+    name = request.user.first_name[:200]
+    if turn.contacts.greet(holder, request.user.id):
+        return turn.say("greeted", words.WELCOME, name=name)
+    return turn.say("welcomed back", words.WELCOME_BACK, name=name)
 
 
-def stop(visit: Visit) -> Response:
-    request = visit.request
+def stop(turn: Turn) -> Response:
+    request = turn.request
     if not request.is_private:
-        return visit.say("stop: not in private", "chat", topic="private_only")
-    if visit.contacts.subscribe(
-        visit.holder, request.user.id, False, request.date, request.message_id
+        return turn.say("stop: not in private", words.PRIVATE_ONLY)
+    if turn.contacts.subscribe(
+        turn.holder, request.user.id, False, request.date, request.message_id
     ):
-        return visit.say("unsubscribed", "chat", topic="stopped")
+        return turn.say("unsubscribed", words.STOPPED)
     return Response("older than a later /start", ignored=True)
 
 
-def list_pools(visit: Visit) -> Response:
-    now = timezone.now()
-    listed = Pool.objects.filter(Q(closes_at=None) | Q(closes_at__gt=now), listed=True)
-    pools = [(pool, pool.shut_because(now)) for pool in listed.order_by("-pk")[: MAX_LISTED + 1]]
-    return visit.say("pools", "pools", pools=pools[:MAX_LISTED], more=len(pools) > MAX_LISTED)
+def list_pools(turn: Turn) -> Response:
+    pools = list(Pool.objects.unclosed().filter(listed=True).order_by("-pk")[: MAX_LISTED + 1])
+    text = listing(turn.voice, pools[:MAX_LISTED], more=len(pools) > MAX_LISTED)
+    return Response("pools", [turn.reply(text.params())])
 
 
-def support(visit: Visit) -> Response:
-    topic = visit.request.action.removeprefix("/")
-    return visit.say(topic, "chat", topic=topic, texts=SupportTexts.current())
+def support(turn: Turn) -> Response:
+    topic = turn.request.action.removeprefix("/")
+    if own_words := getattr(SupportTexts.current(), topic).strip():
+        return Response(topic, [turn.reply(Text(own_words.replace("\r\n", "\n")).params())])
+    return turn.say(topic, words.NO_TERMS if topic == "terms" else words.NO_PAYSUPPORT)
 
 
-def show_help(visit: Visit) -> Response:
-    return visit.say("help", "chat")
+def show_help(turn: Turn) -> Response:
+    return turn.say("help", words.HELP)
 
 
-def unknown(visit: Visit) -> Response:
+def unknown(turn: Turn) -> Response:
     """In a group, an unknown command is probably some other bot's."""
-    if visit.request.is_private and visit.request.action != "nothing":
-        return show_help(visit)
+    if turn.request.is_private and turn.request.action != "nothing":
+        return show_help(turn)
     return Response("not a command", ignored=True)
 
 
-def block(visit: Visit) -> Response:
-    if visit.contacts.block(visit.holder, visit.request.user.id, visit.request.date):
+def block(turn: Turn) -> Response:
+    if turn.contacts.block(turn.holder, turn.request.user.id, turn.request.date):
         return Response("blocked the bot")
     return Response("older than a later sign of life", ignored=True)
 
 
-def unblock(visit: Visit) -> Response:
+def unblock(turn: Turn) -> Response:
     """Like any dated update from a private chat, it has already been noted."""
-    if visit.contacts.is_reachable(visit.holder):
+    if turn.contacts.is_reachable(turn.holder):
         return Response("unblocked the bot")
     return Response("older than a later block", ignored=True)

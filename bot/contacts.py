@@ -26,6 +26,7 @@ class Contacts:
         self._known = {contact.pk: contact for contact in known}
         self._changed: dict[int, Contact] = {}
         self._blockers: list[Contact] = []
+        self._reachable = {contact.pk for contact in known if not contact.blocked}
 
     def is_reachable(self, holder: Holder) -> bool:
         return holder.pk in self._known and not self._known[holder.pk].blocked
@@ -71,6 +72,12 @@ class Contacts:
         contact.subscribed = subscribed
         contact.subscribed_date, contact.subscribed_message_id = date, message_id
         return True
+
+    def newly_reachable(self) -> list[Contact]:
+        """Those who have started or unblocked the bot since this was last asked."""
+        earlier = self._reachable
+        self._reachable = {pk for pk, contact in self._known.items() if not contact.blocked}
+        return [self._known[pk] for pk in self._reachable - earlier]
 
     def save(self) -> None:
         queries.save_contacts(list(self._changed.values()))

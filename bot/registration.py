@@ -8,9 +8,9 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from bot import wording
 from bot.identity import bot_id, profile
 from bot.inbox import reception
+from bot.menu import menu
 from bot.models import BotProfile
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
@@ -84,8 +84,7 @@ def delete_webhook() -> None:
 
 
 def register_menu() -> None:
-    lines = (line.split(" ", 1) for line in wording.render("menu").text.splitlines())
-    fetch("setMyCommands", commands=[{"command": c, "description": d} for c, d in lines])
+    fetch("setMyCommands", commands=menu())
 
 
 def refuse_foreign_webhook(ours: str) -> None:

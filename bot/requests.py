@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.identity import bot_id
 from bot.outbox.unknown import Sighting
@@ -18,7 +18,18 @@ from bot.telegram.updates import (
 )
 
 _COMMAND = re.compile(r"/(?P<name>\w+)(?:@(?P<bot>\w+))?(?:\s+(?P<argument>\S+).*|\s*)", re.DOTALL)
-_BUTTON = re.compile(r"claim:(?P<slug>.+)|(?P<action>cancel|accept|invoice):(?P<id>[0-9]{1,18})")
+# A button's data is `claim:SLUG`, `ACTION:ID`, `ACTION:ID:STATE` or `ACTION:WORD`.
+_BUTTON = re.compile(r"(?P<action>[a-z]+):(?P<argument>.+)")
+_ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
+_START_LINK = re.compile(
+    r"\W*(?:(?:https?://)?(?:t|telegram)\.me/|tg://resolve\?domain=)(?P<bot>\w+)"
+    r"/?[?&]start=(?P<slug>[\w-]+)\W*",
+    re.IGNORECASE,
+)
+# Quotes, brackets, an exclamation mark or an emoji round a name are no part of it.
+_TRIMMED = re.compile(r"[^\w-]*([\w-]+)[^\w-]*")
+# Direction marks and their like, which keyboards for Arabic and Persian put in unseen.
+_UNSEEN = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 
 
 class Ignored(Exception):
@@ -41,6 +52,10 @@ class Request:
     sighting: Sighting | None = None
     # The gate's finding. None: not checked, or could not check.
     member: bool | None = None
+    # The state of the claim when the pressed button was drawn, if the button says.
+    drawn_for: str = ""
+    # What a reply must carry to land in the same topic.
+    topic: dict[str, int] = field(default_factory=dict)
 
     @property
     def is_private(self) -> bool:
@@ -90,11 +105,16 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
     quoted = message.reply_to_message
     if quoted and quoted.sender and quoted.sender.id == bot_id():
         request.sighting = Sighting(quoted.chat.id, quoted.message_id, quoted.text)
-    if command := _COMMAND.fullmatch(message.text):
+    request.topic = _topic_of(message)
+    text = _UNSEEN.sub("", message.text).strip()
+    if chat.is_private and (slug := _slug_in_link(text, own_username)):
+        request.action, request.slug = "/start", slug
+    elif command := _COMMAND.fullmatch(text):
         if command["bot"] and command["bot"].lower() != own_username().lower():
             raise Ignored("a command for another bot")
         request.action = f"/{command['name'].lower()}"
-        request.slug = (command["argument"] or "").lower()
+        argument = command["argument"] or ""
+        request.slug = _slug_in_link(argument, own_username) or _slug_as_typed(argument)
     elif not chat.is_private and not request.sighting:
         raise Ignored("talk in a group")
     elif quoted or not message.text:
@@ -102,15 +122,35 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
     return request
 
 
+def _slug_in_link(text: str, own_username: Callable[[], str]) -> str:
+    link = _START_LINK.fullmatch(text)
+    return link["slug"].lower() if link and link["bot"].lower() == own_username().lower() else ""
+
+
+def _slug_as_typed(argument: str) -> str:
+    trimmed = _TRIMMED.fullmatch(argument)
+    return (trimmed[1] if trimmed else argument).lower()
+
+
+def _topic_of(message: Message) -> dict[str, int]:
+    if message.direct_messages_topic:
+        return {"direct_messages_topic_id": message.direct_messages_topic.topic_id}
+    # Replies in an ordinary group have a thread too, which is no topic and cannot be sent to.
+    return {"message_thread_id": message.message_thread_id} if message.is_topic_message else {}
+
+
 def _from_press(query: CallbackQuery) -> Request:
     request = Request("stale_button", query.sender, is_press=True)
     if message := query.message:
-        request.chat = message.chat
+        request.chat, request.topic = message.chat, _topic_of(message)
         request.sighting = Sighting(message.chat.id, message.message_id, message.text, query.data)
     if button := _BUTTON.fullmatch(query.data):
-        request.action = button["action"] or "claim"
-        request.slug = (button["slug"] or "").lower()
-        request.claim_id = int(button["id"]) if button["id"] else None
+        request.action = button["action"]
+        about = _ABOUT_A_CLAIM.fullmatch(button["argument"])
+        if about and request.action != "claim":
+            request.claim_id, request.drawn_for = int(about["id"]), about["state"] or ""
+        else:
+            request.slug = button["argument"].lower()
     return request
 
 

@@ -1,12 +1,13 @@
 """The one table that says what an update is, what is checked first, and who handles it."""
 
 from bot import chat
+from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.payments import routes as payments
 from bot.requests import Request
-from bot.visits import Route
+from bot.turns import Route
 
-# By `Request.action`: a command, the first word of a button's data, or a kind of update.
+# By `Request.action`: a command, a button's data up to its colon, or a kind of update.
 # `/command SLUG` is preferred to `/command` when the command has an argument.
 ROUTES: dict[str, Route] = {
     "/start": Route(chat.start),
@@ -20,11 +21,13 @@ ROUTES: dict[str, Route] = {
     "/help": Route(chat.show_help),
     "/terms": Route(chat.support),
     "/paysupport": Route(chat.support),
-    "claim": claims.CLAIM,
-    "cancel": Route(claims.cancel, find_pool=claims.pool_of_button),
-    "accept": Route(claims.accept, find_pool=claims.pool_of_button),
-    "invoice": Route(claims.send_invoice, find_pool=claims.pool_of_button),
-    "stale_button": Route(claims.stale_button),
+    "claim:": claims.CLAIM,
+    "cancel:": buttons.CANCEL,
+    "giveup:": buttons.GIVE_UP,
+    "keep:": buttons.KEEP,
+    "accept:": buttons.ACCEPT,
+    "invoice:": buttons.INVOICE,
+    "stale_button": Route(buttons.stale_button),
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
     "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),
     "refunded": Route(payments.refunded, find_pool=payments.pool_of_invoice, is_sign_of_life=False),
@@ -36,5 +39,8 @@ UNOWNED = Route(chat.unknown)
 
 
 def route_of(request: Request) -> Route:
+    if request.is_press:
+        # The colon keeps forged data from passing for a payment or a block.
+        return ROUTES.get(f"{request.action}:", ROUTES["stale_button"])
     with_argument = ROUTES.get(f"{request.action} SLUG") if request.slug else None
     return with_argument or ROUTES.get(request.action, UNOWNED)

@@ -1,21 +1,19 @@
-"""Rendering what the bot says. Every word of it is in `templates/bot/`."""
+"""Django templates in `templates/bot/`, for commands that an operator adds in one language."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 from django.conf import settings
 from django.template import Context, Engine, Origin
 from django.template.loaders.filesystem import Loader
-from django.utils.html import escape, format_html
-from django.utils.safestring import SafeString, mark_safe
 
 from bot.telegram import markup
-from pools.admission import refusal_to_cancel
-from pools.models import Claim
-from pools.validators import PLACEHOLDER
+from bot.words.phrases import Form
+from bot.words.voice import cut
 
-ANSWER_LENGTH = 200  # Telegram's limit for the answer to a press.
+ANSWER_LENGTH = Form.POPUP.limit
 
 
 class LineLoader(Loader):
@@ -28,41 +26,20 @@ class LineLoader(Loader):
 
 
 def render(name: str, /, **context: Any) -> markup.Text:
-    """Values are escaped, so whatever a name, title or code holds stays text."""
-    return _parse(_engine().get_template(f"{name}.html").render(Context(context, use_l10n=False)))
+    """The names of the templates that Dibs used to ship give today's texts."""
+    released = resolve_name("bot.released_templates:TEMPLATES").get(name)
+    return released(**context) if released else render_template(name, **context)
 
 
 def render_line(name: str, limit: int = ANSWER_LENGTH, /, **context: Any) -> str:
-    """Plain text, cut to a limit. The cut counts UTF-16 units, the stricter reading."""
-    units = render(name, **context).text.encode("utf-16-le")
-    if len(units) > 2 * limit:
-        return units[: 2 * limit - 2].decode("utf-16-le", errors="ignore") + "…"
-    return units.decode("utf-16-le")
+    """Plain text, cut to a limit."""
+    return cut(render(name, **context).text, limit)
 
 
-def render_claim(claim: Claim, **context: Any) -> markup.Text:
-    """A live claim with its code and buttons, for its holder's private chat alone."""
-    about = {
-        # A variable that is missing costs a template more than one that is false.
-        **dict.fromkeys(("news", "first_look", "replaced", "reason"), False),
-        "claim": claim,
-        "pool": claim.pool,
-        "code": claim.code.value if claim.code and claim.state == Claim.State.GRANTED else "",
-        "may_cancel": not claim.code and not refusal_to_cancel(claim),
-        "own_words": claim.pool.win_message and _own_words(claim),
-    }
-    return render("claim", **(about | context))
-
-
-def _own_words(claim: Claim) -> SafeString:
-    """The operator's winning message. One substitution pass: nothing in it is ever run."""
-    values = {
-        "name": escape(claim.holder.name),
-        "title": escape(claim.pool.title),
-        "code": format_html("<code>{}</code>", claim.code.value) if claim.code else "",
-    }
-    words = escape(claim.pool.win_message)
-    return mark_safe(PLACEHOLDER.sub(lambda match: values[match[1]], words).strip())
+def render_template(name: str, /, **context: Any) -> markup.Text:
+    """Values are escaped, so whatever a name, title or code holds stays text."""
+    template = _engine().get_template(f"{name}.html")
+    return markup.parse(template.render(Context(context, use_l10n=False)), buttons=True)
 
 
 @cache
@@ -72,9 +49,3 @@ def _engine() -> Engine:
         loaders=[("django.template.loaders.cached.Loader", ["bot.wording.LineLoader"])],
         builtins=["bot.filters"],
     )
-
-
-# A crowd is mostly told the same few things.
-@lru_cache(maxsize=64)
-def _parse(source: str) -> markup.Text:
-    return markup.parse(source, buttons=True)

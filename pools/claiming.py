@@ -33,6 +33,8 @@ class Result:
     claim: Claim | None = None
     changed: bool = False
     refusal: Refusal | None = None
+    # The ledger's reason, for a claim that this request ended.
+    reason: str = ""
 
 
 def claim_slot(pool: Pool, holder_key: str, actor: str) -> Result:
@@ -75,6 +77,9 @@ def _foregone(
     pool: Pool, claimant: Claimant, current: Claim | None, now: datetime
 ) -> Result | None:
     """The result, if it changes nothing and so needs no lock."""
+    if pool.called_off_at:
+        # Its claims are being ended, and none of them is worth showing any more.
+        return Result(refusal=Refusal.CALLED_OFF)
     if current and current.is_live:
         overdue = current.expires_at and current.expires_at <= now
         return None if overdue or current.state == State.OFFERED else Result(current)
@@ -115,8 +120,8 @@ def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
         if refusal := refusal_to_cancel(claim):
             return Result(claim, refusal=refusal)
         reasons: dict[str, str] = {State.OFFERED: "declined", State.WAITING: "left"}
-        books.end(claim, reasons.get(claim.state, "cancelled"))
-        return Result(claim, changed=True)
+        books.end(claim, reason := reasons.get(claim.state, "cancelled"))
+        return Result(claim, changed=True, reason=reason)
 
 
 def collect(claims: Sequence[Claim]) -> None:

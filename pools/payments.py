@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import StrEnum
 
 from django.db import transaction
 from django.utils import timezone
 
 from pools import ledger
+from pools.admission import refusal_of_person
 from pools.books import Books, open_books
 from pools.claiming import own_claims_in
 from pools.errors import Refusal
@@ -19,6 +21,35 @@ STARS = "XTR"
 TIME_TO_FINISH = timedelta(minutes=2)
 # Enough for a payment that fails twice, and no way to sit on a slot by opening the form.
 MAX_EXTENSIONS = 3
+
+
+class WhyRefunded(StrEnum):
+    """The ledger's reason for a payment that got no slot."""
+
+    WRONG_ORDER = "wrong_order"
+    PAID_TWICE = "paid_twice"
+    ALREADY_GRANTED = "already_granted"
+    PRICE_CHANGED = "price_changed"
+    # The hold was ended by its holder, by an operator, or by the refund of an earlier payment.
+    HOLD_CANCELLED = "hold_released"
+    HOLD_TAKEN_BACK = "hold_taken_back"
+    HOLD_REFUNDED = "hold_refunded"
+    # The hold was over, and a newcomer would have been refused for this reason.
+    BANNED = "banned"
+    HAD_CODE = "had_code"
+    CALLED_OFF = "called_off"
+    CLOSED = "closed"
+    NOT_OPEN = "not_open"
+    PAUSED = "paused"
+    TOO_LATE = "too_late"
+
+
+# By the ledger's reason for the release of the hold.
+_RELEASED_HOLDS = {
+    "cancelled": WhyRefunded.HOLD_CANCELLED,
+    "refunded": WhyRefunded.HOLD_REFUNDED,
+    "banned": WhyRefunded.BANNED,
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +82,8 @@ def check_out(order: Order, payer_key: str, amount: int, currency: str) -> Refus
     if not Pool.objects.filter(pk=order.pool_id).exists():
         return Refusal.NO_CLAIM
     with open_books(order.pool_id, "holder") as books:
+        if books.pool.called_off_at:
+            return Refusal.CALLED_OFF
         hold = books.live_claim(payer)
         if hold and hold.state == State.GRANTED:
             return Refusal.PAID
@@ -79,7 +112,7 @@ def record_payment(charge: Charge, actor: str) -> Payment | None:
         # The pool was made after the backup that this database was restored from.
         payment.state = Payment.State.REFUND_OWED
         payment.save()
-        ledger.append([_poolless(Event.Kind.REFUND_OWED, payment, actor, "too_late")])
+        ledger.append([_poolless(Event.Kind.REFUND_OWED, payment, actor, WhyRefunded.TOO_LATE)])
     else:
         with open_books(payment.pool_id, actor) as books:
             claim = _claim_to_grant(books, charge, charge.order, payer)
@@ -140,41 +173,46 @@ def _poolless(kind: str, payment: Payment, actor: str, reason: str = "") -> Even
     return Event(kind=kind, reason=reason, holder=payment.holder, payment=payment, actor=actor)
 
 
-def _claim_to_grant(books: Books, charge: Charge, order: Order, payer: Holder) -> Claim | str:
-    """The claim that this charge pays for, or the reason to refund it."""
+def _claim_to_grant(
+    books: Books, charge: Charge, order: Order, payer: Holder
+) -> Claim | WhyRefunded:
     if not _matches(order, charge.payer_key, charge.amount, charge.currency):
-        return "wrong_order"
+        return WhyRefunded.WRONG_ORDER
     pool = books.pool
+    if pool.called_off_at:
+        return WhyRefunded.CALLED_OFF
     current = own_claims_in(pool, [payer.pk]).get(payer.pk)
     if current and current.state == State.GRANTED:
-        return "paid_twice"
+        return WhyRefunded.PAID_TWICE if current.price_stars else WhyRefunded.ALREADY_GRANTED
     # Asked by the hold alone, so that no planner walks all of the pool's payments.
     earlier = Payment.objects.filter(hold_id=order.hold_id)
     if any(p.claim_id and (p.pool_id, p.holder_id) == (pool.pk, payer.pk) for p in earlier):
-        return "paid_twice"
+        return WhyRefunded.PAID_TWICE
     hold = pool.claims.filter(pk=order.hold_id, holder=payer).first()
     if hold and hold.state == State.RELEASED:
-        return "hold_released"
+        reason = hold.events.get(kind=Event.Kind.RELEASED).reason
+        return _RELEASED_HOLDS.get(reason, WhyRefunded.HOLD_TAKEN_BACK)
     if current and current.state in Claim.TIMED:
         price = current.price_stars if current.state == State.HELD else pool.price_stars
-        return current if price == charge.amount else "too_late"
+        return current if price == charge.amount else WhyRefunded.PRICE_CHANGED
 
     if hold:
         # It has lapsed, so its buyer gets no more than a newcomer would.
-        shut = pool.shut_because(books.now) is not None
+        shut = pool.shut_because(books.now)
     else:
-        # A restored backup has forgotten a sale, which stands unless the pool was called off.
-        shut = pool.shut_because(books.now if pool.paused else charge.at) == Refusal.CLOSED
-    someone_waits = pool.claims.filter(state=State.WAITING).exists()
-    if current or payer.banned or shut or someone_waits or not pool.remaining:
-        return "too_late"
+        # A restored backup has forgotten a sale, which stands if it was made before the close.
+        shut = Refusal.CLOSED if pool.closes_at and charge.at >= pool.closes_at else None
+    if refusal := refusal_of_person(payer, had_code=bool(current and not current.is_live)) or shut:
+        return WhyRefunded(refusal.value)
+    if not pool.remaining or pool.claims.filter(state=State.WAITING).exists():
+        return WhyRefunded.TOO_LATE
     return books.new_claim(payer)
 
 
 def _keep(books: Books, payment: Payment, claim: Claim) -> None:
     claim.price_stars = payment.amount
     if not books.move(claim, State.GRANTED, "paid"):
-        books.owe_refund(payment, "too_late")
+        books.owe_refund(payment, WhyRefunded.TOO_LATE)
         return
     books.write()
     payment.claim = claim

@@ -7,31 +7,35 @@ the claims that the change has already locked.
 from collections.abc import Sequence
 from typing import Any
 
-from bot import queries, wording
-from bot.models import Message
-from bot.outbox.queue import cancel, enqueue
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from bot import queries
+from bot.claims.cards import Occasion, card_of, ending_of, occasion_of
+from bot.claims.tidying import tidy_earlier_cards
+from bot.models import Contact, Message
+from bot.outbox.queue import enqueue
 from bot.payments.invoices import invoice_for
+from bot.payments.notices import refund_call, refund_notice
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
-from pools.models import Claim, Event, Payment
+from pools.models import Claim, Event
 
 Kind = Event.Kind
 ABOUT_A_CLAIM = (*Claim.State.values, Kind.CODE_REPLACED)
+# A chat takes one message a second, and whoever comes back has come for something else.
+MAX_CAUGHT_UP = 10
 
 
 def tell(events: Sequence[Event], **kwargs: Any) -> None:
     owed = [e.payment for e in events if e.kind == Kind.REFUND_OWED and e.payment]
-    enqueue([_refund(payment) for payment in owed if payment.holder.telegram_id])
+    enqueue([refund_call(payment) for payment in owed if payment.holder.telegram_id])
 
     worth_telling = [event for event in events if _is_news(event)]
     if not worth_telling:
         return
-    unpaid = [e.claim for e in events if e.claim and e.claim.price_stars and not e.claim.is_live]
-    if unpaid:
-        cancel(
-            Message.objects.filter(claim__in=unpaid, kind=Message.Kind.INVOICE), "The hold ended."
-        )
-    # No message for someone who blocked the bot or never started it: /mine will show them.
+    # No message for someone who blocked the bot or never started it. See `catch_up`.
     holder_ids = {event.holder_id for event in worth_telling if event.holder_id}
     contacts = [contact for contact in queries.contacts_of(holder_ids) if not contact.blocked]
     chats = {contact.pk: contact.chat_id for contact in contacts}
@@ -40,7 +44,31 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
     places = places_in_line(claims)
     collect(claims)
     stop_clocks([claim for claim in claims if claim.state in Claim.TIMED])
+    # A claim that this very change has made has no cards.
+    if moved_on := [e.claim for e, _ in told if e.claim and e.claim.claimed_at != e.at]:
+        tidy_earlier_cards(moved_on)
     enqueue([_notice(event, chat_id, places) for event, chat_id in told])
+
+
+def catch_up(contacts: Sequence[Contact]) -> None:
+    """Tell people who can be reached again, or at last, what ended while they could not."""
+    chats = {contact.pk: contact.chat_id for contact in contacts}
+    arrived = Message.objects.exclude(state__in=[Message.State.CANCELLED, Message.State.FAILED])
+    newer = Claim.objects.filter(holder=OuterRef("holder"), pool=OuterRef("pool"))
+    untold = Event.objects.filter(
+        ~Exists(arrived.filter(claim=OuterRef("claim"), created_at__gte=OuterRef("at"))),
+        ~Exists(arrived.filter(payment=OuterRef("payment"), kind=Message.Kind.NEWS)),
+        ~Exists(newer.filter(pk__gt=OuterRef("claim"))),
+        holder__in=list(chats),
+        kind__in=[Kind.RELEASED, Kind.EXPIRED, Kind.REFUND_OWED],
+        # The news of anything older may have been sent and pruned.
+        at__gt=timezone.now() - settings.KEEP_MESSAGES,
+    ).exclude(actor="holder")
+    events = [event for event in untold.order_by("pk") if _is_news(event)]
+    for holder_id in {event.holder_id for event in events if event.holder_id}:
+        theirs = [event for event in events if event.holder_id == holder_id][-MAX_CAUGHT_UP:]
+        tidy_earlier_cards([event.claim for event in theirs if event.claim])
+        enqueue([_notice(event, chats[holder_id], {}) for event in theirs])
 
 
 def _is_news(event: Event) -> bool:
@@ -53,35 +81,20 @@ def _is_news(event: Event) -> bool:
 def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
     claim = event.claim
     notice = Message(chat_id=chat_id, kind=Message.Kind.NEWS, claim=claim)
-    details = {"reason": event.reason, "payment": event.payment}
     if not claim:
-        text = wording.render("refund", pool=event.pool, **details)
-    elif claim.state == Claim.State.HELD:
+        notice.payment, notice.params = event.payment, refund_notice(event).params()
+        return notice
+    if claim.state == Claim.State.HELD:
         return invoice_for(claim, chat_id, first=True)
-    elif claim.is_live:
-        text = wording.render_claim(
-            claim,
-            news=True,
-            replaced=event.kind == Kind.CODE_REPLACED,
-            place=places.get(claim.pk),
-            **details,
-        )
-        notice.needs_pointer = claim.state in Claim.TAKING
+    if not claim.is_live:
+        text = ending_of(claim, event.reason, event.payment)
     else:
-        text = wording.render("ended", claim=claim, pool=claim.pool, **details)
+        replaced = event.kind == Kind.CODE_REPLACED
+        occasion = Occasion.CODE_REPLACED if replaced else occasion_of(event.reason)
+        text = card_of(claim, occasion, places.get(claim.pk, 0))
     # A crowd joining or leaving a waitlist must not hold up the winners' news.
     if event.kind == Kind.WAITING or event.reason == "left":
         notice.kind = Message.Kind.REPLY
-    notice.params = text.params()
+    notice.params, notice.drawn_for = text.params(), claim.standing
+    notice.needs_pointer = claim.state in Claim.TAKING
     return notice
-
-
-def _refund(payment: Payment) -> Message:
-    user_id = payment.holder.telegram_id or 0
-    return Message(
-        chat_id=user_id,
-        kind=Message.Kind.REFUND,
-        payment=payment,
-        key=f"refund:{payment.pk}",
-        params={"user_id": user_id, "telegram_payment_charge_id": payment.charge_id},
-    )

@@ -1,12 +1,76 @@
-"""What a pool's post says."""
+"""What a pool says of itself in public: in its post, and in the list of pools."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils import timezone
 
-from bot import wording
+from bot.identity import deep_link, profile
+from bot.telegram.markup import Text
+from bot.words.texts import posts
+from bot.words.values import Html
+from bot.words.voice import Button, Voice
+from pools.errors import Refusal
 from pools.models import Pool
+
+_SHUT = {
+    Refusal.CALLED_OFF: posts.CALLED_OFF,
+    Refusal.CLOSED: posts.CLOSED,
+    Refusal.PAUSED: posts.PAUSED,
+}
 
 
 def post_content(pool: Pool) -> dict[str, Any]:
-    return wording.render("post", pool=pool, shut=pool.shut_because(timezone.now())).params()
+    return post_text(pool).params()
+
+
+def post_text(pool: Pool) -> Text:
+    """A forwarded post loses its buttons, so the link is in the text as well."""
+    voice, shut = Voice.of_posts(pool), pool.shut_because(timezone.now())
+    is_off = shut is Refusal.CALLED_OFF
+    return voice.message(
+        posts.POST,
+        [] if is_off else [_post_button(voice, pool, shut)],
+        price_line=voice.line(posts.PRICE, price=pool.price_stars) if pool.price_stars else "",
+        availability=availability(voice, pool),
+        # A link has no character to escape, and direction marks would become part of it.
+        link=Html("" if is_off else deep_link(profile().username, pool.slug)),
+    )
+
+
+def listing(voice: Voice, pools: Sequence[Pool], *, more: bool) -> Text:
+    """Buttons, because a tap on a printed `/claim SLUG` would send the command alone."""
+    if not pools:
+        return voice.message(posts.NO_POOLS)
+    entries, buttons = [], []
+    for pool in pools:
+        about = voice.about(pool)
+        phrase = posts.LISTED_WITH_PRICE if pool.price_stars else posts.LISTED
+        entries.append(
+            about.line(phrase, price=pool.price_stars, availability=availability(about, pool))
+        )
+        if pool.remaining or pool.waitlist:
+            buttons.append(about.button(posts.LISTED_BUTTON, f"claim:{pool.slug}"))
+    return voice.join([*entries, *([voice.line(posts.MORE_POOLS)] if more else [])], buttons)
+
+
+def availability(voice: Voice, pool: Pool) -> Html:
+    shut = pool.shut_because(timezone.now())
+    if shut is Refusal.NOT_OPEN and pool.opens_at:
+        return voice.line(posts.NOT_OPEN, count=pool.remaining, time=pool.opens_at)
+    if shut:
+        return voice.line(_SHUT[shut])
+    if pool.remaining:
+        return voice.line(posts.LEFT, count=pool.remaining, capacity=pool.capacity)
+    return voice.line(posts.FULL if pool.waitlist else posts.SOLD_OUT)
+
+
+def _post_button(voice: Voice, pool: Pool, shut: Refusal | None) -> Button:
+    """Whatever it says, a winner who presses it is taken to their slot."""
+    if shut is Refusal.CLOSED:
+        label = posts.COLLECT_BUTTON
+    elif pool.remaining or shut is Refusal.NOT_OPEN:
+        label = posts.CLAIM_BUTTON
+    else:
+        label = posts.WAITLIST_BUTTON if pool.waitlist else posts.COLLECT_BUTTON
+    return voice.button(label, f"claim:{pool.slug}")

@@ -3,19 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from django.utils import timezone
+
 from bot import queries
+from bot.claims.notices import catch_up
 from bot.claims.order import overtaken
 from bot.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
 from bot.outbox.unknown import prove_arrival
 from bot.requests import Request
 from bot.routing import route_of
-from bot.visits import Response, Route, Visit
+from bot.turns import Response, Route, Turn
 from pools.locks import lock_holders, lock_pools
 from pools.models import Holder, Pool
 from pools.queries import pools_named
 
-Routed = tuple[Route, Visit]
+Routed = tuple[Route, Turn]
 
 
 def handle(requests: Sequence[Request], bot_username: str) -> list[Response]:
@@ -23,6 +26,7 @@ def handle(requests: Sequence[Request], bot_username: str) -> list[Response]:
         return []
     keys = [Holder.key_of(request.user.id) for request in requests]
     names = {key: (r.user.name, r.user.username) for key, r in zip(keys, requests, strict=True)}
+    began = timezone.now()
     holders = lock_holders(names)
     contacts = Contacts(holders.values())
     by_slug = pools_by_slug(requests)
@@ -30,12 +34,16 @@ def handle(requests: Sequence[Request], bot_username: str) -> list[Response]:
     for request, key in zip(requests, keys, strict=True):
         route = route_of(request)
         pool = route.find_pool(request) if route.find_pool else by_slug.get(request.slug)
-        batch.append((route, Visit(request, holders[key], pool, contacts, bot_username)))
-    if len(pool_ids := {pk for route, visit in batch if (pk := route.locks(visit))}) > 1:
+        batch.append((route, Turn(request, holders[key], pool, contacts, bot_username)))
+    if len(pool_ids := {pk for route, turn in batch if (pk := route.locks(turn))}) > 1:
         # Taken one by one as needed, two batches could take them in opposite orders.
         lock_pools(pool_ids)
     changed: set[int] = set()
     responses = [each for run in _runs(batch) for each in _handle_run(run, contacts, changed)]
+    # Someone whom this batch has created has missed nothing, which spares a crowd the query.
+    known = {holder.pk for holder in holders.values() if holder.created_at < began}
+    if returned := [contact for contact in contacts.newly_reachable() if contact.pk in known]:
+        catch_up(returned)
     # Last, because messages are locked after pools.
     contacts.cancel_messages_to_blockers()
     prove_arrival([request.sighting for request in requests if request.sighting])
@@ -49,52 +57,52 @@ def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
 def _runs(batch: Sequence[Routed]) -> Iterator[list[Routed]]:
     """Stretches in which nobody appears twice, so each request sees the effect of their last."""
     run: dict[int, Routed] = {}
-    for route, visit in batch:
-        if visit.holder.pk in run:
+    for route, turn in batch:
+        if turn.holder.pk in run:
             yield list(run.values())
             run = {}
-        run[visit.holder.pk] = (route, visit)
+        run[turn.holder.pk] = (route, turn)
     yield list(run.values())
 
 
 def _handle_run(run: list[Routed], contacts: Contacts, changed: set[int]) -> list[Response]:
     """`changed` collects the pools that may no longer be as the batch first read them."""
-    for route, visit in run:
-        if route.is_sign_of_life and visit.request.is_private:
-            _note_contact(visit)
+    for route, turn in run:
+        if route.is_sign_of_life and turn.request.is_private:
+            _note_contact(turn)
     # Before any claim, because notices go only to people whom the database knows to be reachable.
     contacts.save()
-    stale = overtaken([visit for route, visit in run if route.ordered])
+    stale = overtaken([turn for route, turn in run if route.ordered])
     responses = {pk: Response("not newer than their last command", ignored=True) for pk in stale}
     singles: list[Routed] = []
-    crowds: dict[tuple[Route, Pool], list[Visit]] = defaultdict(list)
-    for route, visit in run:
-        if visit.holder.pk in stale:
+    crowds: dict[tuple[Route, Pool], list[Turn]] = defaultdict(list)
+    for route, turn in run:
+        if turn.holder.pk in stale:
             continue
-        if route.handle_crowd and visit.pool:
-            crowds[route, visit.pool].append(visit)
+        if route.handle_crowd and turn.pool:
+            crowds[route, turn.pool].append(turn)
         else:
-            singles.append((route, visit))
+            singles.append((route, turn))
 
     if singles:
         with queries.ordinary_plans():
-            responses |= {visit.holder.pk: route.handle(visit) for route, visit in singles}
-        changed.update(visit.pool.pk for _, visit in singles if visit.pool)
+            responses |= {turn.holder.pk: route.handle(turn) for route, turn in singles}
+        changed.update(turn.pool.pk for _, turn in singles if turn.pool)
         contacts.save()
     for (route, pool), crowd in crowds.items():
         assert route.handle_crowd
         if pool.pk in changed:
             pool.refresh_from_db()
         changed.add(pool.pk)
-        holder_ids = [visit.holder.pk for visit in crowd]
+        holder_ids = [turn.holder.pk for turn in crowd]
         responses.update(zip(holder_ids, route.handle_crowd(pool, crowd), strict=True))
     enqueue_replies([reply for response in responses.values() for reply in response.replies])
-    return [responses[visit.holder.pk] for _, visit in run]
+    return [responses[turn.holder.pk] for _, turn in run]
 
 
-def _note_contact(visit: Visit) -> None:
-    request = visit.request
+def _note_contact(turn: Turn) -> None:
+    request = turn.request
     if request.is_press:
-        visit.contacts.pressed(visit.holder, request.user.id)
+        turn.contacts.pressed(turn.holder, request.user.id)
     else:
-        visit.contacts.heard_from(visit.holder, request.user.id, request.date)
+        turn.contacts.heard_from(turn.holder, request.user.id, request.date)

@@ -1,9 +1,12 @@
 """Invoices for holds, and the signed payload by which a payment names its order."""
 
+from datetime import timedelta
+
 from django.core.signing import BadSignature, Signer
 
-from bot import wording
 from bot.models import Message
+from bot.words.texts import payments as words
+from bot.words.voice import Voice
 from pools.models import Claim, Holder
 from pools.payments import STARS, Order
 
@@ -13,13 +16,17 @@ SALT = "dibs.invoice"
 def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
     # With its signature this is under 100 of the 128 bytes that Telegram allows.
     payload = Signer(salt=SALT).sign(f"{hold.pool_id}:{hold.pk}:{chat_id}:{hold.price_stars}")
-    title = wording.render_line("invoice", 32, part="title", pool=hold.pool)
-    until = None if first else hold.expires_at
-    about = wording.render_line("invoice", 255, part="description", pool=hold.pool, until=until)
+    voice = Voice.to(hold.holder, hold.pool)
+    title = voice.plain(words.TITLE)
+    if hold.expires_at and not first:
+        about = voice.plain(words.INVOICE_UNTIL, time=hold.expires_at)
+    else:
+        about = voice.plain(words.INVOICE, duration=timedelta(seconds=hold.pool.hold_seconds))
     return Message(
         chat_id=chat_id,
         kind=Message.Kind.INVOICE,
         claim=hold,
+        drawn_for=hold.standing,
         needs_pointer=first,
         params={
             "title": title,

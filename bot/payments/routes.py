@@ -2,47 +2,56 @@
 
 from datetime import UTC, datetime
 
-from bot import wording
 from bot.payments.invoices import order_of
 from bot.requests import Request
 from bot.telegram.updates import Payment, PreCheckoutQuery
-from bot.visits import Response, Visit
+from bot.turns import Response, Turn
+from bot.words.phrases import Phrase
+from bot.words.texts import payments as words
+from bot.words.texts import refusals
 from pools import payments
 from pools.errors import Refusal
 from pools.models import Pool
 
+CHECKOUT_REFUSALS: dict[str, Phrase] = {
+    Refusal.PAID: words.NOTHING_TO_PAY,
+    Refusal.NO_CLAIM: words.HOLD_ENDED,
+    Refusal.CALLED_OFF: refusals.CALLED_OFF,
+    Refusal.WRONG_ORDER: words.NOT_YOUR_INVOICE,
+}
 
-def checkout(visit: Visit) -> Response:
-    query = visit.request.payment
+
+def checkout(turn: Turn) -> Response:
+    query = turn.request.payment
     assert isinstance(query, PreCheckoutQuery)
     refusal: Refusal | None = Refusal.WRONG_ORDER
     if order := order_of(query.invoice_payload):
-        refusal = payments.check_out(order, visit.holder.key, query.total_amount, query.currency)
+        refusal = payments.check_out(order, turn.holder.key, query.total_amount, query.currency)
     answer = {"method": "answerPreCheckoutQuery", "ok": not refusal}
     if refusal:
-        answer["error_message"] = wording.render_line("invoice", part=refusal)
+        answer["error_message"] = turn.voice.plain(CHECKOUT_REFUSALS[refusal])
     return Response(f"checkout: {refusal or 'approved'}", answer=answer)
 
 
-def paid(visit: Visit) -> Response:
-    payment = payments.record_payment(_charge(visit), "telegram")
+def paid(turn: Turn) -> Response:
+    payment = payments.record_payment(_charge(turn), "telegram")
     return Response(f"payment: {payment.state if payment else 'already counted'}")
 
 
-def refunded(visit: Visit) -> Response:
-    payment = payments.record_refund(_charge(visit), "telegram")
+def refunded(turn: Turn) -> Response:
+    payment = payments.record_refund(_charge(turn), "telegram")
     return Response(f"refund: {'noted' if payment else 'already noted'}")
 
 
-def _charge(visit: Visit) -> payments.Charge:
-    payment = visit.request.payment
+def _charge(turn: Turn) -> payments.Charge:
+    payment = turn.request.payment
     assert isinstance(payment, Payment)
     return payments.Charge(
         id=payment.telegram_payment_charge_id,
-        payer_key=visit.holder.key,
+        payer_key=turn.holder.key,
         amount=payment.total_amount,
         currency=payment.currency,
-        at=datetime.fromtimestamp(visit.request.date, UTC),
+        at=datetime.fromtimestamp(turn.request.date, UTC),
         order=order_of(payment.invoice_payload),
     )
 

@@ -31,6 +31,7 @@ class User(Struct):
     first_name: str = ""
     last_name: str = ""
     username: str = ""
+    language_code: str = ""
 
     @property
     def name(self) -> str:
@@ -53,6 +54,10 @@ class Payment(Struct):
     telegram_payment_charge_id: str
 
 
+class Topic(Struct):
+    topic_id: Id
+
+
 class Message(Struct):
     chat: Chat
     message_id: Id = 0
@@ -67,6 +72,9 @@ class Message(Struct):
     reply_to_message: "Message | None" = None
     successful_payment: Payment | None = None
     refunded_payment: Payment | None = None
+    message_thread_id: Id = 0
+    is_topic_message: bool = False
+    direct_messages_topic: Topic | None = None
 
 
 class CallbackQuery(Struct):

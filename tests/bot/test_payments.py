@@ -141,7 +141,7 @@ def test_a_repeated_charge_changes_nothing_and_a_second_is_refunded_once(dibs, s
         dibs.post(shop.telegram.renumber(second))
     assert (payment_states(), shop.refund_calls()) == (["kept", "refunded"], [charge_id(second)])
     assert (standing(shop.pool), shop.telegram.balance) == ({ann.id: "granted"}, PRICE)
-    assert (told(ann, "Payment received"), told(ann, "will be refunded")) == (1, 1)
+    assert (told(ann, "Payment received"), told(ann, "⭐ back")) == (1, 1)
 
 
 def test_a_late_payment_for_a_slot_sold_since_is_refunded_once(dibs, shop, ann, bob, time_machine):
@@ -152,7 +152,7 @@ def test_a_late_payment_for_a_slot_sold_since_is_refunded_once(dibs, shop, ann, 
     dibs.post(shop.telegram.renumber(late))
     dibs.drain()
     assert (standing(shop.pool), shop.telegram.balance) == ({bob.id: "granted"}, PRICE)
-    assert (shop.refund_calls(), told(ann, "25 ⭐ will be refunded")) == ([charge_id(late)], 1)
+    assert (shop.refund_calls(), told(ann, "your 25 ⭐ back")) == ([charge_id(late)], 1)
 
 
 def test_a_late_payment_gets_a_slot_that_is_still_free(dibs, shop, ann, time_machine):
@@ -169,7 +169,7 @@ def test_whoever_pays_a_forwarded_invoice_gets_the_money_back(dibs, shop, ann, b
     shop.pay(bob, shop.invoice(ann))
     dibs.drain()
     assert (standing(shop.pool), shop.telegram.balance) == ({ann.id: "held"}, 0)
-    assert told(bob, "will be refunded") == 1
+    assert told(bob, "⭐ back") == 1
 
 
 def test_terms_and_support_are_the_operators_text_as_typed(dibs, shop, ann):

@@ -36,9 +36,12 @@ def test_a_buyer_may_cancel_only_if_the_pool_allows_it(dibs, shop, ann, paid):
     assert "/paysupport" in dibs.say(ann, "/cancel drop")[0]["text"]
     change_pool(shop.pool, ACTOR, buyer_may_cancel=True)
     cancel = buttons(dibs.say(ann, "/mine")[0])["Cancel and refund"]
+    dibs.press(ann, cancel)
+    assert "and get your 25 ⭐ back?" in ann.messages[-1]["text"]
+    confirm = buttons(ann.messages[-1])["Yes, give it up"]
     for _ in range(2):
-        dibs.press(ann, cancel)
-    assert (shop.refund_calls(), told(ann, "will be refunded")) == ([charge_id(paid)], 1)
+        dibs.press(ann, confirm)
+    assert (shop.refund_calls(), told(ann, "⭐ back.")) == ([charge_id(paid)], 1)
     assert (payment_states(), counts(shop.pool)) == (["refunded"], (1, 1))
 
 

@@ -194,7 +194,7 @@ def test_a_sale_that_a_backup_forgot_is_refunded_if_the_pool_was_called_off(cloc
     charge = forgotten_charge(pool.pk)
     clock.shift(60)
     call_off(pool, ACTOR)
-    assert why_refunded(record_payment(charge, "command")) == "too_late"
+    assert why_refunded(record_payment(charge, "command")) == "called_off"
 
 
 def test_a_pool_that_a_backup_forgot_takes_no_money():

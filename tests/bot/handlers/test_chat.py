@@ -23,7 +23,7 @@ def test_a_person_is_greeted_as_new_once(dibs, ann):
 
 @pytest.mark.parametrize("text", ["/help", "/nonsense", "hello?"])
 def test_help_is_never_far(dibs, ann, text):
-    assert "/claim NAME" in dibs.say(ann, text)[0]["text"]
+    assert "/mine – your slots" in dibs.say(ann, text)[0]["text"]
 
 
 def test_pools_lists_what_is_listed_and_not_over(dibs, ann):
@@ -33,9 +33,7 @@ def test_pools_lists_what_is_listed_and_not_over(dibs, ann):
     create_pool("secret", "test", capacity=3, listed=False)
     create_pool("over", "test", capacity=3, closes_at=timezone.now() - timedelta(1))
     (listing,) = dibs.say(ann, "/pools")
-    assert listing["text"] == (
-        "Full · 5 ⭐\nSold out\n/claim full\n\nOpen\n3 of 3 left\n/claim open"
-    )
+    assert listing["text"] == "Full · 5 ⭐\nSold out\n\nOpen\n3 of 3 left"
     assert buttons(listing) == {"Claim: Open": "claim:open"}
     assert "You got it" in dibs.say(ann, "/start secret")[0]["text"]
 

@@ -94,16 +94,20 @@ def test_one_press_under_two_ids_takes_one_slot_and_both_are_answered(dibs, ann)
 def test_an_old_cancel_button_cannot_end_a_new_claim(dibs, ann, seats):
     """Field case 3."""
     cancel = buttons(dibs.say(ann, "/claim seats")[0])["Cancel"]
-    assert dibs.press(ann, cancel)["text"] == "Cancelled."
+    dibs.press(ann, cancel)
+    confirm = buttons(ann.messages[-1])["Yes, give it up"]
+    assert dibs.press(ann, confirm)["text"] == "Cancelled."
     dibs.say(ann, "/claim seats")
-    assert "out of date" in dibs.press(ann, cancel)["text"]
+    for data in (cancel, confirm):
+        assert "out of date" in dibs.press(ann, data)["text"]
     assert states() == ["released", "granted"]
 
 
 def test_a_forged_button_cannot_touch_anothers_claim(dibs, ann, bob, seats):
     dibs.say(ann, "/claim seats")
     claim_id = Claim.objects.get().pk
-    for data in (f"cancel:{claim_id}", f"accept:{claim_id}", f"invoice:{claim_id}", "cancel:", "x"):
+    actions = ("cancel", "giveup", "keep", "accept", "invoice", "paid", "block", "checkout")
+    for data in (*(f"{action}:{claim_id}" for action in actions), "cancel:", "giveup:seats", "x"):
         assert "out of date" in dibs.press(bob, data)["text"]
     assert states() == ["granted"]
 
@@ -132,7 +136,7 @@ def test_the_date_orders_commands_from_different_chats(dibs, ann, seats):
 def test_a_command_under_a_new_id_cannot_undo_a_later_press(dibs, ann, seats):
     claim = ann.say("/claim seats", deliver=False)
     dibs.post(claim)
-    dibs.press(ann, f"cancel:{Claim.objects.get().pk}")
+    dibs.press(ann, f"giveup:{Claim.objects.get().pk}:granted")
     dibs.post(dibs.telegram.renumber(claim))
     assert states() == ["released"]
 
@@ -174,7 +178,7 @@ def test_every_character_of_a_name_title_and_code_arrives_unchanged(dibs):
     assert news["text"] == f"Mia <3 & _x {{code}} won {{0}} R&D: {code} <b>"
     change_pool(pool, "test", win_message="")
     (card,) = dibs.say(mia, "/mine")
-    assert card["text"] == f"A slot in {{0}} R&D is already yours.\n\nYour code: {code}"
+    assert card["text"] == f"You have a slot in {{0}} R&D.\n\nYour code: {code}"
     for message in (news, card):
         assert buttons(message) == {
             "Copy the code": {"text": "Copy the code", "copy_text": {"text": code}}

@@ -1,0 +1,108 @@
+"""A card's buttons. Each acts only on the state that it was drawn for.
+
+A claim never returns to a state, so its id and a state say exactly what the presser was looking at.
+"""
+
+from collections.abc import Callable
+
+from bot.claims import routes
+from bot.claims.answers import card, invoice_unless_queued
+from bot.claims.cards import Occasion, question_about
+from bot.claims.tidying import tidy_pressed
+from bot.models import Message
+from bot.requests import Request
+from bot.turns import Response, Route, Turn
+from bot.words.phrases import Phrase
+from bot.words.texts import answers
+from pools.admission import refusal_to_cancel
+from pools.books import open_books
+from pools.claiming import places_in_line
+from pools.models import Claim, Holder, Pool
+
+State = Claim.State
+
+_WHERE_IT_STANDS: dict[str, Phrase] = {
+    State.GRANTED: answers.OUTDATED_GRANTED,
+    State.HELD: answers.OUTDATED_HELD,
+    State.OFFERED: answers.OUTDATED_OFFERED,
+    State.WAITING: answers.OUTDATED_WAITING,
+    State.EXPIRED: answers.OUTDATED_LAPSED,
+    State.RELEASED: answers.OUTDATED_ENDED,
+}
+
+
+def stale_button(turn: Turn) -> Response:
+    return turn.say("stale button", answers.OUTDATED)
+
+
+def _route(act: Callable[[Turn, Claim], Response], only_if: str = "") -> Route:
+    def handle(turn: Turn) -> Response:
+        if not turn.pool or not turn.request.is_private:
+            return stale_button(turn)
+        # The pool stays locked until the commit, so what is read here holds while it is acted on.
+        with open_books(turn.pool.pk, "holder") as books:
+            turn.pool, live = books.pool, books.live_claim(turn.holder)
+            pressed = books.claims.get(pk=turn.request.claim_id or 0)
+        if pressed == live and (only_if or turn.request.drawn_for) in ("", pressed.state):
+            return act(turn, pressed)
+        return _show_where_it_stands(turn, live or pressed)
+
+    return Route(handle, find_pool=_pool_of_claim)
+
+
+def _pool_of_claim(request: Request) -> Pool | None:
+    # Anyone can forge a button's data, so the claim must be the presser's own.
+    own = Claim.objects.filter(pk=request.claim_id or 0, holder__key=Holder.key_of(request.user.id))
+    return Pool.objects.filter(pk__in=own.values("pool")).first()
+
+
+def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
+    place = places_in_line([claim]).get(claim.pk, 0)
+    outcome = f"{claim.pool.slug}: stale button, {claim.state}"
+    response = turn.say(outcome, _WHERE_IT_STANDS[claim.state], place=place)
+    lost = [Message.State.CANCELLED, Message.State.FAILED]
+    has_card = claim.messages.filter(drawn_for=claim.standing).exclude(state__in=lost).exists()
+    tidy_pressed(turn.request)
+    if claim.is_live and not has_card:
+        response.replies = [card(turn, claim, Occasion.LOOKED_UP, place)]
+    return response
+
+
+def _cancel(turn: Turn, claim: Claim) -> Response:
+    # A button that names no state may be from any earlier one, and nothing is earlier than waiting.
+    is_sure = claim.state == State.WAITING or turn.request.drawn_for in Claim.TIMED
+    if is_sure or refusal_to_cancel(claim):
+        return _give_up(turn, claim)
+    response = turn.note(f"{claim.pool.slug}: asked to confirm", answers.CONFIRM)
+    question = turn.reply(question_about(claim).params())
+    question.claim, question.drawn_for = claim, claim.standing
+    response.replies = [question]
+    return response
+
+
+def _give_up(turn: Turn, claim: Claim) -> Response:
+    # It may be the list of a bare /cancel, which is no claim's card.
+    tidy_pressed(turn.request)
+    return routes.give_up(turn, claim.pool)
+
+
+def _keep(turn: Turn, claim: Claim) -> Response:
+    tidy_pressed(turn.request)
+    return turn.note(f"{claim.pool.slug}: kept", answers.KEPT)
+
+
+def _accept(turn: Turn, claim: Claim) -> Response:
+    return routes.claim(claim.pool, [turn])[0]
+
+
+def _send_invoice(turn: Turn, hold: Claim) -> Response:
+    response = turn.note(f"{hold.pool.slug}: invoice", answers.INVOICE_COMING)
+    response.replies = invoice_unless_queued(turn, hold)
+    return response
+
+
+CANCEL = _route(_cancel)
+GIVE_UP = _route(_give_up)
+KEEP = _route(_keep)
+ACCEPT = _route(_accept, only_if=State.OFFERED)
+INVOICE = _route(_send_invoice, only_if=State.HELD)

@@ -1,0 +1,146 @@
+"""What a claim looks like to its holder, with buttons that name the state they were drawn for."""
+
+from datetime import timedelta
+from enum import Enum, auto
+from html import escape
+
+from bot.telegram.markup import Text
+from bot.words.phrases import Phrase
+from bot.words.texts import cards, endings
+from bot.words.values import Code, Html, Value
+from bot.words.voice import Button, Voice
+from pools.admission import refusal_to_cancel
+from pools.models import Claim, Payment
+from pools.validators import PLACEHOLDER
+
+State = Claim.State
+
+
+class Occasion(Enum):
+    # It has just come to this state, or its holder sees it for the first time.
+    NEWS = auto()
+    PROMOTED = auto()
+    PAID = auto()
+    CODE_REPLACED = auto()
+    CLAIMED_AGAIN = auto()
+    LOOKED_UP = auto()
+
+
+# A granted slot without a code, and with one.
+_GRANTED = {
+    Occasion.NEWS: (cards.WON, cards.WON_CODE),
+    Occasion.PROMOTED: (cards.PROMOTED, cards.PROMOTED_CODE),
+    Occasion.PAID: (cards.PAID, cards.PAID_CODE),
+    Occasion.CODE_REPLACED: (cards.YOURS, cards.REPLACED_CODE),
+    Occasion.CLAIMED_AGAIN: (cards.ALREADY, cards.ALREADY_CODE),
+    Occasion.LOOKED_UP: (cards.YOURS, cards.YOURS_CODE),
+}
+_ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
+# By the ledger's reason: without a refund, and with one. An expiry's reason is the state it ended.
+_ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
+    State.OFFERED: (endings.OFFER_LAPSED, endings.OFFER_LAPSED),
+    State.HELD: (endings.HOLD_LAPSED, endings.HOLD_LAPSED),
+    "cancelled": (endings.CANCELLED, endings.CANCELLED_REFUND),
+    "declined": (endings.DECLINED, endings.DECLINED),
+    "left": (endings.LEFT, endings.LEFT),
+    "refunded": (endings.REFUNDED, endings.REFUNDED),
+    "called_off": (endings.CALLED_OFF, endings.CALLED_OFF_REFUND),
+    "banned": (endings.BANNED, endings.RELEASED_REFUND),
+}
+
+
+def occasion_of(reason: str) -> Occasion:
+    return {"waitlist": Occasion.PROMOTED, "paid": Occasion.PAID}.get(reason, Occasion.NEWS)
+
+
+def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
+    """A live claim with its code and buttons, for its holder's private chat alone."""
+    voice = Voice.to(claim.holder, claim.pool)
+    if claim.state == State.GRANTED:
+        return _granted(voice, claim, occasion)
+    if claim.state == State.OFFERED:
+        return _offered(voice, claim, occasion)
+    if claim.state == State.HELD:
+        return _held(voice, claim)
+    phrase = cards.IN_LINE if occasion in _ASKED_FOR else cards.JOINED_LINE
+    return voice.message(phrase, [cancel_button(voice, cards.LEAVE_BUTTON, claim)], place=place)
+
+
+def ending_of(claim: Claim, reason: str, payment: Payment | None) -> Text:
+    voice = Voice.to(claim.holder, claim.pool)
+    plain, with_refund = _ENDINGS.get(reason, (endings.RELEASED, endings.RELEASED_REFUND))
+    may_return = claim.state == State.EXPIRED or reason == "cancelled"
+    buttons = [voice.button(endings.AGAIN_BUTTON, f"claim:{claim.pool.slug}")] if may_return else []
+    if payment:
+        return voice.message(with_refund, buttons, price=payment.amount)
+    return voice.message(plain, buttons)
+
+
+def question_about(claim: Claim) -> Text:
+    """The second tap of a double tap lands on the lowest button, so that one keeps the slot."""
+    voice = Voice.to(claim.holder, claim.pool)
+    buttons = [
+        voice.button(cards.GIVE_UP_BUTTON, f"giveup:{claim.pk}:{claim.state}"),
+        voice.button(cards.KEEP_BUTTON, f"keep:{claim.pk}:{claim.state}"),
+    ]
+    if claim.state == State.GRANTED and claim.price_stars:
+        return voice.message(cards.REFUND_QUESTION, buttons, price=claim.price_stars)
+    return voice.message(cards.GIVE_UP_QUESTION, buttons)
+
+
+def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
+    return voice.button(label, f"cancel:{claim.pk}:{claim.state}")
+
+
+def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
+    values: dict[str, Value] = {"name": claim.holder.name, "code": ""}
+    buttons = []
+    if claim.code:
+        values["code"] = Code(claim.code.value)
+        copy = {"text": claim.code.value}
+        buttons.append({"text": voice.plain(cards.COPY_BUTTON), "copy_text": copy})
+    elif not refusal_to_cancel(claim):
+        label = cards.REFUND_BUTTON if claim.price_stars else cards.CANCEL_BUTTON
+        buttons.append(cancel_button(voice, label, claim))
+
+    phrase = _GRANTED[occasion][bool(claim.code)]
+    if not claim.pool.win_message or occasion is Occasion.CODE_REPLACED:
+        return voice.message(phrase, buttons, **values)
+    words = _own_words(voice, claim.pool.win_message, values)
+    if claim.code and "{code}" not in claim.pool.win_message:
+        words = voice.line(cards.OWN_WORDS_CODE, message=words, code=values["code"])
+    if occasion is Occasion.CLAIMED_AGAIN:
+        words = voice.line(cards.OWN_WORDS_ALREADY, message=words)
+    # A message that is only the name of someone who has none would be empty.
+    if not words.source:
+        return voice.message(phrase, buttons, **values)
+    return voice.join([words], buttons)
+
+
+def _own_words(voice: Voice, plain_text: str, values: dict[str, Value]) -> Html:
+    source = PLACEHOLDER.sub(lambda found: voice.show(found[1], values), escape(plain_text))
+    return Html(source.strip())
+
+
+def _offered(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
+    pool = claim.pool
+    buttons = [
+        voice.button(cards.ACCEPT_BUTTON, f"accept:{claim.pk}"),
+        cancel_button(voice, cards.DECLINE_BUTTON, claim),
+    ]
+    if claim.expires_at and occasion in _ASKED_FOR:
+        phrase = cards.PRICED_OFFER_UNTIL if pool.price_stars else cards.OFFER_UNTIL
+        return voice.message(phrase, buttons, price=pool.price_stars, time=claim.expires_at)
+    phrase = cards.PRICED_OFFER if pool.price_stars else cards.OFFER
+    duration = timedelta(seconds=pool.offer_seconds or pool.hold_seconds)
+    return voice.message(phrase, buttons, price=pool.price_stars, duration=duration)
+
+
+def _held(voice: Voice, claim: Claim) -> Text:
+    buttons = [
+        voice.button(cards.INVOICE_BUTTON, f"invoice:{claim.pk}"),
+        cancel_button(voice, cards.CANCEL_BUTTON, claim),
+    ]
+    if until := claim.expires_at:
+        return voice.message(cards.HELD_UNTIL, buttons, price=claim.price_stars, time=until)
+    return voice.message(cards.HELD, buttons, price=claim.price_stars)

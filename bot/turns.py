@@ -1,0 +1,102 @@
+"""What a handler is given, what it gives back, and how it is declared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bot import wording
+from bot.contacts import Contacts
+from bot.models import Message
+from bot.requests import Request
+from bot.telegram.markup import Text
+from bot.words.phrases import Form, Phrase
+from bot.words.voice import Voice, cut
+from pools.models import Holder, Pool
+
+# For each request, the chat in which its sender's membership must be checked, or "".
+ChatsToAsk = Callable[[Sequence[Request]], list[str]]
+
+
+@dataclass(slots=True)
+class Response:
+    # For the operator. It holds no names or codes.
+    outcome: str
+    replies: Sequence[Message] = ()
+    # The method and parameters that answer a press or a checkout, less the query's id.
+    answer: dict[str, Any] | None = None
+    ignored: bool = False
+
+
+@dataclass(slots=True)
+class Turn:
+    """A request, with its locked holder and the pool that it names, if that exists."""
+
+    request: Request
+    holder: Holder
+    pool: Pool | None
+    contacts: Contacts
+    bot_username: str
+
+    @property
+    def voice(self) -> Voice:
+        return Voice.to(self.holder, self.pool)
+
+    def say(self, outcome: str, template: Phrase | str, **context: Any) -> Response:
+        """Answer a press on the spot, which queues nothing, or reply to a message.
+
+        `template` is a text of `bot.words`, or the name of a file in `templates/bot/`.
+        """
+        if isinstance(template, str):
+            text = wording.render(template, **context)
+        elif self.request.is_press:
+            text = Text(self.voice.plain(template, **context))
+        else:
+            text = self.voice.message(template, **context)
+        if self.request.is_press:
+            return Response(outcome, answer=press_answer(cut(text.text, Form.POPUP.limit)))
+        return Response(outcome, [self.reply(text.params())])
+
+    def note(self, outcome: str, phrase: Phrase) -> Response:
+        """Like `say`, but a press gets a line that fades, and no box to dismiss."""
+        response = self.say(outcome, phrase)
+        if response.answer:
+            response.answer["show_alert"] = False
+        return response
+
+    def reply(self, params: dict[str, Any]) -> Message:
+        request = self.request
+        if not request.is_private and request.message_id:
+            # This says whom the reply is for without a name.
+            quote = {"message_id": request.message_id, "allow_sending_without_reply": True}
+            params = {**params, "reply_parameters": quote}
+        chat_id = request.chat.id if request.chat else request.user.id
+        return Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=params | request.topic)
+
+
+def press_answer(text: str = "", *, alert: bool = True, url: str = "") -> dict[str, Any]:
+    """A url goes alone: given both, the apps show the text and drop the url."""
+    content: dict[str, Any] = {"url": url} if url else {"text": text, "show_alert": alert}
+    return {"method": "answerCallbackQuery", **content}
+
+
+def _the_pool_named(turn: Turn) -> int | None:
+    return turn.pool.pk if turn.pool else None
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """How one kind of request is dealt with. Handlers run in the transaction, and call nobody."""
+
+    handle: Callable[[Turn], Response]
+    # Takes the place of `handle` where the pool exists, for all of a batch's turns to it at once.
+    handle_crowd: Callable[[Pool, Sequence[Turn]], list[Response]] | None = None
+    # What must be asked of Telegram before the transaction.
+    gate: ChatsToAsk | None = None
+    # Finds the pool of a request that names it otherwise than by its slug.
+    find_pool: Callable[[Request], Pool | None] | None = None
+    # The id of the pool that the handler may lock.
+    locks: Callable[[Turn], int | None] = _the_pool_named
+    # A person's commands about one pool take effect in the order in which they were written.
+    ordered: bool = False
+    # Whether it shows that the person's private chat is open.
+    is_sign_of_life: bool = True

@@ -1,0 +1,1 @@
+"""Everything that the bot says: each text under a name, and the voice that renders it."""

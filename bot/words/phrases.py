@@ -1,0 +1,60 @@
+"""A named text, and the registry of them all."""
+
+import pkgutil
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from importlib import import_module
+
+from bot.telegram.markup import MAX_TEXT
+from pools.validators import PLACEHOLDER
+
+
+class Form(Enum):
+    """Where a text is shown: what an operator calls that, its limit, and whether it is plain."""
+
+    MESSAGE = ("Message", MAX_TEXT, False)
+    LINE = ("Line of a post or list", 200, False)
+    # A pop-up has no formatting, and the same text keeps it as the reply to a command.
+    ANSWER = ("Pop-up or reply", 200, False)
+    POPUP = ("Pop-up", 200, True)
+    # Telegram states no limit, and a phone shows about half of this.
+    BUTTON = ("Button", 64, True)
+    INVOICE_TITLE = ("Title of an invoice", 32, True)
+    INVOICE = ("Text of an invoice", 255, True)
+    MENU = ("Command menu", 256, True)
+
+    def __init__(self, label: str, limit: int, is_plain: bool) -> None:
+        self.label, self.limit, self.is_plain = label, limit, is_plain
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    """Telegram's HTML with `{placeholders}`. Operators' changes go by the name: never reuse one."""
+
+    name: str
+    text: str
+    form: Form = Form.MESSAGE
+    # The text for any `{count}` but one.
+    plural: str = ""
+    # Placeholders that are on offer, though the English has no use for them.
+    also: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if _registry.setdefault(self.name, self) is not self:
+            raise ValueError(f"Two texts are named {self.name}")
+
+    @cached_property
+    def placeholders(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*PLACEHOLDER.findall(self.text + self.plural), *self.also]))
+
+
+_registry: dict[str, Phrase] = {}
+
+
+def all_phrases() -> dict[str, Phrase]:
+    """By name. A module in `bot/words/texts/` needs no mention anywhere."""
+    package = import_module("bot.words.texts")
+    for module in pkgutil.iter_modules(package.__path__):
+        import_module(f"{package.__name__}.{module.name}")
+    return dict(sorted(_registry.items()))

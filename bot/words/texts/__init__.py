@@ -1,0 +1,1 @@
+"""The English of every text, by subject."""

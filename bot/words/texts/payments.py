@@ -1,0 +1,101 @@
+"""Invoices, checkouts, and why a payment goes back."""
+
+from bot.words.phrases import Form, Phrase
+
+TITLE = Phrase("payments.title", "{title}", Form.INVOICE_TITLE)
+INVOICE = Phrase(
+    "payments.invoice",
+    "A slot is held for you for {duration}. By paying you accept the /terms. {description}",
+    Form.INVOICE,
+    also=("title",),
+)
+INVOICE_UNTIL = Phrase(
+    "payments.invoice_until",
+    "A slot is held for you until {time}. By paying you accept the /terms. {description}",
+    Form.INVOICE,
+    also=("title",),
+)
+
+NOTHING_TO_PAY = Phrase(
+    "payments.nothing_to_pay", "You already have this slot, so there is nothing to pay.", Form.POPUP
+)
+HOLD_ENDED = Phrase(
+    "payments.hold_ended",
+    "The hold on this slot has ended. Claim again to get a new invoice.",
+    Form.POPUP,
+)
+NOT_YOUR_INVOICE = Phrase(
+    "payments.not_your_invoice",
+    "This invoice is not valid for you. Claim a slot to get your own.",
+    Form.POPUP,
+)
+
+PAID_TWICE = Phrase(
+    "payments.paid_twice",
+    "You had already paid for <b>{title}</b>, so this payment was not needed.\n"
+    "You get your {price} ⭐ back.",
+)
+ALREADY_GRANTED = Phrase(
+    "payments.already_granted",
+    "You already had a slot in <b>{title}</b>, so this payment was not needed.\n"
+    "You get your {price} ⭐ back.",
+)
+WRONG_ORDER = Phrase(
+    "payments.wrong_order",
+    "That payment does not match its invoice.\nYou get your {price} ⭐ back.",
+)
+HOLD_CANCELLED = Phrase(
+    "payments.hold_cancelled",
+    "Your payment for <b>{title}</b> came after you had cancelled the hold.\n"
+    "You get your {price} ⭐ back.",
+)
+HOLD_TAKEN_BACK = Phrase(
+    "payments.hold_taken_back",
+    "Your payment for <b>{title}</b> came after the organiser had released the hold.\n"
+    "You get your {price} ⭐ back.",
+)
+HOLD_REFUNDED = Phrase(
+    "payments.hold_refunded",
+    "An earlier payment for <b>{title}</b> was refunded, which ended the hold.\n"
+    "You get these {price} ⭐ back too.",
+)
+CALLED_OFF = Phrase(
+    "payments.called_off",
+    "Your payment cannot be taken, because <b>{title}</b> has been called off.\n"
+    "You get your {price} ⭐ back.",
+)
+BANNED = Phrase(
+    "payments.banned",
+    "Your payment for <b>{title}</b> cannot be taken, because the organiser has barred you "
+    "from claiming slots.\n"
+    "You get your {price} ⭐ back.",
+)
+HAD_CODE = Phrase(
+    "payments.had_code",
+    "You have already had a code from <b>{title}</b>, and it is one a person.\n"
+    "You get your {price} ⭐ back.",
+)
+PRICE_CHANGED = Phrase(
+    "payments.price_changed",
+    "That invoice was for an earlier price of <b>{title}</b>.\nYou get your {price} ⭐ back.",
+)
+PAUSED = Phrase(
+    "payments.paused",
+    "Your payment reached me after the hold had ended, and <b>{title}</b> is paused.\n"
+    "You get your {price} ⭐ back.",
+)
+NOT_OPEN = Phrase(
+    "payments.not_open",
+    "Your payment reached me after the hold had ended, and <b>{title}</b> is not open.\n"
+    "You get your {price} ⭐ back.",
+)
+TOO_LATE = Phrase(
+    "payments.too_late",
+    "Your payment for <b>{title}</b> reached me after the hold had ended, and no slot is free "
+    "for you.\n"
+    "You get your {price} ⭐ back.",
+)
+POOL_UNKNOWN = Phrase(
+    "payments.pool_unknown",
+    "I no longer have a record of what that payment was for.\nYou get your {price} ⭐ back.",
+)

@@ -1,0 +1,97 @@
+"""Values as they stand in a text: escaped, in the reader's language, and in their own direction."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from html import escape
+
+from babel import Locale
+from babel.dates import format_skeleton
+from babel.numbers import format_decimal
+from babel.units import format_unit
+
+# An isolate keeps what it holds from being reordered with the words around it. Telegram strips the
+# older embedding marks.
+FIRST_STRONG, LEFT_TO_RIGHT, END_ISOLATE = "\u2068", "\u2066", "\u2069"
+# Telegram takes a time as a signed 32-bit number.
+LAST_UNIX_TIME = 2**31 - 1
+SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+
+_COMMAND = re.compile(r"(?<![\w<>/:.])/[a-z0-9_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Shown so that a tap copies it, and masked for operators who may not see codes."""
+
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Html:
+    """Text that is safe already, and is put in as it is."""
+
+    source: str
+
+
+# A datetime is shown on the clock of its own zone.
+Value = str | int | datetime | timedelta | Code | Html
+
+
+def as_html(value: Value, language: str) -> str:
+    match value:
+        case str():
+            return _isolated(escape(value), language, FIRST_STRONG)
+        case Html(source):
+            return source
+        case Code(code):
+            # Outside the entity, so that what is copied is the code alone.
+            return _isolated(f"<code>{escape(code)}</code>", language, LEFT_TO_RIGHT)
+        case datetime():
+            return _moment(value, language)
+        case timedelta():
+            return _duration(int(value.total_seconds()), language)
+        case int():
+            return format_decimal(value, locale=locale_of(language))
+
+
+def keep_commands_upright(source: str, language: str) -> str:
+    """Among words that run from the right, a command's slash would jump to its other end."""
+    if not runs_from_the_right(language):
+        return source
+    return _COMMAND.sub(lambda command: _isolated(command[0], language, LEFT_TO_RIGHT), source)
+
+
+@cache
+def locale_of(language: str) -> Locale:
+    # International English puts the day before the month.
+    return Locale.parse("en-001" if language == "en" else language, sep="-")
+
+
+@cache
+def runs_from_the_right(language: str) -> bool:
+    return locale_of(language).text_direction == "rtl"
+
+
+def _isolated(html: str, language: str, mark: str) -> str:
+    return f"{mark}{html}{END_ISOLATE}" if html and runs_from_the_right(language) else html
+
+
+def _moment(moment: datetime, language: str) -> str:
+    """The apps show it in the reader's own zone. The inner text is for those that cannot."""
+    day = format_skeleton("yMMMd", moment, moment.tzinfo, locale=locale_of(language))
+    clock = _isolated(escape(f"{moment:%H:%M} {moment.tzinfo}"), language, LEFT_TO_RIGHT)
+    unix = int(moment.timestamp())
+    if not 0 < unix <= LAST_UNIX_TIME:
+        return f"{day}, {clock}"
+    return f'<tg-time unix="{unix}" format="Dt">{day}, {clock}</tg-time>'
+
+
+def _duration(seconds: int, language: str) -> str:
+    parts = []
+    for unit, length in SECONDS_IN.items():
+        count, seconds = divmod(seconds, length)
+        if count:
+            parts.append(format_unit(count, f"duration-{unit}", locale=locale_of(language)))
+    return " ".join(parts)

@@ -1,0 +1,146 @@
+"""Rendering a text for one reader, about one pool or none."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.utils import translation
+
+from bot.telegram import markup
+from bot.words.phrases import Form, Phrase
+from bot.words.values import Html, Value, as_html, keep_commands_upright
+from pools.models import Holder, Pool
+from pools.validators import PLACEHOLDER
+
+logger = logging.getLogger(__name__)
+
+ENGLISH = "en"
+# Of a value that is cut to make a text fit, at least this many UTF-16 units stay.
+SHORTEST_CUT = 16
+
+Button = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Voice:
+    """With a pool, `{title}` and `{description}` need no value, and times are on its clock."""
+
+    language: str
+    pool: Pool | None = None
+
+    @classmethod
+    def to(cls, holder: Holder, pool: Pool | None = None) -> "Voice":
+        return cls(ENGLISH, pool)
+
+    @classmethod
+    def of_posts(cls, pool: Pool) -> "Voice":
+        return cls(ENGLISH, pool)
+
+    def about(self, pool: Pool | None) -> "Voice":
+        return Voice(self.language, pool)
+
+    def message(
+        self, phrase: Phrase, buttons: Sequence[Button] = (), /, **values: Value
+    ) -> markup.Text:
+        text = _parse(self._render(phrase, Form.MESSAGE.limit, values))
+        return markup.Text(text.text, text.entities, list(buttons))
+
+    def plain(self, phrase: Phrase, /, **values: Value) -> str:
+        """Within the limit of its form."""
+        return _parse(self._render(phrase, phrase.form.limit, values)).text
+
+    def line(self, phrase: Phrase, /, **values: Value) -> Html:
+        """For a placeholder of another text."""
+        return Html(self._render(phrase, phrase.form.limit, values))
+
+    def join(self, parts: Sequence[Html], buttons: Sequence[Button] = ()) -> markup.Text:
+        """One message of these paragraphs."""
+        text = _parse("\n\n".join(part.source for part in parts))
+        return markup.Text(text.text, text.entities, list(buttons))
+
+    def show(self, name: str, given: Mapping[str, Value]) -> str:
+        """What stands for one placeholder."""
+        return as_html(self._value(name, given), self.language)
+
+    def button(self, phrase: Phrase, data: str, /, **values: Value) -> Button:
+        return {"text": self.plain(phrase, **values), "callback_data": data}
+
+    def link(self, phrase: Phrase, url: str) -> Button:
+        return {"text": self.plain(phrase), "url": url}
+
+    def _render(self, phrase: Phrase, limit: int, given: Mapping[str, Value]) -> str:
+        """A text that cannot be rendered gives way to the next, so it costs nobody a slot."""
+        values = {name: self._value(name, given) for name in phrase.placeholders}
+        count = values["count"] if phrase.plural else 1
+        assert isinstance(count, int)
+        for source in self._sources(phrase, count):
+            try:
+                return fill(source, values, self.language, limit)
+            except (KeyError, markup.MarkupError):
+                logger.warning("the text %s is broken in %s", phrase.name, self.language)
+        return fill(phrase.text if count == 1 else phrase.plural, values, ENGLISH, limit)
+
+    def _sources(self, phrase: Phrase, count: int) -> Iterator[str]:
+        yield built_in(phrase, self.language, count)
+
+    def _value(self, name: str, given: Mapping[str, Value]) -> Value:
+        if name not in given and self.pool and name in ("title", "description"):
+            return str(getattr(self.pool, name))
+        value = given[name]
+        if isinstance(value, datetime) and self.pool:
+            return value.astimezone(self.pool.zone)
+        return value
+
+
+@lru_cache(maxsize=4096)
+def built_in(phrase: Phrase, language: str, count: int = 1) -> str:
+    with translation.override(language):
+        if phrase.plural:
+            return translation.npgettext(phrase.name, phrase.text, phrase.plural, count)
+        return translation.pgettext(phrase.name, phrase.text)
+
+
+def fill(source: str, values: Mapping[str, Value], language: str, limit: int) -> str:
+    """Put the values in, in one pass, so that nothing in the text or in a value is ever run.
+
+    To fit the limit the longest value is cut, which keeps the end of the sentence.
+    """
+    values = dict(values)
+    source = _layout(source, language, tuple(n for n, v in values.items() if v in ("", Html(""))))
+    while True:
+        html = PLACEHOLDER.sub(lambda found: as_html(values[found[1]], language), source)
+        if (excess := units(_parse(html).text) - limit) <= 0:
+            return html
+        texts = {n: v for n in PLACEHOLDER.findall(source) if isinstance(v := values[n], str)}
+        longest = max(texts, key=lambda name: units(texts[name]), default="")
+        if (length := units(texts.get(longest, ""))) <= SHORTEST_CUT:
+            raise markup.MarkupError(f"It can come to {limit + excess:,} characters of {limit:,}.")
+        values[longest] = cut(texts[longest], max(length - excess, SHORTEST_CUT))
+
+
+@lru_cache(maxsize=1024)
+def _layout(source: str, language: str, empty: tuple[str, ...]) -> str:
+    """A line that holds only an empty placeholder goes."""
+    lines = [line for line in source.split("\n") if line.strip()[1:-1] not in empty]
+    return keep_commands_upright(re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), language)
+
+
+def units(text: str) -> int:
+    """Its length in UTF-16, the stricter reading of Telegram's limits."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def cut(text: str, limit: int) -> str:
+    if units(text) <= limit:
+        return text
+    return text.encode("utf-16-le")[: 2 * limit - 2].decode("utf-16-le", errors="ignore") + "…"
+
+
+# A crowd is mostly told the same few things.
+@lru_cache(maxsize=512)
+def _parse(source: str) -> markup.Text:
+    return markup.parse(source)
