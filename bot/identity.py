@@ -1,13 +1,7 @@
 """Which bot this is. Reading it makes no network call; `bot.registration` keeps it fresh."""
 
-from django.conf import settings
-
 from bot.models import BotProfile
-
-
-def bot_id() -> int:
-    """The part of the token that survives its rotation. 0 with no token."""
-    return int(settings.TELEGRAM_BOT_TOKEN.partition(":")[0] or 0)
+from pools.kit.bots import bot_id as bot_id
 
 
 def profile() -> BotProfile:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
 from pools.kit import sql
+from pools.kit.bots import is_this_bot
 from pools.kit.sql import kept_plans as kept_plans
 from pools.kit.sql import ordinary_plans as ordinary_plans
 
@@ -72,7 +73,9 @@ def keep_newer_marks(marks: Sequence[Mark]) -> set[int]:
 
 
 def contacts_of(holder_ids: Collection[int]) -> list[Contact]:
-    return sql.select_in(Contact, "holder_id", holder_ids)
+    """Those that this bot has."""
+    contacts = sql.select_in(Contact, "holder_id", holder_ids)
+    return [contact for contact in contacts if is_this_bot(contact.bot_id)]
 
 
 def save_contacts(contacts: Sequence[Contact]) -> None:
@@ -87,7 +90,8 @@ def add_messages(messages: Sequence[Message]) -> None:
 
 def unsettled_messages(chat_ids: Collection[int]) -> list[Message]:
     # Without the state in the query: with it, a planner may walk the whole queue in a rush.
-    return sql.select_in(Message, "chat_id", chat_ids, "AND settled_at IS NULL")
+    messages = sql.select_in(Message, "chat_id", chat_ids, "AND settled_at IS NULL")
+    return [message for message in messages if is_this_bot(message.bot_id)]
 
 
 def save_messages(messages: Sequence[Message], *fields: str) -> None:

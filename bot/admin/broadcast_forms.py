@@ -1,15 +1,18 @@
 import hashlib
 import secrets
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.utils import timezone
+from django.utils.html import format_html
 
 from bot.admin.chats import ids_meant_by
 from bot.models import Broadcast
 from bot.outbox import broadcasts
+from bot.telegram.markup import TAG_LIST
 
 
 def fresh_key() -> str:
@@ -18,10 +21,16 @@ def fresh_key() -> str:
 
 def audience(broadcast: Broadcast) -> dict[str, Any]:
     """For `admin/bot/broadcast/audience.html`."""
-    count = broadcasts.recipients(broadcast.pool).count()
+    count = broadcasts.recipients(broadcast.pool, broadcast.about_slot).count()
     stars = count * Decimal(str(broadcasts.STARS_PER_PAID_MESSAGE))
     scheduled = broadcast.start_at and broadcast.start_at > timezone.now()
-    return {"broadcast": broadcast, "recipients": count, "stars": stars, "scheduled": scheduled}
+    return {
+        "broadcast": broadcast,
+        "recipients": count,
+        "skipped": broadcasts.count_skipped(broadcast),
+        "stars": stars,
+        "scheduled": scheduled,
+    }
 
 
 class DraftForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -34,11 +43,10 @@ class DraftForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Broadcast
-        fields = ["text", "pool", "start_at", "paid", "key"]
+        fields = ["text", "pool", "about_slot", "start_at", "paid", "key"]
         labels = {"key": "Name", "pool": "Only to holders in"}
         help_texts = {
-            "text": "You can use &lt;b&gt;, &lt;i&gt;, &lt;u&gt;, &lt;s&gt;, &lt;code&gt;, "
-            '&lt;pre&gt; and &lt;a href="https://…"&gt;. Saving sends nothing.',
+            "text": format_html("You can use {}. Saving sends nothing.", TAG_LIST),
             "pool": "Empty sends it to all subscribers.",
             "key": "For your own records. A name is used once.",
         }
@@ -48,6 +56,16 @@ class DraftForm(forms.ModelForm):  # type: ignore[type-arg]
         text: str = self.cleaned_data["text"]
         broadcasts.parse_text(text)
         return text
+
+    def clean_start_at(self) -> datetime | None:
+        start_at: datetime | None = self.cleaned_data["start_at"]
+        broadcasts.check_time(start_at)
+        return start_at
+
+    def clean_about_slot(self) -> bool:
+        about_slot: bool = self.cleaned_data["about_slot"]
+        broadcasts.check_audience(self.cleaned_data.get("pool"), about_slot)
+        return about_slot
 
 
 class TestSendForm(forms.Form):
@@ -75,14 +93,18 @@ class StartForm(forms.Form):
     seen = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, data: Any, initial: dict[str, Any]) -> None:
-        self.draft: Broadcast = initial["row"]
-        content = (self.draft.text, self.draft.pool_id, self.draft.paid, self.draft.start_at)
+        draft: Broadcast = initial["row"]
+        content = (draft.text, draft.pool_id, draft.about_slot, draft.paid, draft.start_at)
+        self.draft = draft
         self.digest = hashlib.sha256(repr(content).encode()).hexdigest()
         super().__init__(data)
 
     def clean_seen(self) -> str:
         if self.cleaned_data["seen"] != self.digest:
             raise forms.ValidationError("The draft has just been edited. Read it again.")
+        if self.draft.state == Broadcast.State.DRAFT:
+            broadcasts.parse_text(self.draft.text)
+            broadcasts.check_time(self.draft.start_at)
         return self.digest
 
     def get_context(self) -> dict[str, Any]:

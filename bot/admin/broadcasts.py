@@ -27,12 +27,17 @@ def is_draft(broadcast: Broadcast) -> bool:
 
 
 def is_unfinished(broadcast: Broadcast) -> bool:
-    return broadcast.state not in (State.DONE, State.CANCELLED)
+    return broadcast.state not in (State.DONE, State.FAILED, State.CANCELLED)
 
 
 def is_scheduled(broadcast: Broadcast) -> bool:
     later = broadcast.start_at and broadcast.start_at > timezone.now()
     return bool(later) and broadcast.state == State.RUNNING
+
+
+def has_failed_copies(broadcast: Broadcast) -> bool:
+    ended = broadcast.state in (State.DONE, State.FAILED)
+    return ended and broadcast.messages.filter(state=Message.State.FAILED).exists()
 
 
 @admin.register(Broadcast)
@@ -70,6 +75,8 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
 
     @admin.display(description="state")
     def state_badge(self, obj: Broadcast) -> Any:
+        if obj.state == State.DONE and not obj.totals.get(Message.State.SENT):
+            return badge("unknown", "None sent")
         return badge("waiting", "Scheduled") if is_scheduled(obj) else super().state_badge(obj)
 
     def get_fields(self, request: HttpRequest, obj: Broadcast | None = None) -> Any:
@@ -77,7 +84,8 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             return DraftForm.Meta.fields
         if self.has_change_permission(request, obj):
             return [name for name in DraftForm.Meta.fields if name != "key"]
-        return ["to", *(["paid"] if obj.paid else []), "created_by", "created_at"]
+        chosen = [name for name in ("about_slot", "paid") if getattr(obj, name)]
+        return ["to", *chosen, "created_by", "created_at"]
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
@@ -108,6 +116,7 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             pool=obj.pool,
             paid=obj.paid,
             start_at=obj.start_at,
+            about_slot=obj.about_slot,
         )
         obj.pk, obj.state = saved.pk, saved.state
 
@@ -119,6 +128,9 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
     def response_change(self, request: HttpRequest, obj: Broadcast) -> HttpResponse:
         if is_draft(obj):
             messages.success(request, "The draft is saved. Nothing is sent until you start it.")
+            # A button that was pressed on an edited draft saves it first.
+            if (then := request.POST.get("then")) in ("start", "send_test"):
+                return redirect(self.url("operate", obj.pk, then))
         else:
             messages.error(request, "It is no longer a draft, so your changes were not saved.")
         return redirect(self.url("change", obj.pk))
@@ -130,10 +142,10 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         # After a refused save, `row` holds what was typed.
         saved = Broadcast.objects.get(pk=row.pk)
         counts = broadcasts.progress(saved)
-        unstarted = is_draft(saved) or is_scheduled(saved)
+        unstarted = is_unfinished(saved) and broadcasts.is_unstarted(saved)
         return {
             **super().page_context(request, saved),
-            **(audience(saved) if unstarted else {"broadcast": saved}),
+            **(audience(saved) if unstarted else {"broadcast": saved, "skipped": saved.skipped}),
             "unstarted": unstarted,
             "unfinished": is_unfinished(saved),
             "state": self.state_badge(saved),
@@ -141,6 +153,8 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             "counts": [(state, count, badge(state)) for state, count in counts.items() if count],
             "total": sum(counts.values()),
             "sent": counts[Message.State.SENT],
+            "causes": broadcasts.commonest_errors(saved) if counts[Message.State.FAILED] else [],
+            "test": saved.last_test if is_unfinished(saved) else None,
         }
 
     def render(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
@@ -169,8 +183,9 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
 
     @operation("Send a test", form=TestSendForm, when=is_unfinished)
     def send_test(self, request: HttpRequest, broadcast: Broadcast, form: TestSendForm) -> str:
+        broadcasts.parse_text(broadcast.text)
         test = broadcasts.send_test(broadcast, form.cleaned_data["to"])
-        return f"The test is in the send queue, as message {test.pk}."
+        return f"The test is queued, as message {test.pk}. How it ends is shown below."
 
     @operation("Pause", when=lambda broadcast: broadcast.state == State.RUNNING)
     def pause(self, request: HttpRequest, broadcast: Broadcast) -> str:
@@ -180,12 +195,21 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
     @operation("Resume", when=lambda broadcast: broadcast.state == State.PAUSED)
     def resume(self, request: HttpRequest, broadcast: Broadcast) -> str:
         _require(broadcasts.resume(broadcast), broadcast)
-        return "It has resumed."
+        return "It is scheduled." if is_scheduled(broadcast) else "It has resumed."
+
+    @operation(
+        "Retry",
+        warning="The copies that failed are sent again. None of them arrived.",
+        when=has_failed_copies,
+    )
+    def retry(self, request: HttpRequest, broadcast: Broadcast) -> str:
+        _require(broadcasts.retry(broadcast), broadcast)
+        return "The failed copies are going out again."
 
     @operation(
         "Cancel broadcast",
         warning="Those who have not had it yet never will. This cannot be undone.",
-        when=is_unfinished,
+        when=lambda broadcast: broadcast.state not in (State.DONE, State.CANCELLED),
         danger=True,
     )
     def cancel(self, request: HttpRequest, broadcast: Broadcast) -> str:

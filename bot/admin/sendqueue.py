@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
@@ -13,7 +13,7 @@ from bot.admin.bubbles import bubble
 from bot.admin.chats import ids_meant_by, person_link
 from bot.admin.masking import visible_text
 from bot.models import Broadcast, Message, Pace
-from bot.outbox import pacing, rule, unknown
+from bot.outbox import changeover, pacing, rule, unknown
 from pools.errors import Refused
 from pools.kit.admin import actor_of, badge
 from pools.kit.history import HistoryAdmin
@@ -25,6 +25,7 @@ State = Message.State
 EXCERPT_CHARACTERS = 70
 # An outage adds an attempt every few seconds, and the last ones tell the story.
 ATTEMPTS_SHOWN = 50
+CHANGEOVERS = {"drop": changeover.drop, "send": changeover.hand_over}
 OR_CHANGED = "and only if it has not been tried again since you saw it."
 
 
@@ -133,13 +134,17 @@ class MessageAdmin(HistoryAdmin[Message]):
         return "It will not be sent."
 
     def get_urls(self) -> list[URLPattern]:
-        return [self.route("switch/", self.switch_view, "switch"), *super().get_urls()]
+        return [
+            self.route("switch/", self.switch_view, "switch"),
+            self.route("changeover/", self.changeover_view, "changeover"),
+            *super().get_urls(),
+        ]
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
         context = {"title": "Send queue", "pace": Pace.objects.first(), **(extra_context or {})}
-        return super().changelist_view(request, context)
+        return super().changelist_view(request, {"leftovers": changeover.leftovers(), **context})
 
     def switch_view(self, request: HttpRequest) -> HttpResponse:
         """The form names the position that it wants, so a double click does not switch back."""
@@ -155,4 +160,19 @@ class MessageAdmin(HistoryAdmin[Message]):
             outcome = "All sending is paused."
         self.log_change(request, Pace.current(), outcome)  # type: ignore[arg-type]
         messages.success(request, outcome)
+        return redirect(self.url("changelist"))
+
+    def changeover_view(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_operate_permission(request):
+            raise PermissionDenied
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        if not (decide := CHANGEOVERS.get(request.POST.get("leftovers", ""))):
+            raise BadRequest
+        if changeover.leftovers():
+            outcome = decide()
+            self.log_change(request, Pace.current(), f"Changed bots. {outcome}")  # type: ignore[arg-type]
+            messages.success(request, outcome)
+        else:
+            messages.info(request, "Nothing waits for a decision any more.")
         return redirect(self.url("changelist"))

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pools.kit import bots
 from pools.models import Holder, Pool
 
 
@@ -58,6 +59,8 @@ class Contact(models.Model):
     """
 
     holder = models.OneToOneField(Holder, models.CASCADE, primary_key=True, related_name="contact")
+    # For any other bot, the person has never started it.
+    bot_id = models.BigIntegerField(default=bots.bot_id)
     chat_id = models.BigIntegerField()
     blocked = models.BooleanField(default=False)
     # Telegram's date of the update that last set `blocked`.

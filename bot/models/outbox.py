@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pools.kit import bots
 from pools.models import Claim, Payment
 
 
@@ -30,7 +31,7 @@ class Message(models.Model):
         BROADCAST = "broadcast"
 
     class Priority(models.IntegerChoices):
-        # A post speaks to the whole crowd, and takes at most one turn in five seconds.
+        # A post speaks to the whole crowd, and takes at most one departure in five seconds.
         POST = -1
         NEWS = 0
         REPLY = 1
@@ -42,6 +43,8 @@ class Message(models.Model):
     # Making these calls twice has the effect of making them once.
     REPEATABLE = (Kind.EDIT, Kind.TIDY, Kind.REFUND)
 
+    # The bot that it was queued for. Under another token it waits.
+    bot_id = models.BigIntegerField(default=bots.bot_id)
     chat_id = models.BigIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
     priority = models.SmallIntegerField(choices=Priority)
@@ -174,7 +177,7 @@ class Decision(models.Model):
 class Pace(models.Model):
     """The one row through which all senders share the rate limit and every kind of pause."""
 
-    # The next free turn at the ordinary rate, and at that of paid broadcasts.
+    # The next free departure at the ordinary rate, and at that of paid broadcasts.
     next_at = models.DateTimeField(default=timezone.now)
     next_paid_at = models.DateTimeField(default=timezone.now)
     # Set by a 429, a refused token or an unreachable server.

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from bot.models.outbox import Message
+from pools.kit import bots
 from pools.models import Pool
 
 
@@ -13,6 +14,7 @@ class Broadcast(models.Model):
         RUNNING = "running"  # Or scheduled, until `start_at`.
         PAUSED = "paused"
         DONE = "done"
+        FAILED = "failed"  # It is over, and reached nobody.
         CANCELLED = "cancelled"
 
     key = models.CharField(max_length=100, unique=True)
@@ -40,6 +42,15 @@ class Broadcast(models.Model):
     )
     start_at = models.DateTimeField(null=True, blank=True, help_text="Empty starts it at once.")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT, db_index=True)
+    # The bot that it was started for. Under another token it waits.
+    bot_id = models.BigIntegerField(default=bots.bot_id, editable=False)
+    # Telegram's words, if it refused the paid rate. That switched `paid` off.
+    paid_refused = models.TextField(blank=True, editable=False)
+    last_test = models.ForeignKey(
+        Message, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+    # How many of the pool's holders were left out for having sent /stop.
+    skipped = models.PositiveIntegerField(default=0, editable=False)
     # Recipients are queued in the order of their holder ids. This is the last one queued.
     cursor = models.BigIntegerField(default=0, editable=False)
     all_queued = models.BooleanField(default=False, editable=False)

@@ -1,11 +1,11 @@
 """Broadcasts: one row for each recipient under a unique key, queued a chunk at a time."""
 
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bot.models import Broadcast, Contact, Message
@@ -13,12 +13,16 @@ from bot.outbox import queue, rule
 from bot.outbox.pacing import running_broadcasts
 from bot.telegram import markup
 from pools.kit import jobs
+from pools.kit.bots import bot_id, of_this_bot
 from pools.models import Claim, Pool
 
 State = Broadcast.State
 # A chunk holds SQLite's write lock for some tens of milliseconds.
 CHUNK = 1000
 STARS_PER_PAID_MESSAGE = 0.1
+# A time is given to the minute, and the present one still counts.
+JUST_NOW = timedelta(minutes=1)
+ERRORS_SHOWN = 3
 
 
 def parse_text(text: str) -> markup.Text:
@@ -29,6 +33,20 @@ def parse_text(text: str) -> markup.Text:
         raise ValidationError(str(error)) from None
 
 
+def check_time(start_at: datetime | None) -> None:
+    """A time that has passed is a slip, which would send the broadcast at once."""
+    if start_at and start_at < timezone.now() - JUST_NOW:
+        raise ValidationError(
+            f"{timezone.localtime(start_at):%F %R %Z} has passed. "
+            "Give a later time, or none to send it at once."
+        )
+
+
+def check_audience(pool: Pool | None, about_slot: bool) -> None:
+    if about_slot and not pool:
+        raise ValidationError("News about a slot needs the pool whose holders it is for.")
+
+
 def save_draft(
     key: str,
     text: str,
@@ -37,11 +55,14 @@ def save_draft(
     pool: Pool | None = None,
     paid: bool = False,
     start_at: datetime | None = None,
+    about_slot: bool = False,
 ) -> Broadcast:
     """Create or change the draft with this key. One that has started is returned unchanged."""
+    check_audience(pool, about_slot)
     values = {"text": text, "pool": pool, "paid": paid, "start_at": start_at}
-    Broadcast(key=key, created_by=actor, **values).clean_fields(exclude=["params", "totals"])
-    fields = {**values, "params": parse_text(text).params()}
+    draft = Broadcast(key=key, created_by=actor, **values)
+    draft.clean_fields(exclude=["params", "totals", "last_test"])
+    fields = {**values, "about_slot": about_slot, "params": parse_text(text).params()}
     broadcast, _ = Broadcast.objects.get_or_create(
         key=key, defaults={**fields, "created_by": actor}
     )
@@ -50,18 +71,36 @@ def save_draft(
     return broadcast
 
 
-def recipients(pool: Pool | None) -> QuerySet[Contact]:
-    subscribers = Contact.objects.filter(subscribed=True, blocked=False, holder__banned=False)
+def recipients(pool: Pool | None, about_slot: bool = False) -> QuerySet[Contact]:
+    """Whom it is queued for. `bot.outbox.rule` asks about each again at their departure."""
+    people = Contact.objects.filter(of_this_bot(), blocked=False, holder__banned=False)
     if not pool:
-        return subscribers
+        return people.filter(subscribed=True)
     slots = Claim.objects.filter(pool=pool, holder=OuterRef("pk"), state=Claim.State.GRANTED)
-    return subscribers.filter(Exists(slots))
+    erased = Q(holder__erased_at__isnull=False, holder__name="")
+    willing = Q(subscribed=True) | ~erased if about_slot else Q(subscribed=True)
+    return people.filter(willing, Exists(slots))
 
 
+def count_skipped(broadcast: Broadcast) -> int:
+    """The holders whom it would reach too, if it were news about the slot itself."""
+    if not broadcast.pool or broadcast.about_slot:
+        return 0
+    return recipients(broadcast.pool, about_slot=True).filter(subscribed=False).count()
+
+
+@transaction.atomic
 def send_test(broadcast: Broadcast, chat_id: int) -> Message:
     """To one chat, unpaid and outside the broadcast's own count."""
     test = Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=broadcast.params)
-    return queue.enqueue_one(test)
+    broadcast.last_test = queue.enqueue_one(test)
+    broadcast.save(update_fields=["last_test"])
+    return test
+
+
+def is_unstarted(broadcast: Broadcast) -> bool:
+    """It has not come to queuing anyone: it is a draft, or its time has not come."""
+    return not broadcast.cursor and not broadcast.all_queued
 
 
 # These return whether they changed the broadcast.
@@ -69,7 +108,7 @@ def send_test(broadcast: Broadcast, chat_id: int) -> Message:
 
 def start(broadcast: Broadcast) -> bool:
     """Send it now, or at its `start_at`."""
-    return _move(broadcast, State.RUNNING, State.DRAFT)
+    return _move(broadcast, State.RUNNING, State.DRAFT, bot_id=bot_id())
 
 
 def pause(broadcast: Broadcast) -> bool:
@@ -77,16 +116,36 @@ def pause(broadcast: Broadcast) -> bool:
 
 
 def resume(broadcast: Broadcast) -> bool:
-    return _move(broadcast, State.RUNNING, State.PAUSED)
+    """A paid rate that Telegram refused is tried again."""
+    paid_again = {"paid": True, "paid_refused": ""} if broadcast.paid_refused else {}
+    return _move(broadcast, State.RUNNING, State.PAUSED, **paid_again)
 
 
 def cancel(broadcast: Broadcast) -> bool:
     """It stops at once. The sweep then cancels its rows, a chunk at a time."""
-    return _move(broadcast, State.CANCELLED, State.DRAFT, State.RUNNING, State.PAUSED)
+    return _move(broadcast, State.CANCELLED, State.DRAFT, State.RUNNING, State.PAUSED, State.FAILED)
 
 
-def _move(broadcast: Broadcast, to: str, *allowed: str) -> bool:
-    moved = Broadcast.objects.filter(pk=broadcast.pk, state__in=allowed).update(state=to)
+@transaction.atomic
+def retry(broadcast: Broadcast) -> bool:
+    """Queue again the copies of an ended broadcast that failed, and so surely did not arrive."""
+    failed = broadcast.messages.filter(of_this_bot(), state=Message.State.FAILED)
+    if not (failed.exists() and reopen(broadcast)):
+        return False
+    again = {"due_at": timezone.now(), "settled_at": None, "priority": Message.Priority.BROADCAST}
+    failed.update(state=Message.State.QUEUED, **again)
+    return True
+
+
+def reopen(broadcast: Broadcast) -> bool:
+    """Let an ended broadcast run again, unless its totals are all that is left of its rows."""
+    if not broadcast.totals or broadcast.messages.count() < sum(broadcast.totals.values()):
+        return False
+    return _move(broadcast, State.RUNNING, State.DONE, State.FAILED, totals={})
+
+
+def _move(broadcast: Broadcast, to: str, *allowed: str, **also: object) -> bool:
+    moved = Broadcast.objects.filter(pk=broadcast.pk, state__in=allowed).update(state=to, **also)
     broadcast.refresh_from_db()
     return bool(moved)
 
@@ -99,6 +158,12 @@ def progress(broadcast: Broadcast) -> dict[str, int]:
     return {**counts, **broadcast.totals} if pruned else counts
 
 
+def commonest_errors(broadcast: Broadcast) -> list[tuple[str, int]]:
+    """Why its copies failed, and how many for each reason."""
+    failed = broadcast.messages.filter(state=Message.State.FAILED).values_list("error")
+    return list(failed.annotate(count=Count("pk")).order_by("-count", "error")[:ERRORS_SHOWN])
+
+
 def queue_chunk(broadcast: Broadcast) -> int:
     """Queue the next recipients and return how many. 0 once there is nothing more to do."""
     started = time.monotonic()
@@ -107,8 +172,8 @@ def queue_chunk(broadcast: Broadcast) -> int:
         current = unqueued.select_for_update(no_key=True).first()
         if not current:
             return 0
-        people = recipients(current.pool).filter(pk__gt=current.cursor).order_by("pk")
-        chunk = list(people.values_list("pk", "chat_id")[:CHUNK])
+        people = recipients(current.pool, current.about_slot).filter(pk__gt=current.cursor)
+        chunk = list(people.order_by("pk").values_list("pk", "chat_id")[:CHUNK])
         queue.enqueue(
             [
                 Message(
@@ -122,7 +187,8 @@ def queue_chunk(broadcast: Broadcast) -> int:
         )
         current.cursor = chunk[-1][0] if chunk else current.cursor
         current.all_queued = len(chunk) < CHUNK
-        current.save(update_fields=["cursor", "all_queued"])
+        current.skipped = count_skipped(current) if current.all_queued else 0
+        current.save(update_fields=["cursor", "all_queued", "skipped"])
     # Rest as long as the chunk took, so that intake gets the write lock and the processor too.
     time.sleep(0 if current.all_queued else time.monotonic() - started)
     return len(chunk)
@@ -152,7 +218,15 @@ def _cancel_chunk(broadcast: Broadcast) -> None:
     queue.cancel(Message.objects.filter(pk__in=list(queued[: 5 * CHUNK])), rule.BROADCAST_CANCELLED)
 
 
+@transaction.atomic
 def _close(broadcast: Broadcast, allowed: QuerySet[Broadcast]) -> None:
-    if not broadcast.messages.filter(state__in=Message.PENDING).exists():
-        state = State.DONE if broadcast.state == State.RUNNING else broadcast.state
-        allowed.filter(pk=broadcast.pk).update(state=state, totals=progress(broadcast))
+    # Locked first, because a retry may be queuing its copies again.
+    current = allowed.filter(pk=broadcast.pk).select_for_update(no_key=True).first()
+    if not current or current.messages.filter(state__in=Message.PENDING).exists():
+        return
+    current.totals = totals = progress(current)
+    if current.state == State.RUNNING:
+        may_have_arrived = totals[Message.State.SENT] + totals[Message.State.UNKNOWN]
+        in_vain = totals[Message.State.FAILED] and not may_have_arrived
+        current.state = State.FAILED if in_vain else State.DONE
+    current.save(update_fields=["state", "totals"])

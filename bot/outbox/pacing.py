@@ -1,4 +1,4 @@
-"""Choosing what goes next, and when. All senders take their turns from one locked row."""
+"""Choosing what goes next, and when. One locked row gives all senders their departures."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ from bot.models import Attempt, Broadcast, Message, Pace
 from bot.outbox import floods, mishaps, rule
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit.bots import of_this_bot
 
 State = Message.State
 Priority = Message.Priority
@@ -21,7 +22,7 @@ Priority = Message.Priority
 # Calls bunch up a little on their way, and a 429 costs more than this does.
 RATE_USED = 0.975
 PAID_RATE = 1000
-# Rows are leased only this far ahead of their turn, so that a crash makes few of them unknown and
+# Rows are leased only this far ahead of departure, so that a crash makes few of them unknown and
 # news overtakes a broadcast at once.
 HORIZON = timedelta(milliseconds=120)
 # Telegram allows about one message a second in a chat, and 20 a minute in a group.
@@ -100,47 +101,49 @@ class _Round:
         *,
         paid: bool = False,
     ) -> None:
-        """Give the free turns to the head of a line. What the rule cancels uses none of them."""
-        turns = self._turns(paid)
-        # More rows than turns, because several may be for one chat.
-        look = len(turns) + min(len(turns), 20) + 10
-        while turns:
+        """Give the free departures to the head of a line. What the rule cancels uses none."""
+        departures = self._departures(paid)
+        # More rows than departures, because several may be for one chat.
+        look = len(departures) + min(len(departures), 20) + 10
+        while departures:
             rows = arrange(list(line.exclude(chat_id__in=self.attempts)[:look]))
             allowed = _cancel_forbidden(rows)
-            self._take(allowed, turns, paid)
+            self._take(allowed, departures, paid)
             if len(allowed) == len(rows) or look >= LONGEST_LOOK:
                 return
             look = min(4 * look, LONGEST_LOOK)
 
-    def _turns(self, paid: bool) -> list[datetime]:
-        turn = max(self.pace.next_paid_at if paid else self.pace.next_at, self.now)
-        turns: list[datetime] = []
-        while turn <= self.now + HORIZON and len(turns) + len(self.attempts) < self.room:
-            turns.append(turn)
-            turn += _interval(paid)
-        return turns
+    def _departures(self, paid: bool) -> list[datetime]:
+        departure = max(self.pace.next_paid_at if paid else self.pace.next_at, self.now)
+        departures: list[datetime] = []
+        while departure <= self.now + HORIZON and len(departures) + len(self.attempts) < self.room:
+            departures.append(departure)
+            departure += _interval(paid)
+        return departures
 
-    def _take(self, messages: Sequence[Message], turns: list[datetime], paid: bool) -> None:
+    def _take(self, messages: Sequence[Message], departures: list[datetime], paid: bool) -> None:
         length = timedelta(seconds=settings.TELEGRAM_READ_TIMEOUT) + LEASE_MARGIN
         for message in messages:
-            if turns and message.chat_id not in self.attempts:
-                turn = turns.pop(0)
+            if departures and message.chat_id not in self.attempts:
+                departure = departures.pop(0)
                 message.state = State.SENDING
                 message.attempt_number += 1
                 self.attempts[message.chat_id] = Attempt(
                     message=message,
                     number=message.attempt_number,
                     chat_id=message.chat_id,
-                    started_at=turn,
-                    busy_until=turn + length,
+                    started_at=departure,
+                    busy_until=departure + length,
                 )
-                setattr(self.pace, "next_paid_at" if paid else "next_at", turn + _interval(paid))
+                setattr(
+                    self.pace, "next_paid_at" if paid else "next_at", departure + _interval(paid)
+                )
 
     def _oldest_about_each_claim(self, rows: list[Message]) -> list[Message]:
-        """Messages about one claim start in order: an older one takes the newer one's turn."""
+        """Messages about one claim start in order: an older one takes the newer one's departure."""
         claim_ids = {row.claim_id for row in rows if row.claim_id}
-        related = Message.objects.filter(claim__in=claim_ids, settled_at=None).order_by("-pk")
-        oldest = dict(related.values_list("claim", "pk"))
+        related = Message.objects.filter(of_this_bot(), claim__in=claim_ids, settled_at=None)
+        oldest = dict(related.order_by("-pk").values_list("claim", "pk"))
         wanted = [oldest[row.claim_id] if row.claim_id else row.pk for row in rows]
         at_hand = {row.pk: row for row in rows}
         at_hand |= self.ready.in_bulk(set(wanted) - set(at_hand))
@@ -153,7 +156,7 @@ def _interval(paid: bool) -> timedelta:
 
 def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
     started = Q(start_at=None) | Q(start_at__lte=now)
-    return Broadcast.objects.filter(started, state=Broadcast.State.RUNNING)
+    return Broadcast.objects.filter(started, of_this_bot(), state=Broadcast.State.RUNNING)
 
 
 def _cancel_forbidden(rows: list[Message]) -> list[Message]:

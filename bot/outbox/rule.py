@@ -1,4 +1,4 @@
-"""The one rule for whether a message may go. It is asked when the message's turn comes.
+"""The one rule for whether a message may go. It is asked at the message's departure.
 
 Whatever queued a message, and however long ago, it goes only if it is still true and still wanted.
 The rule locks nothing: a change that commits after it has been asked is told by later news.
@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
 from bot.models import Broadcast, Contact, Message
-from pools.models import Claim, Holder
+from pools.kit.bots import is_this_bot, of_this_bot
+from pools.models import Claim, Holder, Payment
 from pools.queries import claims_of
 
 Kind = Message.Kind
@@ -17,21 +18,24 @@ Kind = Message.Kind
 ERASED = "The person's data was erased."
 BLOCKED = "The person has blocked the bot."
 BANNED = "The person is banned."
-STOPPED = "The person has sent /stop."
+STOPPED = "The person has unsubscribed from broadcasts."
 NO_SLOT = "The person no longer has a slot in the pool."
 BROADCAST_CANCELLED = "The broadcast was cancelled."
 CODE_REPLACED = "Its code has been replaced since."
 OUTDATED = "It is out of date: the claim is now {state}."
+ANOTHER_BOT = "It belongs to another bot than the token's."
 NOTHING_TO_EDIT = "The message that it edits is not known to have arrived."
 
 
 def without_waiting(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """Leave out those that stay queued: their broadcast is paused, or their target is not sent."""
+    """Leave out those that stay queued: for their broadcast, their target or their own bot."""
     paused = Broadcast.objects.filter(pk=OuterRef("broadcast"), state=Broadcast.State.PAUSED)
     unsent = Message.objects.filter(pk=OuterRef("target"), state__in=Message.PENDING)
+    foreign = Payment.objects.filter(pk=OuterRef("payment")).exclude(of_this_bot())
     return messages.filter(
         Q(broadcast=None) | ~Exists(paused),
         Q(target=None) | Q(params__has_key="message_id") | ~Exists(unsent),
+        (of_this_bot() & ~Q(kind=Kind.REFUND)) | (Q(kind=Kind.REFUND) & ~Exists(foreign)),
     )
 
 
@@ -54,7 +58,9 @@ class _Facts:
 
     def __init__(self, messages: Sequence[Message]) -> None:
         keys = {Holder.key_of(message.chat_id) for message in messages if message.chat_id > 0}
-        contacts = Contact.objects.filter(holder__key__in=keys).select_related("holder")
+        contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys).select_related(
+            "holder"
+        )
         self.contacts = {contact.chat_id: contact for contact in contacts}
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code").in_bulk(drawn - {None})
@@ -67,6 +73,8 @@ class _Facts:
         self.slots = {(claim.pool_id, claim.holder_id) for claim in granted}
 
     def objection_to(self, message: Message) -> str:
+        if not is_this_bot((message.target or message).bot_id):
+            return ANOTHER_BOT
         contact = self.contacts.get(message.chat_id)
         erased_at = contact and contact.holder.erased_at
         if _was_blanked(message) or (erased_at and message.created_at < erased_at):
@@ -88,7 +96,7 @@ class _Facts:
             return ""
         if contact.holder.banned:
             return BANNED
-        if not contact.subscribed and contact.holder.erased_at:
+        if not contact.subscribed and contact.holder.is_erased:
             return ERASED
         if not contact.subscribed and not broadcast.about_slot:
             return STOPPED

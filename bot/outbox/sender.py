@@ -13,9 +13,9 @@ from bot.telegram.outcomes import Outcome, Verdict
 
 # Enough for 1,000 calls a second at 400 ms each, and well under Telegram's 1,000 open requests.
 MAX_IN_FLIGHT = 400
-# Half of `pacing.HORIZON`, so the next turns are leased before the last ones are used up.
+# Half of `pacing.HORIZON`, so the next departures are leased before the last ones are used up.
 STEP_SECONDS = 0.06
-# So many unknown outcomes in a row are an outage, which must not turn the whole queue unknown.
+# So many unknown outcomes in a row are an outage, which must not make the whole queue unknown.
 OUTAGE_AFTER = 50
 
 
@@ -25,7 +25,7 @@ class Sender:
         self._unknown_in_a_row = 0
 
     def step(self) -> None:
-        """Write down the calls that have ended, and start those whose turn has come."""
+        """Write down the calls that have ended, and start those that are due to depart."""
         self.settle_ended()
         if settings.TELEGRAM_BOT_TOKEN:
             for attempt in pacing.lease(MAX_IN_FLIGHT - len(self.in_flight)):
@@ -61,9 +61,9 @@ class _NotStarted(Future[Outcome]):
 
 
 def _start(attempt: Attempt) -> Future[Outcome]:
-    message, turn = attempt.message, attempt.started_at.timestamp()
+    message, departure = attempt.message, attempt.started_at.timestamp()
     try:
-        return client.submit(message.method, _params(message), not_before=turn)
+        return client.submit(message.method, _params(message), not_before=departure)
     except Exception as error:
         return _NotStarted(error)
 

@@ -8,12 +8,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot import contacts, queries
-from bot.models import Attempt, Message, Post
+from bot.channels.supergroups import follow_migration
+from bot.models import Attempt, Broadcast, Message
 from bot.outbox import mishaps, pacing
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
-from pools.lifecycle import change_pool
-from pools.models import Payment, Pool
+from pools.models import Payment
 from pools.payments import Charge, record_refund
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ LEASE_RAN_OUT = Outcome(Verdict.UNKNOWN, error="The sender stopped before it had
 
 def settle(ended: Sequence[Ended]) -> None:
     """Only a passing error is raised. Any other is shown, and touches one outcome alone."""
-    ended = [(attempt, _in_effect(attempt.message, outcome)) for attempt, outcome in ended]
+    ended = [(attempt, in_effect(attempt.message, outcome)) for attempt, outcome in ended]
     plain = []
     for attempt, outcome in ended:
         if outcome.ok and attempt.message.kind != Message.Kind.REFUND:
@@ -92,12 +92,18 @@ def expire_leases() -> None:
             _write([(attempt, LEASE_RAN_OUT) for attempt in still])
 
 
-def _in_effect(message: Message, outcome: Outcome) -> Outcome:
+def in_effect(message: Message, outcome: Outcome) -> Outcome:
     """Being told that the thing is already so is a success."""
     done_before = outcome.says("message is not modified", "CHARGE_ALREADY_REFUNDED")
     if message.kind in Message.REPEATABLE and outcome.verdict is Verdict.REFUSED and done_before:
         return Outcome(Verdict.SENT, outcome.seconds, outcome.status, outcome.error)
     return outcome
+
+
+def book_refund(refund: Message) -> None:
+    paid = Payment.objects.select_related("holder").get(messages=refund)
+    charge = Charge(paid.charge_id, paid.holder.key, paid.amount, paid.currency, paid.paid_at, None)
+    record_refund(charge, "telegram")
 
 
 def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
@@ -106,25 +112,20 @@ def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
         pacing.hold_back(outcome)
     elif message.kind == Message.Kind.REFUND:
         if outcome.ok:
-            paid = Payment.objects.select_related("holder").get(messages=message)
-            charge = Charge(
-                paid.charge_id, paid.holder.key, paid.amount, paid.currency, paid.paid_at, None
-            )
-            record_refund(charge, "telegram")
+            book_refund(message)
+    elif _lost_its_paid_rate(attempt, outcome):
+        broadcast = Broadcast.objects.filter(pk=message.broadcast_id or 0, paid=True)
+        broadcast.update(paid=False, paid_refused=outcome.error)
     elif outcome.migrate_to:
-        _readdress(attempt.chat_id, outcome.migrate_to)
+        follow_migration(attempt.chat_id, outcome.migrate_to)
     elif outcome.status == 403 and attempt.chat_id > 0 and not outcome.says("can't initiate"):
         contacts.note_forbidden(attempt.chat_id, attempt.started_at)
 
 
-def _readdress(old: int, new: int) -> None:
-    """A group became a supergroup, which has another id."""
-    for pool in Pool.objects.filter(required_chat=str(old)).order_by("pk"):
-        change_pool(pool, "telegram", required_chat=str(new))
-    Post.objects.filter(chat_id=old).update(chat_id=new)
-    # Message ids do not carry over, so an edit would hit some other message: it is left to fail.
-    pending = Message.objects.filter(chat_id=old, state__in=Message.PENDING)
-    pending.exclude(kind=Message.Kind.EDIT).update(chat_id=new)
+def _lost_its_paid_rate(attempt: Attempt, outcome: Outcome) -> bool:
+    """The attempt's broadcast is as it was when the call was made."""
+    refused = outcome.verdict is Verdict.REFUSED and outcome.says("FLOODSKIP_NOT_ALLOWED")
+    return refused and bool(attempt.message.broadcast and attempt.message.broadcast.paid)
 
 
 def _lock(message_ids: list[int]) -> dict[int, Message]:
@@ -170,6 +171,8 @@ def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) 
         message.due_at = now + min(timedelta(seconds=2 ** min(attempt.number, 9)), LONGEST_RETRY)
     elif outcome.verdict is Verdict.UNKNOWN:
         message.state = State.UNKNOWN
+    elif _lost_its_paid_rate(attempt, outcome):
+        message.state = State.QUEUED
     elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
         # People delete messages, and an outdated button is harmless.
         message.state = State.CANCELLED if message.kind == Message.Kind.TIDY else State.FAILED

@@ -10,11 +10,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from bot import wording
 from bot.models import Attempt, Contact, Decision, Message
-from bot.outbox import rule
+from bot.outbox import broadcasts, rule
 from bot.outbox.queue import enqueue
+from bot.words.texts import cards
+from bot.words.voice import Voice
 from pools.kit import jobs
+from pools.kit.bots import of_this_bot
 from pools.models import Claim, Payment
 
 State = Message.State
@@ -41,7 +43,9 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
     """
     if not sightings:
         return
-    chats = Message.objects.filter(chat_id__in={sighting.chat_id for sighting in sightings})
+    # Each bot numbers the messages of a private chat for itself.
+    own = Message.objects.filter(of_this_bot())
+    chats = own.filter(chat_id__in={sighting.chat_id for sighting in sightings})
     # A post that an operator marked as sent cannot be edited until a press gives its id.
     marked = Q(state=State.SENT, kind=Message.Kind.POST, telegram_message_id=None)
     doubtful = chats.filter(Q(state__in=[State.SENDING, State.UNKNOWN]) | marked)
@@ -49,7 +53,7 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
         return
     proofs = {}
     for seen in set(sightings):
-        in_chat = Message.objects.filter(chat_id=seen.chat_id).exclude(kind__in=Message.REPEATABLE)
+        in_chat = own.filter(chat_id=seen.chat_id).exclude(kind__in=Message.REPEATABLE)
         if in_chat.filter(telegram_message_id=seen.message_id).exists():
             continue
         unanswered = in_chat.filter(telegram_message_id=None, attempts__result__in=DOUBTFUL)
@@ -84,7 +88,7 @@ def send_pointers() -> None:
     def point(news: Message) -> None:
         taken = overdue.filter(pk=news.pk).update(needs_pointer=False)
         if taken and (claim := news.claim) and _may_be_unaware(news, claim):
-            params = wording.render("pointer", pool=claim.pool).params()
+            params = Voice.to(claim.holder, claim.pool).message(cards.POINTER).params()
             pointer = Message(chat_id=news.chat_id, kind=Message.Kind.POINTER, params=params)
             pointer.claim, pointer.drawn_for = claim, claim.standing
             enqueue([pointer])
@@ -98,7 +102,7 @@ def _may_be_unaware(news: Message, claim: Claim) -> bool:
         Q(state__in=[*Message.PENDING, State.SENT]) | Q(state=State.UNKNOWN, needs_pointer=True),
         pk__gt=news.pk,
     )
-    reachable = Contact.objects.filter(pk=claim.holder_id, blocked=False)
+    reachable = Contact.objects.filter(of_this_bot(), pk=claim.holder_id, blocked=False)
     return claim.is_live and reachable.exists() and not later.exists()
 
 
@@ -124,9 +128,13 @@ def resend(message: Message, actor: str) -> bool:
         return False
     rows = Message.objects.filter(state__in=[State.UNKNOWN, State.FAILED])
     again = {"state": State.QUEUED, "due_at": timezone.now(), "settled_at": None}
-    # Its broadcast may be over, and one message is no reason to wait behind another.
+    # One message is no reason to wait behind another broadcast.
     alone = {"priority": Message.Priority.REPLY} if message.broadcast_id else {}
-    return _decide(rows, message, Action.RESENT, actor, **again, **alone)
+    with transaction.atomic():
+        # The sweep closes it again, with totals that count this try.
+        if message.broadcast:
+            broadcasts.reopen(message.broadcast)
+        return _decide(rows, message, Action.RESENT, actor, **again, **alone)
 
 
 @jobs.chore("refunds", every=600, needs_token=True)

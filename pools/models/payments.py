@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pools.kit import bots
 from pools.models.claims import Claim, Holder
 from pools.models.pools import Pool
 
@@ -16,6 +17,8 @@ class Payment(models.Model):
         FOREIGN = "foreign", "Not invoiced by Dibs"
 
     charge_id = models.TextField(unique=True)
+    # The bot that took the charge, which alone can refund it.
+    bot_id = models.BigIntegerField(default=bots.bot_id, editable=False)
     holder = models.ForeignKey(Holder, models.PROTECT, related_name="payments")
     pool = models.ForeignKey(Pool, models.PROTECT, null=True, blank=True, related_name="payments")
     # The hold that the invoice named. Not a foreign key: a restored backup may not know it.

@@ -1,17 +1,27 @@
+import time
 from argparse import ArgumentParser
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.management import CommandError
 from django.utils import timezone
 
-from bot.models import Broadcast
+from bot.models import Broadcast, Chore, Message
 from bot.outbox import broadcasts
+from bot.telegram.markup import TAG_LIST
 from pools.kit import commands
 from pools.kit.localtime import in_zone
 from pools.lifecycle import find_pool
 
-CONTROLS = {"pause": broadcasts.pause, "resume": broadcasts.resume, "cancel": broadcasts.cancel}
+State = Broadcast.State
+CONTROLS = {
+    "pause": broadcasts.pause,
+    "resume": broadcasts.resume,
+    "cancel": broadcasts.cancel,
+    "retry": broadcasts.retry,
+}
+# A test goes ahead of every broadcast, so a worker that is running soon has its answer.
+TEST_WAIT = timedelta(seconds=15)
 
 
 class Command(commands.Command):
@@ -19,8 +29,15 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--key", required=True, help="names this broadcast for ever")
-        parser.add_argument("--text", help="in Telegram's HTML. Without it, progress is shown")
+        parser.add_argument(
+            "--text", help=f"in Telegram's HTML: {TAG_LIST}. Without it, progress is shown"
+        )
         parser.add_argument("--pool", metavar="SLUG", help="only to those with a slot in it")
+        parser.add_argument(
+            "--about-slot",
+            action="store_true",
+            help="news about the slot itself, which also reaches holders who sent /stop",
+        )
         parser.add_argument("--at", type=datetime.fromisoformat, help="start then, in TIME_ZONE")
         parser.add_argument("--paid", action="store_true", help="up to 1,000 a second, for Stars")
         instead = parser.add_mutually_exclusive_group()
@@ -35,17 +52,17 @@ class Command(commands.Command):
             return
         pool = find_pool(options["pool"]) if options["pool"] else None
         start_at = options["at"] and in_zone(options["at"], timezone.get_default_timezone())
+        if not Broadcast.objects.filter(key=key).exclude(state=State.DRAFT).exists():
+            broadcasts.check_time(start_at)
+        chosen = {name: options[name] for name in ("paid", "about_slot")}
         broadcast = broadcasts.save_draft(
-            key, text, commands.ACTOR, pool=pool, paid=options["paid"], start_at=start_at
+            key, text, commands.ACTOR, pool=pool, start_at=start_at, **chosen
         )
-        count = broadcasts.recipients(pool).count()
-        cost = f", for up to {count * broadcasts.STARS_PER_PAID_MESSAGE:,.1f} Stars"
-        audience = f"{count:,} recipients{cost if broadcast.paid else ''}"
+        audience = _audience(broadcast)
         if options["preview"]:
             self.stdout.write(f"{broadcasts.parse_text(text).text}\n\nIt would go to {audience}.")
         elif options["test"]:
-            broadcasts.send_test(broadcast, options["test"])
-            self.stdout.write(f"A test is queued for {options['test']}.")
+            self._await_test(broadcasts.send_test(broadcast, options["test"]))
         elif not broadcasts.start(broadcast):
             same = (broadcast.text, broadcast.pool) == (text, pool)
             other = "" if same else ", with another text or audience"
@@ -58,14 +75,61 @@ class Command(commands.Command):
                 pass
             self.stdout.write(f"Queued for {audience}.")
 
+    def _await_test(self, test: Message) -> None:
+        self.stdout.write(f"A test is queued for {test.chat_id}.")
+        asked_at = timezone.now()
+        worker = Chore.objects.filter(pk="heartbeat", ran_at__gt=asked_at - TEST_WAIT).exists()
+        while worker and not test.settled_at and timezone.now() < asked_at + TEST_WAIT:
+            time.sleep(0.1)
+            test.refresh_from_db()
+        if test.state == Message.State.SENT:
+            self.stdout.write("It was sent.")
+        elif test.settled_at:
+            raise CommandError(_test_line(test))
+        else:
+            self.stdout.write("It has not left yet. To see how it ends, give --key alone.")
+
     def _control(self, key: str, control: str | None) -> None:
         broadcast = Broadcast.objects.filter(key=key).first()
         if not broadcast:
             raise CommandError(f"There is no broadcast with the key {key}. Give its --text.")
         if control and not CONTROLS[control](broadcast):
-            raise CommandError(f"Cannot {control} {key}: it is {broadcast.state}.")
+            also = " Only an ended one with failed copies can be." if control == "retry" else ""
+            raise CommandError(f"Cannot {control} {key}: it is {broadcast.state}.{also}")
         self._print_progress(broadcast)
 
     def _print_progress(self, broadcast: Broadcast) -> None:
-        counts = (f"{count:,} {state}" for state, count in broadcasts.progress(broadcast).items())
-        self.stdout.write(f"{broadcast.key} is {broadcast.state}: {', '.join(counts)}.")
+        say, heading = self.stdout.write, f"{broadcast.key} is {broadcast.state}"
+        if not broadcasts.is_unstarted(broadcast):
+            counts = broadcasts.progress(broadcast).items()
+            say(f"{heading}: {', '.join(f'{count:,} {state}' for state, count in counts)}.")
+        elif broadcast.state == State.CANCELLED:
+            say(f"{heading}. Nothing was sent.")
+        else:
+            at = broadcast.start_at and timezone.localtime(broadcast.start_at)
+            when = f", and set for {at:%F %R %Z}" if at else ""
+            say(f"{heading}{when}. Nothing is queued yet. It is for {_audience(broadcast)}.")
+        if broadcast.skipped:
+            say(f"Holders skipped for /stop: {broadcast.skipped:,}.")
+        if broadcast.paid_refused:
+            say(f"It fell back to the free rate: {broadcast.paid_refused}")
+        if broadcast.last_test:
+            say(_test_line(broadcast.last_test))
+        for error, count in broadcasts.commonest_errors(broadcast):
+            say(f"{count:,} failed: {error}")
+        if broadcast.state == State.FAILED:
+            raise CommandError("It reached nobody. Mend the cause, then give --retry.")
+
+
+def _audience(broadcast: Broadcast) -> str:
+    count = broadcasts.recipients(broadcast.pool, broadcast.about_slot).count()
+    audience = f"{count:,} recipients"
+    if broadcast.paid:
+        audience += f", for up to {count * broadcasts.STARS_PER_PAID_MESSAGE:,.1f} Stars"
+    if skipped := broadcasts.count_skipped(broadcast):
+        audience += f". Holders skipped for /stop, whom --about-slot would reach: {skipped:,}"
+    return audience
+
+
+def _test_line(test: Message) -> str:
+    return f"The test to {test.chat_id} is {test.state}. {test.error}".rstrip()

@@ -20,4 +20,16 @@
     timer = setTimeout(draw, TYPING_PAUSE_MS);
   });
   if (text.value !== "") draw();
+
+  // Start and Send a test act on the saved draft, so edits are saved on the way to them.
+  const values = () => String(new URLSearchParams(new FormData(text.form)));
+  const saved = document.querySelector(".errorlist") ? null : values();
+  document.getElementById("controls")?.addEventListener("click", (event) => {
+    const then = event.target.closest("a")?.pathname.match(/\/do\/(start|send_test)\/$/)?.[1];
+    if (!then || values() === saved) return;
+    event.preventDefault();
+    const field = { type: "hidden", name: "then", value: then };
+    text.form.append(Object.assign(document.createElement("input"), field));
+    text.form.submit();
+  });
 })();

@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.models import Broadcast
+from bot.models import Broadcast, Message
+from bot.outbox import rule
+from bot.sandbox import Cut, Error
 from pools.lifecycle import create_pool
 from pools.operating import grant
 from tests.config.accounts import read, told
@@ -113,3 +115,78 @@ def test_saving_twice_makes_one_draft(ann):
 )
 def test_the_preview_has_the_formatting_that_is_sent(ann, html):
     assert f'"bubble">{html}</div>' in ann.post(f"{BROADCASTS}preview/", {"text": html}).text
+
+
+def test_the_page_shows_how_the_last_test_ended(ann, dibs, people):
+    broadcast = write(ann)
+    saved = ann.post(f"{broadcast}change/", {"text": "Edited", "then": "send_test"})
+    ann.post(saved.url, {"to": "99"})
+    assert "has not left yet" in read(ann, f"{broadcast}change/")
+    dibs.drain()
+    assert "did not arrive: Bad Request: chat not found" in read(ann, f"{broadcast}change/")
+    ann.post(saved.url, {"to": "7"})
+    dibs.drain()
+    assert people[0].messages[-1]["text"] == "Edited"
+    assert "edited since" not in read(ann, f"{broadcast}change/")
+    ann.post(f"{broadcast}change/", {"text": "Again"})
+    assert "edited since" in read(ann, f"{broadcast}change/")
+
+
+def test_a_time_that_has_passed_is_neither_saved_nor_started(ann):
+    past = {"key": "news", "text": "News", "start_at": "2020-01-01T09:00"}
+    assert "has passed" in ann.post(f"{BROADCASTS}add/", past).text
+    broadcast = write(ann, start_at="2099-01-01T09:00")
+    Broadcast.objects.update(start_at=datetime(2020, 1, 1, tzinfo=UTC))
+    seen = ann.get(f"{broadcast}do/start/").context["form"].digest
+    assert "Give a later time" in ann.post(f"{broadcast}do/start/", {"seen": seen}).text
+    assert Broadcast.objects.get().state == "draft"
+
+
+def test_one_that_has_not_begun_never_counts_0_of_0(ann, people):
+    broadcast = write(ann, start_at="2099-01-01T09:00")
+    start(ann, broadcast)
+    ann.post(f"{broadcast}do/pause/")
+    paused = read(ann, f"{broadcast}change/")
+    assert "3 people" in paused
+    assert "if it has been resumed by then" in paused
+    ann.post(f"{broadcast}do/cancel/")
+    cancelled = read(ann, f"{broadcast}change/")
+    assert "Nothing was sent" in cancelled
+    assert "of 0" not in paused + cancelled
+
+
+def test_holders_who_sent_stop_are_counted_and_can_be_reached(ann, dibs, people):
+    pool = create_pool("seats", "command", capacity=2)
+    for person in people[:2]:
+        grant(pool, f"tg:{person.id}", "command")
+    dibs.say(people[1], "/stop")
+    broadcast = write(ann, pool=pool.pk)
+    assert "skips <strong>1 holder</strong>" in read(ann, f"{broadcast}do/start/")
+    no_pool = ann.post(f"{broadcast}change/", {"text": "News", "about_slot": "on"})
+    assert "needs the pool" in no_pool.text
+    ann.post(f"{broadcast}change/", {"text": "News", "pool": pool.pk, "about_slot": "on"})
+    start(ann, broadcast)
+    assert readers(dibs, people) == [7, 8]
+
+
+def test_one_that_reached_nobody_says_why_and_can_be_retried(ann, dibs, people):
+    broadcast = write(ann)
+    start(ann, broadcast)
+    dibs.telegram.fail("sendMessage", Error(400, "Bad Request: ENTITIES_TOO_LONG"), times=3)
+    assert readers(dibs, people) == []
+    assert 'badge-bad">Failed' in read(ann, BROADCASTS)
+    assert "3 failed: Bad Request: ENTITIES_TOO_LONG" in read(ann, f"{broadcast}change/")
+    ann.post(f"{broadcast}do/retry/")
+    assert "Nothing was changed" in told(ann.post(f"{broadcast}do/retry/"))
+    assert readers(dibs, people) == [7, 8, 9]
+    assert Broadcast.objects.get().state == "done"
+
+
+def test_resend_refuses_at_once_with_the_reason(ann, dibs, people):
+    start(ann, write(ann))
+    dibs.telegram.fail("sendMessage", Cut(accepted=False))
+    dibs.drain()
+    copy = Message.objects.get(state="unknown")
+    dibs.say(dibs.telegram.person(copy.chat_id), "/stop")
+    refused = ann.post(f"/admin/bot/message/{copy.pk}/do/resend/", {"attempt_number": 1})
+    assert told(refused) == f"It cannot be resent. {rule.STOPPED}"

@@ -1,14 +1,19 @@
 import io
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.test import override_settings
 from django.utils import timezone
 
-from bot.models import Broadcast, Message
+from bot.management.commands import broadcast as command
+from bot.models import Broadcast, Chore, Message, Pace
 from bot.outbox import broadcasts, pacing, unknown
 from bot.retention import prune
-from bot.sandbox import Cut
+from bot.sandbox import Cut, Error
 from pools.lifecycle import create_pool
+from pools.models import Holder
+from pools.operating import erase, set_banned
 
 
 @pytest.fixture
@@ -125,3 +130,88 @@ def test_text_that_telegram_would_refuse_is_not_saved(db, text, cause):
     with pytest.raises(CommandError, match=cause):
         broadcast(f"--text={text}")
     assert not Broadcast.objects.exists()
+
+
+def test_a_refused_paid_rate_falls_back_and_loses_nothing(dibs, people):
+    dibs.telegram.paid_broadcasts = False
+    broadcast("--text=News", "--paid")
+    assert dibs.send_once() == 5
+    with override_settings(TELEGRAM_SEND_RATE=1):
+        assert dibs.send_once() == 1
+    Pace.objects.update(next_at=timezone.now())
+    dibs.drain()
+    assert copies(people) == [1] * 5
+    assert "5 sent, 0 unknown, 0 failed" in (report := broadcast())
+    assert "free rate: Bad Request: FLOODSKIP_NOT_ALLOWED" in report
+
+
+def test_resuming_tries_the_paid_rate_again(dibs, people):
+    dibs.telegram.paid_broadcasts = False
+    broadcast("--text=News", "--paid")
+    dibs.send_once()
+    dibs.telegram.paid_broadcasts = True
+    broadcast("--pause")
+    assert "free rate" not in broadcast("--resume")
+    dibs.drain()
+    assert copies(people) == [1] * 5
+    assert dibs.telegram.calls[-1].params["allow_paid_broadcast"]
+
+
+def test_one_that_reaches_nobody_has_failed_until_it_is_retried(dibs, people):
+    dibs.telegram.fail("sendMessage", Error(400, "Bad Request: ENTITIES_TOO_LONG"), times=5)
+    broadcast("--text=News")
+    dibs.drain()
+    with pytest.raises(CommandError, match="reached nobody"):
+        broadcast()
+    dibs.telegram.fail("sendMessage", Cut())
+    broadcast("--retry")
+    dibs.drain()
+    assert copies(people) == [1] * 5
+    assert "is done: 0 queued, 0 sending, 4 sent, 1 unknown, 0 failed" in broadcast()
+    with pytest.raises(CommandError, match="with failed copies"):
+        broadcast("--retry")
+
+
+@pytest.mark.parametrize(
+    ("flags", "then"), [([], [1, 0, 0, 0, 0]), (["--about-slot"], [1, 1, 0, 0, 0])]
+)
+def test_news_about_the_slot_passes_a_stop_but_no_ban_or_erasure(dibs, people, flags, then):
+    create_pool("seats", "test", capacity=4)
+    for person in people[:4]:
+        dibs.say(person, "/claim seats")
+    for person in (people[1], people[4]):
+        dibs.say(person, "/stop")
+    set_banned(Holder.objects.get(key="tg:3"), True, "test")
+    erase(Holder.objects.get(key="tg:4"), "test")
+    queued = broadcast("--text=News", "--pool=seats", *flags)
+    dibs.drain()
+    assert copies(people) == then
+    assert f"for {sum(then)} recipients" in queued
+    assert ("--about-slot would reach: 1." in queued) == (not flags)
+    assert ("skipped for /stop: 1." in broadcast()) == (not flags)
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"), [("--about-slot", "needs the pool"), ("--at=2020-01-01T18:00", "has passed")]
+)
+def test_a_slip_is_refused_and_nothing_is_saved(db, flag, cause):
+    with pytest.raises(CommandError, match=cause):
+        broadcast("--text=News", flag)
+    assert not Broadcast.objects.exists()
+
+
+def test_a_scheduled_one_says_so_while_paused_and_can_be_asked_for_again(dibs, people, clock):
+    at = f"--at={timezone.now().year + 1}-06-01T18:00"
+    broadcast("--text=News", at)
+    assert "-06-01 18:00 UTC. Nothing is queued yet. It is for 5 recipients" in broadcast("--pause")
+    clock.shift(2 * 365 * 86400)
+    assert "has been used" in broadcast("--text=News", at)
+
+
+def test_a_failed_test_fails_the_command_if_a_worker_runs(dibs, people, monkeypatch):
+    Chore.objects.create(name="heartbeat", due_at=timezone.now(), ran_at=timezone.now())
+    monkeypatch.setattr(command, "time", SimpleNamespace(sleep=lambda _: dibs.send_once()))
+    assert "It was sent" in broadcast("--text=News", "--test=1")
+    with pytest.raises(CommandError, match=r"test to 99 is failed.*chat not found"):
+        broadcast("--text=News", "--test=99")
+    assert "chat not found" in broadcast()
