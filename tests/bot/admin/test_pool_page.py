@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from bot import registration
 from bot.admin.pools import QR_SCALE
+from bot.channels.gates import refresh_gates
 from bot.models import Post
 from pools.admin.display import page_of
 from tests.config.accounts import read
@@ -55,6 +56,6 @@ def test_the_page_warns_while_the_bot_is_no_admin_of_the_required_chat(ann, tele
     telegram.add_chat(CHANNEL - 1)
     broken = make_pool(required_chat=str(CHANNEL))
     sound = make_pool(slug="sound", required_chat=str(CHANNEL - 1))
-    registration.refresh_gates()
+    refresh_gates()
     assert "cannot check who is in" in read(ann, page_of(broken))
     assert "cannot check who is in" not in read(ann, page_of(sound))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot import registration
+from bot.channels.gates import refresh_gates
 from bot.inbox import gate, intake
 from bot.inbox.intake import Intake
 from bot.models import Gate
@@ -34,7 +34,7 @@ def checks(dibs):
 
 
 def test_a_stranger_is_told_where_to_join_and_can_then_claim(dibs, pool):
-    registration.refresh_gates()
+    refresh_gates()
     person = dibs.telegram.person(7)
     (refusal,) = dibs.say(person, "/claim keys")
     assert "Join @theclub first" in refusal["text"]
@@ -118,10 +118,10 @@ def test_the_operator_learns_that_the_bot_is_no_admin(dibs, pool):
     dibs.telegram.add_chat(-1005, title="Other", bot_is_admin=False)
     other = create_pool("other", "test", capacity=1, required_chat="-1005")
     create_pool("lost", "test", capacity=1, required_chat="@nosuchchat")
-    registration.refresh_gates()
+    refresh_gates()
     assert {gate.chat for gate in Gate.objects.exclude(problem="")} == {"-1005", "@nosuchchat"}
     change_pool(other, "test", required_chat="")
-    registration.refresh_gates(only_new=True)
+    refresh_gates(only_new=True)
     assert not Gate.objects.filter(pk="-1005").exists()
 
 

@@ -5,7 +5,8 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from bot.models import Message
-from bot.outbox import posts, unknown
+from bot.outbox import unknown
+from bot.outbox.edits import refresh_posts
 from bot.sandbox import Cut, Error
 from pools.lifecycle import change_pool, create_pool
 from tests.support.driver import buttons
@@ -104,4 +105,4 @@ def test_a_quiet_post_costs_the_sweep_nothing(dibs, pool, clock, django_assert_n
     dibs.drain()
     clock.shift(600)
     with django_assert_num_queries(1):
-        posts.refresh_posts()
+        refresh_posts()
