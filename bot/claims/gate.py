@@ -11,6 +11,7 @@ from pools.chats import plain_chat
 from pools.claiming import own_claims_in
 from pools.models import Holder, Pool
 from pools.queries import pools_named
+from pools.validators import link_flaw
 
 
 def required_chats(requests: Sequence[Request]) -> list[str]:
@@ -35,6 +36,7 @@ def invitation(pool: Pool) -> tuple[str, str]:
     username = gate.username or pool.required_chat.partition("@")[2]
     linked = plain_chat(pool.join_url).lower().removeprefix("@")
     # A link to a name that the chat has given up leads to whoever took it.
-    join_url = "" if linked in gate.known_as and linked != username.lower() else pool.join_url
+    is_outdated = linked in gate.known_as and linked != username.lower()
+    join_url = "" if is_outdated or link_flaw(pool.join_url) else pool.join_url
     name = f"@{username}" if username else join_url or gate.title
     return name, join_url or (username and f"https://t.me/{username}")

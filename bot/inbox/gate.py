@@ -15,7 +15,7 @@ from bot.requests import Request
 from bot.routing import route_of
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome
-from bot.visits import ChatsToAsk
+from bot.turns import ChatsToAsk
 
 # The person is watching a spinner, and the update is holding one of Telegram's 100 connections.
 TIMEOUT = 3.0
