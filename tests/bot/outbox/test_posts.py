@@ -12,6 +12,7 @@ from pools.lifecycle import change_pool, create_pool
 from tests.support.driver import buttons
 
 CHANNEL = -1001234
+LINK = "https://t.me/DibsSandboxBot?start=keys"
 
 
 @pytest.fixture
@@ -32,20 +33,20 @@ def edits(dibs):
 
 def test_the_count_follows_by_throttled_edits(dibs, pool, clock):
     call_command("announce", "keys", "--chat", "@drops")
-    assert post(dibs)["text"] == "Keys <3\n\n3 of 3 left"
+    assert post(dibs)["text"] == f"Keys <3\n\n3 of 3 left\n{LINK}"
     for user_id in (1, 2):
         dibs.press(dibs.telegram.person(user_id), buttons(post(dibs))["Claim"], post(dibs))
     assert edits(dibs) == 0
     for _ in range(3):
         clock.shift(6)
-        assert post(dibs)["text"].endswith("1 of 3 left")
+        assert post(dibs)["text"].endswith(f"1 of 3 left\n{LINK}")
     assert edits(dibs) == 1
     change_pool(pool, "test", closes_at=timezone.now() + timedelta(hours=1))
     clock.shift(1800)
-    assert post(dibs)["text"].endswith("1 of 3 left")
+    assert post(dibs)["text"].endswith(f"1 of 3 left\n{LINK}")
     clock.shift(1801)
-    assert post(dibs)["text"].endswith("Closed")
-    assert not buttons(post(dibs))
+    assert post(dibs)["text"].endswith(f"Closed\n{LINK}")
+    assert list(buttons(post(dibs))) == [""]
 
 
 def test_a_post_for_the_opening_follows_a_change_of_time_and_goes_once(dibs, pool, clock):
@@ -57,7 +58,7 @@ def test_a_post_for_the_opening_follows_a_change_of_time_and_goes_once(dibs, poo
     dibs.drain()
     assert not dibs.telegram.messages(CHANNEL)
     clock.shift(3700)
-    assert post(dibs)["text"].endswith("3 of 3 left")
+    assert post(dibs)["text"].endswith(f"3 of 3 left\n{LINK}")
 
 
 @pytest.mark.parametrize("marked_sent", [False, True])
@@ -69,7 +70,7 @@ def test_an_unknown_post_is_edited_once_a_press_proves_it(dibs, pool, clock, mar
         assert unknown.mark_sent(Message.objects.get(), "admin:ann")
     dibs.press(dibs.telegram.person(1), "claim:keys", post(dibs))
     clock.shift(6)
-    assert post(dibs)["text"].endswith("2 of 3 left")
+    assert post(dibs)["text"].endswith(f"2 of 3 left\n{LINK}")
 
 
 def test_an_unknown_edit_is_simply_made_again(dibs, pool, clock):
