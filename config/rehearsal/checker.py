@@ -7,11 +7,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from config.rehearsal.records import Content, Records
-from config.rehearsal.stage import SEATS, WON
+from config.rehearsal.stage import CODES, SEATS, WON
 
 Findings = dict[str, list[str]]
 # Characters: the error, and the last few frames before it.
 TRACEBACK_TAIL = 1200
+# Refusals that a correct bot meets too: an edit repeated after a lost answer, a press delivered
+# late, and the half of a request that a killed sender left.
+BLAMELESS = ("message is not modified", "query is too old", "can't parse parameters")
+# These change a message that is already there.
+EDITS = ("edit", "tidy")
 
 
 def check(records: Records) -> Findings:
@@ -129,6 +134,35 @@ def _wrong_records(records: Records) -> Iterator[str]:
         yield f"a message to {content.chat_id} came and is marked unsent: {content.text!r}"
 
 
+def _stranded(records: Records) -> Iterator[str]:
+    told, stored = records.told, records.stored
+    claimants = {(claim.person, claim.pool) for claim in stored.claims}
+    shown_a_code = {win.person for win in told.wins if win.code}
+    for action in told.actions:
+        if (answer := told.first_answers.get(action.query_id)) is None:
+            continue
+        person = action.person
+        if answer.text and answer.url:
+            yield f"person {person} was answered with a text and a url, and apps drop such a url"
+        if action.by_a_stranger and (person, action.pool) in claimants:
+            if not answer.url:
+                yield f"person {person} has a claim in {action.pool}, and no url led to the bot"
+            if action.pool == CODES and person not in shown_a_code:
+                yield f"person {person} won in the channel, and never saw their code"
+    unlucky = {message.content.chat_id for message in stored.messages if message.state == "unknown"}
+    for person in told.asked_again - unlucky:
+        yield f"person {person} had to ask twice for their code, though no fault struck their chat"
+    for post in records.posts:
+        if WON.keys().isdisjoint(post.leads_to):
+            yield f"a forward of this post has no link to its pool: {post.text!r}"
+
+
+def _refused(records: Records) -> Iterator[str]:
+    for method, reason in records.refusals:
+        if not any(words in reason for words in BLAMELESS):
+            yield f"{method}: {reason}"
+
+
 def _missing_faults(records: Records) -> Iterator[str]:
     for name, count in records.faults.items():
         if not count:
@@ -142,7 +176,7 @@ def _live_claims(records: Records) -> Counter[tuple[int, str]]:
 
 def _queued(records: Records, *states: str) -> Counter[Content]:
     """The rows that stand for a new message, in any of these states or, by default, in any."""
-    rows = (message for message in records.stored.messages if message.kind != "edit")
+    rows = (message for message in records.stored.messages if message.kind not in EDITS)
     return Counter(row.content for row in rows if not states or row.state in states)
 
 
@@ -153,5 +187,7 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "messages received twice": _received_twice,
     "work left unsettled": _unsettled,
     "wrong records": _wrong_records,
+    "people left stranded": _stranded,
+    "calls that Telegram refused": _refused,
     "faults that did not happen": _missing_faults,
 }

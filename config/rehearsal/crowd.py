@@ -1,14 +1,20 @@
-"""Seeded people, each playing a part, and their own record of what they did."""
+"""Seeded people, each playing a part, and their own record of what they did.
+
+They do only what Telegram's apps let them: their first message is a /start, and they reach the bot
+from a press only if its answer takes them there.
+"""
 
 import random
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.sandbox import Person, Sandbox
+from bot.sandbox import Person, Sandbox, links_in
+from bot.sandbox.apps import buttons
 from bot.sandbox.wire import Json
-from config.rehearsal.stage import CODES, SEATS
+from config.rehearsal.stage import CODES, FRIENDS, SEATS, WON
 
 # More than Telegram's 100 connections, so that all of them are busy.
 AT_ONCE = 150
@@ -17,7 +23,7 @@ TURNS_BETWEEN = 300
 # Above 2**32, as real ids are.
 FIRST_ID = 7_000_000_000
 
-Verb = Literal["claim", "cancel", "greet"]
+Verb = Literal["claim", "cancel", "greet", "consider"]
 # Each item is one turn's updates. They are sent together and may overtake each other; the next
 # turn waits until all of them are acknowledged.
 Part = Iterator[list[Json]]
@@ -33,6 +39,8 @@ class Action:
     update_ids: list[int] = field(default_factory=list)
     # A press has one, and a command none.
     query_id: str = ""
+    # Whether the person had never started the bot, which therefore could not write to them.
+    by_a_stranger: bool = False
 
 
 class Crowd:
@@ -43,12 +51,17 @@ class Crowd:
         self.arrived = self.finished = 0
         # Each person's are in the order in which they were done.
         self.actions: list[Action] = []
+        # Those whom a press took to the bot for a code, and those of them who had to ask again.
+        self._collectors: list[Person] = []
+        self.asked_again: set[int] = set()
         self._by_update: dict[int, Action] = {}
-        self._sandbox, self._post, self._late_duplicates = sandbox, post, late_duplicates
+        self._sandbox, self._late_duplicates = sandbox, late_duplicates
+        self._channel = post["chat"]["id"]
         self._in_flight: list[tuple[Part, set[int]]] = []
         parts: dict[Callable[[Person], Part], int] = {
             self._follows_a_link: 2,
             self._presses_in_the_channel: 4,
+            self._comes_from_a_forward: 1,
             self._is_repeated_under_new_ids: 2,
             self._cancels_at_once: 2,
             self._cancels_and_claims_again: 1,
@@ -69,13 +82,20 @@ class Crowd:
         self._in_flight = waiting
         while arrivals is None or self.arrived < arrivals:
             if not self._line or len(self._in_flight) >= AT_ONCE:
-                return self.finished == self.size
+                return not self._line and not self._in_flight
             part = self._line.popleft()
             if updates := next(part, None):
                 self._in_flight.append((part, {update["update_id"] for update in updates}))
                 for update in updates:
                     self._sandbox.deliver(update)
         return True
+
+    def ask_again(self) -> None:
+        """Line up the winners whose code has not come. They go back to the post, as it is now."""
+        for person in self._collectors:
+            if not any(WON[CODES] in message["text"] for message in person.messages):
+                self.asked_again.add(person.id)
+                self._line.append(self._uses_the_post(person, CODES))
 
     def _play(self, part: Callable[[Person], Part], person_id: int) -> Part:
         self.arrived += 1
@@ -89,13 +109,18 @@ class Crowd:
         yield [self._say(person, "claim", SEATS, f"/start {SEATS}")]
 
     def _presses_in_the_channel(self, person: Person) -> Part:
-        yield [press := self._press_claim(person, CODES)]
-        # A winner's answer opens the bot, where the code is.
-        if self._sandbox.answers.get(press["callback_query"]["id"], {}).get("url"):
-            yield [self._say(person, "claim", CODES, f"/start {CODES}")]
+        yield from self._uses_the_post(person, CODES)
+        if person.started:
+            self._collectors.append(person)
+
+    def _comes_from_a_forward(self, person: Person) -> Part:
+        copy = person.forward(self._post(CODES), FRIENDS, deliver=False)["message"]
+        for link in links_in(copy)[:1]:
+            yield [self._follow(person, CODES, link)]
 
     def _is_repeated_under_new_ids(self, person: Person) -> Part:
-        yield [press := self._press_claim(person, SEATS), self._under_a_new_id(press)]
+        yield [press := self._tap_post(person, SEATS), self._under_a_new_id(press)]
+        yield from self._goes_where_the_answer_leads(person, SEATS, press)
         yield [command := self._command(person, "claim", CODES), self._under_a_new_id(command)]
 
     def _cancels_at_once(self, person: Person) -> Part:
@@ -106,7 +131,10 @@ class Crowd:
         yield [self._command(person, "cancel", SEATS), self._command(person, "claim", SEATS)]
 
     def _presses_and_cancels(self, person: Person) -> Part:
-        yield [press := self._press_claim(person, SEATS)]
+        yield [press := self._tap_post(person, SEATS)]
+        yield from self._goes_where_the_answer_leads(person, SEATS, press)
+        if not person.started:
+            yield [self._say(person, "greet", "", "/start")]
         yield [self._command(person, "cancel", SEATS)]
         if self._late_duplicates:
             # A press has no date, so only its seen row keeps this from claiming again.
@@ -114,33 +142,59 @@ class Crowd:
 
     def _cancels_by_button_and_returns(self, person: Person) -> Part:
         yield [self._command(person, "claim", SEATS)]
-        yield [cancel := self._press_cancel(person) or self._command(person, "cancel", SEATS)]
+        # The Cancel button of a seat asks first, and that of a place in line acts at once.
+        if asking := self._press_own(person, "consider", "", r"cancel:\d+:granted"):
+            yield [asking]
+        pressed = self._press_own(person, "cancel", SEATS, r"giveup:.+|cancel:\d+:waiting")
+        yield [cancel := pressed or self._command(person, "cancel", SEATS)]
         yield [self._command(person, "claim", SEATS)]
         yield [self._under_a_new_id(cancel)]
 
     # What a person can do.
 
+    def _uses_the_post(self, person: Person, pool: str) -> Part:
+        yield [update := self._tap_post(person, pool)]
+        yield from self._goes_where_the_answer_leads(person, pool, update)
+
+    def _goes_where_the_answer_leads(self, person: Person, pool: str, press: Json) -> Part:
+        answer = self._sandbox.answers.get(self._by_update[press["update_id"]].query_id, {})
+        if start := person.see(answer, deliver=False).start:
+            yield [self._note(Action(person.id, "claim", pool), start)]
+
     def _command(self, person: Person, verb: Verb, pool: str) -> Json:
+        if verb == "claim" and not person.started:
+            return self._follow(person, pool, f"t.me/{self._sandbox.username}?start={pool}")
         return self._say(person, verb, pool, f"/{verb} {pool}")
+
+    def _follow(self, person: Person, pool: str, link: str) -> Json:
+        return self._note(Action(person.id, "claim", pool), person.follow(link, deliver=False))
 
     def _say(self, person: Person, verb: Verb, pool: str, text: str) -> Json:
         return self._note(Action(person.id, verb, pool), person.say(text, deliver=False))
 
-    def _press_claim(self, person: Person, pool: str) -> Json:
-        return self._press(person, "claim", pool, f"claim:{pool}", self._post)
+    def _post(self, pool: str) -> Json:
+        codes, seats = self._sandbox.messages(self._channel)
+        return codes if pool == CODES else seats
 
-    def _press_cancel(self, person: Person) -> Json | None:
-        """None if no message with the button has reached them."""
-        for message in person.messages:
-            for row in message.get("reply_markup", {}).get("inline_keyboard", []):
-                for data in (button.get("callback_data", "") for button in row):
-                    if data.startswith("cancel:"):
-                        return self._press(person, "cancel", SEATS, data, message)
+    def _tap_post(self, person: Person, pool: str) -> Json:
+        post = self._post(pool)
+        button = buttons(post)[0]
+        if "url" in button:
+            return self._follow(person, pool, button["url"])
+        return self._press(person, "claim", pool, button["callback_data"], post)
+
+    def _press_own(self, person: Person, verb: Verb, pool: str, pattern: str) -> Json | None:
+        """None if no message in their chat has such a button."""
+        for message in reversed(person.messages):
+            for data in (button.get("callback_data", "") for button in buttons(message)):
+                if re.fullmatch(pattern, data):
+                    return self._press(person, verb, pool, data, message)
         return None
 
     def _press(self, person: Person, verb: Verb, pool: str, data: str, message: Json) -> Json:
+        action = Action(person.id, verb, pool, by_a_stranger=not person.started)
         update = person.press(data, message, deliver=False)
-        action = Action(person.id, verb, pool, query_id=update["callback_query"]["id"])
+        action.query_id = update["callback_query"]["id"]
         return self._note(action, update)
 
     def _under_a_new_id(self, update: Json) -> Json:

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 from config.rehearsal.crowd import Crowd
 from config.rehearsal.faults import Faults
-from config.rehearsal.records import Records, read_received, read_stored, read_told
+from config.rehearsal.records import (
+    Records,
+    read_posts,
+    read_received,
+    read_refusals,
+    read_stored,
+    read_told,
+)
 from config.rehearsal.stage import Stage
 
 # Each look at the queue opens a connection and counts rows, which the senders should not feel.
@@ -58,9 +65,13 @@ class Drop:
     def finish(self) -> Records:
         """Let the work settle, stop the workers so that the records stand still, and read them."""
         stage, deployment, sandbox = self._stage, self._stage.deployment, self._stage.sandbox
-        stage.wait(lambda: not sandbox.pending_updates, lambda: sandbox.pending_updates)
-        ((last_message_id,),) = deployment.sql("SELECT max(id) FROM bot_message")
-        self._settle(last_message_id)
+        self._settle()
+        # A fault may have swallowed a code. With the faults over, asking again must bring it.
+        sandbox.clear_faults()
+        self._crowd.ask_again()
+        if self._crowd.asked_again:
+            self.rush()
+        last_message_id = self._settle()
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
         for worker in stage.workers:
             worker.stop()
@@ -72,20 +83,31 @@ class Drop:
             last_message_id=last_message_id,
             dead=[f"{process.command}\n{process.output[-2000:]}" for process in dead],
             faults=self._faults.counts(),
+            posts=read_posts(sandbox),
+            refusals=read_refusals(sandbox),
         )
 
-    def _settle(self, last_message_id: int) -> None:
-        """Sends go on meeting their faults while the crowd's messages have not all been tried."""
+    def _settle(self) -> int:
+        """Wait for the messages queued so far, and return the id of the last.
+
+        Sends go on meeting their faults while these have not all been tried.
+        """
+        sandbox, sql, settled = self._stage.sandbox, self._stage.deployment.sql, 0
+        self._stage.wait(lambda: not sandbox.pending_updates, lambda: sandbox.pending_updates)
+        ((last_message_id,),) = sql("SELECT max(id) FROM bot_message")
         states = "SELECT count(*), count(settled_at) FROM bot_message WHERE id <= %s"
-        untried = "SELECT 1 FROM bot_message WHERE id <= %s AND attempt_number = 0 LIMIT 1"
-        sql, settled = self._stage.deployment.sql, 0
+        untried = """
+            SELECT 1 FROM bot_message
+            WHERE id <= %s AND attempt_number = 0 AND settled_at IS NULL LIMIT 1
+        """
 
         def look() -> bool:
             nonlocal settled
             if not sql(untried, [last_message_id]):
-                self._stage.sandbox.clear_faults()
+                sandbox.clear_faults()
             ((total, settled),) = sql(states, [last_message_id])
             self._show("Their messages", settled, total)
             return bool(settled == total)
 
         self._stage.wait(look, lambda: settled, SETTLING_GLANCE_SECONDS)
+        return int(last_message_id)

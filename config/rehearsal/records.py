@@ -2,15 +2,15 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bot import wording
-from bot.sandbox import Sandbox
+from bot.sandbox import Sandbox, links_in
+from bot.sandbox.links import start_payload
 from config.rehearsal.crowd import Action, Crowd
 from config.rehearsal.deployment import Deployment
-from config.rehearsal.stage import WON
-from pools.models import Claim, Holder
+from config.rehearsal.stage import CHANNEL, CODES, WON
+from pools.models import Holder
 
 
 class Win(NamedTuple):
@@ -18,6 +18,17 @@ class Win(NamedTuple):
     pool: str
     # Empty for a seat, and for a code that has not been shown.
     code: str
+
+
+class Answer(NamedTuple):
+    text: str
+    url: str
+
+
+class PostText(NamedTuple):
+    text: str
+    # What the start links in it send after `/start`.
+    leads_to: tuple[str, ...]
 
 
 class Content(NamedTuple):
@@ -58,6 +69,10 @@ class Told:
     # The different answers to each press.
     answers: dict[str, set[str]]
     wins: set[Win]
+    # The answer to each press that the person's app acted on.
+    first_answers: dict[str, Answer] = field(default_factory=dict)
+    # Winners who went back to the post because no code had come.
+    asked_again: set[int] = field(default_factory=set)
 
 
 @dataclass
@@ -83,19 +98,23 @@ class Records:
     # Processes that ended without being asked to.
     dead: list[str]
     faults: dict[str, int]
+    # Every text that a post of the channel has had.
+    posts: list[PostText] = field(default_factory=list)
+    # The method and the reason of each call that Telegram's rules refused.
+    refusals: list[tuple[str, str]] = field(default_factory=list)
 
 
 def read_told(crowd: Crowd, sandbox: Sandbox) -> Told:
     answers = {
-        query_id: {answer.get("text", "") for answer in history}
+        query_id: {"".join(_answer(answer)) for answer in history}
         for query_id, history in sandbox.answer_history.items()
     }
-    granted = {"state": Claim.State.GRANTED}
-    winning = {wording.render_line("brief", claim=granted, changed=new) for new in (True, False)}
+    first_answers = {query_id: _answer(answer) for query_id, answer in sandbox.answers.items()}
+    # The codes have no waitlist, so only a winner is sent to the bot.
     wins = {
-        Win(action.person, action.pool, "")
+        Win(action.person, CODES, "")
         for action in crowd.actions
-        if answers.get(action.query_id, set()) & winning
+        if action.pool == CODES and first_answers.get(action.query_id, Answer("", "")).url
     }
     for person in {action.person for action in crowd.actions}:
         for message in sandbox.messages(person):
@@ -103,7 +122,8 @@ def read_told(crowd: Crowd, sandbox: Sandbox) -> Told:
                 _, found, rest = message["text"].partition(words)
                 if found:
                     wins.add(Win(person, pool, rest.partition("\n")[0]))
-    return Told(crowd.actions, set(sandbox.acknowledged), answers, wins)
+    acknowledged = set(sandbox.acknowledged)
+    return Told(crowd.actions, acknowledged, answers, wins, first_answers, crowd.asked_again)
 
 
 def read_stored(deployment: Deployment) -> Stored:
@@ -138,9 +158,27 @@ def read_received(sandbox: Sandbox) -> Counter[Content]:
     return Counter(_content(int(params["chat_id"]), params) for params in accepted)
 
 
+def read_posts(sandbox: Sandbox) -> list[PostText]:
+    posts = []
+    for call in (*sandbox.calls_to("sendMessage"), *sandbox.calls_to("editMessageText")):
+        if call.accepted and int(call.params["chat_id"]) == CHANNEL:
+            payloads = (start_payload(link, sandbox.username) for link in links_in(call.params))
+            posts.append(PostText(call.params["text"], tuple(filter(None, payloads))))
+    return posts
+
+
+def read_refusals(sandbox: Sandbox) -> list[tuple[str, str]]:
+    return [(call.method, call.refusal) for call in list(sandbox.calls) if call.refusal]
+
+
+def _answer(params: dict[str, Any]) -> Answer:
+    return Answer(params.get("text") or "", params.get("url") or "")
+
+
 def _person(holder_key: str) -> int:
     return Holder(key=holder_key).telegram_id or 0
 
 
 def _content(chat_id: int, params: dict[str, Any]) -> Content:
-    return Content(chat_id, params["text"], json.dumps(params.get("reply_markup"), sort_keys=True))
+    buttons = json.dumps(params.get("reply_markup"), sort_keys=True)
+    return Content(chat_id, params.get("text", ""), buttons)

@@ -1,4 +1,4 @@
-"""What a rehearsal runs on: a server, workers, two pools and a channel post."""
+"""What a rehearsal runs on: a server, workers, two pools and their posts in a channel."""
 
 import threading
 import time
@@ -10,9 +10,11 @@ from bot.sandbox.wire import Json
 from config.rehearsal.deployment import Deployment, Server
 from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
 
-# Seats can be cancelled and have a waitlist. Codes sell out, and are posted in the channel.
+# Seats can be cancelled and have a waitlist. Codes sell out. Both are posted in the channel.
 SEATS, CODES = "seats", "codes"
 CHANNEL = -1001000000002
+# Where people forward the channel's posts. The bot is not in it.
+FRIENDS = -1001000000004
 # How news of a slot reads, whatever the operator has made of the bot's templates.
 WON = {SEATS: "Seat won.", CODES: "Code won: "}
 # A killed worker's messages stay leased for this plus the margin, and a rehearsal waits that out.
@@ -54,20 +56,23 @@ class Stage:
         )
 
     def open(self, slots: int) -> Json:
-        """Set a migrated deployment up as an operator would, and return the channel's post."""
+        """Set a migrated deployment up as an operator would, and return the post of the codes."""
         codes = self.deployment.folder / "codes.txt"
         codes.write_text("".join(f"KEY-{number}\n" for number in range(slots)))
         self.sandbox.add_chat(CHANNEL)
+        self.sandbox.add_chat(FRIENDS, "supergroup")
+        self.sandbox.set_bot_status(FRIENDS, "left", deliver=False)
         self.run(
             "createpool", SEATS, f"--capacity={slots}", "--waitlist", "--win-message", WON[SEATS]
         )
         self.run("createpool", CODES, f"--codes={codes}", "--win-message", WON[CODES] + "{code}")
-        self.run("announce", CODES, f"--chat={CHANNEL}")
+        for pool in (CODES, SEATS):
+            self.run("announce", pool, f"--chat={CHANNEL}")
         self.run("setwebhook")
         self.start_server()
         self.start_workers()
-        if not self.wait(lambda: bool(self.sandbox.messages(CHANNEL))):
-            raise ScratchError(f"The channel's post was not sent:\n{self.workers[0].output}")
+        if not self.wait(lambda: len(self.sandbox.messages(CHANNEL)) == len(WON)):
+            raise ScratchError(f"The channel's posts were not sent:\n{self.workers[0].output}")
         return self.sandbox.messages(CHANNEL)[0]
 
     def run(self, *arguments: str) -> None:

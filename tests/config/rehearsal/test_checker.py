@@ -11,13 +11,15 @@ from config.rehearsal.crowd import Action
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, Faults
-from config.rehearsal.records import ClaimRow, EventRow, Win
-from config.rehearsal.stage import CODES, SEATS, Stage
+from config.rehearsal.records import Answer, ClaimRow, EventRow, Win, read_posts, read_refusals
+from config.rehearsal.stage import CHANNEL, CODES, SEATS, Stage
+from tests.bot.sandbox.rig import Client, keyboard
 
 pytestmark = pytest.mark.postgresql
 
 SLOTS = 30
 STRANGER = 1
+LINK = f"https://t.me/DibsSandboxBot?start={CODES}"
 
 
 class StageWithShortLeases(Stage):
@@ -47,6 +49,9 @@ def test_a_drop_keeps_every_promise_under_every_fault(rehearsed):
     assert claims(rehearsed, SEATS, "waiting")
     assert any(event.reason == "waitlist" for event in rehearsed.stored.events)
     assert {win.pool for win in rehearsed.told.wins} == {SEATS, CODES}
+    # The posts were sent, and edited as the pools filled.
+    assert len(rehearsed.posts) > 2
+    assert {pool for post in rehearsed.posts for pool in post.leads_to} == {SEATS, CODES}
 
 
 def claims(records, pool, state):
@@ -83,6 +88,30 @@ def overdraw_for_a_moment(records):
 
 def write_unanswered(records):
     records.told.actions.append(Action(STRANGER, "greet", "", [min(records.told.acknowledged)]))
+
+
+def winning_press(records):
+    winners = {claim.person for claim in claims(records, CODES, "granted")}
+    presses = (a for a in records.told.actions if a.by_a_stranger and a.pool == CODES)
+    return next(press for press in presses if press.person in winners)
+
+
+def answer_a_winner(records, text, url):
+    records.told.first_answers[winning_press(records).query_id] = Answer(text, url)
+
+
+def hide_a_code(records):
+    winner = winning_press(records).person
+    records.told.wins = {win for win in records.told.wins if win.person != winner}
+
+
+def send_to_the_channel(records, **content):
+    """Through a real sandbox, so that the reading of its calls is tested too."""
+    with Sandbox() as sandbox, (api := Client(sandbox)).http:
+        sandbox.add_chat(CHANNEL)
+        api.post("sendMessage", chat_id=CHANNEL, text="Codes", **content)
+    records.posts += read_posts(sandbox)
+    records.refusals += read_refusals(sandbox)
 
 
 # The figure that must rise, words from its finding, and how to falsify the records.
@@ -161,6 +190,21 @@ FALSIFICATIONS = [
     ("wrong records", "is off", lambda r: r.stored.audit_problems.append("The ledger is off")),
     ("wrong records", "never came", lambda r: r.received.pop(sent_message(r).content)),
     ("wrong records", "marked unsent", lambda r: change_a_sent_message(r, "failed")),
+    ("people left stranded", "a text and a url", lambda r: answer_a_winner(r, "Yours", LINK)),
+    ("people left stranded", "no url led", lambda r: answer_a_winner(r, "Yours", "")),
+    ("people left stranded", "never saw their code", hide_a_code),
+    ("people left stranded", "had to ask twice", lambda r: r.told.asked_again.add(STRANGER)),
+    ("people left stranded", "no link", lambda r: send_to_the_channel(r, **keyboard(url=LINK))),
+    (
+        "calls that Telegram refused",
+        "Wrong HTTP URL",
+        lambda r: send_to_the_channel(r, **keyboard(url="http://localhost/")),
+    ),
+    (
+        "calls that Telegram refused",
+        "can't parse entities",
+        lambda r: send_to_the_channel(r, entities=[{"type": "bold", "offset": 0, "length": 9}]),
+    ),
     ("faults that did not happen", "cut never happened", lambda r: r.faults.update(cut=0)),
 ]
 
