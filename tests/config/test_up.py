@@ -148,7 +148,6 @@ def test_the_sandbox_lasts_as_long_as_its_database(deployment):
     wait_until(lambda: list(read_past(folder / "dibs.sqlite3").charges) == [(*charge[:3], True)])
 
 
-@pytest.mark.once
 def test_a_world_ends_with_its_database_and_a_damaged_one_is_named(settings, tmp_path):
     settings.DATA_DIR = tmp_path
     with playground.running(0, "") as sandbox:
@@ -161,7 +160,6 @@ def test_a_world_ends_with_its_database_and_a_damaged_one_is_named(settings, tmp
         pass
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("command", ["up", "serve"])
 def test_a_busy_port_is_one_line(deployment, command):
     with socket.create_server((LOOPBACK, 0)) as holder:

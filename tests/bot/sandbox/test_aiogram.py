@@ -11,8 +11,6 @@ from aiogram.client.telegram import TelegramAPIServer
 from bot.sandbox import Error
 from tests.support.conformance import check_call, check_update
 
-pytestmark = pytest.mark.once
-
 
 def drive(sandbox, script):
     async def run():

@@ -6,8 +6,6 @@ from bot.sandbox import Seen, commands_in, links_in
 from tests.bot.sandbox.rig import INVOICE, keyboard
 from tests.support.conformance import check_update
 
-pytestmark = pytest.mark.once
-
 CHANNEL, GROUP = -100, -200
 LINK = "https://t.me/DibsSandboxBot?start=keys"
 

@@ -4,8 +4,6 @@ import pytest
 
 from tests.bot.sandbox.rig import INVOICE, keyboard
 
-pytestmark = pytest.mark.once
-
 
 def marked(type, **fields):
     return {"text": "Here", "entities": [{"type": type, "offset": 0, "length": 4, **fields}]}

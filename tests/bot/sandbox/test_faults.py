@@ -5,8 +5,6 @@ from bot.sandbox import Cut, Error, Sandbox, Stall
 from tests.bot.sandbox.rig import Client
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.once
-
 
 def statuses(api, count):
     return [api.post("getMe").status_code for _ in range(count)]

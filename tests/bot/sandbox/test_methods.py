@@ -3,8 +3,6 @@ import pytest
 from tests.bot.sandbox.rig import INVOICE, keyboard
 from tests.support.conformance import check_update
 
-pytestmark = pytest.mark.once
-
 JSON = {"Content-Type": "application/json"}
 
 

@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 from tests.bot.sandbox.rig import INVOICE
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.once
-
 MARKUP = "<img src=x onerror=alert(1)>"
 BUTTONS = [
     {"text": "Claim", "callback_data": "claim:seats"},

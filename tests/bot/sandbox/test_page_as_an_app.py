@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 from tests.bot.sandbox.rig import INVOICE, keyboard
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.once
-
 GUEST, CHANNEL = 1001, "@dibs_sandbox"
 LINK = "https://t.me/DibsSandboxBot?start=keys"
 # 2027-03-26 17:00 UTC.

@@ -6,8 +6,6 @@ from bot.sandbox import Sandbox, delivery, updates
 from tests.bot.sandbox.rig import Client
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def long_poll(sandbox, api):

@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.conformance import check_update
 
-pytestmark = pytest.mark.once
-
 ROOM = {"chat_id": -100}
 HI = {**ROOM, "text": "Hi"}
 

@@ -7,8 +7,6 @@ import pytest
 from bot.sandbox import Past, Sandbox
 from tests.bot.sandbox.rig import INVOICE, Client, keyboard
 
-pytestmark = pytest.mark.once
-
 
 def test_the_file_holds_each_change_as_soon_as_it_is_made(tmp_path):
     file, copy = tmp_path / "world.json", tmp_path / "copy.json"

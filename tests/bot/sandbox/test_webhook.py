@@ -5,8 +5,6 @@ import pytest
 
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.once
-
 OK = (200, {}, None)
 
 

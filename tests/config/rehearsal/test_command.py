@@ -40,7 +40,6 @@ def processes_in(folder):
     return found
 
 
-@pytest.mark.once
 def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_space):
     with Sandbox(token="77:the-real-token") as their_telegram:
         env_file = operator.folder / ".env"
@@ -84,7 +83,6 @@ def test_ctrl_c_leaves_nothing_behind(operator, scratch_space):
     wait_until(lambda: not processes_in(scratch_space))
 
 
-@pytest.mark.once
 @pytest.mark.parametrize(
     ("argument", "cause"),
     [
