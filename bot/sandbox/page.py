@@ -62,10 +62,10 @@ class Action(Struct):
     chat: int = 0
     message: int = 0
     update: int = 0
-    # The chat to forward to.
-    to: int = 0
     text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)] = ""
     deliver: bool = True
+    # The chat to forward to.
+    to: int = 0
 
 
 def newest(items: Reversible[T]) -> list[T]:
