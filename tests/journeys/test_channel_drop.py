@@ -52,6 +52,8 @@ def test_strangers_get_their_codes_from_a_post_and_from_its_forward(
     copy = page.get_by_role("article").filter(has_text="Forwarded from Sandbox channel")
     expect(copy).to_be_visible()
     become("Bob")
+    click("Sandbox group")
+    expect(copy).to_be_visible()
     expect(copy.get_by_role("button")).to_have_count(0)
     copy.get_by_role("link").click()
     expect_the_bots_chat(["KEY-TWO"])
