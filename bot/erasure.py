@@ -1,25 +1,45 @@
-"""The bot's part of erasing a person: what they wrote and what they were sent."""
+"""The bot's part of erasing a person: what they wrote and what they were sent.
 
-from collections.abc import Sequence
+The rows stay, so an erased update still cannot be replayed and a refund is still made.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bot.models import Contact, Message, SeenUpdate
+from bot.models import Contact, Gate, Message, SeenUpdate
 from bot.outbox.queue import cancel_for_chat
-from pools.models import Event
+from pools.actions.erasing import TRACES, Trace
+from pools.models import Event, Holder
 
 
 def erase_traces(events: Sequence[Event], **kwargs: Any) -> None:
-    """The rows stay, so an erased update still cannot be replayed and a refund is still made."""
+    """What cannot wait for the erasure's steps: nothing more is sent or run for the person."""
     for event in events:
         if event.kind == Event.Kind.ERASED and event.holder and event.holder.telegram_id:
             user_id = event.holder.telegram_id
             Contact.objects.filter(pk=event.holder.pk).update(subscribed=False)
-            seen = SeenUpdate.objects.filter(user_id=user_id)
-            # Without its payload a failed update cannot be run again.
-            seen.filter(state=SeenUpdate.State.FAILED).update(
+            Gate.objects.filter(failed_for=user_id).update(failed_for=None)
+            SeenUpdate.objects.filter(user_id=user_id, state=SeenUpdate.State.FAILED).update(
                 state=SeenUpdate.State.IGNORED, outcome="failed, then erased"
             )
-            seen.update(payload="", error="")
             cancel_for_chat(user_id, "The person's data was erased.")
-            sent_to = Message.objects.filter(chat_id=user_id).exclude(kind=Message.Kind.REFUND)
-            sent_to.update(params={}, needs_pointer=False)
+            unknown = Message.objects.filter(chat_id=user_id, state=Message.State.UNKNOWN)
+            unknown.update(needs_pointer=False)
+
+
+def _updates_of(holder: Holder) -> Iterable[int]:
+    return SeenUpdate.objects.filter(user_id=holder.telegram_id or 0).values_list("pk", flat=True)
+
+
+def _messages_to(holder: Holder) -> Iterable[int]:
+    sent = Message.objects.filter(chat_id=holder.telegram_id or 0)
+    return sent.exclude(kind=Message.Kind.REFUND).values_list("pk", flat=True)
+
+
+TRACES["update"] = Trace(
+    _updates_of, lambda ids: SeenUpdate.objects.filter(pk__in=ids).update(payload="", error="")
+)
+TRACES["message"] = Trace(
+    _messages_to,
+    lambda ids: Message.objects.filter(pk__in=ids).update(params={}, needs_pointer=False),
+)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
-from pools.models import Claim, Code, Event, Payment, Pool
+from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 
 State = Claim.State
 # The state that each kind of event leaves a payment in.
@@ -78,6 +78,9 @@ def _call_off(pool: Pool) -> Iterator[str]:
         yield "the pool and the ledger disagree on whether it is called off"
     if event and (given := pool.events.filter(pk__gt=event.pk, kind__in=Claim.LIVE).count()):
         yield f"{given} slots or places in line were given after the call-off"
+    over = event and not pool.actions.running().filter(kind=LongAction.Kind.CALL_OFF).exists()
+    if over and (left := pool.claims.filter(state__in=Claim.LIVE).count()):
+        yield f"{left} claims are live although the call-off has ended"
 
 
 def _codes(pool: Pool) -> Iterator[str]:
@@ -94,6 +97,13 @@ def _codes(pool: Pool) -> Iterator[str]:
         yield f"{stray} assigned codes belong to no granted claim"
     if seen := pool.codes.filter(state=Code.State.STOCK, claim__isnull=False).count():
         yield f"{seen} codes are in stock although a claim has had them"
+    if shown := pool.codes.filter(state=Code.State.STOCK, seen_at__isnull=False).count():
+        yield f"{shown} codes are in stock although they have been shown as someone's"
+    last = Event.objects.filter(code=OuterRef("pk")).order_by("-pk").values("kind")[:1]
+    named = pool.codes.filter(pk__in=pool.events.exclude(code=None).values("code"))
+    in_use = named.exclude(state=Code.State.RETIRED).annotate(last=Subquery(last))
+    if revived := in_use.exclude(last=Event.Kind.RESTOCKED).count():
+        yield f"{revived} replaced codes are in use although nobody has restocked them"
 
 
 def _payments(pool: Pool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The one place where slots are taken and freed and where claims change state."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import lru_cache
@@ -60,6 +61,8 @@ class Books:
         self.slots_came_free = False
         self._moved: list[Claim] = []
         self._events: list[Event] = []
+        self._capacity_change = self._remaining_change = 0
+        self._freed_codes: dict[str, list[int]] = defaultdict(list)
 
     @property
     def claims(self) -> QuerySet[Claim]:
@@ -67,6 +70,14 @@ class Books:
 
     def live_claim(self, holder: Holder) -> Claim | None:
         return self.claims.filter(holder=holder, state__in=Claim.LIVE).first()
+
+    def numbered(self, ids: Sequence[int]) -> list[Claim]:
+        """Asked by id alone, so that no planner can prefer to walk a crowded pool."""
+        found = Claim.objects.filter(pk__in=ids).select_related("holder", "code").order_by("pk")
+        claims = [claim for claim in found if claim.pool_id == self.pool.pk]
+        for claim in claims:
+            claim.pool = self.pool
+        return claims
 
     def new_claim(self, holder: Holder) -> Claim:
         """A claim with no state, which exists once `move` has given it one."""
@@ -79,6 +90,7 @@ class Books:
         taken = (state in Claim.TAKING) - (claim.state in Claim.TAKING)
         capacity = 0
         if taken > 0:
+            self._write_slots()
             if not take_slot(self.pool):
                 return False
             self.pool.remaining -= 1
@@ -100,16 +112,25 @@ class Books:
 
     def end(self, claim: Claim, reason: str) -> None:
         """Release a live claim, and owe its payer the money."""
-        paid = Payment.objects.filter(claim=claim, state=Payment.State.KEPT)
-        payment = paid.first() if claim.price_stars else None
-        self.move(claim, State.RELEASED, reason, payment=payment)
-        if payment:
-            self.owe_refund(payment, "released")
+        self.end_all([claim], reason)
+
+    def end_all(self, claims: Sequence[Claim], reason: str) -> None:
+        priced = [claim.pk for claim in claims if claim.price_stars]
+        paid = Payment.objects.filter(claim__in=priced).select_related("holder")
+        kept = {each.claim_id: each for each in paid if each.state == Payment.State.KEPT}
+        for claim in claims:
+            payment = kept.get(claim.pk)
+            self.move(claim, State.RELEASED, reason, payment=payment)
+            if payment:
+                self._record_debt(payment, "released")
+        if kept:
+            owed = Payment.objects.filter(pk__in=[payment.pk for payment in kept.values()])
+            owed.update(state=Payment.State.REFUND_OWED)
 
     def owe_refund(self, payment: Payment, reason: str) -> None:
         payment.state = Payment.State.REFUND_OWED
         payment.save()
-        self.record(Event.Kind.REFUND_OWED, reason, holder=payment.holder, payment=payment)
+        self._record_debt(payment, reason)
 
     def resize(self, change: int, reason: str = "") -> None:
         if self.pool.capacity + change > MAX_CAPACITY:
@@ -117,6 +138,7 @@ class Books:
         if self.pool.remaining + change < 0:
             raise Refused(f"Capacity cannot be less than the {self.pool.taken:,} slots taken.")
         self._shift(capacity=change, remaining=change)
+        self._write_slots()
         self.record(Event.Kind.RESIZED, reason, capacity_change=change)
 
     def start_clock(self, claim: Claim) -> None:
@@ -160,6 +182,7 @@ class Books:
         return State.HELD if self.pool.price_stars else State.GRANTED
 
     def write(self) -> None:
+        self._write_slots()
         moved, events, self._moved, self._events = self._moved, self._events, [], []
         if self.pool.uses_codes:
             self.assign_codes([claim for claim in moved if claim.state == State.GRANTED])
@@ -177,23 +200,36 @@ class Books:
                 claim.code = code
             Code.objects.filter(pk__in=[c.pk for c in codes]).update(state=Code.State.ASSIGNED)
 
+    def _record_debt(self, payment: Payment, reason: str) -> None:
+        payment.state = Payment.State.REFUND_OWED
+        self.record(Event.Kind.REFUND_OWED, reason, holder=payment.holder, payment=payment)
+
     def _free_slot(self, claim: Claim) -> int:
-        """Return the change in capacity: a revealed code takes its slot with it."""
-        code = Code.objects.filter(pk=claim.code.pk) if claim.code else None
-        if code is not None and claim.collected_at:
-            code.update(state=Code.State.RETIRED)
+        """Return the change in capacity: a code that may have been seen takes its slot with it."""
+        if claim.code and claim.code_is_seen:
+            self._freed_codes[Code.State.RETIRED].append(claim.code.pk)
             self._shift(capacity=-1, remaining=0)
             return -1
-        if code is not None:
-            code.update(state=Code.State.STOCK)
+        if claim.code:
+            self._freed_codes[Code.State.STOCK].append(claim.code.pk)
             claim.code = None
         self._shift(capacity=0, remaining=1)
         return 0
 
     def _shift(self, capacity: int, remaining: int) -> None:
-        Pool.objects.filter(pk=self.pool.pk).update(
-            capacity=F("capacity") + capacity, remaining=F("remaining") + remaining
-        )
+        self._capacity_change += capacity
+        self._remaining_change += remaining
         self.pool.capacity += capacity
         self.pool.remaining += remaining
         self.slots_came_free |= remaining > 0
+
+    def _write_slots(self) -> None:
+        if self._capacity_change or self._remaining_change:
+            Pool.objects.filter(pk=self.pool.pk).update(
+                capacity=F("capacity") + self._capacity_change,
+                remaining=F("remaining") + self._remaining_change,
+            )
+            self._capacity_change = self._remaining_change = 0
+        while self._freed_codes:
+            state, ids = self._freed_codes.popitem()
+            Code.objects.filter(pk__in=ids).update(state=state)

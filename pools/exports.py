@@ -1,11 +1,18 @@
-"""A pool's claims and unused codes as streams of text, in constant memory."""
+"""A pool's claims and unused codes as streams of text."""
 
 import json
+from array import array
 from collections.abc import Iterator
+from contextlib import nullcontext
+from datetime import datetime
 from typing import Any
 
+from pools import stock
+from pools.books import open_books
 from pools.kit.spreadsheets import csv_lines
-from pools.models import Code, Pool
+from pools.models import Claim, Pool
+from pools.queries import CHUNK
+from pools.revealing import revealing
 
 COLUMNS = {
     "id": "pk",
@@ -19,30 +26,44 @@ COLUMNS = {
     "collected_at": "collected_at",
     "ended_at": "ended_at",
 }
+TIMES = ("claimed_at", "collected_at", "ended_at")
 
 
 def claims_csv(pool: Pool, *, with_codes: bool) -> Iterator[str]:
     rows = _claims(pool, with_codes)
-    return csv_lines(list(COLUMNS), ([row[name] for name in COLUMNS] for row in rows))
+    return csv_lines([*COLUMNS, "time_zone"], ([*row.values(), pool.time_zone] for row in rows))
 
 
 def claims_json(pool: Pool, *, with_codes: bool) -> Iterator[str]:
     yield "["
     for number, row in enumerate(_claims(pool, with_codes)):
-        yield f"{',' if number else ''}\n{json.dumps(row, ensure_ascii=False)}"
+        text = json.dumps(row, ensure_ascii=False, default=datetime.isoformat)
+        yield f"{',' if number else ''}\n{text}"
     yield "\n]\n"
 
 
 def unused_codes_csv(pool: Pool) -> Iterator[str]:
-    stock = pool.codes.filter(state=Code.State.STOCK).order_by("pk")
-    return csv_lines(["code"], stock.values_list("value").iterator())
+    """The codes that `withdraw_unused` would remove."""
+    with open_books(pool.pk, "clock") as books:
+        spare = stock.spare_codes(books)
+    return csv_lines(["code"], spare.values_list("value").iterator())
 
 
 def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
-    for values in pool.claims.order_by("pk").values_list(*COLUMNS.values()).iterator():
-        row = dict(zip(COLUMNS, values, strict=True))
-        for name in ("claimed_at", "collected_at", "ended_at"):
-            row[name] = row[name] and row[name].astimezone(pool.zone).isoformat(timespec="seconds")
-        if not with_codes:
-            row["code"] = None
-        yield row
+    # Read to its end first: SQLite cannot mark a code while an older read is still open.
+    ids = array("q", pool.claims.order_by("pk").values_list("pk", flat=True).iterator())
+    for start in range(0, len(ids), CHUNK):
+        chunk = ids[start : start + CHUNK].tolist()
+        for values in _rows(chunk, pool, with_codes):
+            row = dict(zip(COLUMNS, values, strict=True))
+            for name in TIMES:
+                row[name] = row[name] and row[name].astimezone(pool.zone).replace(microsecond=0)
+            if not with_codes:
+                row["code"] = None
+            yield row
+
+
+def _rows(ids: list[int], pool: Pool, with_codes: bool) -> list[tuple[Any, ...]]:
+    rows = Claim.objects.filter(pk__in=ids).order_by("pk").values_list(*COLUMNS.values())
+    with revealing(pool.pk, ids) if with_codes and pool.uses_codes else nullcontext():
+        return list(rows)

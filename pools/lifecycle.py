@@ -12,11 +12,11 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
 from pools import stock
+from pools.actions import calling_off, running
 from pools.books import open_books
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
-from pools.models import Claim, Event, Pool
-from pools.operating import release
+from pools.models import Event, Pool
 
 # What an operator may change. Links and buttons carry the slug, so it stays as it is.
 CHANGEABLE = (
@@ -81,6 +81,9 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         if "paused" in changed:
             changed[changed.index("paused")] = "paused" if pool.paused else "resumed"
             books.slots_came_free = True
+            if pool.stock_in_doubt and not pool.paused:
+                pool.stock_in_doubt = False
+                pool.save(update_fields=["stock_in_doubt"])
         if changed:
             books.record(Event.Kind.CHANGED, ", ".join(changed))
         if capacity != pool.capacity:
@@ -103,11 +106,7 @@ def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
 
 
 def call_off(pool: Pool, actor: str) -> int:
-    """Shut a pool for good, end all its claims and refund the paid ones. Safe to run again."""
-    with open_books(pool.pk, actor) as books:
-        if not books.pool.called_off_at:
-            books.pool.called_off_at = books.now
-            books.pool.save(update_fields=["called_off_at"])
-            books.record(Event.Kind.CALLED_OFF)
-    live = pool.claims.filter(state__in=Claim.LIVE).select_related("holder").order_by("pk")
-    return sum(release(claim, actor, "called_off") for claim in live)
+    """Shut a pool for good, and wait until its claims have ended. Returns how many were left."""
+    action = calling_off.start(pool, actor)
+    before = action.done
+    return running.finish(action).done - before

@@ -1,20 +1,36 @@
 """What an operator can do to one claim or one holder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
 from django.db.models import Min
-from django.utils import timezone
 
-from pools import ledger
+from pools import ledger, queries
+from pools.actions import erasing, running
 from pools.admission import refusal_of_person
 from pools.books import Books, open_books
 from pools.errors import Refusal, Refused
-from pools.locks import lock_holder, lock_pools
+from pools.locks import NAMELESS, lock_holder, lock_holders, lock_pools
 from pools.models import Claim, Code, Event, Holder, Pool
 
 State = Claim.State
+PENDING = (State.WAITING, *Claim.TIMED)
+
+
+def find_holder(key: str) -> Holder:
+    if holder := Holder.objects.filter(key=key).first():
+        return holder
+    raise Refused(f"There is no holder {key}.")
+
+
+def how_told(claim: Claim) -> str:
+    """What an operator must know of a granted claim whose holder has not been written to."""
+    if claim.holder.telegram_id is None:
+        return "They are not on Telegram, so Dibs tells them nothing."
+    if Claim.objects.filter(pk=claim.pk, collected_at=None).exists():
+        return "The bot cannot write to them. Ask them to open it and send /mine."
+    return ""
 
 
 @contextmanager
@@ -35,6 +51,7 @@ def grant(pool: Pool, holder_key: str, actor: str) -> Claim:
             books.pool.refuse_if_called_off()
             claim = books.live_claim(holder) or books.new_claim(holder)
             if claim.state != State.GRANTED:
+                books.pool.refuse_if_in_doubt()
                 claim.price_stars = 0
                 if not books.move(claim, State.GRANTED, "operator"):
                     raise Refused(Refusal.SOLD_OUT.label)
@@ -69,34 +86,40 @@ def replace_code(claim: Claim, actor: str) -> None:
             raise Refused("Only a granted claim with a code can have it replaced.")
         if dead.pk != claim.code_id:
             raise Refused("That code has already been replaced.")
+        books.pool.refuse_if_in_doubt()
         if not books.pool.remaining:
             raise Refused("No spare code is in stock. Pause the pool, import some and try again.")
         Code.objects.filter(pk=dead.pk).update(state=Code.State.RETIRED)
         books.resize(-1, "code replaced")
         books.assign_codes([current])
-        current.save(update_fields=["code"])
+        # Someone on Telegram collects the new code as they did the old one: by being told.
+        current.collected_at = None if current.holder.telegram_id else books.now
+        current.save(update_fields=["code", "collected_at"])
         books.record(Event.Kind.CODE_REPLACED, claim=current, code=dead)
 
 
-@transaction.atomic
 def set_banned(holder: Holder, banned: bool, actor: str) -> None:
     """A ban ends holds, offers and places in line. Granted slots stay until they are released."""
-    holder = lock_holder(holder.key)
-    if not Holder.objects.filter(pk=holder.pk, banned=not banned).update(banned=banned):
-        return
-    kind = Event.Kind.BANNED if banned else Event.Kind.UNBANNED
-    ledger.append([Event(holder=holder, kind=kind, actor=actor)])
-    pending = holder.claims.filter(state__in=[State.WAITING, *Claim.TIMED])
-    for pool in lock_pools(list(pending.values_list("pool", flat=True)) if banned else []):
-        with open_books(pool.pk, actor) as books:
-            claim = books.live_claim(holder)
-            if claim and claim.state != State.GRANTED:
-                books.end(claim, "banned")
+    set_all_banned([holder], banned, actor)
 
 
 @transaction.atomic
+def set_all_banned(holders: Sequence[Holder], banned: bool, actor: str) -> list[Holder]:
+    """Returns those whom it changed. Waitlists are served only once all of them have left."""
+    locked = lock_holders({holder.key: NAMELESS for holder in holders}).values()
+    changed = [holder for holder in locked if holder.banned != banned]
+    Holder.objects.filter(pk__in=[holder.pk for holder in changed]).update(banned=banned)
+    kind = Event.Kind.BANNED if banned else Event.Kind.UNBANNED
+    ledger.append([Event(holder=holder, kind=kind, actor=actor) for holder in changed])
+    theirs = queries.claims_of([holder.pk for holder in changed] if banned else [])
+    pending = [claim for claim in theirs if claim.state in PENDING]
+    for pool in lock_pools({claim.pool_id for claim in pending}):
+        with open_books(pool.pk, actor) as books:
+            here = books.numbered([claim.pk for claim in pending if claim.pool_id == pool.pk])
+            books.end_all([claim for claim in here if claim.state in PENDING], "banned")
+    return changed
+
+
 def erase(holder: Holder, actor: str) -> None:
-    """Blank personal data. The key and the claims stay, so this opens no way to a second slot."""
-    holder = lock_holder(holder.key)
-    Holder.objects.filter(pk=holder.pk).update(name="", username="", erased_at=timezone.now())
-    ledger.append([Event(holder=holder, kind=Event.Kind.ERASED, actor=actor)])
+    """Blank personal data, and wait until all of it is gone."""
+    running.finish(erasing.start(holder, actor))

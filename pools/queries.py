@@ -60,5 +60,6 @@ def add_events(events: Sequence[Event]) -> None:
     sql.insert_all(events)
 
 
-def add_stock(pool_id: int, values: Sequence[str]) -> None:
-    sql.insert(Code, ["pool_id", "value"], [(pool_id, value) for value in values])
+def add_stock(pool_id: int, values: Sequence[str], import_id: int | None = None) -> None:
+    rows = [(pool_id, value, import_id) for value in values]
+    sql.insert(Code, ["pool_id", "value", "import_id"], rows)

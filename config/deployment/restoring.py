@@ -1,14 +1,17 @@
 """Making a restored backup safe. It has forgotten what happened since, and would do it again."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.models import Attempt, Broadcast, Message, Post
 from bot.outbox import broadcasts, pacing
+from pools.actions import running
 from pools.deadlines import stop_clocks
+from pools.doubt import doubt_codes
 from pools.lifecycle import change_pool
 from pools.locks import lock_pools
-from pools.models import Claim, Pool
+from pools.models import Claim, LongAction, Pool
 
 ACTOR = "afterrestore"
 MAYBE_SENT = "Restored from a backup. It may have been sent after the backup was made."
@@ -20,6 +23,8 @@ State = Message.State
 def freeze() -> list[Post]:
     """Stop all that gives out or sends, and return the posts that will now not be made."""
     _pause_pools()
+    # A priced pool waits for reconciliation: its offers and holds may have been paid for.
+    doubt_codes_of(Pool.objects.filter(price_stars=0))
     pacing.pause_sending(ACTOR)
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.RUNNING):
         broadcasts.pause(broadcast)
@@ -28,6 +33,17 @@ def freeze() -> list[Post]:
     posts = list(pending.select_related("pool").order_by("pk"))
     pending.update(waits_for_opening=False)
     return posts
+
+
+def finish_actions() -> None:
+    """They may have gone on since the backup, so what they queue has to be doubted too."""
+    for action in LongAction.objects.running().order_by("pk"):
+        running.finish(action)
+
+
+def doubt_codes_of(pools: QuerySet[Pool]) -> None:
+    for pool in pools.filter(uses_codes=True).order_by("pk"):
+        doubt_codes(pool, ACTOR)
 
 
 @transaction.atomic

@@ -1,25 +1,53 @@
+from dataclasses import replace
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools import operating
+from pools import operating, revealing
+from pools.actions import releasing
+from pools.admin.actions import carry_out
 from pools.admin.display import link_to, moment, name_of
 from pools.admin.search import FoundByPerson
+from pools.claiming import places_in_line
 from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
-from pools.kit.operations import operation
-from pools.models import Claim
+from pools.kit.operations import Outcome, operation
+from pools.models import Claim, LongAction
 
 State = Claim.State
-CODE_FATE = "A code that they may have seen is never given to anyone else."
+CODE_FATE = "A code that anybody may have seen as theirs is retired."
+ENDED = "The claim has already ended."
+NOT_PAID = "Only a granted slot that was paid for can be refunded."
+HIDDEN = "Not yet seen"
 
 
 def is_paid(claim: Claim) -> bool:
     return claim.state == State.GRANTED and claim.price_stars > 0
+
+
+def shown_code(claim: Claim) -> str:
+    """Showing a code would keep it from ever returning to stock, so that takes a button."""
+    if not claim.code:
+        return ""
+    return format_html("<code>{}</code>", claim.code.value) if claim.code_is_seen else HIDDEN
+
+
+def end_many(
+    request: HttpRequest, kind: str, claims: list[Claim], selected: int, why_not: str
+) -> Outcome:
+    """`claims` are those of the selection that can be ended, and `why_not` is for the others."""
+    others = f"{selected - len(claims):,} left unchanged. {why_not}"
+    if not claims:
+        raise Refused(others)
+    if len(claims) < selected:
+        messages.error(request, others)
+    return carry_out(request, releasing.start(claims, actor_of(request), kind))
 
 
 class CollectedFilter(admin.SimpleListFilter):
@@ -40,12 +68,19 @@ class ClaimAdmin(FoundByPerson[Claim]):
         # A join would be made for every row of a pool before the page's rows are picked.
         return super().get_queryset(request).prefetch_related("pool", "holder", "code")
 
+    def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
+        changelist = super().get_changelist_instance(request)
+        places = places_in_line(list(changelist.result_list))
+        for claim in changelist.result_list:
+            claim.place = places.get(claim.pk)
+        return changelist
+
     def get_ordering(self, request: HttpRequest) -> list[str]:
         return ["rank", "pk"] if request.GET.get("state__exact") == State.WAITING else ["-pk"]
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         code = ["code_text"] if may_see_codes(request) else []
-        return ["id", "person", "state_badge", "in_pool", *code, "claimed"]
+        return ["id", "person", "standing", "in_pool", *code, "claimed"]
 
     def get_fields(self, request: HttpRequest, obj: Claim | None = None) -> list[Any]:
         listed = self.get_list_display(request)[1:]
@@ -57,13 +92,20 @@ class ClaimAdmin(FoundByPerson[Claim]):
     def person(self, claim: Claim) -> SafeString | None:
         return link_to(claim.holder)
 
+    @admin.display(description="state")
+    def standing(self, claim: Claim) -> SafeString:
+        if claim.state != State.WAITING:
+            return self.state_badge(claim)
+        place = getattr(claim, "place", None) or places_in_line([claim])[claim.pk]
+        return format_html("{} {}&nbsp;in&nbsp;line", self.state_badge(claim), ordinal(place))
+
     @admin.display(description="pool")
     def in_pool(self, claim: Claim) -> SafeString | None:
         return link_to(claim.pool)
 
     @admin.display(description="code")
     def code_text(self, claim: Claim) -> str:
-        return format_html("<code>{}</code>", claim.code.value) if claim.code else "-"
+        return shown_code(claim) or "-"
 
     def claimed(self, claim: Claim) -> str | None:
         return moment(claim.claimed_at, claim.pool)
@@ -83,15 +125,27 @@ class ClaimAdmin(FoundByPerson[Claim]):
         return "They are next in line."
 
     @operation(
+        "Reveal code",
+        warning="Once you have seen the code as theirs, a release retires it. "
+        "Until then it would return to stock.",
+        when=lambda claim: claim.code_id and not claim.code_is_seen,
+        permission="pools.reveal_code",
+    )
+    def reveal(self, request: HttpRequest, claim: Claim) -> str:
+        if not revealing.reveal(claim):
+            raise Refused("The claim has no code.")
+        return "The code is revealed."
+
+    @operation(
         "Replace code",
-        warning="Their code is retired and they are sent the next in stock, "
+        warning="Their code is retired and they get the next in stock, "
         "so the pool has one slot fewer.",
         when=lambda claim: claim.state == State.GRANTED and claim.code_id,
         shown="code_id",
     )
     def replace_code(self, request: HttpRequest, claim: Claim) -> str:
         operating.replace_code(claim, actor_of(request))
-        return "The code is replaced."
+        return f"The code is replaced. {operating.how_told(claim) or 'Their message is queued.'}"
 
     @operation(
         "Release",
@@ -100,11 +154,17 @@ class ClaimAdmin(FoundByPerson[Claim]):
         when=lambda claim: claim.is_live and not is_paid(claim),
         danger=True,
         bulk=True,
+        together="release_all",
     )
     def release(self, request: HttpRequest, claim: Claim) -> str:
         if not operating.release(claim, actor_of(request)):
-            raise Refused("The claim has already ended.")
+            raise Refused(ENDED)
         return "The claim is released."
+
+    def release_all(self, request: HttpRequest, claims: list[Claim]) -> Outcome:
+        live = [claim for claim in claims if claim.is_live]
+        outcome = end_many(request, LongAction.Kind.RELEASE, live, len(claims), ENDED)
+        return replace(outcome, rows=live)
 
     @operation(
         "Refund",
@@ -112,8 +172,14 @@ class ClaimAdmin(FoundByPerson[Claim]):
         when=is_paid,
         danger=True,
         bulk=True,
+        together="refund_all",
     )
     def refund(self, request: HttpRequest, claim: Claim) -> str:
         if not is_paid(claim) or not operating.release(claim, actor_of(request)):
-            raise Refused("Only a granted slot that was paid for can be refunded.")
+            raise Refused(NOT_PAID)
         return "The slot is released and the refund is queued."
+
+    def refund_all(self, request: HttpRequest, claims: list[Claim]) -> Outcome:
+        paid = [claim for claim in claims if is_paid(claim)]
+        outcome = end_many(request, LongAction.Kind.REFUND, paid, len(claims), NOT_PAID)
+        return replace(outcome, rows=paid)

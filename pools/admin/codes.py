@@ -1,3 +1,4 @@
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import admin
@@ -6,10 +7,15 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from pools import stock
+from pools.admin.claims import HIDDEN
 from pools.admin.display import link_to
 from pools.admin.search import FoundByPerson, find_people
-from pools.kit.admin import may_see_codes
+from pools.errors import Refused
+from pools.kit.admin import actor_of, may_see_codes
+from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Code
+from pools.revealing import UNSEEN
 
 
 @admin.register(Code)
@@ -22,7 +28,14 @@ class CodeAdmin(FoundByPerson[Code]):
 
     def matching(self, term: str, request: HttpRequest) -> Q:
         theirs = Claim.objects.filter(holder__in=find_people(term, request)).values("code")
-        return Q(pk__in=theirs) | (Q(value=term) if may_see_codes(request) else Q())
+        if not may_see_codes(request):
+            return Q(pk__in=theirs)
+        # Finding the people has marked it as seen, unless it was given out just now.
+        return Q(pk__in=theirs) | Q(pk__in=Code.objects.filter(value=term).exclude(UNSEEN))
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """A filter on the text would tell whose a code is, and not mark it as a search does."""
+        return not lookup.startswith("value") and super().lookup_allowed(lookup, value, request)
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         text = ["text"] if may_see_codes(request) else []
@@ -32,7 +45,11 @@ class CodeAdmin(FoundByPerson[Code]):
         return self.get_list_display(request)[1:]
 
     @admin.display(description="code")
-    def text(self, code: Code) -> SafeString:
+    def text(self, code: Code) -> str:
+        claim = getattr(code, "claim", None)
+        # The claim is read after the code, which may have been given or released in between.
+        if code.state != Code.State.RETIRED and claim and not (code.seen_at or claim.collected_at):
+            return HIDDEN
         return format_html("<code>{}</code>", code.value)
 
     @admin.display(description="pool")
@@ -41,5 +58,28 @@ class CodeAdmin(FoundByPerson[Code]):
 
     def given_to(self, code: Code) -> str:
         # A replaced code has left its claim, and only the ledger knows who had it.
-        record = getattr(code, "claim", None) or next(iter(code.events.all()), None)
+        events = code.events.all() if code.state == Code.State.RETIRED else []
+        record = getattr(code, "claim", None) or max(events, key=attrgetter("pk"), default=None)
         return link_to(record.holder if record else None) or "-"
+
+    @operation(
+        "Restock",
+        warning="Someone may have seen the code. It goes to the next winner, so go on only if you "
+        "know that nobody has used it or will.",
+        when=lambda code: code.state == Code.State.RETIRED,
+        danger=True,
+        bulk=True,
+        together="restock_all",
+    )
+    def restock(self, request: HttpRequest, code: Code) -> Outcome:
+        return self.restock_all(request, [code])
+
+    def restock_all(self, request: HttpRequest, codes: list[Code]) -> Outcome:
+        retired = [code for code in codes if code.state == Code.State.RETIRED]
+        restocked = 0
+        for pool in {code.pool for code in retired}:
+            values = [code.value for code in retired if code.pool_id == pool.pk]
+            restocked += stock.restock(pool, values, actor_of(request)).restocked
+        if not restocked:
+            raise Refused("Only a retired code can be restocked.")
+        return Outcome(f"Codes restocked: {restocked:,} of {len(codes):,}.", rows=retired)

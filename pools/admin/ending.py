@@ -2,10 +2,12 @@
 
 from django.http import HttpRequest
 
-from pools import lifecycle, stock
+from pools import stock
+from pools.actions import calling_off
+from pools.admin.actions import carry_out
 from pools.admin.stock import StockAdmin
 from pools.kit.admin import actor_of
-from pools.kit.operations import operation
+from pools.kit.operations import Outcome, operation
 from pools.models import Pool
 
 
@@ -22,10 +24,10 @@ class EndingAdmin(StockAdmin):
 
     @operation(
         "Call off",
-        warning="The pool closes. Everyone loses their slot or their place in line and is told, "
-        "and every payment is refunded. This cannot be undone.",
+        warning="The pool shuts for good. Everyone loses their slot or their place in line and is "
+        "told, and every payment is refunded. This cannot be undone.",
+        when=lambda pool: not pool.called_off_at,
         danger=True,
     )
-    def call_off(self, request: HttpRequest, pool: Pool) -> str:
-        ended = lifecycle.call_off(pool, actor_of(request))
-        return f"The pool is closed. Claims ended: {ended:,}."
+    def call_off(self, request: HttpRequest, pool: Pool) -> Outcome:
+        return carry_out(request, calling_off.start(pool, actor_of(request)))

@@ -1,12 +1,13 @@
 """Importing codes in two steps: a preview that changes nothing, then all of them or none."""
 
+from base64 import b64decode, b64encode
 from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import ValidationError
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 
 from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
 from pools.errors import Refused
@@ -53,7 +54,10 @@ class ImportForm(forms.Form):
     encoding = forms.CharField(
         required=False, help_text="Of a text file that is not UTF-8, such as cp1251 or utf-16."
     )
+    # The file of the last try, which a browser does not send again.
+    kept = forms.CharField(required=False, widget=forms.HiddenInput)
     found: CodeFile
+    kept_name = kept_ticket = ""
 
     def clean_file(self) -> UploadedFile | None:
         file: UploadedFile | None = self.cleaned_data["file"]
@@ -66,12 +70,27 @@ class ImportForm(forms.Form):
             return
         given = self.cleaned_data
         file = given["file"]
+        earlier = _take_file(given["kept"])
+        if given["kept"] and not file and not given["pasted"].strip():
+            file = earlier
+            if not file:
+                raise ValidationError("The file is no longer kept. Choose it again.")
         if bool(file) == bool(given["pasted"].strip()):
             raise ValidationError(f"Paste codes or choose a file{', not both' if file else ''}.")
+        content = file.read() if file else given["pasted"].encode()
+        try:
+            self._read(content, file)
+        except ValidationError:
+            if file:
+                self.kept_name, self.kept_ticket = file.name, _keep_file(file.name, content)
+            raise
+
+    def _read(self, content: bytes, file: UploadedFile | None) -> None:
+        given = self.cleaned_data
         try:
             self.found = read_codes(
-                file.read() if file else given["pasted"].encode(),
-                filename=file.name if file else "",
+                content,
+                filename=(file and file.name) or "",
                 column=given["column"] or None,
                 header=HEADER[given["header"]],
                 sheet=given["sheet"] or None,
@@ -89,19 +108,37 @@ class ImportForm(forms.Form):
 
 
 def set_aside(pool: Pool, codes: list[str]) -> str:
+    return _store(f"codes:{pool.pk}", codes)
+
+
+def take_back(pool: Pool, ticket: str) -> list[str]:
+    """Call it in the transaction that starts the import, so that a failure keeps them."""
+    if codes := _take(f"codes:{pool.pk}", ticket):
+        return codes
+    raise Refused("That preview has expired or has been imported already.")
+
+
+def _keep_file(name: str, content: bytes) -> str:
+    return _store("file", [name, b64encode(content).decode()])
+
+
+def _take_file(ticket: str) -> UploadedFile | None:
+    kept = _take("file", ticket)
+    return SimpleUploadedFile(kept[0], b64decode(kept[1])) if kept else None
+
+
+def _store(name: str, texts: list[str]) -> str:
     SessionStore.clear_expired()
     store = SessionStore()
-    store[f"codes:{pool.pk}"] = codes
+    store[name] = texts
     store.set_expiry(PREVIEW_LASTS)
     store.create()
     return str(store.session_key)
 
 
-def take_back(pool: Pool, ticket: str) -> list[str]:
-    """Call it in the transaction that adds the codes, so that a failure keeps them."""
+def _take(name: str, ticket: str) -> list[str] | None:
     store = SessionStore(ticket if ticket.isalnum() else None)
-    codes: list[str] | None = store.get(f"codes:{pool.pk}")
-    if not codes:
-        raise Refused("That preview has expired or has been imported already.")
-    store.delete()
-    return codes
+    texts: list[str] | None = store.get(name)
+    if texts:
+        store.delete()
+    return texts

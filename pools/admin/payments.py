@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -7,13 +8,16 @@ from django.template.response import TemplateResponse
 from django.utils.safestring import SafeString
 
 from pools import operating
+from pools.admin.claims import end_many
 from pools.admin.display import link_to, moment, name_of
 from pools.admin.search import FoundByPerson
 from pools.errors import Refused
 from pools.kit.admin import actor_of, badge
-from pools.kit.operations import operation
-from pools.models import Payment
+from pools.kit.operations import Outcome, operation
+from pools.models import Claim, LongAction, Payment
 from pools.payments import STARS
+
+NOT_KEPT = "Only a payment that is kept can be refunded."
 
 
 def money(amount: int, currency: str) -> str:
@@ -78,8 +82,15 @@ class PaymentAdmin(FoundByPerson[Payment]):
         when=lambda payment: payment.state == Payment.State.KEPT,
         danger=True,
         bulk=True,
+        together="refund_all",
     )
     def refund(self, request: HttpRequest, payment: Payment) -> str:
         if not payment.claim or not operating.release(payment.claim, actor_of(request)):
-            raise Refused("Only a payment that is kept can be refunded.")
+            raise Refused(NOT_KEPT)
         return "The slot is released and the refund is queued."
+
+    def refund_all(self, request: HttpRequest, payments: list[Payment]) -> Outcome:
+        kept = [payment for payment in payments if payment.state == Payment.State.KEPT]
+        claims = list(Claim.objects.filter(pk__in=[payment.claim_id for payment in kept]))
+        outcome = end_many(request, LongAction.Kind.REFUND, claims, len(payments), NOT_KEPT)
+        return replace(outcome, rows=kept)

@@ -12,14 +12,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import operating
-from pools.admin.claims import ClaimAdmin
+from pools.actions import erasing
+from pools.admin.actions import carry_out
+from pools.admin.claims import ClaimAdmin, shown_code
 from pools.admin.display import moment, name_of, page_of
 from pools.admin.payments import money
 from pools.admin.search import FoundByPerson, find_people
 from pools.claiming import places_in_line
 from pools.kit.admin import actor_of, badge, may_see_codes
-from pools.kit.operations import Button, operation
-from pools.models import Claim, Event, Holder, Pool
+from pools.kit.operations import Button, Outcome, operation
+from pools.models import Claim, Code, Event, Holder, Pool
 
 # More than any question about a recent drop needs. The lists have the rest.
 NEWEST = 100
@@ -50,7 +52,7 @@ class PoolChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class GrantForm(forms.Form):
-    pool = PoolChoice(Pool.objects.order_by("-pk"))
+    pool = PoolChoice(Pool.objects.filter(called_off_at=None).order_by("-pk"))
 
 
 class HolderAdmin(FoundByPerson[Holder]):
@@ -105,7 +107,7 @@ class HolderAdmin(FoundByPerson[Holder]):
                 "state": badge(claim.state),
                 "place": places.get(claim.pk),
                 "expires": moment(claim.expires_at, claim.pool),
-                "code": claim.code.value if claim.code and may_see_codes(request) else "",
+                "code": shown_code(claim) if may_see_codes(request) else "",
                 "buttons": claim_admin.buttons(request, claim, back_to=page_of(holder)),
             }
             for claim in sorted(claims, key=lambda claim: not claim.is_live)
@@ -118,7 +120,8 @@ class HolderAdmin(FoundByPerson[Holder]):
             events = holder.events.exclude(kind=Event.Kind.PAID).select_related("pool", "code")
             for event in events.order_by("-at", "-pk")[:NEWEST]:
                 notes = [event.reason.replace("_", " "), f"by {event.actor}"]
-                if event.code and may_see_codes(request):
+                # A restocked code may be someone else's by now.
+                if event.code and event.code.state == Code.State.RETIRED and may_see_codes(request):
                     notes.append(f"the old code was {event.code.value}")
                 title = event.pool.title if event.pool else "This person"
                 state = badge(event.kind)
@@ -140,8 +143,8 @@ class HolderAdmin(FoundByPerson[Holder]):
     )
     def grant(self, request: HttpRequest, holder: Holder, form: GrantForm) -> str:
         pool = form.cleaned_data["pool"]
-        operating.grant(pool, holder.key, actor_of(request))
-        return f"They have a slot in {pool.slug}."
+        claim = operating.grant(pool, holder.key, actor_of(request))
+        return f"They have a slot in {pool.slug}. {operating.how_told(claim)}".strip()
 
     @operation(
         "Ban",
@@ -150,10 +153,15 @@ class HolderAdmin(FoundByPerson[Holder]):
         when=lambda holder: not holder.banned,
         danger=True,
         bulk=True,
+        together="ban_all",
     )
     def ban(self, request: HttpRequest, holder: Holder) -> str:
         operating.set_banned(holder, True, actor_of(request))
         return "They are banned."
+
+    def ban_all(self, request: HttpRequest, holders: list[Holder]) -> Outcome:
+        banned = operating.set_all_banned(holders, True, actor_of(request))
+        return Outcome(f"Ban: done for {len(banned):,} of {len(holders):,}.", rows=banned)
 
     @operation("Unban", when=lambda holder: holder.banned, bulk=True)
     def unban(self, request: HttpRequest, holder: Holder) -> str:
@@ -166,6 +174,5 @@ class HolderAdmin(FoundByPerson[Holder]):
         "id, claims and payments stay, so that they cannot get a second slot.",
         danger=True,
     )
-    def erase(self, request: HttpRequest, holder: Holder) -> str:
-        operating.erase(holder, actor_of(request))
-        return "Their personal data is erased."
+    def erase(self, request: HttpRequest, holder: Holder) -> Outcome:
+        return carry_out(request, erasing.start(holder, actor_of(request)))

@@ -9,6 +9,8 @@ from django.urls import URLPattern
 from django.utils.http import content_disposition_header
 
 from pools import exports, stock
+from pools.actions import importing
+from pools.admin.actions import carry_out
 from pools.admin.importing import ImportForm, set_aside, take_back
 from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin, actor_of, may_see_codes
@@ -59,12 +61,14 @@ class StockAdmin(ReadOnlyAdmin[Pool]):
         try:
             with transaction.atomic():
                 codes = take_back(pool, request.POST["ticket"])
-                added = stock.add_codes(pool, codes, actor_of(request)).added
-                self.log_change(request, pool, f"Import. Codes added: {added:,}.")
-            messages.success(request, f"Codes added: {added:,}.")
+                action = importing.start(pool, codes, actor_of(request))
+            outcome = carry_out(request, action)
         except Refused as refusal:
             messages.error(request, str(refusal))
-        return redirect(self.url("change", pool.pk))
+            return redirect(self.url("change", pool.pk))
+        self.log_change(request, pool, f"Import. {outcome.text}")
+        messages.success(request, outcome.text)
+        return redirect(outcome.leads_to or self.url("change", pool.pk))
 
     def exports_for(self, request: HttpRequest, pool: Pool) -> dict[str, str]:
         """The label of each file that this operator may have, by its name."""

@@ -60,7 +60,10 @@ class PoolSerializer(RowSerializer[Pool]):
 
 
 class PoolChangeSerializer(Strict, RowSerializer[Pool]):
-    """A time without an offset is on the clock of the pool's `time_zone`."""
+    """A time without an offset is on the clock of the pool's `time_zone`.
+
+    A `closes_at` in the past closes the pool at once.
+    """
 
     class Meta:
         model = Pool
@@ -118,7 +121,7 @@ class ListedClaimSerializer(RowSerializer[Claim]):
     pool = serializers.CharField(source="pool.slug")
     holder = serializers.CharField(source="holder.key")
     code = serializers.SerializerMethodField(
-        help_text="Null for a read-only key, and while the code could still return to stock."
+        help_text="Null for a read-only key, and until the holder has collected it."
     )
 
     class Meta:

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from pools.api import guide, views
+from pools.api import guide, operator, views
 
 app_name = "api"
 urlpatterns = [
@@ -9,6 +9,11 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/codes/", views.Codes.as_view()),
     path("v1/pools/<slug:slug>/ledger/", views.Ledger.as_view()),
     path("v1/pools/<slug:slug>/claims/", views.Claims.as_view()),
+    path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),
+    path("v1/pools/<slug:slug>/restock/", operator.Restock.as_view()),
+    path("v1/pools/<slug:slug>/call-off/", operator.CallOff.as_view()),
+    path("v1/erasures/", operator.Erasures.as_view()),
+    path("v1/actions/<int:id>/", operator.OneAction.as_view()),
     path("v1/claims/<int:id>/", views.OneClaim.as_view()),
     path("v1/claims/<int:id>/release/", views.Release.as_view()),
     path("schema/", guide.Schema.as_view(), name="schema"),

@@ -213,8 +213,8 @@ class Release(KeyedView):
     @extend_schema(
         operation_id="release",
         summary="Release a claim",
-        description="A paid claim is refunded. A revealed code is retired, and its slot with it. "
-        "A claim that has already ended stays as it is.",
+        description="A paid claim is refunded. A code that anybody may have seen is retired, "
+        "and its slot with it. A claim that has already ended stays as it is.",
         request=None,
         responses=answers(200, shapes.ClaimSerializer, "The ended claim."),
     )

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
-from rich.console import Console
-from rich.progress import Progress
 
 from pools import stock
+from pools.actions import importing, running
 from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
 from pools.kit.commands import ACTOR
+from pools.management.progress import wait_for
 from pools.models import Pool
 
 # Enough to see the kind of fault without scrolling the counts away.
@@ -41,12 +41,10 @@ def read_file(path: Path, options: dict[str, Any]) -> CodeFile:
 
 def import_file(pool: Pool, found: CodeFile, *, dry_run: bool = False) -> str:
     """Add the codes, with a progress bar on a terminal, and return the report."""
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Importing", total=len(found.codes))
-        result = stock.add_codes(
-            pool, found.codes, ACTOR, dry_run=dry_run, advance=lambda n: progress.advance(task, n)
-        )
+    if dry_run:
+        result = stock.add_codes(pool, found.codes, ACTOR, dry_run=True)
+    else:
+        result = _import(pool, found.codes)
     lines = [
         f"{'Dry run: ' if dry_run else ''}{result.added} added, "
         f"{result.duplicates + found.duplicates} duplicate, {len(found.rejected)} rejected.",
@@ -56,3 +54,15 @@ def import_file(pool: Pool, found: CodeFile, *, dry_run: bool = False) -> str:
     if result.in_other_pools:
         lines.append(f"{result.in_other_pools} of these codes are in another pool too.")
     return "\n".join(lines)
+
+
+def _import(pool: Pool, codes: list[str]) -> stock.Added:
+    # One that was killed may be what this run repeats.
+    for earlier in importing.under_way(pool):
+        wait_for(earlier)
+    action = importing.start(pool, codes, ACTOR)
+    try:
+        return importing.result(wait_for(action))
+    except KeyboardInterrupt:
+        running.stop(action, ACTOR)
+        raise

@@ -1,6 +1,7 @@
 """Mark the pools that were called off when that only paused and closed them."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import migrations
 
@@ -11,9 +12,9 @@ OF_PAUSED = ("closes_at", "closes_at, opens_at")
 INSTANT = timedelta(seconds=2)
 
 
-def last_call_off(pool, history):
+def last_call_off(pool: Any, history: Any) -> tuple[datetime, str] | None:
     """Its time and actor. Of a closed pool with no claims, only the admin's history tells."""
-    signs = list(
+    signs: list[tuple[datetime, str]] = list(
         pool.events.filter(kind="released", reason="called_off")
         .order_by("-pk")
         .values_list("at", "actor")[:1]
@@ -28,13 +29,13 @@ def last_call_off(pool, history):
     return max(signs, default=None)
 
 
-def was_reopened(pool, at):
+def was_reopened(pool: Any, at: datetime) -> bool:
     later = pool.events.filter(kind="changed", at__gt=at)
     on_purpose = all(later.filter(reason__contains=word) for word in ("resumed", "closes_at"))
     return on_purpose or pool.claims.filter(claimed_at__gt=at).exists()
 
 
-def mark(apps, schema_editor):
+def mark(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     history = (
         apps.get_model("admin", "LogEntry")

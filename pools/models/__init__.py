@@ -1,7 +1,19 @@
+from pools.models.actions import Batch, LongAction
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
 from pools.models.ledger import Event
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
 
-__all__ = ["ApiKey", "Claim", "Code", "Event", "Holder", "Payment", "Pool", "StoredAnswer"]
+__all__ = [
+    "ApiKey",
+    "Batch",
+    "Claim",
+    "Code",
+    "Event",
+    "Holder",
+    "LongAction",
+    "Payment",
+    "Pool",
+    "StoredAnswer",
+]

@@ -91,6 +91,11 @@ class Claim(models.Model):
         return self.state in self.LIVE
 
     @property
+    def code_is_seen(self) -> bool:
+        """Whether anybody may know its code as this holder's, so that it cannot return to stock."""
+        return bool(self.code and (self.collected_at or self.code.seen_at))
+
+    @property
     def standing(self) -> str:
         """Changes whenever its holder must be told something new, and never comes back."""
         has_code = self.state == self.State.GRANTED and self.code_id

@@ -25,6 +25,7 @@ class Event(models.Model):
 
         MOVED_UP = "moved_up"
         CODE_REPLACED = "code_replaced"
+        RESTOCKED = "restocked"
         CREATED = "created"
         CHANGED = "changed"
         RESIZED = "resized"
@@ -42,7 +43,7 @@ class Event(models.Model):
     payment = models.ForeignKey(
         Payment, models.PROTECT, null=True, related_name="events", db_index=False
     )
-    # The code that a replacement retired.
+    # The code that a replacement retired, or that was restocked.
     code = models.ForeignKey(Code, models.PROTECT, null=True, related_name="events", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.CharField(max_length=250, blank=True)

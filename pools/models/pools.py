@@ -8,8 +8,9 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from pools import validators
+from pools import chats, validators
 from pools.errors import Refusal, Refused
+from pools.models.actions import LongAction
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
@@ -64,11 +65,11 @@ class Pool(models.Model):
         help_text="How long the next in line has to accept. 0 gives them the slot directly.",
     )
     required_chat = models.CharField(
-        max_length=40,
+        max_length=200,
         blank=True,
-        validators=[validators.validate_chat],
-        help_text="Only members of this chat can claim: its @username or id. "
-        "The bot must be an admin there.",
+        validators=[chats.validate_reference],
+        help_text="Only members of this chat can claim: its @username, t.me link or id. The bot "
+        "must be an admin there. Dibs puts the id in place of a name, which can change hands.",
     )
     join_url = models.URLField(
         "link to join", blank=True, help_text="Shown to non-members. Needed for a private chat."
@@ -97,6 +98,8 @@ class Pool(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # Final. The times stay as they were planned.
     called_off_at = models.DateTimeField(null=True, blank=True, editable=False)
+    # After a restore, until an operator resumes the pool or withdraws its unused codes.
+    stock_in_doubt = models.BooleanField(default=False, db_default=False, editable=False)
 
     objects = PoolQuerySet.as_manager()
 
@@ -108,9 +111,10 @@ class Pool(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.title
+        return self.title if self.title == self.slug else f"{self.title} ({self.slug})"
 
     def clean(self) -> None:
+        self.required_chat = chats.plain_chat(self.required_chat)
         if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
             raise ValidationError({"closes_at": "The pool must close after it opens."})
         if "{code}" in self.win_message and not self.uses_codes:
@@ -140,6 +144,13 @@ class Pool(models.Model):
                 f"{self.slug} has been called off, which is final. Copy it to run it again."
             )
 
+    def refuse_if_in_doubt(self) -> None:
+        if self.stock_in_doubt:
+            raise Refused(
+                f"The unused codes of {self.slug} may have been given out since the backup. "
+                "Withdraw them and import new ones, or check them and resume the pool."
+            )
+
     def shut_because(self, now: datetime) -> Refusal | None:
         if self.called_off_at:
             return Refusal.CALLED_OFF
@@ -150,15 +161,29 @@ class Pool(models.Model):
         return Refusal.PAUSED if self.paused else None
 
 
+class CodeManager(models.Manager["Code"]):
+    def get_queryset(self) -> models.QuerySet["Code"]:
+        """The codes of an import come into being together, at its end."""
+        under_way = LongAction.objects.running().values("pk")
+        return super().get_queryset().exclude(import_id__in=under_way)
+
+
 class Code(models.Model):
     class State(models.TextChoices):
         STOCK = "stock"
         ASSIGNED = "assigned"
-        RETIRED = "retired"  # Revealed, then released or replaced. It is never given again.
+        RETIRED = "retired"  # Seen, then released or replaced. Only a restock brings it back.
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="codes", db_index=False)
     value = models.CharField(max_length=256)
     state = models.CharField(max_length=10, choices=State, default=State.STOCK)
+    # When someone other than its holder may first have seen it as theirs.
+    seen_at = models.DateTimeField(null=True, blank=True)
+    # The long action that stored it.
+    import_id = models.BigIntegerField(null=True, blank=True)
+
+    objects = CodeManager()
+    with_incoming = models.Manager["Code"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(name="code_once_a_pool", fields=["value", "pool"])]

@@ -12,7 +12,7 @@ from bot.models import Chore, Message, SeenUpdate, SupportTexts
 from bot.outbox import broadcasts, posts
 from bot.sandbox import Cut
 from pools.api import keys
-from pools.lifecycle import create_pool
+from pools.lifecycle import call_off, create_pool
 from pools.models import ApiKey, Claim
 from pools.operating import replace_code
 from tests.config.accounts import logged_in, read
@@ -41,6 +41,7 @@ def used(dibs, telegram):
     dibs.drain()
     dibs.say(person, "/mine")
     dibs.post(person.charge(dibs.say(person, "/claim paid")[-1], deliver=False))
+    call_off(create_pool("gone", "command", title=MARKUP), "command")
     posts.announce(pool, -100, "command")
     text = f"Use <code>{CODE}-9</code> {MARKUP.replace('<', '&lt;')}"
     broadcasts.save_draft(MARKUP, text, "command", pool=pool)

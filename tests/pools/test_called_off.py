@@ -60,6 +60,7 @@ def test_the_audit_notices_a_call_off_undone_by_hand():
     assert audit() == [
         "gig: the pool and the ledger disagree on whether it is called off",
         "gig: 1 slots or places in line were given after the call-off",
+        "gig: 1 claims are live although the call-off has ended",
     ]
 
 

@@ -3,13 +3,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db.models import Count
+from django.db.models import Count, Max
 
 from bot.models import Broadcast, Post
 from config.deployment import restoring
 from config.deployment.running import require_migrations
 from pools.kit import commands
-from pools.models import Code, Pool
+from pools.models import Code, Event, Pool
 
 
 class Command(commands.Command):
@@ -17,12 +17,15 @@ class Command(commands.Command):
 
     def handle(self, **options: Any) -> None:
         require_migrations()
+        last_event = Event.objects.aggregate(last=Max("pk", default=0))["last"]
         posts = restoring.freeze()
         try:
             if settings.TELEGRAM_BOT_TOKEN:
                 call_command("reconcilepayments", stdout=self.stdout)
             else:
                 self.stdout.write("Payments are not reconciled: TELEGRAM_BOT_TOKEN is not set.")
+            restoring.finish_actions()
+            restoring.doubt_codes_of(Pool.objects.all())
         except CommandError as error:
             raise CommandError(
                 "Pools and sending are paused, but payments are not reconciled. Mend this and run "
@@ -31,10 +34,10 @@ class Command(commands.Command):
         finally:
             # The buyer of a forgotten sale was probably told at the time.
             unknown = restoring.doubt_messages()
-            self.stdout.write("\n".join(_report(unknown, posts)))
+            self.stdout.write("\n".join(_report(unknown, posts, last_event)))
 
 
-def _report(unknown: int, posts: list[Post]) -> Iterator[str]:
+def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
     resumable = Pool.objects.filter(paused=True, called_off_at=None)
     paused = resumable.order_by("pk").values_list("slug", flat=True)
     yield f"Sending is paused. Paused pools: {', '.join(paused) or 'none'}."
@@ -44,6 +47,14 @@ def _report(unknown: int, posts: list[Post]) -> Iterator[str]:
         yield (
             f"Warning: the {count:,} unused codes of {slug} may have been given out since the "
             "backup. Check them with their issuer, or replace them, before you resume it."
+        )
+    recovered = Event.objects.filter(
+        kind=Event.Kind.PAID, pk__gt=last_event, claim__code__isnull=False
+    )
+    if claims := [str(pk) for pk in recovered.order_by("pk").values_list("claim", flat=True)]:
+        yield (
+            "Warning: the recovered sales with these claims have codes from that stock, perhaps "
+            f"not the ones that their buyers were sent: {', '.join(claims)}."
         )
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.PAUSED).order_by("pk"):
         yield f"The broadcast {broadcast.key} is paused. If it went out since, cancel it."

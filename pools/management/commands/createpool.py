@@ -37,7 +37,12 @@ class Command(commands.Command):
         add("--link-only", action="store_false", dest="listed", help="leave it out of /pools")
         add("--waitlist", action="store_true")
         add("--offer-seconds", type=int, metavar="N", help="offer a freed slot for this long")
-        add("--require-chat", dest="required_chat", metavar="CHAT", help="its id or @username")
+        add(
+            "--require-chat",
+            dest="required_chat",
+            metavar="CHAT",
+            help="its @username, t.me link or id",
+        )
         add("--join-url", metavar="URL", help="where non-members can join")
         add("--price-stars", type=int, metavar="N")
         add("--hold-seconds", type=int, metavar="N", help="time to pay (default 600)")

@@ -7,11 +7,15 @@ from pools.lifecycle import find_pool
 
 
 class Command(commands.Command):
-    help = "Write a pool's unused codes to standard output, as CSV."
+    help = "Write the codes that a withdrawal would remove to standard output, as CSV."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
 
     def handle(self, *, slug: str, **options: Any) -> None:
-        for line in unused_codes_csv(find_pool(slug)):
+        pool = find_pool(slug)
+        if pool.price_stars:
+            # A hold that has lapsed goes to the waitlist, whose invoices this process signs.
+            commands.signing.send(self)
+        for line in unused_codes_csv(pool):
             self.stdout.write(line, ending="")

@@ -1,6 +1,7 @@
 import json
 
 from django.contrib.admin.models import LogEntry
+from django.contrib.messages import get_messages
 from django.test import Client
 
 from pools.admin.display import page_of
@@ -106,7 +107,10 @@ def test_a_bulk_action_asks_first_and_spares_rows_that_came_later(ann):
     claims_of(pool, 4)
     operate(ann, first, "release")
     done = ann.post(asked.context["action"], Fields(asked.text).values)
-    assert told(done) == "1 left unchanged. The claim has already ended."
+    assert [str(message) for message in get_messages(done.wsgi_request)][-2:] == [
+        "1 left unchanged. The claim has already ended.",
+        "Release: done for 2 of 2.",
+    ]
     assert standing(pool) == {4: "granted"}
 
 

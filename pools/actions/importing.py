@@ -1,0 +1,74 @@
+"""Importing codes, all or none.
+
+Each step stores some codes under the import's id, which hides them from `Code.objects` for as long
+as the import runs. The last step raises the capacity and ends the import, so they come into stock
+together, and no transaction has to touch them all.
+"""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from pools import queries, stock
+from pools.actions import running
+from pools.books import open_books
+from pools.errors import Refused
+from pools.locks import lock_pools
+from pools.models import Code, LongAction, Pool
+
+KIND = LongAction.Kind.IMPORT
+CODES_A_STEP = 5000
+
+
+def start(pool: Pool, codes: Sequence[str], actor: str) -> LongAction:
+    unique = list(dict.fromkeys(codes))
+    stock.refuse_unless_it_takes_codes(pool)
+    with transaction.atomic():
+        action = running.start(KIND, actor, unique, CODES_A_STEP, pool=pool)
+        # Locked only now: storing a million codes takes a moment.
+        lock_pools([pool.pk])
+        if under_way(pool).exclude(pk=action.pk).exists():
+            raise Refused(f"An import into {pool.slug} is under way. Wait for its end.")
+    return action
+
+
+def under_way(pool: Pool) -> QuerySet[LongAction]:
+    return pool.actions.running().filter(kind=KIND)
+
+
+def result(action: LongAction) -> stock.Added:
+    if action.refusal:
+        raise Refused(action.refusal)
+    added = action.tally["added"]
+    return stock.Added(added, action.total - added, action.tally["in_other_pools"])
+
+
+def _step(action: LongAction) -> bool:
+    assert action.pool_id
+    codes = running.take_batch(action)
+    with open_books(action.pool_id, action.actor) as books:
+        stock.refuse_unless_it_takes_codes(books.pool)
+        fresh, elsewhere = stock.sift(books.pool, codes)
+        queries.add_stock(action.pool_id, fresh, import_id=action.pk)
+        action.count(added=len(fresh), in_other_pools=elsewhere)
+        if not action.left:
+            # Before the books close, because the waitlist needs the codes.
+            LongAction.objects.filter(pk=action.pk).update(state=LongAction.State.DONE)
+            stock.count_in(books, action.tally["added"])
+    return not action.left
+
+
+def _undo(action: LongAction) -> bool:
+    stored = Code.with_incoming.filter(
+        pool=action.pool_id, state=Code.State.STOCK, import_id=action.pk
+    )
+    ids = list(stored.order_by("-pk").values_list("pk", flat=True)[:CODES_A_STEP])
+    Code.with_incoming.filter(pk__in=ids).only("pk").delete()
+    action.tally, action.done = {}, 0
+    return len(ids) < CODES_A_STEP
+
+
+running.PROCEDURES[KIND] = running.Procedure(
+    _step, lambda action: f"Codes added: {action.tally['added']:,}.", _undo
+)

@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from pools.kit import commands
+from pools.lifecycle import find_pool
+from pools.management.holders import HOLDER_HELP, read_key
+from pools.operating import grant, how_told
+
+
+class Command(commands.Command):
+    help = "Give someone a slot for free, whatever the pool's times, pause or required chat."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("holder", help=HOLDER_HELP)
+
+    def handle(self, *, slug: str, holder: str, **options: Any) -> None:
+        pool = find_pool(slug)
+        if pool.price_stars:
+            # A hold that has lapsed goes to the waitlist, whose invoices this process signs.
+            commands.signing.send(self)
+        claim = grant(pool, read_key(holder), commands.ACTOR)
+        self.stdout.write(f"{claim.holder} has a slot in {pool.slug}: claim {claim.pk}.")
+        if note := how_told(claim):
+            self.stdout.write(note)
