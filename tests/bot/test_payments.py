@@ -16,8 +16,6 @@ from tests.pools.rig import ACTOR, counts, standing
 from tests.support.driver import buttons
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.once
-
 
 def test_a_buyer_gets_the_code_only_after_paying(dibs, shop, ann):
     change_pool(shop.pool, ACTOR, capacity=0)

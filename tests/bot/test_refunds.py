@@ -13,8 +13,6 @@ from tests.bot.shop import PRICE, charge_id, payment_states, told, warnings
 from tests.pools.rig import ACTOR, counts, holder, standing
 from tests.support.driver import buttons
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def paid(dibs, shop, ann):

@@ -118,12 +118,15 @@ def test_a_late_payment_gets_a_slot_that_is_free(clock, pool, hold):
     assert (fresh(hold).state, standing(pool)) == ("expired", {1: "granted"})
 
 
+# By the reason that each is refunded for.
 OBSTACLES = {
-    "the slot is taken": lambda pool: ask(pool, 2),
-    "the pool is closed": lambda pool: change_pool(pool, ACTOR, closes_at=timezone.now()),
-    "the pool is paused": lambda pool: change_pool(pool, ACTOR, paused=True),
-    "the buyer is banned": lambda pool: set_banned(holder(1), True, ACTOR),
-    "the price has changed": lambda pool: (change_pool(pool, ACTOR, price_stars=6), ask(pool, 1)),
+    "too_late": lambda pool: ask(pool, 2),
+    "closed": lambda pool: change_pool(pool, ACTOR, closes_at=timezone.now()),
+    "not_open": lambda pool: change_pool(pool, ACTOR, opens_at=timezone.now() + timedelta(1)),
+    "paused": lambda pool: change_pool(pool, ACTOR, paused=True),
+    "called_off": lambda pool: call_off(pool, ACTOR),
+    "banned": lambda pool: set_banned(holder(1), True, ACTOR),
+    "price_changed": lambda pool: (change_pool(pool, ACTOR, price_stars=6), ask(pool, 1)),
 }
 
 
@@ -132,7 +135,7 @@ def test_a_late_payment_is_refunded_if(clock, pool, hold, obstacle):
     clock.shift(HOLD_SECONDS)
     change_pool(pool, ACTOR)  # Any change lapses what is overdue.
     OBSTACLES[obstacle](pool)
-    assert why_refunded(pay(hold)) == "too_late"
+    assert why_refunded(pay(hold)) == obstacle
 
 
 def test_a_late_payment_does_not_overtake_the_waitlist_even_before_the_sweep(clock, pool, hold):
