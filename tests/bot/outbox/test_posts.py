@@ -46,7 +46,7 @@ def test_the_count_follows_by_throttled_edits(dibs, pool, clock):
     assert post(dibs)["text"].endswith(f"1 of 3 left\n{LINK}")
     clock.shift(1801)
     assert post(dibs)["text"].endswith(f"Closed\n{LINK}")
-    assert list(buttons(post(dibs))) == [""]
+    assert list(buttons(post(dibs))) == ["Winners: collect here"]
 
 
 def test_a_post_for_the_opening_follows_a_change_of_time_and_goes_once(dibs, pool, clock):
