@@ -6,7 +6,8 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from pools.kit.admin import ReadOnlyAdmin, may_see_codes
-from pools.models import Claim, Event, Holder
+from pools.models import Holder
+from pools.revealing import holders_of
 
 M = TypeVar("M", bound=Model)
 
@@ -18,9 +19,7 @@ def find_people(term: str, request: HttpRequest) -> QuerySet[Holder]:
     for spelling in [term] if term.isascii() else {term, term.lower(), term.title()}:
         match |= Q(name__icontains=spelling)
     if may_see_codes(request):
-        given = Claim.objects.filter(code__value=term).values_list("holder")
-        replaced = Event.objects.filter(code__value=term).values_list("holder")
-        match |= Q(pk__in=[holder for (holder,) in given.union(replaced)])
+        match |= Q(pk__in=holders_of(term))
     return Holder.objects.filter(match)
 
 
