@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from bot.channels.causes import MAY_NOT_POST, cure_for_post
-from bot.channels.lookup import WAIT, bot_may_post, find_place, look_up
+from bot.channels.lookup import WAIT, Chat, bot_may_post, find_place, look_up
 from bot.models import Contact, Message, Post, SeenUpdate
 from bot.outbox.posts import announce
 from bot.registration import learn_username, webhook_url
@@ -34,6 +34,10 @@ class LiveCheck:
     pool: Pool
     post: Post
     claim: Claim
+    chat: Chat
+    topic_id: int
+    username: str
+    was_led_to_bot: bool
 
     def __init__(self, chat: str, patience: float, report: Callable[[Finding], None]) -> None:
         self.named, self.patience, self.report = chat, patience, report
@@ -117,7 +121,8 @@ class LiveCheck:
 
     def _collect(self) -> str:
         bot = f"@{self.username}"
-        self._ask("collect", f"Telegram now opens {bot}. Press Start if it shows that button.")
+        if self.was_led_to_bot:
+            self._ask("collect", f"Telegram now opens {bot}. Press Start if it shows that button.")
         news = self.claim.messages.filter(kind=Message.Kind.NEWS).order_by("-pk")
         starts = scratch.updates_about(self.pool).filter(kind="message")
         settled = news.exclude(state__in=[*Message.PENDING, State.CANCELLED])
@@ -137,13 +142,17 @@ class LiveCheck:
                 f"pressed Start: {_why_nothing_arrives()}"
             )
         self._require_sent(settled.first(), "The code")
-        if self.was_led_to_bot and not self._wait(starts.exists, min(self.patience, BRIEF_SECONDS)):
-            raise Doubt(
-                f"The code was sent, but only because this account had started {bot} before: "
-                "no Start came from the link. Run this again with an account that never has."
+        if not self.was_led_to_bot:
+            return (
+                f"The code was sent at once, because this account had started {bot}. "
+                "To try a newcomer's way there, run this again with one that has not."
             )
-        how = "followed the link, and" if starts.exists() else "had started the bot, and"
-        return f"The winner {how} was sent their code."
+        if not self._wait(starts.exists, min(self.patience, BRIEF_SECONDS)):
+            raise Doubt(
+                f"The code was sent, but not through the link to {bot} that answered the press. "
+                "If the app did not open it, update the app and run this again."
+            )
+        return "The winner followed the link, and was sent their code."
 
     def _edit(self) -> str:
         edits = Message.objects.filter(edited_post=self.post, created_at__gte=self.claim.claimed_at)
