@@ -3,11 +3,15 @@
 import ipaddress
 from base64 import b64encode
 from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment
+from urllib.request import getproxies_environment, proxy_bypass
 
 # As TELEGRAM_PROXY_URL, this sets the usual variables aside.
 NO_PROXY = "none"
 DEFAULT_PORTS = {"http": 80, "socks5": 1080}
+MALFORMED = (
+    "it must look like http://host:3128 or socks5://user:password@host:1080, "
+    "with any / ? # or space in the login percent-encoded"
+)
 
 
 def normalized(url: str) -> str:
@@ -16,12 +20,9 @@ def normalized(url: str) -> str:
         parts = urlsplit(url)
         port = parts.port
     except ValueError:
-        parts = port = None
-    if not parts or not parts.hostname or port == 0 or parts.path.strip("/") or {*url} & {*"?# "}:
-        raise ValueError(
-            "it must look like http://host:3128 or socks5://user:password@host:1080, "
-            "with any / ? # or space in the login percent-encoded"
-        )
+        raise ValueError(MALFORMED) from None
+    if not parts.hostname or port == 0 or parts.path.strip("/") or {*url} & {*"?# "}:
+        raise ValueError(MALFORMED)
     # The proxy always looks Telegram's name up, which is what socks5h asks for.
     scheme = "socks5" if parts.scheme == "socks5h" else parts.scheme
     if scheme not in DEFAULT_PORTS:
@@ -35,11 +36,7 @@ def usual_proxy(api_url: str) -> str:
     """What HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY say. Loopback is never proxied."""
     api, named = urlsplit(api_url), getproxies_environment()
     kind = api.scheme if api.scheme in named else "all"
-    if (
-        kind not in named
-        or _is_loopback(api.hostname or "")
-        or proxy_bypass_environment(api.netloc)
-    ):
+    if kind not in named or _is_loopback(api.hostname or "") or proxy_bypass(api.netloc):
         return ""
     try:
         return normalized(named[kind] if "://" in named[kind] else f"http://{named[kind]}")

@@ -190,6 +190,7 @@ def test_a_code_that_came_without_the_link_does_not_prove_the_link(visit):
     report = visit.run()
     assert verdicts(report) == ["ok", "ok", "ok", "warn", "ok", "ok"]
     assert "not through the link" in report["collect"]
+    visit.assert_nothing_is_left()
     assert "run this again with one that has not" in visit.run()["collect"]
 
 
