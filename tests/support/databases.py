@@ -11,6 +11,8 @@ from config.rehearsal.deployment import Deployment
 from config.rehearsal.postgres import Databases, Postgres
 
 SERVER = pytest.StashKey[Postgres]()
+# Every test depends on it, so it has room for a machine under heavy load.
+MIGRATING_SECONDS = 600
 
 
 def server_of(config):
@@ -49,7 +51,7 @@ def migrated_template(postgres, pytestconfig, tmp_path_factory):
         if noted := note.read():
             return Deployment(shared / "template", noted.strip())
         template = Deployment(shared / "template", postgres and postgres.create_database())
-        template.run("migrate", check=True)
+        template.run("migrate", check=True, timeout=MIGRATING_SECONDS)
         print(template.database_url or "", file=note)
         return template
 

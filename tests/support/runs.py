@@ -16,7 +16,7 @@ MARKERS = {
     "once": "runs on one database, although its module or its fixtures ask for both",
 }
 # Tests with these start processes, and take seconds where others take milliseconds.
-SLOW_FIXTURES = {"deployment", "migrated_template", "operator", "browser"}
+SLOW_FIXTURES = {"deployment", "rehearsed", "operator", "browser"}
 
 
 def pytest_addoption(parser):
