@@ -13,6 +13,7 @@ from bot.models import Message, Post
 from bot.outbox.poststatus import Status, status_of, whole
 from bot.outbox.queue import enqueue_one
 from pools.kit import jobs
+from pools.kit.bots import of_this_bot
 from pools.models import Event, Pool
 
 State = Message.State
@@ -100,6 +101,7 @@ def _editable(now: datetime) -> QuerySet[Post]:
         Q(last_edit=None) | Q(last_edit__state__in=[State.SENT, State.CANCELLED]),
         # One that has not left yet is reworded where it waits.
         Q(message__telegram_message_id__isnull=False) | Q(message__state=State.QUEUED),
+        of_this_bot("message__bot_id"),
         checked_at__lte=now - EDIT_EVERY,
         given_up_by="",
         # A post in a group that has since become a supergroup cannot be reached any more.

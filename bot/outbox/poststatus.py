@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from bot.channels.causes import cure_for_post, means_post_is_gone
 from bot.models import Message, Post
+from pools.kit.bots import is_this_bot
 
 State = Message.State
 
@@ -21,11 +22,12 @@ class Status(TextChoices):
     EDIT_REFUSED = "edit_refused", "Out of date: edit refused"
     GONE = "gone", "Deleted in Telegram"
     LEFT_BEHIND = "left_behind", "Not updated since the group became a supergroup"
+    ANOTHER_BOT = "another_bot", "Belongs to another bot: no longer works"
     GIVEN_UP = "given_up", "No longer updated"
 
 
 # Those from which one click makes the post anew.
-CAN_POST_AGAIN = (Status.REFUSED, Status.GONE, Status.LEFT_BEHIND)
+CAN_POST_AGAIN = (Status.REFUSED, Status.GONE, Status.LEFT_BEHIND, Status.ANOTHER_BOT)
 CAN_GIVE_UP = (Status.WAITING, Status.BLOCKED, Status.EDIT_REFUSED, *CAN_POST_AGAIN)
 
 
@@ -46,6 +48,9 @@ def status_of(post: Post) -> Status:
         return Status.BLOCKED if post.obstacle else Status.WAITING
     if not message or message.state == State.CANCELLED:
         return Status.NOT_MADE
+    # One that is queued waits for the decision about all that was the other bot's.
+    if not (is_this_bot(message.bot_id) or message.state in Message.PENDING or post.given_up_by):
+        return Status.ANOTHER_BOT
     if message.state == State.FAILED:
         return Status.NOT_MADE if post.given_up_by else Status.REFUSED
     if message.state != State.SENT:
@@ -68,7 +73,7 @@ def advice_on(post: Post) -> str:
             error, then = post.message.error, "Then press Post again, next to the post."
         case Status.EDIT_REFUSED:
             error, then = _refusal_of_edit(post), "Dibs tries again by itself."
-        case Status.GONE | Status.LEFT_BEHIND:
+        case Status.GONE | Status.LEFT_BEHIND | Status.ANOTHER_BOT:
             return "Press Post again for a new one, or Give up if none is wanted."
         case _:
             return ""

@@ -40,7 +40,9 @@ class Recorder:
         held = {(rank, pk) for rank, model in enumerate(ORDER) for pk in self.locked(model)}
         for rank, _ in held - self.held:
             self.taken.add(ORDER[rank])
-            if later := [ORDER[each] for each, _ in held & self.held if each > rank]:
+            later = [ORDER[each] for each, _ in held & self.held if each > rank]
+            # A statement that waits for no lock can close no cycle.
+            if later and "SKIP LOCKED" not in sql:
                 self.out_of_order.append(f"{ORDER[rank].__name__} after {later[0].__name__}")
         self.held = held
         return result
@@ -121,7 +123,6 @@ def a_person_is_banned(dibs, buyer):
 
 def a_person_is_erased(dibs, buyer):
     operating.erase(Holder.objects.get(), "test")
-    dibs.drain()
 
 
 def a_pool_is_called_off(dibs, buyer):
@@ -171,6 +172,7 @@ def a_broadcast_is_cancelled(dibs, buyer):
 def test_locks_are_taken_in_order(dibs, buyer, path):
     with recording() as recorder:
         path(dibs, buyer)
+        dibs.drain()
     assert Message in recorder.taken
     assert recorder.out_of_order == []
 

@@ -8,8 +8,9 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from bot.models import Broadcast, Contact, Message
+from bot.models import Broadcast, Contact, Message, Post
 from bot.outbox import broadcasts, changeover, posts, rule, unknown
+from bot.outbox.poststatus import Status, status_of
 from bot.outbox.queue import enqueue_one
 from bot.sandbox import Cut, Error, Sandbox
 from pools.lifecycle import create_pool
@@ -116,6 +117,12 @@ def test_the_old_bots_messages_are_neither_resent_nor_edited(dibs, new, use, que
     clock.shift(10)
     dibs.drain()
     assert new.calls == []
+
+    assert status_of(Post.objects.get()) == Status.ANOTHER_BOT
+    new.add_chat(-1001234)
+    posts.post_again(Post.objects.get(), "test")
+    dibs.drain()
+    assert (status_of(Post.objects.get()), len(new.messages(-1001234))) == (Status.LIVE, 1)
 
 
 @pytest.fixture
