@@ -8,6 +8,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import connection, reset_queries
+from django.db.models import Q
 from django.utils import timezone
 
 from bot.models import Chore
@@ -20,6 +21,8 @@ TICK_SECONDS = 1.0
 HEARTBEAT_SECONDS = 5
 # A chore that failed is tried again after this, if it is not due sooner anyway.
 RETRY_SECONDS = 60
+# A worker of another version, which has the job, would have tried it again by then.
+ABANDONED = timedelta(minutes=10)
 
 
 def sweep() -> None:
@@ -90,16 +93,28 @@ def _watch(job: jobs.Job) -> None:
 
 
 def _report_sweeps(errors: dict[str, str]) -> None:
-    """A sweep has a row only while it fails, and so has the sender, which renews its own."""
+    """A sweep has a row only while it fails."""
     if _take("heartbeat", HEARTBEAT_SECONDS):
-        not_renewed = timezone.now() - timedelta(seconds=HEARTBEAT_SECONDS)
-        Chore.objects.filter(pk="send", ran_at__lt=not_renewed).delete()
+        _forget_old_failures()
     shown = dict(Chore.objects.filter(pk__in=errors).values_list("pk", "error"))
     for name, error in errors.items():
         if error and error != shown.get(name):
             Chore.show_failure(name, error)
         elif not error and name in shown:
             Chore.objects.filter(pk=name).delete()
+
+
+def _forget_old_failures() -> None:
+    """The sender's, once it stops renewing it, and those of jobs that nobody runs any more."""
+    now = timezone.now()
+    mended = Q(pk="send", ran_at__lt=now - timedelta(seconds=HEARTBEAT_SECONDS))
+    running = [job.name for job in (*jobs.sweeps(), *jobs.chores()) if _is_able(job)]
+    abandoned = Q(ran_at__lt=now - ABANDONED) & ~Q(pk__in=running)
+    Chore.objects.exclude(error="").filter(mended | abandoned).delete()
+
+
+def _is_able(job: jobs.Job) -> bool:
+    return bool(settings.TELEGRAM_BOT_TOKEN) or not job.needs_token
 
 
 def _do_due_chores() -> None:
@@ -110,8 +125,7 @@ def _do_due_chores() -> None:
 
 
 def _do_if_due(job: jobs.Job) -> None:
-    able = settings.TELEGRAM_BOT_TOKEN or not job.needs_token
-    if able and not stopping.is_set() and _take(job.name, job.every):
+    if _is_able(job) and not stopping.is_set() and _take(job.name, job.every):
         row = Chore.objects.filter(pk=job.name)
         if error := _failure_of(job.name, job.run):
             soon = timezone.now() + timedelta(seconds=min(job.every, RETRY_SECONDS))

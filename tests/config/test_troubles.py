@@ -1,32 +1,23 @@
 """Each row of `tests/config/troubles` is brought about, seen, cured, and seen to clear."""
 
+import ast
 import inspect
 import io
 import json
 from html import unescape
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
 from django.utils.html import strip_tags
 
-from bot import registration
+from config.monitoring import warnings
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import find_warnings
-from config.rehearsal.processes import refusing_port
 from tests.config.accounts import logged_in, read
 from tests.config.troubles import ROWS
 
 ALL_IS_WELL = "Everything is all right"
-
-
-@pytest.fixture
-def install(healthy, dibs, settings, monkeypatch):
-    """Telegram knows the webhook. The driver delivers the updates, so nothing calls it."""
-    # A worker drops its connection after a failure, and the test's transaction is on this one.
-    monkeypatch.setattr(connection, "close", lambda: None)
-    settings.PUBLIC_URL = f"https://localhost:{refusing_port()}"
-    registration.register_webhook()
 
 
 def status(*flags):
@@ -56,6 +47,7 @@ def test_a_trouble_shows_until_it_is_cured(request, install, key, also, row):
         assert words in page
         assert words in printed
     assert ALL_IS_WELL not in page
+    assert "`" not in page + printed
     read(operator, warning.path)
     with pytest.raises(CommandError) as failure:
         status("--check")
@@ -65,3 +57,18 @@ def test_a_trouble_shows_until_it_is_cured(request, install, key, also, row):
     assert keys() == []
     assert ALL_IS_WELL in home_page(operator)
     assert "No warnings." in status("--check")
+
+
+def keys_in_the_source():
+    """The first argument of each `Concern(...)`, up to any colon."""
+    for module in Path(warnings.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(module.read_text())):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Concern":
+                key = node.args[0]
+                start = key.values[0] if isinstance(key, ast.JoinedStr) else key
+                assert isinstance(start, ast.Constant), f"{module.name}:{node.lineno} hides its key"
+                yield start.value.partition(":")[0]
+
+
+def test_every_warning_has_a_row():
+    assert set(keys_in_the_source()) == {key.partition(":")[0] for key, *_ in ROWS}

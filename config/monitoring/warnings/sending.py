@@ -48,7 +48,8 @@ def _why_nothing_leaves(figures: Figures) -> Concern | None:
         return Concern(
             "telegram_unreachable",
             "Telegram cannot be reached",
-            "Check the network and TELEGRAM_API_URL. The messages wait, and leave by themselves.",
+            "Check the network, TELEGRAM_API_URL and any TELEGRAM_PROXY_URL. "
+            "The messages wait, and leave by themselves.",
             *WAITING,
         )
     overdue = oldest and max(oldest, pace.wait_until) < now - STALL

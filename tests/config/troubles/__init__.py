@@ -36,5 +36,19 @@ def run_chores(*names):
     background.do_chores()
 
 
+def work_for(time_machine, seconds, meanwhile=lambda: None):
+    """Move the clock on, with a worker's round every three seconds."""
+    for _ in range(0, seconds, 3):
+        skip(time_machine, 3)
+        meanwhile()
+        background.do_chores()
+
+
+def skip(time_machine, seconds):
+    """Move the clock on at a stroke, and let a worker sweep."""
+    time_machine.move_to(timezone.now() + timedelta(seconds=seconds))
+    background.sweep()
+
+
 for _subject in iter_modules(__path__):
     import_module(f"{__name__}.{_subject.name}")
