@@ -15,6 +15,7 @@ from bot.telegram.updates import parse_update
 from pools.admin.display import page_of
 from pools.admin.people import NEWEST, Entry, HolderAdmin
 from pools.kit.admin import badge, may_see_codes
+from pools.kit.bots import is_this_bot
 from pools.models import Holder
 
 DOINGS = {
@@ -32,7 +33,8 @@ MEANINGS: dict[str, str] = {
 def reachability(holder: Holder) -> str:
     if holder.telegram_id is None:
         return "not_on_telegram"
-    if not (contact := getattr(holder, "contact", None)):
+    contact = getattr(holder, "contact", None)
+    if not contact or not is_this_bot(contact.bot_id):
         return "never_started"
     return "blocked" if contact.blocked else "reachable" if contact.subscribed else "unsubscribed"
 
@@ -51,8 +53,10 @@ class TelegramHolderAdmin(HolderAdmin):
 
     def page_context(self, request: HttpRequest, row: Holder) -> dict[str, Any]:
         queued = Message.objects.filter(chat_id=row.telegram_id or 0, state=Message.State.QUEUED)
+        theirs = SeenUpdate.objects.filter(user_id=row.telegram_id or 0)
         return {
             **super().page_context(request, row),
+            "failed_updates": theirs.filter(state=SeenUpdate.State.FAILED).count(),
             "reachability": reachability(row),
             "queued": queued.count(),
             "pace": Pace.objects.first(),

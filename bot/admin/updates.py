@@ -115,7 +115,13 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
             raise Refused(NOT_FAILED)
         if not failed.run_again(seen):
             raise Refused("It did not go through this time either. Its page has the error.")
-        return "It went through."
+        if seen.kind not in failed.ANSWERED_ON_THE_SPOT:
+            return "It went through."
+        seen.refresh_from_db()
+        done = "It went through, too late for a pop-up"
+        if seen.kind == "pre_checkout_query":
+            done = "A checkout cannot be approved late, and nothing was charged"
+        return f"{done}: {seen.outcome.rpartition('; ')[2]}."
 
     @operation(
         "Dismiss",

@@ -1,7 +1,7 @@
 """Handling a batch of requests inside the inbox's transaction, each by its route."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.utils import timezone
 
@@ -21,13 +21,19 @@ from pools.queries import pools_named
 Routed = tuple[Route, Turn]
 
 
-def handle(requests: Sequence[Request], bot_username: str) -> list[Response]:
+def handle(
+    requests: Sequence[Request],
+    bot_username: str,
+    once_locked: Callable[[Iterable[Holder]], object] | None = None,
+) -> list[Response]:
     if not requests:
         return []
     keys = [Holder.key_of(request.user.id) for request in requests]
     names = {key: (r.user.name, r.user.username) for key, r in zip(keys, requests, strict=True)}
     began = timezone.now()
     holders = lock_holders(names)
+    if once_locked:
+        once_locked(holders.values())
     contacts = Contacts(holders.values())
     by_slug = pools_by_slug(requests)
     batch: list[Routed] = []

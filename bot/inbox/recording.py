@@ -2,20 +2,27 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from bot import queries
 from bot.identity import bot_id
 from bot.inbox.dispatch import handle
+from bot.inbox.erased import respect_erasure
 from bot.models import SeenUpdate
 from bot.registration import own_username
 from bot.requests import Ignored, Request, interpret
 from bot.telegram.updates import Update
-from bot.visits import Response
+from bot.turns import Response
+from pools.kit import jobs
+from pools.locks import lock_holders
+from pools.models import Holder
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +36,7 @@ class Incoming:
     update: Update
     request: Request | None = None
     why_ignored: str = ""
+    arrived_at: datetime = field(default_factory=timezone.now)
 
     def read(self) -> None:
         try:
@@ -75,8 +83,38 @@ def record_failure(incoming: Incoming, traceback: str) -> Answer:
     with transaction.atomic():
         seen = mark_seen([incoming], State.FAILED)[incoming.update.id]
         if seen.is_new:
-            SeenUpdate.objects.filter(pk=seen.row_id).update(error=traceback.replace("\0", ""))
+            row = SeenUpdate.objects.filter(pk=seen.row_id)
+            row.update(error=traceback.replace("\0", ""))
+            if respect_erasure({seen.row_id: incoming}, _note_sender(incoming)):
+                # Without its payload it cannot be run again.
+                row.update(state=State.IGNORED, outcome="failed, then erased")
     return incoming.addressed(seen.answer)
+
+
+def _note_sender(incoming: Incoming) -> list[Holder]:
+    """Store who it came from, or an operator could not find a newcomer by name."""
+    content = incoming.update.content
+    part = content.message or content.callback_query or content.pre_checkout_query
+    user = (part and part.sender) or (content.my_chat_member and content.my_chat_member.sender)
+    if user and not user.is_bot and user.id > 0:
+        try:
+            with transaction.atomic():
+                names = {Holder.key_of(user.id): (user.name, user.username)}
+                return list(lock_holders(names).values())
+        except Exception as error:
+            # This may be the very step that failed, and the update must be kept all the same.
+            if jobs.is_passing(error):
+                raise
+    return _lock_known_senders([incoming])
+
+
+def _lock_known_senders(batch: Iterable[Incoming]) -> list[Holder]:
+    """An update that asks for nothing makes nobody a holder."""
+    if not (keys := {Holder.key_of(each.update.user_id) for each in batch if each.update.user_id}):
+        return []
+    with queries.ordinary_plans():
+        known = Holder.objects.filter(key__in=keys).order_by("key")
+        return list(known.select_for_update(no_key=True))
 
 
 def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
@@ -97,12 +135,12 @@ def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
 def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
     """Handle updates whose seen rows this transaction holds, and note what came of each."""
     requests = {row_id: each.request for row_id, each in new.items() if each.request}
-    responses = {
-        row_id: Response(each.why_ignored, ignored=True)
-        for row_id, each in new.items()
-        if not each.request
-    }
-    responses.update(zip(requests, handle(list(requests.values()), bot_username), strict=True))
+    idle = {row_id: each for row_id, each in new.items() if not each.request}
+    respect_erasure(idle, _lock_known_senders(idle.values()))
+    responses = {row_id: Response(each.why_ignored, ignored=True) for row_id, each in idle.items()}
+    once_locked = partial(respect_erasure, {row_id: new[row_id] for row_id in requests})
+    handled = handle(list(requests.values()), bot_username, once_locked)
+    responses.update(zip(requests, handled, strict=True))
     queries.save_outcomes(
         [
             (State.IGNORED if each.ignored else State.HANDLED, each.outcome[:200], each.answer, pk)

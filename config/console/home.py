@@ -7,9 +7,7 @@ from django.http import HttpRequest
 
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import find_warnings
-from pools.errors import Refusal
-from pools.kit.admin import badge
-from pools.models import Pool
+from pools.admin.figures import pool_badge
 
 # About a screenful. The list of pools has the rest.
 POOLS_SHOWN = 8
@@ -28,17 +26,13 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
         "figures": figures,
         "warnings": visible,
         "hidden_warnings": len(warnings) - len(visible),
-        "pools": [(pool, shut, _pool_badge(pool, shut)) for pool, shut in pools[:POOLS_SHOWN]],
+        "pools": [
+            (pool, shut, pool_badge(pool, figures.now)) for pool, shut in pools[:POOLS_SHOWN]
+        ],
         "time_to_finish": _roughly(timedelta(seconds=seconds)) if seconds else "",
         "oldest_wait": _roughly(figures.now - oldest_at) if oldest_at else "",
         "heartbeat_age": _roughly(figures.now - heartbeat_at) if heartbeat_at else "",
     }
-
-
-def _pool_badge(pool: Pool, shut: Refusal | None) -> str:
-    if shut:
-        return badge(shut.value, "Not open yet" if shut is Refusal.NOT_OPEN else "")
-    return badge("open" if pool.remaining else "full")
 
 
 def _roughly(span: timedelta) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import connection, reset_queries
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from bot.models import Chore
@@ -105,11 +105,12 @@ def _report_sweeps(errors: dict[str, str]) -> None:
 
 
 def _forget_old_failures() -> None:
-    """The sender's, once it stops renewing it, and those of jobs that nobody runs any more."""
+    """The sender's, once it stops renewing it, and those of chores that nobody runs any more."""
     now = timezone.now()
     mended = Q(pk="send", ran_at__lt=now - timedelta(seconds=HEARTBEAT_SECONDS))
     running = [job.name for job in (*jobs.sweeps(), *jobs.chores()) if _is_able(job)]
-    abandoned = Q(ran_at__lt=now - ABANDONED) & ~Q(pk__in=running)
+    # Only a chore is due again after it ran. Whoever shows another failure also clears it.
+    abandoned = Q(ran_at__lt=now - ABANDONED, due_at__gt=F("ran_at")) & ~Q(pk__in=running)
     Chore.objects.exclude(error="").filter(mended | abandoned).delete()
 
 

@@ -15,7 +15,7 @@ from django.db.models import F, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from bot.registration import chat_parameter
+from bot.channels.lookup import chat_parameter
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from config.models import Alert

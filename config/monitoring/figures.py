@@ -10,6 +10,7 @@ from django.utils import timezone
 from bot import identity
 from bot.inbox import reception
 from bot.models import BotProfile, Chore, Message, Pace, Reception, SeenUpdate
+from bot.outbox import rule
 from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
 from pools.models import Pool
 
@@ -115,11 +116,14 @@ def _updates_by_state() -> dict[str, int]:
 def _queue(now: datetime, pace: Pace) -> Queue:
     running = dict(running_broadcasts(now).values_list("pk", "paid"))
     paid = [pk for pk, is_paid in running.items() if is_paid]
-    ready = Message.objects.filter(
+    due = Message.objects.filter(
         Q(priority__lt=Message.Priority.BROADCAST) | Q(broadcast__in=list(running)),
         state=Message.State.QUEUED,
         due_at__lte=now,
-    ).aggregate(depth=Count("pk"), paid=Count("pk", Q(broadcast__in=paid)), oldest=Min("due_at"))
+    )
+    ready = rule.without_waiting(due).aggregate(
+        depth=Count("pk"), paid=Count("pk", Q(broadcast__in=paid)), oldest=Min("due_at")
+    )
     ordinary = ready["depth"] - ready["paid"]
     sending = max(ordinary / settings.TELEGRAM_SEND_RATE, ready["paid"] / PAID_RATE) / RATE_USED
     held = max((pace.wait_until - now).total_seconds(), 0) if ready["depth"] else 0

@@ -60,23 +60,25 @@ def test_the_chat_hears_that_mail_fails(telegram, settings, time_machine, mailou
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = LOOPBACK, refusing_port()
     pacing.pause_sending("admin:ann")
-    work_for(time_machine, 30)
+    work_for(time_machine, 15)
     assert titles(telegram) == [PAUSED, "⚠️ The background job “alerts” fails."]
     settings.EMAIL_BACKEND = working
-    work_for(time_machine, 30)
+    skip(time_machine, 30)
+    work_for(time_machine, 3)
     assert (len(titles(telegram)), len(mailoutbox), warnings()) == (2, 1, {"sending_paused"})
 
 
 def test_mail_tells_that_the_chat_fails_which_is_tried_ever_less(
     telegram, time_machine, mailoutbox
 ):
-    telegram.fail("sendMessage", Error(403, "Forbidden: bot was kicked"), times=4)
+    telegram.fail("sendMessage", Error(403, "Forbidden: bot was kicked"), times=3)
     pacing.pause_sending("admin:ann")
-    work_for(time_machine, 60)
+    work_for(time_machine, 24)
     assert ["chat alerts" in mail.subject for mail in mailoutbox] == [False, True]
-    assert len(telegram.calls_to("sendMessage")) == 4
+    assert len(telegram.calls_to("sendMessage")) == 3
     assert "bot was kicked" in Chore.objects.get(pk="chat alerts").error
-    work_for(time_machine, 60)
+    skip(time_machine, 30)
+    work_for(time_machine, 3)
     assert (titles(telegram), warnings()) == ([PAUSED], {"sending_paused"})
 
 

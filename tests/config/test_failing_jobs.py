@@ -73,7 +73,8 @@ def test_a_job_that_raises_shows_until_it_succeeds(registry, time_machine, regis
             raise error
 
     register("the next")(lambda: ran.append(True))
-    work_for(time_machine, 3)
+    background.sweep()
+    background.do_chores()
     assert (ran, warnings()) == ([True], {"chore_failing:a bad one"})
     assert Chore.objects.get(pk="a bad one").error == f"ValueError: {shown}"
     errors.clear()
@@ -92,8 +93,10 @@ def test_a_sender_that_raises_shows_until_it_stops_raising(time_machine, monkeyp
     assert warnings() == set()
 
 
-def test_the_failure_of_a_job_that_is_gone_does_not_show_for_ever(time_machine):
-    Chore.show_failure("of an old version", "ValueError: a bug")
+def test_the_failure_of_a_chore_that_is_gone_does_not_show_for_ever(registry, time_machine):
+    jobs.chore("of an old version", every=60)({}.popitem)
+    background.do_chores()
+    del jobs._jobs["of an old version"]
     work_for(time_machine, 3)
     assert warnings() == {"chore_failing:of an old version"}
     skip(time_machine, 601)

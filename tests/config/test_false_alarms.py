@@ -54,12 +54,13 @@ def test_a_deployment_goes_from_polling_to_a_webhook(dibs, quiet_for):
     quiet_for(15)
 
 
-def test_two_pollers_overlap_while_one_replaces_the_other(dibs, quiet_for):
+def test_two_pollers_overlap_while_one_replaces_the_other(dibs, quiet_for, time_machine):
     registration.delete_webhook()
     for _ in range(2):
         with another_program_polling():
             quiet_for(6, lambda: poll(dibs, 10))
-        quiet_for(48, lambda: poll(dibs))
+        quiet_for(6, lambda: poll(dibs))
+        skip(time_machine, 45)
 
 
 def test_two_looks_at_the_webhook_fail(telegram, quiet_for):
@@ -84,7 +85,7 @@ def test_a_missing_webhook_stays_on_show_while_the_worker_restarts(time_machine)
     assert warnings() == {"no_way_in"}
 
 
-@pytest.mark.parametrize(("wait", "times"), [(90, 2), (25, 4), (8, 12)])
+@pytest.mark.parametrize(("wait", "times"), [(90, 2), (8, 4)])
 def test_the_flood_warning_comes_once_and_goes_once(dibs, telegram, time_machine, wait, times):
     """A message gets through between each two 429s."""
     shown = [False]

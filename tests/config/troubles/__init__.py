@@ -37,16 +37,17 @@ def run_chores(*names):
 
 
 def work_for(time_machine, seconds, meanwhile=lambda: None):
-    """Move the clock on, with a worker's round every three seconds."""
+    """Move the clock on, with a worker's round every three seconds. It stands still between."""
     for _ in range(0, seconds, 3):
-        skip(time_machine, 3)
+        time_machine.move_to(timezone.now() + timedelta(seconds=3), tick=False)
+        Chore.objects.filter(pk="heartbeat").update(ran_at=timezone.now())
         meanwhile()
         background.do_chores()
 
 
 def skip(time_machine, seconds):
     """Move the clock on at a stroke, and let a worker sweep."""
-    time_machine.move_to(timezone.now() + timedelta(seconds=seconds))
+    time_machine.move_to(timezone.now() + timedelta(seconds=seconds), tick=True)
     background.sweep()
 
 

@@ -72,7 +72,8 @@ def another_program_polls_beside_dibs(dibs, time_machine):
     with another_program_polling():
         work_for(time_machine, 9, lambda: poll(dibs, 10))
     yield "Another program polls", "Stop it", "revoke the token"
-    work_for(time_machine, 48, lambda: poll(dibs))
+    skip(time_machine, 45)
+    poll(dibs)
 
 
 @trouble("other_poller")
