@@ -175,7 +175,15 @@ def _cursor() -> CursorWrapper:
         return connection.cursor()
     # Django's cursor pastes the values into the text, so that no statement ever repeats.
     binding = psycopg.Cursor(connection.connection)
-    return (CursorDebugWrapper if connection.queries_logged else CursorWrapper)(binding, connection)
+    return (_LoggedCursor if connection.queries_logged else CursorWrapper)(binding, connection)
+
+
+class _LoggedCursor(CursorDebugWrapper):
+    """Django would log the text as it was sent, with `$1` in place of each value."""
+
+    def execute(self, sql: Any, params: Any = None) -> None:
+        super().execute(sql, params)
+        self.db.queries_log[-1]["sql"] = self.db.ops.compose_sql(sql, params)
 
 
 def _as_array(ids: Collection[int]) -> str:
