@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 OFFER_SECONDS = 100
 HOLD_SECONDS = 150
+SECONDS_TO_FINISH = 120
+EXTENSIONS = 3
 TAKING = ("granted", "held", "offered")
 
 
@@ -14,6 +16,7 @@ class Stake:
     deadline: int | None = None
     revealed: bool = False
     charge: str | None = None
+    extensions: int = 0
 
 
 @dataclass
@@ -79,6 +82,24 @@ class PlainPool:
 
     def move_to_head(self, person):
         self.live = {person: self.live[person]} | self.live
+
+    def grant(self, person):
+        self.live[person] = Stake(person, "granted")
+
+    def call_off(self):
+        self.paused = True
+        for person in list(self.live):
+            self.release(person)
+
+    def check_out(self, hold):
+        if self.state_of(hold.person) == "granted":
+            return "paid"
+        if hold.state != "held":
+            return "no_claim"
+        if hold.deadline < self.now + SECONDS_TO_FINISH and hold.extensions < EXTENSIONS:
+            hold.deadline = self.now + SECONDS_TO_FINISH
+            hold.extensions += 1
+        return None
 
     def pay(self, hold, charge):
         if charge in self.charges:

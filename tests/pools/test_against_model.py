@@ -1,13 +1,19 @@
-"""Random histories, played on `pools` and on a plain model, which must agree at every step."""
+"""Random histories, played on `pools` and on a plain model, which must agree at every step.
 
+A few seeded ones by default. `HISTORIES=200` plays so many longer ones for each kind of pool.
+"""
+
+import os
+import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
 import pytest
 import time_machine
 from django.db import transaction
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -17,16 +23,19 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from pools import claiming, operating
+from pools import claiming, operating, payments
 from pools.audit import audit
 from pools.deadlines import lapse_overdue
 from pools.errors import Refused
-from pools.lifecycle import change_pool
+from pools.lifecycle import call_off, change_pool
 from pools.models import Claim
 from pools.stock import add_codes, withdraw_unused
 from tests.pools import rig
 from tests.pools.plain_pool import HOLD_SECONDS, OFFER_SECONDS, PlainPool
 from tests.pools.rig import ACTOR
+
+LONG_HISTORIES = int(os.environ.get("HISTORIES", 0))
+START = datetime(2027, 3, 1, tzinfo=UTC)
 
 people = st.integers(1, 6)
 # Taken modulo the number of candidates, so that few steps are wasted on nobody.
@@ -35,11 +44,11 @@ copies = st.sampled_from("ab")
 
 
 class Histories(RuleBasedStateMachine):
-    def __init__(self, **kind):
+    def __init__(self, reached, **kind):
         super().__init__()
+        self.reached = reached
         self.cleanup = ExitStack()
-        start = datetime(2027, 3, 1, tzinfo=UTC)
-        self.clock = self.cleanup.enter_context(time_machine.travel(start, tick=False))
+        self.clock = self.cleanup.enter_context(time_machine.travel(START, tick=False))
         self.cleanup.enter_context(transaction.atomic())
         self.model = PlainPool(capacity=0, **kind)
         self.pool = rig.make_pool(
@@ -59,8 +68,24 @@ class Histories(RuleBasedStateMachine):
         self.claim([1, 2, 3, 4])
 
     def teardown(self):
-        transaction.set_rollback(True)
-        self.cleanup.close()
+        with self.cleanup:
+            try:
+                if not sys.exception():
+                    self.reached.update(self.pool.events.values_list("kind", flat=True))
+                    self.call_off()
+            finally:
+                transaction.set_rollback(True)
+
+    def call_off(self):
+        """Every history ends so. Whatever it was, nobody keeps a slot and no Stars are kept."""
+        self.both_agree()
+        call_off(self.pool, ACTOR)
+        self.model.call_off()
+        for pick in range(len(self.invoices)):
+            self.pay(pick, "late")
+        self.both_agree()
+        assert not self.live
+        assert "kept" not in self.model.charges.values()
 
     def someone(self, pick, *states):
         found = [each for each, stake in self.model.live.items() if stake.state in states]
@@ -129,6 +154,19 @@ class Histories(RuleBasedStateMachine):
         operating.set_banned(rig.holder(person), banned, ACTOR)
         (self.model.ban if banned else self.model.banned.remove)(person)
 
+    @rule(person=people)
+    def grant(self, person):
+        """Past a pause and the waitlist, but never past capacity."""
+        model = self.model
+        if person in {*model.live, *model.banned, *model.had_code}:
+            return
+        if model.remaining:
+            operating.grant(self.pool, f"tg:{person}", ACTOR)
+            model.grant(person)
+        else:
+            with pytest.raises(Refused):
+                operating.grant(self.pool, f"tg:{person}", ACTOR)
+
     @precondition(lambda self: self.model.line)
     @rule(pick=picks)
     def move_to_head(self, pick):
@@ -146,6 +184,8 @@ class Histories(RuleBasedStateMachine):
             if dead and self.model.remaining:
                 operating.replace_code(self.live[person], ACTOR)
                 self.model.capacity -= 1
+                # Nobody here has a chat with the bot, so the new code is not shown to them.
+                self.model.live[person].revealed = False
 
     @precondition(lambda self: self.invoices)
     @rule(pick=picks, copy=copies)
@@ -161,6 +201,25 @@ class Histories(RuleBasedStateMachine):
         rig.refund(hold, charge)
         self.model.refund(stake, charge)
 
+    @precondition(lambda self: self.invoices)
+    @rule(pick=picks, seconds=st.sampled_from([0, 100]))
+    def check_out_and_pay(self, pick, seconds):
+        """Approval keeps the hold for long enough, but a ban or a release may still come first."""
+        stake, hold, _ = self.invoice(pick, "a")
+        refusal = payments.check_out(rig.order_for(hold), hold.holder.key, hold.price_stars, "XTR")
+        assert refusal == self.model.check_out(stake)
+        if not refusal:
+            self.pass_time(seconds, None)
+            self.model.settle()
+            self.pay(pick, "a")
+
+    @precondition(lambda self: self.invoices)
+    @rule(pick=picks)
+    def pay_too_little(self, pick):
+        _, hold, charge = self.invoice(pick, "short")
+        payments.record_payment(replace(rig.charge_for(hold, charge), amount=1), "telegram")
+        self.model.charges[charge] = "refund_owed"
+
     @invariant()
     def both_agree(self):
         model = self.model
@@ -174,6 +233,8 @@ class Histories(RuleBasedStateMachine):
         assert [places[self.live[each].pk] for each in model.line] == [*range(1, len(places) + 1)]
         assert dict(self.pool.payments.values_list("charge_id", "state")) == model.charges
         for person, claim in self.live.items():
+            deadline = claim.expires_at and (claim.expires_at - START).total_seconds()
+            assert deadline == model.live[person].deadline
             if claim.code:
                 assert self.seen_by.get(claim.code.value, person) == person
             if claim.state == "held":
@@ -182,20 +243,27 @@ class Histories(RuleBasedStateMachine):
 
 
 KINDS = ["waitlist offers", "codes waitlist", "priced", "codes priced waitlist offers"]
+if LONG_HISTORIES:
+    KINDS += ["plain", "codes", "priced waitlist", "codes priced", "priced waitlist offers"]
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("kind", KINDS)
 def test_pools_does_what_the_plain_model_does(db, kind):
     traits = {name: name in kind for name in ("codes", "waitlist", "offers", "priced")}
+    reached = set()
     run_state_machine_as_test(
-        lambda: Histories(**traits),
+        lambda: Histories(reached, **traits),
         settings=settings(
-            derandomize=True,
+            derandomize=not LONG_HISTORIES,
             database=None,
             deadline=None,
-            max_examples=5,
-            stateful_step_count=30,
+            max_examples=LONG_HISTORIES or 8,
+            stateful_step_count=60 if LONG_HISTORIES else 30,
+            # Shrinking a failure takes minutes, so it is left to a run by hand.
+            phases=list(Phase) if LONG_HISTORIES else [Phase.generate],
             suppress_health_check=list(HealthCheck),
         ),
     )
+    # Histories that never got this far would agree with any model.
+    assert {"granted", "released", "resized"} <= reached
+    assert not traits["priced"] or {"paid", "refund_owed", "refunded"} <= reached
