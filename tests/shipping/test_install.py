@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import tomllib
 import venv
+import zipfile
 from importlib import metadata
 
 import pytest
@@ -88,6 +89,16 @@ def test_every_import_is_a_declared_dependency():
     assert used - provided - sys.stdlib_module_names == set(PACKAGES)
 
 
+def check_contents(wheel):
+    """Every module, template and static file, and nothing from outside their folders."""
+    with zipfile.ZipFile(wheel) as archive:
+        held = {name for name in archive.namelist() if ".dist-info/" not in name}
+    files = (file for folder in (*PACKAGES, "templates") for file in (ROOT / folder).rglob("*"))
+    sources = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
+    assert held == {file.relative_to(ROOT).as_posix() for file in sources}
+    assert {"pools/kit/sql.py", "bot/claims/routes.py", "config/deployment/running.py"} <= held
+
+
 def install(folder, source):
     """A new virtual environment that borrows the dependencies, and cannot see the checkout."""
     venv.create(folder, symlinks=True)
@@ -97,6 +108,7 @@ def install(folder, source):
     if source == "wheel":
         subprocess.run([*pip, "wheel", *OFFLINE, ROOT], cwd=folder, check=True)
         (target,) = folder.glob("dibs-*.whl")
+        check_contents(target)
     elif (ROOT / ".git").exists():
         target = f"git+{ROOT.as_uri()}"
     else:
