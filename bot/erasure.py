@@ -13,15 +13,15 @@ from pools.models import Event, Holder
 
 
 def erase_traces(events: Sequence[Event], **kwargs: Any) -> None:
-    """What cannot wait for the erasure's steps: nothing more is sent or run for the person."""
+    """What cannot wait for the erasure's steps: nothing more is sent to the person.
+
+    Their updates must wait, because those are locked before holders.
+    """
     for event in events:
         if event.kind == Event.Kind.ERASED and event.holder and event.holder.telegram_id:
             user_id = event.holder.telegram_id
             Contact.objects.filter(pk=event.holder.pk).update(subscribed=False)
             Gate.objects.filter(failed_for=user_id).update(failed_for=None)
-            SeenUpdate.objects.filter(user_id=user_id, state=SeenUpdate.State.FAILED).update(
-                state=SeenUpdate.State.IGNORED, outcome="failed, then erased"
-            )
             cancel_for_chat(user_id, "The person's data was erased.")
             unknown = Message.objects.filter(chat_id=user_id, state=Message.State.UNKNOWN)
             unknown.update(needs_pointer=False)
@@ -36,9 +36,16 @@ def _messages_to(holder: Holder) -> Iterable[int]:
     return sent.exclude(kind=Message.Kind.REFUND).values_list("pk", flat=True)
 
 
-TRACES["update"] = Trace(
-    _updates_of, lambda ids: SeenUpdate.objects.filter(pk__in=ids).update(payload="", error="")
-)
+def _blank_updates(ids: Sequence[int]) -> None:
+    seen = SeenUpdate.objects.filter(pk__in=ids)
+    # Without its payload a failed update cannot be run again.
+    seen.filter(state=SeenUpdate.State.FAILED).update(
+        state=SeenUpdate.State.IGNORED, outcome="failed, then erased"
+    )
+    seen.update(payload="", error="")
+
+
+TRACES["update"] = Trace(_updates_of, _blank_updates)
 TRACES["message"] = Trace(
     _messages_to,
     lambda ids: Message.objects.filter(pk__in=ids).update(params={}, needs_pointer=False),

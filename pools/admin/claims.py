@@ -24,7 +24,7 @@ State = Claim.State
 CODE_FATE = "A code that anybody may have seen as theirs is retired."
 ENDED = "The claim has already ended."
 NOT_PAID = "Only a granted slot that was paid for can be refunded."
-HIDDEN = "Not yet seen"
+HIDDEN = "Code hidden"
 
 
 def is_paid(claim: Claim) -> bool:
