@@ -8,10 +8,11 @@ from tests.pools.rig import ACTOR, ask, make_pool, pay
 def call_off_a_sale():
     pool = make_pool(price_stars=5)
     pay(ask(pool, 1).claim)
-    return calling_off.start(pool, ACTOR)
+    calling_off.start(pool, ACTOR)
+    LongAction.objects.update(id=1)
 
 
-@trouble("action_unfinished")
+@trouble("action_unfinished:1")
 def a_call_off_is_interrupted(dibs):
     call_off_a_sale()
     LongAction.objects.update(stepped_at=ago(seconds=16))
@@ -19,7 +20,7 @@ def a_call_off_is_interrupted(dibs):
     running.work_a_while()
 
 
-@trouble("action_unfinished")
+@trouble("action_unfinished:1")
 def a_call_off_fails(dibs):
     def full_disk(**kwargs):
         raise OSError("No space left on device")

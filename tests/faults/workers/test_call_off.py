@@ -8,13 +8,13 @@ import pytest
 from django.db import transaction
 
 from bot.models import Contact, Message
+from bot.outbox import pacing
 from bot.sandbox.stars import Charge
 from pools.audit import audit
 from pools.books import open_books
 from pools.locks import NAMELESS, lock_holder, lock_holders
 from pools.models import Claim, Event, Holder, LongAction, Payment
-from tests.faults.workers.rig import kill
-from tests.pools.rig import make_pool
+from tests.pools.rig import ACTOR, make_pool
 from tests.support.waiting import someone_waits_for_a_lock, wait_until
 
 pytestmark = pytest.mark.postgresql
@@ -27,7 +27,7 @@ PATIENCE = 60 + HOLDERS / 25
 
 
 def sell(pool, telegram, numbers):
-    """In bulk, what a purchase by, or a grant to, each of these people leaves in Dibs and at Telegram."""
+    """In bulk, what these people's purchases and grants leave in Dibs and at Telegram."""
     terms = {"currency": "XTR", "total_amount": PRICE, "invoice_payload": "sold"}
     with transaction.atomic():
         holders = lock_holders({Holder.key_of(number): NAMELESS for number in numbers})
@@ -55,14 +55,13 @@ def sell(pool, telegram, numbers):
 
 
 def kill_on_reaching(number, deployment, *command):
-    """The process dies inside the step that has this holder. Returns the chats in flight."""
+    """The process dies inside the step that has this holder."""
     with transaction.atomic():
         lock_holder(Holder.key_of(number))
         process = deployment.start(*command)
         wait_until(lambda: LongAction.objects.filter(done__gte=number - 250).exists(), PATIENCE)
         wait_until(someone_waits_for_a_lock)
         process.kill()
-    return kill([])
 
 
 def test_a_call_off_killed_twice_tells_everybody_once_and_refunds_every_payment_once(
@@ -74,15 +73,18 @@ def test_a_call_off_killed_twice_tells_everybody_once_and_refunds_every_payment_
         sell(pool, telegram, everyone[first : first + 1000])
     assert telegram.balance == len(PAYERS) * PRICE
 
+    # A killed sender's calls in flight become unknown, which `test_work.py` covers.
+    pacing.pause_sending(ACTOR)
     started = time.monotonic()
     kill_on_reaching(HOLDERS // 2, deployment, "calloff", pool.slug)
     first_kill = LongAction.objects.get().done
-    in_flight = kill_on_reaching(HOLDERS - 10, deployment, "work")
+    kill_on_reaching(HOLDERS - 10, deployment, "work")
     assert 0 < first_kill < LongAction.objects.get().done < HOLDERS
     assert audit() == []
     deployment.start("work")
     wait_until(lambda: not LongAction.objects.running().exists(), PATIENCE)
     ended = time.monotonic()
+    pacing.resume_sending()
     wait_until(lambda: not Message.objects.filter(state__in=Message.PENDING).exists(), PATIENCE)
 
     calls = telegram.calls_to("sendMessage")
@@ -92,12 +94,9 @@ def test_a_call_off_killed_twice_tells_everybody_once_and_refunds_every_payment_
     refunds = [call for call in telegram.calls_to("refundStarPayment") if call.accepted]
     print(
         f"{HOLDERS} claims ended in {ended - started:.0f} s, all sent in "
-        f"{time.monotonic() - started:.0f} s. Told {len(told)}, refunded {len(refunds)}, "
-        f"in flight at a kill {len(in_flight)}."
+        f"{time.monotonic() - started:.0f} s. Told {len(told)}, refunded {len(refunds)}."
     )
-    assert set(told.values()) == {1}
-    # A call that a killed sender had in flight may not have left, and is never made again.
-    assert set(everyone) - told.keys() <= in_flight
+    assert told == dict.fromkeys(everyone, 1)
     assert len({call.params["telegram_payment_charge_id"] for call in refunds}) == len(PAYERS)
     assert (len(refunds), telegram.balance) == (len(PAYERS), 0)
     assert Payment.objects.filter(state="refunded").count() == len(PAYERS)
