@@ -6,12 +6,23 @@ from django.shortcuts import redirect
 
 from bot.models import SupportTexts
 from pools.kit.admin import ReadOnlyAdmin
+from pools.kit.stale import StaleAwareForm
+
+
+class SupportTextsForm(StaleAwareForm):
+    def clean(self) -> dict[str, Any]:
+        self.report_conflicts()
+        for name in self.fields.keys() - self.edited:
+            if self[name].html_initial_name in self.data:
+                self.cleaned_data[name] = getattr(self.instance, name)
+        return self.cleaned_data
 
 
 @admin.register(SupportTexts)
 class SupportTextsAdmin(ReadOnlyAdmin[SupportTexts]):
     """There is one row, so the list is its form."""
 
+    form = SupportTextsForm
     fields = ["terms", "paysupport"]
     change_form_template = "admin/bot/support.html"
 

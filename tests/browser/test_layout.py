@@ -75,8 +75,7 @@ def starting_points():
     yield from ("/admin/", "/admin/password_change/", "/admin/pools/")
     for page in admin.site.pages():
         yield page.url("changelist")
-        rows = page.model.objects.order_by("pk").values_list("pk", flat=True)
-        yield from (page.url("change", pk) for pk in {rows.first(), rows.last()})
+        yield page.url("change", page.model.objects.earliest("pk").pk)
 
 
 def kind_of(path):

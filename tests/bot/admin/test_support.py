@@ -1,4 +1,6 @@
+from bot.models import SupportTexts
 from tests.config.accounts import read, told
+from tests.pools.admin.pages import Fields, fields, submit
 
 TEXTS = "/admin/bot/supporttexts/"
 
@@ -8,3 +10,14 @@ def test_the_bot_answers_with_the_saved_texts(ann, dibs, telegram):
     for terms in ("First", "No <refunds> & no fuss"):
         assert "saved" in told(ann.post(TEXTS, {"terms": terms, "paysupport": "Write to us"}))
         assert [m["text"] for m in dibs.say(telegram.person(7), "/terms")] == [terms]
+
+
+def test_a_stale_form_undoes_no_text_and_shows_a_conflict(ann):
+    stale = fields(ann, TEXTS)
+    submit(ann, TEXTS, terms="Theirs")
+    ann.post(TEXTS, stale | {"paysupport": "Write to us"})
+    refused = ann.post(TEXTS, stale | {"terms": "Mine"})
+    assert "Someone else changed this to “Theirs”" in refused.text
+    assert SupportTexts.current().terms == "Theirs"
+    ann.post(TEXTS, Fields(refused.text).values)
+    assert SupportTexts.objects.values_list("terms", "paysupport").get() == ("Mine", "Write to us")

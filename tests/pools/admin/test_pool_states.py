@@ -132,6 +132,7 @@ def test_a_pause_shows_before_the_opening(ann):
     for path in (POOLS, page_of(pool)):
         assert ">Not open yet</span>" in read(ann, path)
         assert ">paused</span>" in read(ann, path)
+    assert "whatever its opening time" in read(ann, page_of(pool))
 
 
 @pytest.mark.parametrize("paused", [True, False])
