@@ -25,7 +25,7 @@ Step = Callable[[LongAction], bool]
 # As many as a request can take without keeping its operator waiting.
 STEPS_IN_A_REQUEST = 3
 # Of each sweep. The other sweeps, and intake, get the rest of the time.
-SPELL_SECONDS = 1.0
+SPELL_SECONDS = 3.0
 # Between steps, so that whoever waits for SQLite's one write lock gets it.
 REST_SECONDS = 0.02
 RETRY_AFTER = timedelta(seconds=10)
