@@ -79,14 +79,17 @@ class _Round:
         )
 
     def choose(self) -> list[Attempt]:
-        personal = rule.without_waiting(self.ready.filter(priority__lt=Priority.BROADCAST))
-        self._serve(personal.order_by("priority", "pk"), self._oldest_about_each_claim)
-        tidies = rule.without_waiting(self._outside(self.busy).filter(priority=Priority.TIDY))
-        self._serve(tidies.order_by("pk"))
+        # Asking first costs far less than building the query of a line that is empty.
+        if _sendable(self.now).filter(priority__lt=Priority.BROADCAST).exists():
+            personal = rule.without_waiting(self.ready.filter(priority__lt=Priority.BROADCAST))
+            self._serve(personal.order_by("priority", "pk"), self._oldest_about_each_claim)
+        if _sendable(self.now).filter(priority=Priority.TIDY).exists():
+            tidies = rule.without_waiting(self._outside(self.busy).filter(priority=Priority.TIDY))
+            self._serve(tidies.order_by("pk"))
         for broadcast in running_broadcasts(self.now).order_by("pk"):
             # Through the relation, so that each row has its broadcast at hand.
             copies = self.ready & broadcast.messages.all()
-            self._serve(copies.order_by("pk"), paid=broadcast.paid)
+            self._serve(copies.order_by("pk"), paid=broadcast.paid, one_a_chat=True)
         return list(self.attempts.values())
 
     def _outside(self, lanes: QuerySet[Attempt]) -> QuerySet[Message]:
@@ -100,18 +103,19 @@ class _Round:
         arrange: Callable[[list[Message]], list[Message]] = list,
         *,
         paid: bool = False,
+        one_a_chat: bool = False,
     ) -> None:
         """Give the free departures to the head of a line. What the rule cancels uses none."""
         departures = self._departures(paid)
         # More rows than departures, because several may be for one chat.
-        look = len(departures) + min(len(departures), 20) + 10
+        look = len(departures) if one_a_chat else 2 * len(departures) + 10
         while departures:
             rows = arrange(list(line.exclude(chat_id__in=self.attempts)[:look]))
             allowed = _cancel_forbidden(rows)
             self._take(allowed, departures, paid)
             if len(allowed) == len(rows) or look >= LONGEST_LOOK:
                 return
-            look = min(4 * look, LONGEST_LOOK)
+            look = min(4 * look + 10, LONGEST_LOOK)
 
     def _departures(self, paid: bool) -> list[datetime]:
         departure = max(self.pace.next_paid_at if paid else self.pace.next_at, self.now)

@@ -5,6 +5,8 @@ The rule locks nothing: a change that commits after it has been asked is told by
 """
 
 from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
@@ -53,15 +55,31 @@ def objection(message: Message) -> str:
     return objections([message]).get(message.pk, "")
 
 
+class _Person(NamedTuple):
+    """Far cheaper to make than a contact and its holder, a thousand times a second."""
+
+    chat_id: int
+    pk: int
+    blocked: bool
+    subscribed: bool
+    banned: bool
+    erased_at: datetime | None
+    name: str
+
+
+_PERSON_COLUMNS = (
+    *("chat_id", "pk", "blocked", "subscribed"),
+    *("holder__banned", "holder__erased_at", "holder__name"),
+)
+
+
 class _Facts:
     """How the people and the claims that some messages concern now stand."""
 
     def __init__(self, messages: Sequence[Message]) -> None:
         keys = {Holder.key_of(message.chat_id) for message in messages if message.chat_id > 0}
-        contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys).select_related(
-            "holder"
-        )
-        self.contacts = {contact.chat_id: contact for contact in contacts}
+        contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys)
+        self.contacts = {row[0]: _Person(*row) for row in contacts.values_list(*_PERSON_COLUMNS)}
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code").in_bulk(drawn - {None})
         holder_ids = [
@@ -76,7 +94,7 @@ class _Facts:
         if not is_this_bot((message.target or message).bot_id):
             return ANOTHER_BOT
         contact = self.contacts.get(message.chat_id)
-        erased_at = contact and contact.holder.erased_at
+        erased_at = contact and contact.erased_at
         if _was_blanked(message) or (erased_at and message.created_at < erased_at):
             return ERASED
         if message.broadcast and (why := self._to_broadcast(message.broadcast, contact)):
@@ -89,14 +107,14 @@ class _Facts:
             return _to_news(message.drawn_for, self.claims[message.claim_id])
         return ""
 
-    def _to_broadcast(self, broadcast: Broadcast, contact: Contact | None) -> str:
+    def _to_broadcast(self, broadcast: Broadcast, contact: _Person | None) -> str:
         if broadcast.state == Broadcast.State.CANCELLED:
             return BROADCAST_CANCELLED
         if not contact:
             return ""
-        if contact.holder.banned:
+        if contact.banned:
             return BANNED
-        if not contact.subscribed and contact.holder.is_erased:
+        if not contact.subscribed and contact.erased_at and not contact.name:
             return ERASED
         if not contact.subscribed and not broadcast.about_slot:
             return STOPPED

@@ -35,8 +35,8 @@ WITH seen AS (
     RETURNING id
 ), contact AS (
     INSERT INTO bot_contact (holder_id, chat_id, blocked, blocked_date, heard_at, greeted,
-                             subscribed, subscribed_date, subscribed_message_id)
-    SELECT id, $3, false, $7, now(), false, true, 0, 0 FROM holder
+                             subscribed, subscribed_date, subscribed_message_id, bot_id)
+    SELECT id, $3, false, $7, now(), false, true, 0, 0, 0 FROM holder
     ON CONFLICT (holder_id) DO UPDATE SET blocked = false, heard_at = now()
 ), pool AS (
     SELECT id, title, remaining FROM pools_pool WHERE slug = $9
@@ -55,7 +55,7 @@ FROM seen, mark, pool
 """
 MESSAGE = """
     INSERT INTO bot_message (chat_id, kind, priority, state, params, claim_id, attempt_number,
-                             error, needs_pointer, created_at, due_at)
+                             error, needs_pointer, created_at, due_at, drawn_for, bot_id)
 """
 WIN = f"""
 WITH slot AS (
@@ -70,13 +70,16 @@ WITH slot AS (
     SELECT $1, $2, id, 'granted', '', 'holder', 0, 1, now() FROM claim
 ), news AS (
     {MESSAGE}
-    SELECT $3, 'news', 0, 'queued', replace($4, '#', id::text)::jsonb, id, 0, '', true, now(), now()
+    SELECT $3, 'news', 0, 'queued', replace($4, '#', id::text)::jsonb, id, 0, '', true,
+           now(), now(), 'granted', 0
     FROM claim
 )
 UPDATE bot_seenupdate SET outcome = $6 FROM claim WHERE bot_seenupdate.id = $5 RETURNING 1
 """
 REFUSE = f"""
-WITH reply AS ({MESSAGE} VALUES ($1, 'reply', 1, 'queued', $2, NULL, 0, '', false, now(), now()))
+WITH reply AS (
+    {MESSAGE} VALUES ($1, 'reply', 1, 'queued', $2, NULL, 0, '', false, now(), now(), '', 0)
+)
 UPDATE bot_seenupdate SET outcome = $4 WHERE id = $3
 """
 

@@ -86,16 +86,20 @@ def queue_broadcast(deployment, recipients):
     deployment.sql(
         f"""
         INSERT INTO bot_broadcast (key, text, params, paid, state, cursor, all_queued, totals,
-                                   created_by, created_at)
-        VALUES ('big', 'Hello', '{{"text": "Hello"}}', FALSE, 'running', 0, TRUE, '{{}}', '', {now})
+                                   created_by, created_at, about_slot, bot_id, paid_refused, skipped
+        )
+        VALUES ('big', 'Hello', '{{"text": "Hello"}}', FALSE, 'running', 0, TRUE, '{{}}', '', {now},
+                FALSE, 0, '', 0)
         """
     )
     deployment.sql(
         f"""
         INSERT INTO bot_message (chat_id, kind, priority, state, params, broadcast_id,
-                                 attempt_number, error, needs_pointer, created_at, due_at)
+                                 attempt_number, error, needs_pointer, created_at, due_at,
+                                 drawn_for, bot_id)
         {counting(recipients)}
-        SELECT {FIRST_USER_ID} + i, 'broadcast', 2, 'queued', '{{}}', 1, 0, '', FALSE, {now}, {now}
+        SELECT {FIRST_USER_ID} + i, 'broadcast', 2, 'queued', '{{}}', 1, 0, '', FALSE, {now}, {now},
+               '', 0
         FROM n
         """
     )

@@ -82,12 +82,13 @@ def fill(deployment, rows):
     deployment.sql(
         f"""
         INSERT INTO bot_message (chat_id, kind, priority, state, params, attempt_number, error,
-                                 telegram_message_id, needs_pointer, created_at, due_at, settled_at)
+                                 telegram_message_id, needs_pointer, created_at, due_at, settled_at,
+                                 drawn_for, bot_id)
         {counting(rows)}
         SELECT {user}, CASE WHEN i %% 5 = 0 THEN 'news' ELSE 'reply' END,
                CASE WHEN i %% 5 = 0 THEN 0 ELSE 1 END,
                CASE WHEN i %% 101 = 0 THEN 'failed' ELSE 'sent' END,
-               '{json.dumps(_TEXT)}', 1, '', i, FALSE, {then}, {then}, {then}
+               '{json.dumps(_TEXT)}', 1, '', i, FALSE, {then}, {then}, {then}, '', 0
         FROM n
         """
     )

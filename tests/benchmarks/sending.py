@@ -39,8 +39,8 @@ def _subscribe(deployment, telegram, people):
     )
     deployment.sql(
         "INSERT INTO bot_contact (holder_id, chat_id, blocked, blocked_date, heard_at, greeted, "
-        "subscribed, subscribed_date, subscribed_message_id) "
-        "SELECT id, substr(key, 4)::bigint, false, 0, now(), true, true, 0, 0 FROM pools_holder"
+        "subscribed, subscribed_date, subscribed_message_id, bot_id) "
+        "SELECT id, substr(key, 4)::bigint, false, 0, now(), true, true, 0, 0, 0 FROM pools_holder"
     )
     for user_id in range(1, people + 1):
         telegram.person(user_id, started=True)
