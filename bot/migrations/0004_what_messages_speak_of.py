@@ -1,6 +1,8 @@
 """Tell each unsettled message about a claim how that claim stood when the message was queued."""
 
 from collections import defaultdict
+from datetime import datetime
+from typing import Any
 
 from django.db import migrations
 
@@ -8,15 +10,15 @@ STATES = ("granted", "held", "offered", "waiting", "released", "expired")
 CHUNK = 500
 
 
-def standing_at(moment, claim, events):
+def standing_at(moment: datetime, claim: Any, events: list[Any]) -> str:
     states = [event.kind for event in events if event.kind in STATES and event.at <= moment]
-    state = states[-1] if states else claim.state
+    state: str = states[-1] if states else claim.state
     retired = (e.code_id for e in events if e.kind == "code_replaced" and e.at > moment)
     code_id = next(retired, claim.code_id)
     return f"granted:{code_id}" if state == "granted" and code_id else state
 
 
-def backfill(apps, schema_editor):
+def backfill(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     messages = apps.get_model("bot", "Message").objects.using(database)
     ledger = apps.get_model("pools", "Event").objects.using(database)

@@ -1,12 +1,14 @@
 """Old rows are of the bot last heard from, whatever token the migration happens to run with."""
 
+from typing import Any
+
 from django.db import migrations
 
 OF_A_BOT = ("bot.Message", "bot.Contact", "bot.Broadcast", "pools.Payment")
 
 
-def fill(apps, schema_editor):
-    def rows(label):
+def fill(apps: Any, schema_editor: Any) -> None:
+    def rows(label: str) -> Any:
         return apps.get_model(label).objects.using(schema_editor.connection.alias)
 
     heard = rows("bot.SeenUpdate").order_by("-pk").values_list("bot_id", flat=True)

@@ -125,7 +125,8 @@ class Message(models.Model):
     @property
     def edited_id(self) -> int | None:
         """Telegram's id of the message that this one edits, if that is known."""
-        return self.params.get("message_id") or (self.target and self.target.telegram_message_id)
+        given: int | None = self.params.get("message_id")
+        return given or (self.target.telegram_message_id if self.target else None)
 
 
 class Attempt(models.Model):

@@ -15,4 +15,4 @@ def is_this_bot(other: int) -> bool:
 
 
 def of_this_bot(field: str = "bot_id") -> Q:
-    return Q(**{f"{field}__in": [0, bot_id()]} if bot_id() else {f"{field}__gte": 0})
+    return Q((f"{field}__in", [0, bot_id()])) if bot_id() else Q((f"{field}__gte", 0))
