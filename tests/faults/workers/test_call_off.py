@@ -10,6 +10,7 @@ from django.db import transaction
 from bot.models import Contact, Message
 from bot.outbox import pacing
 from bot.sandbox.stars import Charge
+from pools.actions.releasing import CLAIMS_A_STEP
 from pools.audit import audit
 from pools.books import open_books
 from pools.locks import NAMELESS, lock_holder, lock_holders
@@ -21,8 +22,10 @@ pytestmark = pytest.mark.postgresql
 
 HOLDERS = int(os.environ.get("CALL_OFF_HOLDERS", "520"))
 PRICE = 5
+# Their ids start above the bot's own.
+EVERYONE = range(10_001, 10_001 + HOLDERS)
 # The others were granted their slots by hand.
-PAYERS = range(1, HOLDERS + 1, 25)
+PAYERS = EVERYONE[::25]
 PATIENCE = 60 + HOLDERS / 25
 
 
@@ -54,12 +57,14 @@ def sell(pool, telegram, numbers):
         telegram._world.stars.credit(Charge(payment.charge_id, buyer._chat, terms))
 
 
-def kill_on_reaching(number, deployment, *command):
-    """The process dies inside the step that has this holder."""
+def kill_on_reaching(place, deployment, *command):
+    """The process dies inside the step that has the holder in this place."""
     with transaction.atomic():
-        lock_holder(Holder.key_of(number))
+        lock_holder(Holder.key_of(EVERYONE[place]))
         process = deployment.start(*command)
-        wait_until(lambda: LongAction.objects.filter(done__gte=number - 250).exists(), PATIENCE)
+        wait_until(
+            lambda: LongAction.objects.filter(done__gte=place - CLAIMS_A_STEP).exists(), PATIENCE
+        )
         wait_until(someone_waits_for_a_lock)
         process.kill()
 
@@ -68,9 +73,9 @@ def test_a_call_off_killed_twice_tells_everybody_once_and_refunds_every_payment_
     deployment, telegram
 ):
     deployment.env.update(TELEGRAM_SEND_RATE="1000", DIBS_LOG_LEVEL="INFO")
-    pool, everyone = make_pool(HOLDERS, price_stars=PRICE), range(1, HOLDERS + 1)
+    pool = make_pool(HOLDERS, price_stars=PRICE)
     for first in range(0, HOLDERS, 1000):
-        sell(pool, telegram, everyone[first : first + 1000])
+        sell(pool, telegram, EVERYONE[first : first + 1000])
     assert telegram.balance == len(PAYERS) * PRICE
 
     # A killed sender's calls in flight become unknown, which `test_work.py` covers.
@@ -96,7 +101,7 @@ def test_a_call_off_killed_twice_tells_everybody_once_and_refunds_every_payment_
         f"{HOLDERS} claims ended in {ended - started:.0f} s, all sent in "
         f"{time.monotonic() - started:.0f} s. Told {len(told)}, refunded {len(refunds)}."
     )
-    assert told == dict.fromkeys(everyone, 1)
+    assert told == dict.fromkeys(EVERYONE, 1)
     assert len({call.params["telegram_payment_charge_id"] for call in refunds}) == len(PAYERS)
     assert (len(refunds), telegram.balance) == (len(PAYERS), 0)
     assert Payment.objects.filter(state="refunded").count() == len(PAYERS)
