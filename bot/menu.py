@@ -11,6 +11,7 @@ MENU = {
     "pools": chat.MENU_POOLS,
     "mine": chat.MENU_MINE,
     "help": chat.MENU_HELP,
+    "language": chat.MENU_LANGUAGE,
     "stop": chat.MENU_STOP,
     "terms": chat.MENU_TERMS,
     "paysupport": chat.MENU_PAYSUPPORT,

@@ -84,7 +84,10 @@ def delete_webhook() -> None:
 
 
 def register_menu() -> None:
-    fetch("setMyCommands", commands=menu())
+    """Telegram knows a menu's language by two letters, and shows the bare one for any other."""
+    fetch("setMyCommands", commands=menu(settings.DIBS_LANGUAGE))
+    for language, _ in settings.LANGUAGES:
+        fetch("setMyCommands", commands=menu(language), language_code=language[:2])
 
 
 def refuse_foreign_webhook(ours: str) -> None:

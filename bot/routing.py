@@ -1,6 +1,6 @@
 """The one table that says what an update is, what is checked first, and who handles it."""
 
-from bot import chat
+from bot import chat, language
 from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.payments import routes as payments
@@ -17,6 +17,7 @@ ROUTES: dict[str, Route] = {
     "/cancel": Route(claims.cancel, ordered=True),
     "/mine": Route(claims.mine),
     "/pools": Route(chat.list_pools),
+    "/language": Route(language.choose),
     "/stop": Route(chat.stop),
     "/help": Route(chat.show_help),
     "/terms": Route(chat.support),
@@ -27,6 +28,7 @@ ROUTES: dict[str, Route] = {
     "keep:": buttons.KEEP,
     "accept:": buttons.ACCEPT,
     "invoice:": buttons.INVOICE,
+    "language:": Route(language.choose),
     "stale_button": Route(buttons.stale_button),
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
     "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),

@@ -18,6 +18,17 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from bot.telegram import proxies
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
+# Each under its own name. All but English have a folder in `bot/words/locale`.
+LANGUAGES = {
+    "en": "English",
+    "ru": "Русский",
+    "uk": "Українська",
+    "es": "Español",
+    "pt-br": "Português",
+    "de": "Deutsch",
+    "fa": "فارسی",
+    "id": "Indonesia",
+}
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 # Close enough for one or two slips of the finger, and far from other programs' variables.
 LIKENESS = 0.88
@@ -36,6 +47,7 @@ class Environment(BaseSettings):
     dibs_data_dir: Path = Path("data")
     dibs_debug: bool = False
     dibs_log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    dibs_language: str = "en"
     dibs_keep_messages_days: int = Field(90, ge=1, le=36_500)
     dibs_api_rate: int = Field(600, ge=1, description="requests a minute for each API key")
     dibs_proxies: int | None = Field(None, ge=0, description="proxies in front of the server")
@@ -74,6 +86,13 @@ class Environment(BaseSettings):
         except (PydanticError, OSError):
             # Pydantic would quote the value, and lets a folder of zones such as Europe crash.
             raise ValueError("it must be a zone such as Europe/Berlin") from None
+
+    @field_validator("dibs_language")
+    @classmethod
+    def is_a_language(cls, code: str) -> str:
+        if (code := code.lower().replace("_", "-")) not in LANGUAGES:
+            raise ValueError(f"it must be one of {', '.join(LANGUAGES)}")
+        return code
 
     @field_validator("public_url")
     @classmethod

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import dj_database_url
 
+from config import environment
 from config.environment import LOOPBACK_HOSTS, read_environment
 from config.generated import generated_secret, private_folder
 
@@ -126,7 +127,11 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = _env.time_zone.key
-USE_I18N = False
+# That of the admin and the API. The bot picks a language for each reader.
+LANGUAGE_CODE = "en"
+LANGUAGES = list(environment.LANGUAGES.items())
+LOCALE_PATHS = [BASE_DIR / "bot" / "words" / "locale"]
+DIBS_LANGUAGE = _env.dibs_language
 FORMAT_MODULE_PATH = "config.formats"
 
 # Logins

@@ -10,6 +10,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 
 from pools import stock
 from pools.actions import calling_off, running
@@ -23,16 +24,21 @@ CHANGEABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
     *("waitlist", "offer_seconds", "required_chat", "join_url"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+    *("language", "translations"),
 )
 # What a copy takes over from its original.
 COPIED = (
     *("title", "description", "capacity", "uses_codes", "time_zone", "opens_at", "closes_at"),
     *("listed", "waitlist", "offer_seconds", "required_chat", "join_url"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+    *("language", "translations"),
 )
 # What a pool that is called off keeps for good.
 SCHEDULE = {"time_zone", "opens_at", "closes_at", "paused"}
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
+
+# Sent inside the transaction with `original` and `copy`, for what other apps keep of a pool.
+copied = Signal()
 
 
 def find_pool(slug: str) -> Pool:
@@ -93,6 +99,7 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
     return pool
 
 
+@transaction.atomic
 def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
     """A pool like this one, at the same local times some days on, with no claims or codes."""
     fields = {name: getattr(pool, name) for name in COPIED}
@@ -102,7 +109,9 @@ def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
             fields[name] = in_zone(later, pool.zone)
     if pool.uses_codes:
         fields["capacity"] = 0
-    return create_pool(slug, actor, **fields)
+    copy = create_pool(slug, actor, **fields)
+    copied.send(Pool, original=pool, copy=copy)
+    return copy
 
 
 def call_off(pool: Pool, actor: str) -> int:

@@ -20,19 +20,22 @@ from pools.models import Holder, Pool
 NAMELESS = ("", "")
 
 
-def lock_holders(names: Mapping[str, tuple[str, str]]) -> dict[str, Holder]:
+def lock_holders(
+    names: Mapping[str, tuple[str, str]], app_languages: Mapping[str, str] = {}
+) -> dict[str, Holder]:
     """Create or lock holders by key, and store the (name, username) that each now goes by.
 
     Someone who was once erased is named only by `welcome_back`.
     """
-    return {holder.key: holder for holder in queries.upsert_holders(names)}
+    return {holder.key: holder for holder in queries.upsert_holders(names, app_languages)}
 
 
-def welcome_back(holder: Holder, name: str, username: str) -> None:
+def welcome_back(holder: Holder, name: str, username: str, app_language: str = "") -> None:
     """Name a locked holder who has been heard from since their erasure."""
-    if name and (holder.name, holder.username) != (name[:200], username[:64]):
-        holder.name, holder.username = name[:200], username[:64]
-        holder.save(update_fields=["name", "username"])
+    known = (holder.name, holder.username, holder.app_language)
+    if name and known != (now := (name[:200], username[:64], app_language[:12] or known[2])):
+        holder.name, holder.username, holder.app_language = now
+        holder.save(update_fields=["name", "username", "app_language"])
 
 
 def lock_holder(key: str) -> Holder:

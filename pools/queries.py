@@ -14,18 +14,27 @@ _KEEPS_NAME = "excluded.name = '' OR pools_holder.erased_at IS NOT NULL"
 _RENAME = f"""
     ON CONFLICT ("key") DO UPDATE SET
     name = CASE WHEN {_KEEPS_NAME} THEN pools_holder.name ELSE excluded.name END,
-    username = CASE WHEN {_KEEPS_NAME} THEN pools_holder.username ELSE excluded.username END
+    username = CASE WHEN {_KEEPS_NAME} THEN pools_holder.username ELSE excluded.username END,
+    app_language = CASE WHEN excluded.app_language = '' OR pools_holder.erased_at IS NOT NULL
+        THEN pools_holder.app_language ELSE excluded.app_language END
 """
 
 
-def upsert_holders(names: Mapping[str, tuple[str, str]]) -> list[Holder]:
-    """Create or lock, in the order of the keys. An empty name leaves the stored ones alone.
+def upsert_holders(
+    names: Mapping[str, tuple[str, str]], app_languages: Mapping[str, str] = {}
+) -> list[Holder]:
+    """Create or lock, in the order of the keys. An empty name or language changes nothing.
 
-    So does any name for someone who was once erased: it may be from before the erasure.
+    Nor does any, for someone who was once erased: it may be from before the erasure.
     """
     now = timezone.now()
-    rows = [(key, name[:200], user[:64], now) for key, (name, user) in sorted(names.items())]
-    return sql.upsert(Holder, ["key", "name", "username", "created_at"], rows, _RENAME)
+    rows = [
+        (key, name[:200], user[:64], app_languages.get(key, "")[:12], now)
+        for key, (name, user) in sorted(names.items())
+    ]
+    return sql.upsert(
+        Holder, ["key", "name", "username", "app_language", "created_at"], rows, _RENAME
+    )
 
 
 def lock_pools(ids: Collection[int]) -> list[Pool]:

@@ -1,5 +1,25 @@
 """Importing a module registers its pages."""
 
-from bot.admin import broadcasts, chores, people, pools, posts, sendqueue, support, updates
+from bot.admin import (
+    broadcasts,
+    chores,
+    people,
+    pools,
+    posts,
+    sendqueue,
+    support,
+    updates,
+    wordings,
+)
 
-__all__ = ["broadcasts", "chores", "people", "pools", "posts", "sendqueue", "support", "updates"]
+__all__ = [
+    "broadcasts",
+    "chores",
+    "people",
+    "pools",
+    "posts",
+    "sendqueue",
+    "support",
+    "updates",
+    "wordings",
+]

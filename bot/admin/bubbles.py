@@ -1,6 +1,7 @@
 """A message drawn as Telegram draws it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from bot.admin.masking import UNIT, button_labels, visible_text
 from bot.models import Message
+from bot.telegram.markup import Text
 
 TAGS = {
     "bold": "b",
@@ -32,8 +34,12 @@ def bubble(message: Message, request: HttpRequest) -> SafeString:
     text = visible_text(message, request)
     # Masking moves the text from under its entities.
     unmasked = text == message.content.get("text")
-    body = _formatted(text, message.content.get("entities", []) if unmasked else [])
-    context = {"body": body, "labels": button_labels(message)}
+    entities = message.content.get("entities", []) if unmasked else []
+    return draw(Text(text, entities), button_labels(message))
+
+
+def draw(text: Text, labels: Sequence[str] = ()) -> SafeString:
+    context = {"body": _formatted(text.text, text.entities), "labels": labels}
     return render_to_string("admin/bot/bubble.html", context)
 
 

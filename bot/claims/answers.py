@@ -21,6 +21,7 @@ from pools import claiming
 from pools.books import open_books
 from pools.deadlines import stop_clocks
 from pools.errors import Refusal
+from pools.kit.bots import of_this_bot
 from pools.models import Claim, Pool
 
 State = Claim.State
@@ -157,4 +158,5 @@ def _invoice_may_have_arrived(hold: Claim) -> bool:
 
 
 def _invoice_states(hold: Claim) -> set[str]:
-    return set(hold.messages.filter(kind=Message.Kind.INVOICE).values_list("state", flat=True))
+    invoices = hold.messages.filter(of_this_bot(), kind=Message.Kind.INVOICE)
+    return set(invoices.values_list("state", flat=True))

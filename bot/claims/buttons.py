@@ -17,6 +17,7 @@ from bot.words.texts import answers
 from pools.admission import refusal_to_cancel
 from pools.books import open_books
 from pools.claiming import places_in_line
+from pools.kit.bots import of_this_bot
 from pools.models import Claim, Holder, Pool
 
 State = Claim.State
@@ -61,9 +62,9 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
     outcome = f"{claim.pool.slug}: stale button, {claim.state}"
     response = turn.say(outcome, _WHERE_IT_STANDS[claim.state], place=place)
     lost = [Message.State.CANCELLED, Message.State.FAILED]
-    has_card = claim.messages.filter(drawn_for=claim.standing).exclude(state__in=lost).exists()
+    current = claim.messages.filter(of_this_bot(), drawn_for=claim.standing)
     tidy_pressed(turn.request)
-    if claim.is_live and not has_card:
+    if claim.is_live and not current.exclude(state__in=lost).exists():
         response.replies = [card(turn, claim, Occasion.LOOKED_UP, place)]
     return response
 

@@ -22,6 +22,7 @@ class Occasion(Enum):
     PROMOTED = auto()
     PAID = auto()
     CODE_REPLACED = auto()
+    RESTORED = auto()
     CLAIMED_AGAIN = auto()
     LOOKED_UP = auto()
 
@@ -35,6 +36,7 @@ _GRANTED = {
     Occasion.CLAIMED_AGAIN: (cards.ALREADY, cards.ALREADY_CODE),
     Occasion.LOOKED_UP: (cards.YOURS, cards.YOURS_CODE),
 }
+_OCCASIONS = {"waitlist": Occasion.PROMOTED, "paid": Occasion.PAID, "restored": Occasion.RESTORED}
 _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 # By the ledger's reason: without a refund, and with one. An expiry's reason is the state it ended.
 _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
@@ -45,12 +47,13 @@ _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
     "left": (endings.LEFT, endings.LEFT),
     "refunded": (endings.REFUNDED, endings.REFUNDED),
     "called_off": (endings.CALLED_OFF, endings.CALLED_OFF_REFUND),
+    "restored": (endings.RESTORED, endings.RELEASED_REFUND),
     "banned": (endings.BANNED, endings.RELEASED_REFUND),
 }
 
 
 def occasion_of(reason: str) -> Occasion:
-    return {"waitlist": Occasion.PROMOTED, "paid": Occasion.PAID}.get(reason, Occasion.NEWS)
+    return _OCCASIONS.get(reason, Occasion.NEWS)
 
 
 def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
@@ -62,7 +65,8 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
         return _offered(voice, claim, occasion)
     if claim.state == State.HELD:
         return _held(voice, claim)
-    phrase = cards.IN_LINE if occasion in _ASKED_FOR else cards.JOINED_LINE
+    news = cards.BACK_IN_LINE if occasion is Occasion.RESTORED else cards.JOINED_LINE
+    phrase = cards.IN_LINE if occasion in _ASKED_FOR else news
     return voice.message(phrase, [cancel_button(voice, cards.LEAVE_BUTTON, claim)], place=place)
 
 
@@ -104,7 +108,8 @@ def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
         buttons.append(cancel_button(voice, label, claim))
 
     phrase = _GRANTED[occasion][bool(claim.code)]
-    if not claim.pool.win_message or occasion is Occasion.CODE_REPLACED:
+    # The winning message is for every language, so words for this very language beat it.
+    if not claim.pool.win_message or voice.is_pools_own(phrase) or phrase is cards.REPLACED_CODE:
         return voice.message(phrase, buttons, **values)
     words = _own_words(voice, claim.pool.win_message, values)
     if claim.code and "{code}" not in claim.pool.win_message:

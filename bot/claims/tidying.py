@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from bot.models import Message
 from bot.outbox.queue import enqueue
 from bot.requests import Request
+from pools.kit.bots import bot_id, of_this_bot
 from pools.models import Claim
 
 State = Message.State
@@ -16,7 +17,7 @@ State = Message.State
 def tidy_earlier_cards(claims: Sequence[Claim]) -> None:
     """Call it when they have moved on, and before their new cards are queued."""
     # A queued card is included, because a sender may be leasing it at this moment.
-    cards = Message.objects.filter(claim__in=claims).exclude(
+    cards = Message.objects.filter(of_this_bot(), claim__in=claims).exclude(
         state__in=[State.CANCELLED, State.FAILED]
     )
     enqueue([_tidy_of(card) for card in cards.order_by("pk") if "reply_markup" in card.params])
@@ -33,7 +34,7 @@ def tidy_pressed_endings(requests: Sequence[Request]) -> None:
     pressed = {(r.sighting.chat_id, r.sighting.message_id) for r in requests if r.sighting}
     if not pressed:
         return
-    cards = Message.objects.filter(chat_id__in=[chat_id for chat_id, _ in pressed])
+    cards = Message.objects.filter(of_this_bot(), chat_id__in=[chat_id for chat_id, _ in pressed])
     known = cards.exclude(claim=None).values_list("chat_id", "telegram_message_id")
     enqueue([_tidy_at(*place) for place in sorted(pressed.intersection(known))])
 
@@ -45,5 +46,5 @@ def _tidy_of(card: Message) -> Message:
 
 
 def _tidy_at(chat_id: int, message_id: int) -> Message:
-    params, key = {"message_id": message_id}, f"tidy:{chat_id}:{message_id}"
+    params, key = {"message_id": message_id}, f"tidy:{bot_id()}:{chat_id}:{message_id}"
     return Message(chat_id=chat_id, kind=Message.Kind.TIDY, params=params, key=key)

@@ -30,8 +30,9 @@ def handle(
         return []
     keys = [Holder.key_of(request.user.id) for request in requests]
     names = {key: (r.user.name, r.user.username) for key, r in zip(keys, requests, strict=True)}
+    languages = {key: r.user.language_code for key, r in zip(keys, requests, strict=True)}
     began = timezone.now()
-    holders = lock_holders(names)
+    holders = lock_holders(names, languages)
     if once_locked:
         once_locked(holders.values())
     contacts = Contacts(holders.values())

@@ -3,6 +3,7 @@ from bot.models.outbox import Attempt, Decision, Message, Pace
 from bot.models.publishing import Broadcast, Post
 from bot.models.symptoms import Flood, Reception
 from bot.models.telegram import BotProfile, Chore, Gate, SupportTexts
+from bot.models.words import Wording
 
 __all__ = [
     "Attempt",
@@ -20,4 +21,5 @@ __all__ = [
     "Reception",
     "SeenUpdate",
     "SupportTexts",
+    "Wording",
 ]

@@ -3,7 +3,7 @@
 import pkgutil
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 
 from bot.telegram.markup import MAX_TEXT
@@ -14,7 +14,9 @@ class Form(Enum):
     """Where a text is shown: what an operator calls that, its limit, and whether it is plain."""
 
     MESSAGE = ("Message", MAX_TEXT, False)
-    LINE = ("Line of a post or list", 200, False)
+    # The longest list has fifteen entries and a line.
+    ENTRY = ("Entry of a list", 250, False)
+    LINE = ("Line of a post or list", 120, False)
     # A pop-up has no formatting, and the same text keeps it as the reply to a command.
     ANSWER = ("Pop-up or reply", 200, False)
     POPUP = ("Pop-up", 200, True)
@@ -39,6 +41,8 @@ class Phrase:
     plural: str = ""
     # Placeholders that are on offer, though the English has no use for them.
     also: tuple[str, ...] = ()
+    # Whether it is said of one pool, and so can be changed for that pool alone.
+    is_about_a_pool: bool = True
 
     def __post_init__(self) -> None:
         if _registry.setdefault(self.name, self) is not self:
@@ -50,6 +54,8 @@ class Phrase:
 
 
 _registry: dict[str, Phrase] = {}
+# For a text that is about no one pool.
+general = partial(Phrase, is_about_a_pool=False)
 
 
 def all_phrases() -> dict[str, Phrase]:

@@ -11,8 +11,9 @@ from typing import Any
 from django.utils import translation
 
 from bot.telegram import markup
+from bot.words import overrides
 from bot.words.phrases import Form, Phrase
-from bot.words.values import Html, Value, as_html, keep_commands_upright
+from bot.words.values import Html, Value, as_html, keep_commands_upright, locale_of
 from pools.models import Holder, Pool
 from pools.validators import PLACEHOLDER
 
@@ -34,11 +35,11 @@ class Voice:
 
     @classmethod
     def to(cls, holder: Holder, pool: Pool | None = None) -> "Voice":
-        return cls(ENGLISH, pool)
+        return cls(holder.reads, pool)
 
     @classmethod
     def of_posts(cls, pool: Pool) -> "Voice":
-        return cls(ENGLISH, pool)
+        return cls(pool.post_language, pool)
 
     def about(self, pool: Pool | None) -> "Voice":
         return Voice(self.language, pool)
@@ -59,8 +60,15 @@ class Voice:
 
     def join(self, parts: Sequence[Html], buttons: Sequence[Button] = ()) -> markup.Text:
         """One message of these paragraphs."""
-        text = _parse("\n\n".join(part.source for part in parts))
+        try:
+            text = _parse("\n\n".join(part.source for part in parts))
+        except markup.MarkupError:
+            # Each part is sound, but together they can be formatted more than Telegram allows.
+            text = markup.Text("\n\n".join(_parse(part.source).text for part in parts))
         return markup.Text(text.text, text.entities, list(buttons))
+
+    def is_pools_own(self, phrase: Phrase) -> bool:
+        return bool(self.pool and overrides.own_words(phrase.name, self.language, self.pool.pk))
 
     def show(self, name: str, given: Mapping[str, Value]) -> str:
         """What stands for one placeholder."""
@@ -72,24 +80,30 @@ class Voice:
     def link(self, phrase: Phrase, url: str) -> Button:
         return {"text": self.plain(phrase), "url": url}
 
+    def sources(self, phrase: Phrase, count: int) -> Iterator[str]:
+        """The pool's own words, the operator's for the whole bot, and the built-in ones."""
+        form = locale_of(self.language).plural_form(count) if phrase.plural else "other"
+        for pool_id in (self.pool.pk, None) if self.pool else (None,):
+            forms = overrides.own_words(phrase.name, self.language, pool_id)
+            if isinstance(forms, dict) and isinstance(text := forms.get(form), str):
+                yield text
+        yield built_in(phrase, self.language, count)
+
     def _render(self, phrase: Phrase, limit: int, given: Mapping[str, Value]) -> str:
         """A text that cannot be rendered gives way to the next, so it costs nobody a slot."""
         values = {name: self._value(name, given) for name in phrase.placeholders}
         count = values["count"] if phrase.plural else 1
         assert isinstance(count, int)
-        for source in self._sources(phrase, count):
+        for source in self.sources(phrase, count):
             try:
                 return fill(source, values, self.language, limit)
             except (KeyError, markup.MarkupError):
                 logger.warning("the text %s is broken in %s", phrase.name, self.language)
         return fill(phrase.text if count == 1 else phrase.plural, values, ENGLISH, limit)
 
-    def _sources(self, phrase: Phrase, count: int) -> Iterator[str]:
-        yield built_in(phrase, self.language, count)
-
     def _value(self, name: str, given: Mapping[str, Value]) -> Value:
         if name not in given and self.pool and name in ("title", "description"):
-            return str(getattr(self.pool, name))
+            return self.pool.in_language(name, self.language)
         value = given[name]
         if isinstance(value, datetime) and self.pool:
             return value.astimezone(self.pool.zone)
@@ -118,7 +132,9 @@ def fill(source: str, values: Mapping[str, Value], language: str, limit: int) ->
         texts = {n: v for n in PLACEHOLDER.findall(source) if isinstance(v := values[n], str)}
         longest = max(texts, key=lambda name: units(texts[name]), default="")
         if (length := units(texts.get(longest, ""))) <= SHORTEST_CUT:
-            raise markup.MarkupError(f"It can come to {limit + excess:,} characters of {limit:,}.")
+            raise markup.MarkupError(
+                f"It can come to {limit + excess:,} characters. The limit is {limit:,}."
+            )
         values[longest] = cut(texts[longest], max(length - excess, SHORTEST_CUT))
 
 

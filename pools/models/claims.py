@@ -1,7 +1,9 @@
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pools.languages import language_choices, spoken_language
 from pools.models.pools import Code, Pool
 
 
@@ -11,6 +13,10 @@ class Holder(models.Model):
     key = models.CharField(max_length=200)
     name = models.CharField(max_length=200, blank=True)
     username = models.CharField(max_length=64, blank=True)
+    # Chosen with /language, or set through the API. Empty follows their app.
+    language = models.CharField(max_length=12, blank=True, default="", choices=language_choices)
+    # The tag that their app last gave, which may be of a language that Dibs lacks.
+    app_language = models.CharField(max_length=12, blank=True, default="")
     banned = models.BooleanField(default=False)
     erased_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -29,6 +35,12 @@ class Holder(models.Model):
     def is_erased(self) -> bool:
         """`erased_at` outlasts a return, so that a late update can still be told from a new one."""
         return bool(self.erased_at) and not self.name
+
+    @property
+    def reads(self) -> str:
+        """The language to speak to them."""
+        chosen = spoken_language(self.language) or spoken_language(self.app_language)
+        return chosen or str(settings.DIBS_LANGUAGE)
 
     @staticmethod
     def key_of(telegram_id: int) -> str:

@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from pools import chats, validators
+from pools import chats, languages, validators
 from pools.errors import Refusal, Refused
 from pools.models.actions import LongAction
 
@@ -95,6 +95,17 @@ class Pool(models.Model):
         validators=[validators.validate_placeholders],
         help_text="Plain text that replaces the usual one. It can use {name}, {title} and {code}.",
     )
+    language = models.CharField(
+        "language of posts",
+        max_length=12,
+        blank=True,
+        choices=languages.language_choices,
+        help_text="Empty is the bot's own. Each person is answered in theirs.",
+    )
+    # Such as {"de": {"title": "...", "description": "..."}}. Either key may be left out.
+    translations = models.JSONField(
+        default=dict, blank=True, validators=[languages.validate_translations]
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # Final. The times stay as they were planned.
     called_off_at = models.DateTimeField(null=True, blank=True, editable=False)
@@ -115,6 +126,8 @@ class Pool(models.Model):
 
     def clean(self) -> None:
         self.required_chat = chats.plain_chat(self.required_chat)
+        # Django runs no validator on an empty value, of whatever type.
+        self.translations = self.translations or {}
         if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
             raise ValidationError({"closes_at": "The pool must close after it opens."})
         if "{code}" in self.win_message and not self.uses_codes:
@@ -134,6 +147,14 @@ class Pool(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def post_language(self) -> str:
+        return languages.spoken_language(self.language) or str(settings.DIBS_LANGUAGE)
+
+    def in_language(self, field: str, language: str) -> str:
+        """The title or the description."""
+        return str(self.translations.get(language, {}).get(field) or getattr(self, field))
 
     def is_unclosed(self, now: datetime) -> bool:
         return self.shut_because(now) not in (Refusal.CLOSED, Refusal.CALLED_OFF)

@@ -1,6 +1,6 @@
 """A claim in one line, for the answer to a press and for groups. Never a code or a name."""
 
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, Phrase, general
 
 WON = Phrase("answers.won", "You got it! The slot is yours.", Form.ANSWER)
 WON_CODE = Phrase("answers.won_code", "You got it! Your code is in our private chat.", Form.ANSWER)
@@ -24,7 +24,7 @@ CONFIRM = Phrase("answers.confirm", "Please answer the question that I am sendin
 INVOICE_COMING = Phrase("answers.invoice_coming", "The invoice is on its way.", Form.POPUP)
 OPEN_BOT_BUTTON = Phrase("answers.open_bot_button", "Open the bot", Form.BUTTON)
 
-OUTDATED = Phrase(
+OUTDATED = general(
     "answers.outdated", "That button is out of date. See /mine for what you have now.", Form.POPUP
 )
 OUTDATED_GRANTED = Phrase(

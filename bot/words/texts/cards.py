@@ -1,6 +1,6 @@
 """A live claim, in its holder's private chat."""
 
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, Phrase, general
 
 WON = Phrase("cards.won", "You got it! A slot in <b>{title}</b> is yours.", also=("name",))
 WON_CODE = Phrase(
@@ -79,6 +79,11 @@ JOINED_LINE = Phrase(
     "<b>{title}</b> is full. You are number {place} on its waitlist, and will hear from me if "
     "a slot comes free.",
 )
+BACK_IN_LINE = Phrase(
+    "cards.back_in_line",
+    "After a technical fault I had to take back the slot that was kept for you in <b>{title}</b>. "
+    "You are number {place} on its waitlist.",
+)
 IN_LINE = Phrase("cards.in_line", "You are number {place} on the waitlist for <b>{title}</b>.")
 
 GIVE_UP_QUESTION = Phrase(
@@ -90,15 +95,15 @@ REFUND_QUESTION = Phrase(
     "Give up your slot in <b>{title}</b> and get your {price} ⭐ back? Someone else may take "
     "it at once.",
 )
-WHICH_TO_CANCEL = Phrase("cards.which_to_cancel", "Which one do you want to give up?")
-NOTHING_TO_CANCEL = Phrase(
+WHICH_TO_CANCEL = general("cards.which_to_cancel", "Which one do you want to give up?")
+NOTHING_TO_CANCEL = general(
     "cards.nothing_to_cancel",
     "You have nothing that can be cancelled. See what you have with /mine.",
 )
-NOTHING_YET = Phrase(
+NOTHING_YET = general(
     "cards.nothing_yet", "You have no slots at the moment. See what is on with /pools."
 )
-MORE_CLAIMS = Phrase(
+MORE_CLAIMS = general(
     "cards.more_claims", "These are your newest. A pool's link shows an older one."
 )
 POINTER = Phrase(

@@ -1,40 +1,50 @@
 """Greetings, help and the command menu."""
 
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, general
 
-WELCOME = Phrase(
+WELCOME = general(
     "chat.welcome",
     "Hello, {name}! I hand out slots: first come, first served, one a person.\n\n"
     "See what is on with /pools, and what you have with /mine.",
 )
-WELCOME_BACK = Phrase(
+WELCOME_BACK = general(
     "chat.welcome_back",
     "Welcome back. See what is on with /pools, and what you have with /mine.",
     also=("name",),
 )
-STOPPED = Phrase(
+STOPPED = general(
     "chat.stopped",
     "You will get no more announcements, only news of your own slots. /start turns them back on.",
 )
-PRIVATE_ONLY = Phrase("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)
-HELP = Phrase(
+PRIVATE_ONLY = general("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)
+HELP = general(
     "chat.help",
     "/pools – what is on, with a button to claim\n"
     "/mine – your slots and codes\n"
     "/cancel – give up a slot, or leave a waitlist\n"
+    "/language – the language that I speak to you\n"
     "/stop – no more announcements\n"
     "/terms and /paysupport – about paying",
 )
-NO_TERMS = Phrase("chat.no_terms", "The organiser has not published any terms.")
-NO_PAYSUPPORT = Phrase(
+NO_TERMS = general("chat.no_terms", "The organiser has not published any terms.")
+NO_PAYSUPPORT = general(
     "chat.no_paysupport",
     "For help with a payment, contact the organiser. A payment that gets no slot is refunded "
     "automatically.",
 )
 
-MENU_POOLS = Phrase("chat.menu_pools", "What is on", Form.MENU)
-MENU_MINE = Phrase("chat.menu_mine", "Your slots and codes", Form.MENU)
-MENU_HELP = Phrase("chat.menu_help", "How this works", Form.MENU)
-MENU_STOP = Phrase("chat.menu_stop", "No more announcements", Form.MENU)
-MENU_TERMS = Phrase("chat.menu_terms", "Terms of sale", Form.MENU)
-MENU_PAYSUPPORT = Phrase("chat.menu_paysupport", "Help with a payment", Form.MENU)
+WHICH_LANGUAGE = general("chat.which_language", "Which language should I speak?", Form.ANSWER)
+# Each translation names its own language.
+LANGUAGE_SET = general("chat.language_set", "I will speak English from now on.", Form.ANSWER)
+LANGUAGE_FOLLOWS_APP = general(
+    "chat.language_follows_app", "I will speak your app's language, if I know it.", Form.ANSWER
+)
+APP_LANGUAGE_BUTTON = general("chat.app_language_button", "Same as my app", Form.BUTTON)
+
+MENU_POOLS = general("chat.menu_pools", "What is on", Form.MENU)
+MENU_MINE = general("chat.menu_mine", "Your slots and codes", Form.MENU)
+MENU_HELP = general("chat.menu_help", "How this works", Form.MENU)
+MENU_LANGUAGE = general("chat.menu_language", "Language", Form.MENU)
+MENU_STOP = general("chat.menu_stop", "No more announcements", Form.MENU)
+MENU_TERMS = general("chat.menu_terms", "Terms of sale", Form.MENU)
+MENU_PAYSUPPORT = general("chat.menu_paysupport", "Help with a payment", Form.MENU)

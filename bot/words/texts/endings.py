@@ -34,5 +34,9 @@ RELEASED_REFUND = Phrase(
     "endings.released_refund",
     "The organiser has released your place in <b>{title}</b>.\nYou get your {price} ⭐ back.",
 )
+RESTORED = Phrase(
+    "endings.restored",
+    "After a technical fault I had to take back the slot that was kept for you in <b>{title}</b>.",
+)
 
 AGAIN_BUTTON = Phrase("endings.again_button", "Claim again", Form.BUTTON)

@@ -1,6 +1,6 @@
 """Invoices, checkouts, and why a payment goes back."""
 
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, Phrase, general
 
 TITLE = Phrase("payments.title", "{title}", Form.INVOICE_TITLE)
 INVOICE = Phrase(
@@ -95,7 +95,7 @@ TOO_LATE = Phrase(
     "for you.\n"
     "You get your {price} ⭐ back.",
 )
-POOL_UNKNOWN = Phrase(
+POOL_UNKNOWN = general(
     "payments.pool_unknown",
     "I no longer have a record of what that payment was for.\nYou get your {price} ⭐ back.",
 )

@@ -1,6 +1,6 @@
 """A pool as the public sees it: its post, and its place in /pools."""
 
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, Phrase, general
 
 POST = Phrase(
     "posts.post", "<b>{title}</b>\n\n{description}\n\n{price_line}\n{availability}\n{link}"
@@ -25,8 +25,10 @@ CLAIM_BUTTON = Phrase("posts.claim_button", "Claim", Form.BUTTON)
 WAITLIST_BUTTON = Phrase("posts.waitlist_button", "Join the waitlist", Form.BUTTON)
 COLLECT_BUTTON = Phrase("posts.collect_button", "Winners: collect here", Form.BUTTON)
 
-LISTED = Phrase("posts.listed", "<b>{title}</b>\n{availability}")
-LISTED_WITH_PRICE = Phrase("posts.listed_with_price", "<b>{title}</b> · {price} ⭐\n{availability}")
+LISTED = Phrase("posts.listed", "<b>{title}</b>\n{availability}", Form.ENTRY)
+LISTED_WITH_PRICE = Phrase(
+    "posts.listed_with_price", "<b>{title}</b> · {price} ⭐\n{availability}", Form.ENTRY
+)
 LISTED_BUTTON = Phrase("posts.listed_button", "Claim: {title}", Form.BUTTON)
-MORE_POOLS = Phrase("posts.more_pools", "There are more. Ask the organiser for a link.", Form.LINE)
-NO_POOLS = Phrase("posts.no_pools", "Nothing is on at the moment.")
+MORE_POOLS = general("posts.more_pools", "There are more. Ask the organiser for a link.", Form.LINE)
+NO_POOLS = general("posts.no_pools", "Nothing is on at the moment.")

@@ -1,6 +1,6 @@
 """Why a person got no slot, or could not give one up."""
 
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, Phrase, general
 
 SOLD_OUT = Phrase("refusals.sold_out", "Sold out: no slot is left in <b>{title}</b>.", Form.ANSWER)
 NOT_OPEN = Phrase("refusals.not_open", "Not open yet. <b>{title}</b> opens at {time}.", Form.ANSWER)
@@ -39,7 +39,7 @@ PAID = Phrase(
     Form.ANSWER,
 )
 NO_CLAIM = Phrase("refusals.no_claim", "You have nothing to cancel in <b>{title}</b>.", Form.ANSWER)
-NO_POOL = Phrase(
+NO_POOL = general(
     "refusals.no_pool", "There is no pool by that name. See /pools for what is on.", Form.ANSWER
 )
 

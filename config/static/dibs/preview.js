@@ -1,28 +1,28 @@
-// Shows a broadcast as it is typed. The server draws it, with the parser that will send it.
+// Shows a message as it is typed. The server draws it, with the parser that will send it.
 (() => {
   // About the gap between two words.
   const TYPING_PAUSE_MS = 250;
-  const text = document.getElementById("id_text");
+  const text = document.querySelector(".composer textarea");
   const preview = document.getElementById("preview");
+  const values = () => String(new URLSearchParams(new FormData(text.form)));
   let timer;
 
   async function draw() {
-    const typed = text.value;
+    const typed = values();
     const body = new FormData(text.form);
     const response = await fetch(preview.dataset.url, { method: "POST", body, redirect: "error" });
     const html = await response.text();
     // An answer about older text may come last.
-    if (response.ok && typed === text.value) preview.innerHTML = typed.trim() && html;
+    if (response.ok && typed === values()) preview.innerHTML = text.value.trim() && html;
   }
 
-  text.addEventListener("input", () => {
+  text.form.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(draw, TYPING_PAUSE_MS);
   });
-  if (text.value !== "") draw();
+  if (text.value !== "" && !text.matches(":disabled")) draw();
 
   // Start and Send a test act on the saved draft, so edits are saved on the way to them.
-  const values = () => String(new URLSearchParams(new FormData(text.form)));
   const saved = document.querySelector(".errorlist") ? null : values();
   document.getElementById("controls")?.addEventListener("click", (event) => {
     const then = event.target.closest("a")?.pathname.match(/\/do\/(start|send_test)\/$/)?.[1];

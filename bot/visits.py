@@ -1,3 +1,0 @@
-from bot.turns import ChatsToAsk, Response
-
-__all__ = ["ChatsToAsk", "Response"]

@@ -1,0 +1,54 @@
+"""What each placeholder stands for, with a usual value to preview and the longest to check."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from bot.words.phrases import Form
+from bot.words.values import Code, Html, Value
+
+_LINK = "https://t.me/ExampleBot?start=spring"
+
+
+class Placeholder(NamedTuple):
+    meaning: str
+    usual: Value
+    longest: Value
+    # Without it the message would be of no use, so no wording may leave it out.
+    essential: bool = False
+
+
+PLACEHOLDERS = {
+    "title": Placeholder("The pool's title", "Spring meetup", "😀" * 100),
+    "description": Placeholder("The pool's description", "Talks, then pizza.", "D" * 1000),
+    "name": Placeholder("The person's name", "Mia", "N" * 200),
+    "code": Placeholder("Their code", Code("K7-42QX"), Code("C" * 256), essential=True),
+    "chat": Placeholder("The chat to join", "@example", "C" * 255),
+    "place": Placeholder("Their place in line", 3, 10**9),
+    "count": Placeholder("How many there are", 12, 10**9),
+    "capacity": Placeholder("How many slots there are in all", 40, 10**9),
+    "price": Placeholder("An amount of Stars", 25, 100_000),
+    "time": Placeholder(
+        "A date and time",
+        datetime(2027, 3, 26, 18, tzinfo=UTC),
+        datetime(2027, 9, 28, 18, tzinfo=ZoneInfo("America/Argentina/ComodRivadavia")),
+    ),
+    "duration": Placeholder(
+        "A length of time", timedelta(minutes=10), timedelta(days=30, seconds=-1)
+    ),
+    "link": Placeholder(
+        "The link that a forwarded post needs", Html(_LINK), Html(_LINK.ljust(100, "x")), True
+    ),
+    "availability": Placeholder(
+        "The line that says how much is left", Html("12 of 40 left"), Html("A" * Form.LINE.limit)
+    ),
+    "price_line": Placeholder(
+        "The line with the price, if any", Html("Price: 25 ⭐"), Html("P" * Form.LINE.limit)
+    ),
+    "answer": Placeholder(
+        "What came of the press", Html("You got it!"), Html("A" * Form.POPUP.limit), essential=True
+    ),
+    "message": Placeholder(
+        "The pool's winning message", Html("See you on Friday!"), Html("M" * 3600), essential=True
+    ),
+}

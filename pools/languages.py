@@ -1,0 +1,48 @@
+"""The languages that Dibs speaks, and which of them a code means."""
+
+import re
+from functools import lru_cache
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+
+# What a pool can have in each language, and how long that may be.
+TRANSLATED = {"title": 100, "description": 1000}
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def language_choices() -> list[tuple[str, str]]:
+    return list(settings.LANGUAGES)
+
+
+@lru_cache(maxsize=256)
+def spoken_language(tag: str) -> str:
+    """Ours for a tag such as `de-AT` or `pt`, or "" if Dibs has none."""
+    tag = tag.lower().replace("_", "-")
+    codes = [code for code, _ in settings.LANGUAGES]
+    same_family = (code for code in codes if code.partition("-")[0] == tag.partition("-")[0])
+    return tag if tag in codes else next(same_family, "")
+
+
+def require_language(tag: str) -> str:
+    if language := spoken_language(tag):
+        return language
+    codes = ", ".join(code for code, _ in settings.LANGUAGES)
+    raise ValidationError(f"Dibs does not speak {tag[:20]}. It has {codes}.")
+
+
+def validate_translations(translations: object) -> None:
+    shape = 'Give an object such as {"de": {"title": "...", "description": "..."}}.'
+    if not isinstance(translations, dict):
+        raise ValidationError(shape)
+    for language, texts in translations.items():
+        if (code := require_language(language)) != language:
+            raise ValidationError(f"Write {language[:20]} as {code}.")
+        if not isinstance(texts, dict) or not set(texts) <= set(TRANSLATED):
+            raise ValidationError(shape)
+        for field, text in texts.items():
+            if not isinstance(text, str) or _UNSTORABLE.search(text):
+                raise ValidationError(f"The {field} in {language} must be text.")
+            if len(text) > TRANSLATED[field]:
+                limit = f"{TRANSLATED[field]:,}"
+                raise ValidationError(f"The {field} in {language} is over {limit} characters.")
