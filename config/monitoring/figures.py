@@ -14,8 +14,8 @@ from bot.outbox import rule
 from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
 from pools.models import Pool
 
-# Workers beat every 5 s. Six missed beats is no longer a restart or a busy machine.
-HEARTBEAT_PATIENCE = timedelta(seconds=30)
+# Workers beat every 5 s. A dozen missed beats is no longer a restart or a busy machine.
+HEARTBEAT_PATIENCE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)

@@ -119,8 +119,8 @@ def test_a_warning_that_comes_and_goes_is_told_twice_then_every_ten_minutes(tele
 
 def test_a_stopped_worker_is_told_once_it_has_had_time_to_start(telegram, time_machine):
     told = []
-    for seconds in (31, 14, 2, 600):
-        time_machine.move_to(timezone.now() + timedelta(seconds=seconds))
+    for seconds in (61, 14, 2, 600):
+        time_machine.move_to(timezone.now() + timedelta(seconds=seconds), tick=False)
         post_new_warnings()
         told.append(titles(telegram))
     assert told == [[], [], *[["⚠️ No worker is running."]] * 2]

@@ -11,7 +11,7 @@ from tests.config.troubles import run_chores, trouble, work_for
 
 @trouble("no_worker")
 def the_worker_stops(time_machine):
-    time_machine.move_to(timezone.now() + timedelta(seconds=31))
+    time_machine.move_to(timezone.now() + timedelta(seconds=61))
     yield "No worker is running", "start dibs work"
     background.sweep()
 

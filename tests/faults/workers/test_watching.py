@@ -32,7 +32,7 @@ def wait_for_a_look():
 def let_the_patience_run_out():
     def is_noticed():
         # Each time, because a dead worker's last beat may still be on its way.
-        Chore.objects.filter(pk="heartbeat").update(ran_at=timezone.now() - timedelta(minutes=1))
+        Chore.objects.filter(pk="heartbeat").update(ran_at=timezone.now() - timedelta(minutes=2))
         Chore.objects.filter(pk="chat alerts").update(due_at=timezone.now())
         return Alert.objects.filter(key="no_worker", has_ended=False).exists()
 
