@@ -13,7 +13,7 @@ import pools.queries
 from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
 from pools.kit import sql
 from pools.models import Claim, Code, Event, Holder, Pool
-from tests.queries.twins import BIG, NOW, TWINS, A, furnish
+from tests.queries.twins import BIG, NOW, TWINS, A, B, C, furnish
 
 pytestmark = [pytest.mark.both, pytest.mark.django_db]
 
@@ -32,14 +32,18 @@ def _still_clock(time_machine):
     time_machine.move_to(NOW, tick=False)
 
 
+def unless_drawn(pk):
+    return pk if pk in (A, B, C) else None
+
+
 def plain(value):
     """Comparable, and without the ids that were drawn: a rollback does not give those back."""
     if isinstance(value, models.Model):
         row = {field.attname: getattr(value, field.attname) for field in value._meta.fields}
-        return row | {"id": value.pk and max(value.pk, A - 1)}
+        return row | {"id": unless_drawn(value.pk)}
     if isinstance(value, tuple):
         update_id, pk, *rest = value
-        return update_id, max(pk, A - 1), *rest
+        return update_id, unless_drawn(pk), *rest
     return value
 
 

@@ -16,8 +16,8 @@ AWKWARD = "Zoë 🎟 \\N %s 'a' \"b\"\t\n"
 JSON = {"text": AWKWARD, "nested": [1.5, None, 2**53 + 1]}
 BIG = 2**40
 OTHER_BOT = 77
-# Rows that `furnish` makes have ids from here on, clear of those that the database draws.
-A, B, C = 900_001, 900_002, 900_003
+# The ids of the rows that `furnish` makes, clear of those that the database draws.
+A, B, C = 900_000, 910_000, 920_000
 TWINS = {}
 
 
