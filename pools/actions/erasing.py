@@ -31,7 +31,8 @@ TRACES: dict[str, Trace] = {}
 def start(holder: Holder, actor: str) -> LongAction:
     """The key and the claims stay, so this opens no way to a second slot."""
     holder = lock_holder(holder.key)
-    Holder.objects.filter(pk=holder.pk).update(name="", username="", erased_at=timezone.now())
+    blank = dict.fromkeys(("name", "username", "language", "app_language"), "")
+    Holder.objects.filter(pk=holder.pk).update(**blank, erased_at=timezone.now())
     ledger.append([Event(holder=holder, kind=Event.Kind.ERASED, actor=actor)])
     # Listed now, so that someone who comes back meanwhile keeps what is new.
     rows = [(name, pk) for name, trace in TRACES.items() for pk in trace.find(holder)]

@@ -108,11 +108,12 @@ def test_the_sandbox_lasts_as_long_as_its_database(deployment):
     deployment.env["TELEGRAM_BOT_TOKEN"] = ""
     (folder := deployment.data_dir / "sandbox").mkdir()
     shutil.copy(deployment.sqlite_file, folder)
-    (deployment.folder / ".env").write_text("TIME_ZONE=Asia/Tokyo\n")
+    (deployment.folder / ".env").write_text("TIME_ZONE=Asia/Tokyo\nDIBS_LANGUAGE=pt_BR\n")
     deployment.env |= {"DIBS_ENV_FILE": "", "TIME_ZONE": ""}
     deployment.env["TELEGRAM_PROXY_URL"] = f"http://{LOOPBACK}:{refusing_port()}"
     play = Play(deployment)
-    assert "TIME_ZONE=Asia/Tokyo\n" in Path(play.exports["DIBS_ENV_FILE"]).read_text()
+    carried = Path(play.exports["DIBS_ENV_FILE"]).read_text().splitlines()
+    assert {"TIME_ZONE=Asia/Tokyo", "DIBS_LANGUAGE=pt-br"} <= set(carried)
     second = deployment.run("up", f"--port={free_port()}")
     assert (second.returncode, "Another `up`" in second.stderr) == (1, True)
 
