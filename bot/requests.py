@@ -56,6 +56,8 @@ class Request:
     drawn_for: str = ""
     # What a reply must carry to land in the same topic.
     topic: dict[str, int] = field(default_factory=dict)
+    # The required chats that Telegram says they are not in.
+    missing: tuple[str, ...] = ()
 
     @property
     def is_private(self) -> bool:

@@ -14,7 +14,7 @@ from bot.words.voice import Voice, cut
 from pools.models import Holder, Pool
 
 # For each request, the chat in which its sender's membership must be checked, or "".
-ChatsToAsk = Callable[[Sequence[Request]], list[str]]
+ChatsToAsk = Callable[[Sequence[Request]], Sequence[Sequence[str]]]
 
 
 @dataclass(slots=True)

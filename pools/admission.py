@@ -12,7 +12,7 @@ def refusal_of(
     """For someone with no live claim. `member` is None if it was not, or could not be, checked."""
     if refusal := refusal_of_person(holder, had_code) or refusal_of_everyone(pool, now):
         return refusal
-    if pool.required_chat and not member:
+    if not member and pool.required_chats:
         return Refusal.UNCHECKED if member is None else Refusal.NOT_MEMBER
     return None
 
@@ -30,8 +30,8 @@ def refusal_of_everyone(pool: Pool, now: datetime) -> Refusal | None:
 
 
 def membership_decides(pool: Pool, now: datetime) -> bool:
-    """Whether a newcomer's result hangs on being in the required chat."""
-    return bool(pool.required_chat) and not refusal_of_everyone(pool, now)
+    """Whether a newcomer's result hangs on being in the required chats."""
+    return bool(pool.required_chats) and not refusal_of_everyone(pool, now)
 
 
 def refusal_to_cancel(claim: Claim) -> Refusal | None:

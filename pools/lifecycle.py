@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.dispatch import Signal
 
-from pools import stock
+from pools import required, stock
 from pools.actions import calling_off, running
 from pools.books import open_books
 from pools.errors import Refused
@@ -22,14 +22,14 @@ from pools.models import Event, Pool
 # What an operator may change. Links and buttons carry the slug, so it stays as it is.
 CHANGEABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
-    *("waitlist", "offer_seconds", "required_chat", "join_url"),
+    *("waitlist", "offer_seconds", *required.FIELDS),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations"),
 )
 # What a copy takes over from its original.
 COPIED = (
     *("title", "description", "capacity", "uses_codes", "time_zone", "opens_at", "closes_at"),
-    *("listed", "waitlist", "offer_seconds", "required_chat", "join_url"),
+    *("listed", "waitlist", "offer_seconds", *required.FIELDS),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations"),
 )
@@ -83,7 +83,9 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         for name in changed:
             setattr(pool, name, changes[name])
         pool.full_clean(validate_unique=False, validate_constraints=False)
-        pool.save(update_fields=changed)
+        # Cleaning moves a chat up when the one before it has gone.
+        moved = required.FIELDS if set(changed).intersection(required.FIELDS) else ()
+        pool.save(update_fields={*changed, *moved})
         if "paused" in changed:
             changed[changed.index("paused")] = "paused" if pool.paused else "resumed"
             books.slots_came_free = True

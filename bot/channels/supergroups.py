@@ -1,20 +1,18 @@
 """A group that becomes a supergroup gets another id, and everything that named it follows."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
 from bot.models import Message, Post
-from pools.gating import readdress_chat
+from pools.gating import pools_requiring, readdress_chat
 from pools.locks import lock_pools
-from pools.models import Pool
 
 
 @transaction.atomic
 def follow_migration(old: int, new: int) -> None:
     """Whichever call learns of it, and safe to run again. It locks pools, then messages."""
     posts = Post.objects.filter(chat_id=old)
-    touched = Pool.objects.filter(Q(required_chat=str(old)) | Q(pk__in=posts.values("pool")))
-    lock_pools(list(touched.values_list("pk", flat=True)))
+    lock_pools({*pools_requiring(str(old)), *posts.values_list("pool", flat=True)})
     readdress_chat(str(old), str(new), "telegram")
     twin = Post.objects.filter(
         pool=OuterRef("pool"), chat_id=new, topic_id=0, waits_for_opening=True

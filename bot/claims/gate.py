@@ -14,9 +14,10 @@ from pools.queries import pools_named
 from pools.validators import link_flaw
 
 
-def required_chats(requests: Sequence[Request]) -> list[str]:
-    """For each claim the chat to ask about, or "" if no answer could change its result."""
-    chats, now = [""] * len(requests), timezone.now()
+def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
+    """For each claim the chats to ask about: none if no answer could change its result."""
+    chats: list[Sequence[str]] = [()] * len(requests)
+    now = timezone.now()
     for pool in pools_named({request.slug for request in requests}):
         if not admission.membership_decides(pool, now):
             continue
@@ -24,8 +25,9 @@ def required_chats(requests: Sequence[Request]) -> list[str]:
         holders = list(Holder.objects.filter(key__in=crowd.values()))
         own = own_claims_in(pool, [holder.pk for holder in holders])
         settled = {h.key for h in holders if h.pk in own or admission.refusal_of_person(h)}
+        required = pool.required_chats
         for position, key in crowd.items():
-            chats[position] = "" if key in settled else pool.required_chat
+            chats[position] = () if key in settled else required
     return chats
 
 

@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from pools import chats, languages, validators
+from pools import chats, languages, required, validators
 from pools.errors import Refusal, Refused
 from pools.models.actions import LongAction
 
@@ -74,6 +74,8 @@ class Pool(models.Model):
     join_url = models.URLField(
         "link to join", blank=True, help_text="Shown to non-members. Needed for a private chat."
     )
+    # Such as [{"chat": "@news", "join_url": ""}]. Read `requirements` for the whole list.
+    more_chats = models.JSONField(default=list, blank=True)
     price_stars = models.PositiveIntegerField(
         "price in Stars",
         default=0,
@@ -125,7 +127,6 @@ class Pool(models.Model):
         return self.title if self.title == self.slug else f"{self.title} ({self.slug})"
 
     def clean(self) -> None:
-        self.required_chat = chats.plain_chat(self.required_chat)
         # Django runs no validator on an empty value, of whatever type.
         self.translations = self.translations or {}
         if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
@@ -135,10 +136,43 @@ class Pool(models.Model):
         # A name, title or code is up to 256 characters, and a message at most 4096.
         if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
             raise ValidationError({"win_message": "Use at most six placeholders."})
-        # A link that is already stored must not stand in the way of a pause or any other change.
-        flaw = self.join_url and validators.link_flaw(self.join_url)
-        if flaw and not Pool.objects.filter(pk=self.pk, join_url=self.join_url).exists():
-            raise ValidationError({"join_url": flaw})
+        self._clean_chats()
+
+    def _clean_chats(self) -> None:
+        try:
+            more = required.read_list(self.more_chats or [])
+            first = required.Requirement(self.required_chat, self.join_url)
+            named = required.distinct([first, *more])
+            required.refuse_too_many(named)
+        except ValidationError as error:
+            raise ValidationError({"more_chats": error}) from None
+        for chat, link in (first, *more):
+            # A link that is already stored must not stand in the way of a pause or another change.
+            if link and (flaw := validators.link_flaw(link)) and link not in self._stored_links():
+                blame = {"more_chats": f"“{chat}”: {flaw}"}
+                raise ValidationError({"join_url": flaw} if link == self.join_url else blame)
+        self.more_chats = []
+        if named:
+            self.require(named)
+
+    def _stored_links(self) -> set[str]:
+        stored = Pool.objects.filter(pk=self.pk).first() or Pool()
+        return {stored.join_url, *(each.join_url for each in stored.requirements)}
+
+    @property
+    def requirements(self) -> list[required.Requirement]:
+        """Each required chat with its link to join."""
+        first = [required.Requirement(self.required_chat, self.join_url)]
+        more = [required.Requirement(**each) for each in self.more_chats]
+        return first + more if self.required_chat else more
+
+    @property
+    def required_chats(self) -> list[str]:
+        return [each.chat for each in self.requirements]
+
+    def require(self, requirements: list[required.Requirement]) -> None:
+        for name, value in required.as_fields(requirements).items():
+            setattr(self, name, value)
 
     @property
     def taken(self) -> int:

@@ -12,7 +12,7 @@ from pools.models import Pool
 @finder(Rank.SOME_POOLS)
 def _gates(figures: Figures) -> Iterator[Concern]:
     for gate in Gate.objects.exclude(problem="", failures=0).order_by("chat"):
-        pools = [pool for pool in figures.unclosed_pools if pool.required_chat == gate.chat]
+        pools = [pool for pool in figures.unclosed_pools if gate.chat in pool.required_chats]
         if pools and gate.trouble:
             yield Concern(
                 f"gate:{gate.chat}",

@@ -5,9 +5,9 @@ from django.core.management import call_command
 from django.db import OperationalError
 from django.utils import timezone
 
-from bot.channels import gates
+from bot.channels import findings, gates
 from bot.claims.gate import invitation
-from bot.inbox import findings, gate
+from bot.inbox import gate
 from bot.models import Gate
 from bot.sandbox import Error
 from pools.audit import audit
