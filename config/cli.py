@@ -1,5 +1,7 @@
 """The entry point of `manage.py`, `python -m config` and the installed `dibs` command."""
 
+import atexit
+import gc
 import os
 import sys
 from itertools import takewhile
@@ -18,6 +20,9 @@ def main() -> None:
     if arguments[:1] == ["version"] or "--version" in arguments:
         print(f"Dibs {VERSION}")
         return
+    # Searching the modules for garbage, as they load and again at exit, is a fifth of a command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     try:
         # Django would swallow a settings error here and then call our commands unknown.
