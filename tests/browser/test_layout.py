@@ -32,7 +32,8 @@ MEASURE = """() => {
     if (!e.checkVisibility() || scrolls(e.parentElement)) continue;
     if (e.getBoundingClientRect().right > width + 1) found.push(`${name(e)} is off the screen`);
     const spills = e.clientWidth > 1 && e.scrollWidth > e.clientWidth + 1;
-    const mayHide = scrolls(e) || e.matches("input, textarea, .menu, .menu *")
+    // The picker's buttons are icons, whose words are for screen readers.
+    const mayHide = scrolls(e) || e.matches("input, textarea, .menu, .menu *, .selector button")
       || getComputedStyle(e).textOverflow === "ellipsis";
     if (spills && !mayHide) found.push(`${name(e)} spills`);
   }
