@@ -1,8 +1,10 @@
 """The languages that Dibs speaks, and which of them a code means."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 
+from babel import Locale
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
@@ -10,9 +12,18 @@ from django.core.exceptions import ValidationError
 TRANSLATED = {"title": 100, "description": 1000}
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
+# By language, then by field.
+Translations = dict[str, dict[str, str]]
+
 
 def language_choices() -> list[tuple[str, str]]:
     return list(settings.LANGUAGES)
+
+
+@cache
+def english_name(language: str) -> str:
+    """For the admin."""
+    return str(Locale.parse(language, sep="-").get_language_name("en"))
 
 
 @lru_cache(maxsize=256)
@@ -29,6 +40,17 @@ def require_language(tag: str) -> str:
         return language
     codes = ", ".join(code for code, _ in settings.LANGUAGES)
     raise ValidationError(f"Dibs does not speak {tag[:20]}. It has {codes}.")
+
+
+def translated(
+    translations: Mapping[str, Mapping[str, str]], changes: Iterable[tuple[str, str, str]]
+) -> Translations:
+    """A copy with each (language, field, text) put in. An empty text takes that one out."""
+    merged = {language: dict(texts) for language, texts in translations.items()}
+    for language, field, text in changes:
+        merged.setdefault(require_language(language), {})[field] = text.strip()
+    kept = {code: {f: text for f, text in texts.items() if text} for code, texts in merged.items()}
+    return {language: texts for language, texts in kept.items() if texts}
 
 
 def validate_translations(translations: object) -> None:

@@ -21,6 +21,7 @@ from pools.admin.search import FoundByPerson, find_people
 from pools.claiming import places_in_line
 from pools.kit.admin import actor_of, badge, may_see_codes
 from pools.kit.operations import Button, Outcome, operation
+from pools.languages import english_name, spoken_language
 from pools.models import Claim, Code, Event, Holder, Pool
 
 # More than any question about a recent drop needs. The lists have the rest.
@@ -84,12 +85,25 @@ class HolderAdmin(FoundByPerson[Holder]):
     def first_seen(self, holder: Holder) -> str | None:
         return moment(holder.created_at)
 
+    def language_of(self, holder: Holder) -> str:
+        if holder.telegram_id is None:
+            return ""
+        if spoken_language(holder.language):
+            why = "by choice"
+        elif spoken_language(holder.app_language):
+            why = "like their app"
+        else:
+            why = f"since Dibs lacks their app's “{holder.app_language}”"
+            why = why if holder.app_language else "by default"
+        return f"Gets {english_name(holder.reads)}, {why}"
+
     def page_context(self, request: HttpRequest, row: Holder) -> dict[str, Any]:
         entries = sorted(self.timeline(request, row), key=lambda entry: entry.at, reverse=True)
         return {
             **super().page_context(request, row),
             "standing": self.standing(row),
             "first_seen": self.first_seen(row),
+            "language": self.language_of(row),
             "claims": self._claims(request, row),
             "timeline": entries[:NEWEST],
             "timeline_is_cut": len(entries) >= NEWEST,

@@ -24,6 +24,9 @@ from pools.api import keys
 from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
 
+# The fields that take objects, and how many may be within each other.
+OBJECT_DEPTHS = {"translations": 2}
+
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, ApiKey]:
@@ -64,10 +67,16 @@ class FlatObjectParser(JSONParser):
         if not isinstance(body, dict):
             raise exceptions.ParseError("The body must be a JSON object.")
         for name, value in body.items():
-            items = value if isinstance(value, list) else [value]
-            if any(isinstance(item, dict | list) for item in items):
-                raise exceptions.ValidationError({name: ["No field takes a nested value."]})
+            if _is_nested(value, OBJECT_DEPTHS.get(name, 0)):
+                raise exceptions.ValidationError({name: ["This field takes no such nested value."]})
         return body
+
+
+def _is_nested(value: object, depth: int) -> bool:
+    if depth and isinstance(value, dict):
+        return any(_is_nested(each, depth - 1) for each in value.values())
+    items = value if isinstance(value, list) else [value]
+    return any(isinstance(item, dict | list) for item in items)
 
 
 class OnlyRenderer(DefaultContentNegotiation):

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from pools import languages
 from pools.codefiles import clean_code
 
 # Telegram's ids have at most 52 bits, so 16 digits.
@@ -78,3 +80,28 @@ class CodeList(serializers.ListField):
         if isinstance(data, list) and len(data) > MAX_CODES:
             raise ValidationError(f"Send at most {MAX_CODES:,} codes in one request.")
         return super().to_internal_value(data)
+
+
+_TRANSLATION = {
+    "type": "object",
+    "additionalProperties": False,
+    "properties": {
+        field: {"type": "string", "maxLength": limit}
+        for field, limit in languages.TRANSLATED.items()
+    },
+}
+
+
+@extend_schema_field(
+    {
+        "type": "object",
+        "description": "The title and the description by language. A change replaces them all.",
+        "additionalProperties": False,
+        "properties": {code: _TRANSLATION for code, _ in languages.language_choices()},
+    }
+)
+class TranslationsField(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> languages.Translations:
+        languages.validate_translations(data)
+        texts = ((code, *pair) for code, fields in data.items() for pair in fields.items())
+        return languages.translated({}, texts)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
-from pools.api.fields import CodeList, HolderKey, Moment, Strict
+from pools.api.fields import CodeList, HolderKey, Moment, Strict, TranslationsField
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
 from pools.errors import Refusal, Refused
@@ -26,6 +26,7 @@ WRITABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
     *("waitlist", "offer_seconds", "required_chat", "join_url"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+    *("language", "translations"),
 )
 
 
@@ -36,10 +37,15 @@ class RowSerializer(serializers.ModelSerializer[Row]):
     }
 
 
-class PoolSerializer(RowSerializer[Pool]):
+class PoolRowSerializer(RowSerializer[Pool]):
+    translations = TranslationsField(required=False)
+
+
+class PoolSerializer(PoolRowSerializer):
     state = serializers.SerializerMethodField()
     # It may be empty, which the schema of a URL would forbid.
     join_url = serializers.CharField(read_only=True)
+    language = serializers.CharField(read_only=True, help_text="Of posts. Empty is the bot's own.")
 
     class Meta:
         model = Pool
@@ -59,7 +65,7 @@ class PoolSerializer(RowSerializer[Pool]):
         return str(pool.shut_because(timezone.now()) or "open")
 
 
-class PoolChangeSerializer(Strict, RowSerializer[Pool]):
+class PoolChangeSerializer(Strict, PoolRowSerializer):
     """A time without an offset is on the clock of the pool's `time_zone`.
 
     A `closes_at` in the past closes the pool at once.
@@ -70,7 +76,7 @@ class PoolChangeSerializer(Strict, RowSerializer[Pool]):
         fields = WRITABLE
 
 
-class NewPoolSerializer(Strict, RowSerializer[Pool]):
+class NewPoolSerializer(Strict, PoolRowSerializer):
     """A time without an offset is on the clock of the pool's `time_zone`."""
 
     slug = serializers.RegexField(

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from pools.api import guide, operator, views
+from pools.api import guide, holders, operator, views
 
 app_name = "api"
 urlpatterns = [
@@ -12,6 +12,7 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),
     path("v1/pools/<slug:slug>/restock/", operator.Restock.as_view()),
     path("v1/pools/<slug:slug>/call-off/", operator.CallOff.as_view()),
+    path("v1/holders/<str:holder>/", holders.OneHolder.as_view()),
     path("v1/erasures/", operator.Erasures.as_view()),
     path("v1/actions/<int:id>/", operator.OneAction.as_view()),
     path("v1/claims/<int:id>/", views.OneClaim.as_view()),

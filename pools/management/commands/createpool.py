@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from pools.kit import commands
 from pools.kit.localtime import in_zone
+from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
 from pools.management.codefiles import add_file_options, import_file, read_file
 from pools.validators import validate_time_zone
@@ -48,6 +49,16 @@ class Command(commands.Command):
         add("--hold-seconds", type=int, metavar="N", help="time to pay (default 600)")
         add("--buyer-may-cancel", action="store_true")
         add("--win-message", metavar="TEXT", help="can use {name}, {title} and {code}")
+        add("--language", metavar="CODE", help="of its posts (default DIBS_LANGUAGE)")
+        for field in TRANSLATED:
+            add(
+                f"--translated-{field}",
+                nargs=2,
+                action="append",
+                default=[],
+                metavar=("CODE", "TEXT"),
+                help=f"its {field} in that language; repeat it for others",
+            )
         add_file_options(parser)
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
@@ -55,6 +66,7 @@ class Command(commands.Command):
         validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
         for name in fields.keys() & {"opens_at", "closes_at"}:
             fields[name] = in_zone(fields[name], ZoneInfo(zone))
+        fields |= _languages(options)
         found = read_file(codes, options) if codes else None
         with transaction.atomic():
             pool = create_pool(slug, commands.ACTOR, uses_codes=bool(found), **fields)
@@ -64,3 +76,9 @@ class Command(commands.Command):
         if not pool.is_unclosed(timezone.now()):
             passed = f"{timezone.localtime(pool.closes_at, pool.zone):%Y-%m-%d %H:%M %Z}"
             self.stderr.write(f"Warning: {pool.slug} is closed already, since {passed} has passed.")
+
+
+def _languages(options: dict[str, Any]) -> dict[str, Any]:
+    given = [(code, f, text) for f in TRANSLATED for code, text in options[f"translated_{f}"]]
+    language = require_language(options["language"]) if options["language"] else ""
+    return {"language": language, "translations": translated({}, given)}

@@ -67,6 +67,7 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(transacti
                 turn = len(statuses) % 5
                 if turn < 4 and case.path_parameters:
                     real = {"slug": ("seats", "keys")[turn % 2], "id": claim_ids[turn % 2]}
+                    real["holder"] = "tg:7"
                     case.path_parameters = {name: real[name] for name in case.path_parameters}
                 response = case.call(headers={"Authorization": f"Bearer {api.secret}"})
                 statuses.append(response.status_code)
