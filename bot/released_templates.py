@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.claims import answers as claim_answers
-from bot.claims import posting
+from bot.claims import posting, refusing
 from bot.claims.cards import Occasion, card_of, ending_of, occasion_of
 from bot.menu import menu
 from bot.payments.notices import refund_notice
@@ -56,10 +56,10 @@ def _brief(claim: Any, changed: bool = False, place: int = 0, link: str = "", **
 
 
 def _refusal(refusal: str = "", pool: Pool | None = None, **_: Any) -> Text:
-    if refusal not in Refusal.values or Refusal(refusal) not in claim_answers.REFUSALS:
+    if refusal not in Refusal.values or Refusal(refusal) not in refusing.REFUSALS:
         return _VOICE.message(answers.OUTDATED if refusal == "stale_button" else refusals.NO_POOL)
     pool = pool or Pool()
-    return claim_answers.refusal_text(_VOICE.about(pool), pool, Refusal(refusal))
+    return refusing.refusal_text(_VOICE.about(pool), pool, Refusal(refusal))
 
 
 def _invoice(

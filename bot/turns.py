@@ -13,7 +13,7 @@ from bot.words.phrases import Form, Phrase
 from bot.words.voice import Voice, cut
 from pools.models import Holder, Pool
 
-# For each request, the chat in which its sender's membership must be checked, or "".
+# For each request, the chats in which its sender's membership must be checked.
 ChatsToAsk = Callable[[Sequence[Request]], Sequence[Sequence[str]]]
 
 

@@ -7,67 +7,25 @@ and what must be said on the spot.
 from typing import Any
 
 from bot.claims.cards import Occasion, card_of
-from bot.claims.gate import invitation
 from bot.identity import deep_link
 from bot.models import Message
 from bot.payments.invoices import invoice_for
-from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
-from bot.words.texts import answers, refusals
-from bot.words.values import Value
-from bot.words.voice import Voice
+from bot.words.texts import answers
 from pools import claiming
 from pools.books import open_books
 from pools.deadlines import stop_clocks
-from pools.errors import Refusal
 from pools.kit.bots import of_this_bot
-from pools.models import Claim, Pool
+from pools.models import Claim
 
 State = Claim.State
 
-REFUSALS = {
-    Refusal.SOLD_OUT: refusals.SOLD_OUT,
-    Refusal.NOT_OPEN: refusals.NOT_OPEN,
-    Refusal.CLOSED: refusals.CLOSED,
-    Refusal.CALLED_OFF: refusals.CALLED_OFF,
-    Refusal.PAUSED: refusals.PAUSED,
-    Refusal.BANNED: refusals.BANNED,
-    Refusal.HAD_CODE: refusals.HAD_CODE,
-    Refusal.NOT_MEMBER: refusals.NOT_MEMBER,
-    Refusal.UNCHECKED: refusals.UNCHECKED,
-    Refusal.CODE_SEEN: refusals.CODE_SEEN,
-    Refusal.PAID: refusals.PAID,
-    Refusal.NO_CLAIM: refusals.NO_CLAIM,
-}
 _PENDING: dict[str, Phrase] = {
     State.HELD: answers.HELD,
     State.OFFERED: answers.OFFERED,
     State.WAITING: answers.WAITING,
 }
-
-
-def word_refusal(voice: Voice, pool: Pool, refusal: Refusal, is_press: bool) -> dict[str, Any]:
-    """The answer to a press, or the content of a reply."""
-    if not is_press:
-        return refusal_text(voice, pool, refusal).params()
-    phrase, values, _ = _refusal_parts(pool, refusal)
-    return press_answer(voice.plain(phrase, **values))
-
-
-def refusal_text(voice: Voice, pool: Pool, refusal: Refusal) -> Text:
-    phrase, values, join_url = _refusal_parts(pool, refusal)
-    buttons = [voice.link(refusals.JOIN_BUTTON, join_url)] if join_url else []
-    if refusal in (Refusal.NOT_MEMBER, Refusal.UNCHECKED):
-        buttons.append(voice.button(refusals.AGAIN_BUTTON, f"claim:{pool.slug}"))
-    return voice.message(phrase, buttons, **values)
-
-
-def refuse(turn: Turn, pool: Pool, refusal: Refusal, words: dict[str, Any]) -> Response:
-    outcome = f"{pool.slug}: {refusal}"
-    if turn.request.is_press:
-        return Response(outcome, answer=words)
-    return Response(outcome, [turn.reply(words)])
 
 
 def about_live_claim(turn: Turn, claim: Claim, changed: bool, place: int) -> Response:
@@ -109,13 +67,6 @@ def invoice_unless_queued(turn: Turn, hold: Claim) -> list[Message]:
                 return []
             stop_clocks([current])
     return [invoice_for(hold, turn.request.user.id, first=not earlier)]
-
-
-def _refusal_parts(pool: Pool, refusal: Refusal) -> tuple[Phrase, dict[str, Value], str]:
-    if refusal is not Refusal.NOT_MEMBER:
-        return REFUSALS[refusal], {"time": pool.opens_at or ""}, ""
-    name, join_url = invitation(pool)
-    return refusals.NOT_MEMBER if name else refusals.NOT_MEMBER_UNNAMED, {"chat": name}, join_url
 
 
 def _answer_press(turn: Turn, claim: Claim, changed: bool, place: int) -> dict[str, Any]:

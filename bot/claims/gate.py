@@ -1,6 +1,7 @@
-"""Which claimants Telegram must be asked about, before the transaction."""
+"""Which claimants Telegram must be asked about, before the transaction, and where they can join."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django.utils import timezone
 
@@ -31,14 +32,42 @@ def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
     return chats
 
 
-def invitation(pool: Pool) -> tuple[str, str]:
-    """The required chat's present name and a URL to join it by. Either may be ""."""
-    gate = Gate.objects.filter(pk=pool.required_chat).first() or Gate()
+@dataclass(frozen=True, slots=True)
+class Invitation:
+    """A required chat as people know it. Any part but `chat` may be empty."""
+
+    chat: str
+    title: str = ""
+    username: str = ""
+    url: str = ""
+    known_as: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"@{self.username}" if self.username else self.title
+
+
+def invitations(pool: Pool) -> list[Invitation]:
+    """Each required chat's present name and a URL to join it by."""
+    gates = Gate.objects.in_bulk(pool.required_chats)
+    return [_invitation(chat, link, gates.get(chat, Gate())) for chat, link in pool.requirements]
+
+
+def invitations_to(asked: Sequence[str], known: Sequence[Invitation]) -> list[Invitation]:
+    """A chat that was asked about by name may have been pinned since, even by that very check."""
+    spellings = {f"@{name}": each for each in known for name in each.known_as}
+    spellings |= {each.name.lower(): each for each in known if each.username}
+    spellings |= {each.chat.lower(): each for each in known}
+    found = (spellings.get(chat.lower()) or _invitation(chat, "", Gate()) for chat in asked)
+    return list(dict.fromkeys(found))
+
+
+def _invitation(chat: str, join_url: str, gate: Gate) -> Invitation:
     # Never the chat's own invite link: whoever can see a private chat's link can join it.
-    username = gate.username or pool.required_chat.partition("@")[2]
-    linked = plain_chat(pool.join_url).lower().removeprefix("@")
+    username = gate.username or chat.partition("@")[2]
+    linked = plain_chat(join_url).lower().removeprefix("@")
     # A link to a name that the chat has given up leads to whoever took it.
     is_outdated = linked in gate.known_as and linked != username.lower()
-    join_url = "" if is_outdated or link_flaw(pool.join_url) else pool.join_url
-    name = f"@{username}" if username else join_url or gate.title
-    return name, join_url or (username and f"https://t.me/{username}")
+    if is_outdated or link_flaw(join_url):
+        join_url = username and f"https://t.me/{username}"
+    return Invitation(chat, gate.title, username, join_url, tuple(gate.known_as))

@@ -1,13 +1,13 @@
 """Claiming, cancelling and looking at slots, by command and by a pool's Claim button."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.utils import timezone
 
-from bot.claims.answers import about_live_claim, card, refuse, word_refusal
+from bot.claims.answers import about_live_claim, card
 from bot.claims.cards import Occasion, cancel_button
 from bot.claims.gate import required_chats
+from bot.claims.refusing import Refuser
 from bot.claims.tidying import tidy_pressed_endings
 from bot.turns import Response, Route, Turn
 from bot.words.phrases import Phrase
@@ -15,7 +15,6 @@ from bot.words.texts import answers, cards, chat, refusals
 from pools import claiming
 from pools.admission import refusal_to_cancel
 from pools.claiming import Claimant
-from pools.errors import Refusal
 from pools.locks import lock_pools
 from pools.models import Claim, Pool
 
@@ -34,8 +33,7 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     claimants = [Claimant(turn.holder, turn.request.member) for turn in turns]
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
-    # Most of a crowd is refused in the same words, so they are rendered once.
-    worded: dict[tuple[Refusal, bool, str], dict[str, Any]] = {}
+    refuser = Refuser(pool)
     responses, used = [], []
     for turn, result in zip(turns, results, strict=True):
         request = turn.request
@@ -44,10 +42,7 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
             responses.append(about_live_claim(turn, result.claim, result.changed, place))
             used += [request] if request.is_press and request.is_private else []
         elif refusal := result.refusal:
-            voice = turn.voice
-            if (key := (refusal, request.is_press, voice.language)) not in worded:
-                worded[key] = word_refusal(voice, pool, refusal, request.is_press)
-            responses.append(refuse(turn, pool, refusal, worded[key]))
+            responses.append(refuser.refuse(turn, refusal))
     tidy_pressed_endings(used)
     return responses
 
@@ -66,8 +61,7 @@ def cancel(turn: Turn) -> Response:
 def give_up(turn: Turn, pool: Pool) -> Response:
     result = claiming.cancel(pool.pk, turn.holder, turn.request.claim_id)
     if refusal := result.refusal:
-        words = word_refusal(turn.voice, pool, refusal, turn.request.is_press)
-        return refuse(turn, pool, refusal, words)
+        return Refuser(pool).refuse(turn, refusal)
     outcome = f"{pool.slug}: {Claim.State.RELEASED}"
     if turn.request.is_private and not turn.request.is_press:
         return Response(outcome)

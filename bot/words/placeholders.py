@@ -24,6 +24,13 @@ PLACEHOLDERS = {
     "name": Placeholder("The person's name", "Mia", "N" * 200),
     "code": Placeholder("Their code", Code("K7-42QX"), Code("C" * 256), essential=True),
     "chat": Placeholder("The chat to join", "@example", "C" * 255),
+    "chats": Placeholder("The chats to join", "@example and @sponsor", "C" * 1400),
+    "chat_list": Placeholder(
+        "The chats to join, one on each line",
+        Html("• Example @example\n• Our sponsor @sponsor"),
+        Html("\n".join(["C" * 300] * 10)),
+        essential=True,
+    ),
     "place": Placeholder("Their place in line", 3, 10**9),
     "count": Placeholder("How many there are", 12, 10**9),
     "capacity": Placeholder("How many slots there are in all", 40, 10**9),

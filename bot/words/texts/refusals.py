@@ -23,6 +23,14 @@ NOT_MEMBER_UNNAMED = Phrase(
     "Join the organiser's chat first, then try again. <b>{title}</b> is for its members.",
     Form.ANSWER,
 )
+JOIN_ALL = Phrase(
+    "refusals.join_all",
+    "To take part in <b>{title}</b>, join these first, then try again:\n\n{chat_list}",
+)
+JOIN_ALL_BRIEFLY = Phrase(
+    "refusals.join_all_briefly", "Join {chats} first, then try again.", Form.POPUP, also=("title",)
+)
+UNNAMED_CHAT = Phrase("refusals.unnamed_chat", "the organiser's chat", Form.BUTTON)
 UNCHECKED = Phrase(
     "refusals.unchecked",
     "I could not check your membership just now. Please try again.",
@@ -44,4 +52,5 @@ NO_POOL = general(
 )
 
 JOIN_BUTTON = Phrase("refusals.join_button", "Join", Form.BUTTON)
+JOIN_NAMED_BUTTON = Phrase("refusals.join_named_button", "Join {chat}", Form.BUTTON)
 AGAIN_BUTTON = Phrase("refusals.again_button", "Try again", Form.BUTTON)

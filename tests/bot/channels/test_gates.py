@@ -5,9 +5,8 @@ from django.core.management import call_command
 from django.db import OperationalError
 from django.utils import timezone
 
-from bot.channels import findings, gates
-from bot.claims.gate import invitation
-from bot.inbox import gate
+from bot.channels import findings, gates, membership
+from bot.claims.gate import invitations
 from bot.models import Gate
 from bot.sandbox import Error
 from pools.audit import audit
@@ -77,7 +76,8 @@ def test_no_invitation_leads_to_the_new_owner_of_a_name(dibs, pool, join_url, ne
     gates.refresh_gates()
     lose_the_name(dibs.telegram, new_name)
     gates.refresh_gates()
-    assert invitation(Pool.objects.get()) == expected
+    (invitation,) = invitations(Pool.objects.get())
+    assert (invitation.name, invitation.url) == expected
 
 
 def test_a_copy_means_the_same_chat_and_a_new_pool_the_new_owner(dibs, pool):
@@ -143,7 +143,7 @@ def test_stray_errors_are_no_trouble(dibs, pool, monkeypatch):
 
 def test_a_rush_costs_few_writes_and_few_calls_for_the_name(dibs, pool, monkeypatch):
     monkeypatch.setattr(findings, "WRITE_SECONDS", 600)
-    monkeypatch.setattr(gate, "NAME_SECONDS", 600)
+    monkeypatch.setattr(membership, "NAME_SECONDS", 600)
     gates.refresh_gates()
     looks = len(dibs.telegram.calls_to("getChat"))
     dibs.telegram.fail("getChatMember", NOT_FOUND, times=8)

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from bot.channels import membership
 from bot.channels.gates import refresh_gates
-from bot.inbox import gate, intake
+from bot.inbox import intake
 from bot.inbox.intake import Intake
 from bot.models import Gate
 from bot.sandbox import Cut, Error, Stall
@@ -49,7 +50,7 @@ def test_a_stranger_is_told_where_to_join_and_can_then_claim(dibs, pool):
     "fault", [Error(400, "Bad Request: PARTICIPANT_ID_INVALID"), Error(500), Cut(), Stall(1)]
 )
 def test_could_not_check_neither_grants_nor_accuses(dibs, pool, monkeypatch, fault, waitlist):
-    monkeypatch.setattr(gate, "TIMEOUT", 0.3)
+    monkeypatch.setattr(membership, "TIMEOUT", 0.3)
     change_pool(pool, "test", waitlist=waitlist, capacity=int(not waitlist))
     dibs.telegram.fail("getChatMember", fault)
     assert "could not check" in dibs.press(member(dibs, 7), "claim:keys")["text"]
@@ -67,7 +68,7 @@ def test_could_not_check_neither_grants_nor_accuses(dibs, pool, monkeypatch, fau
     ],
 )
 def test_each_status_has_its_meaning(result, verdict):
-    assert gate._is_member(Outcome(Verdict.SENT, result=result)) is verdict
+    assert membership._membership("-1", Outcome(Verdict.SENT, result=result)).member is verdict
 
 
 def test_no_check_is_made_that_could_change_nothing(dibs, pool):
@@ -98,7 +99,7 @@ def test_a_slot_that_frees_after_a_skipped_check_is_not_granted(dibs, pool, monk
 
 
 def test_a_slow_telegram_holds_up_no_other_pool(transactional_db, dibs, pool, monkeypatch):
-    monkeypatch.setattr(gate, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(membership, "SLOW_SECONDS", 0)
     create_pool("open", "test", capacity=1)
     dibs.telegram.fail("getChatMember", Stall(30), times=100)
     writer = Intake()
@@ -109,7 +110,9 @@ def test_a_slow_telegram_holds_up_no_other_pool(transactional_db, dibs, pool, mo
 
     gated = [press(user_id, "keys") for user_id in range(1, 21)]
     assert "You got it" in press(99, "open").result(10)["text"]
-    wait_until(lambda: sum(not result.done() for result in gated) == gate.MAX_WAITING_WHEN_SLOW, 2)
+    wait_until(
+        lambda: sum(not result.done() for result in gated) == membership.MAX_WAITING_WHEN_SLOW, 2
+    )
     assert all("could not check" in result.result(10)["text"] for result in gated)
     writer.close()
 
