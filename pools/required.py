@@ -12,6 +12,7 @@ from django.core.validators import URLValidator
 from django.utils.text import Truncator
 
 from pools.chats import parse_chat, plain_chat
+from pools.validators import link_flaw
 
 MAX_CHATS = 10
 MAX_LENGTH = 200
@@ -47,6 +48,20 @@ def read_list(given: object) -> list[Requirement]:
     return [_read_one({"chat": each} if isinstance(each, str) else each) for each in given]
 
 
+def read_fields(given: object) -> dict[str, Any]:
+    """A pool's fields for a whole new list. Raises ValidationError."""
+    requirements = distinct(read_list(given))
+    refuse_too_many(requirements)
+    return as_fields(requirements)
+
+
+def with_own_link(changes: dict[str, Any], present: list[Requirement]) -> dict[str, Any]:
+    """A later chat that is written as the first brings its link, unless another is given."""
+    first = plain_chat(changes.get("required_chat") or "").lower()
+    links = {chat.lower(): link for chat, link in present[1:]}
+    return {"join_url": links[first], **changes} if first in links else changes
+
+
 def refuse_too_many(requirements: list[Requirement]) -> None:
     if len(requirements) > MAX_CHATS:
         raise ValidationError(
@@ -65,9 +80,14 @@ def _read_one(given: object) -> Requirement:
             raise ValidationError(f"A chat and its link can each have {MAX_LENGTH} characters.")
         plain = parse_chat(chat).chat
         if join_url:
-            URLValidator(message="Its link needs a full address, such as https://t.me/+abc.")(
-                join_url
-            )
+            _check_link(join_url)
     except ValidationError as error:
         raise ValidationError(f"“{Truncator(chat).chars(60)}”: {error.messages[0]}") from None
     return Requirement(plain, join_url)
+
+
+def _check_link(url: str) -> None:
+    if flaw := link_flaw(url):
+        raise ValidationError(flaw)
+    # Any link may come to be the first, whose field takes no other kind.
+    URLValidator(message="Its link needs a web address, such as https://t.me/+abc.")(url)

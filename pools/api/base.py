@@ -25,7 +25,7 @@ from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
 
 # The fields that take objects, and how many may be within each other.
-OBJECT_DEPTHS = {"translations": 2}
+OBJECT_DEPTHS = {"translations": 2, "required_chats": 2}
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -73,8 +73,9 @@ class FlatObjectParser(JSONParser):
 
 
 def _is_nested(value: object, depth: int) -> bool:
-    if depth and isinstance(value, dict):
-        return any(_is_nested(each, depth - 1) for each in value.values())
+    if depth and isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return any(_is_nested(each, depth - 1) for each in parts)
     items = value if isinstance(value, list) else [value]
     return any(isinstance(item, dict | list) for item in items)
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
+from pools.api.chats import RequiredChats, with_chat_fields
 from pools.api.fields import CodeList, HolderKey, Moment, Strict, TranslationsField
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
@@ -24,7 +25,7 @@ POOL_STATES = [
 # What a key may set. A pool's other fields stay out of the API until they are listed here.
 WRITABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
-    *("waitlist", "offer_seconds", "required_chat", "join_url"),
+    *("waitlist", "offer_seconds", "required_chat", "join_url", "required_chats"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations"),
 )
@@ -39,6 +40,10 @@ class RowSerializer(serializers.ModelSerializer[Row]):
 
 class PoolRowSerializer(RowSerializer[Pool]):
     translations = TranslationsField(required=False)
+    required_chats = RequiredChats()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return with_chat_fields(attrs)
 
 
 class PoolSerializer(PoolRowSerializer):

@@ -56,7 +56,7 @@ def refuse_if_bot_only(pool: Pool) -> None:
     if pool.price_stars:
         message = "The pool has a price, which can be paid only in Telegram."
         raise Problem(HTTPStatus.CONFLICT, "priced", message)
-    if pool.required_chat:
+    if pool.required_chats:
         message = "The pool is for the members of a chat, who claim in Telegram."
         raise Problem(HTTPStatus.CONFLICT, "gated", message)
 

@@ -12,6 +12,7 @@ from pools.kit import commands
 from pools.kit.localtime import in_zone
 from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
+from pools.management.chatflags import add_chat_options, chat_fields
 from pools.management.codefiles import add_file_options, import_file, read_file
 from pools.validators import validate_time_zone
 
@@ -38,13 +39,7 @@ class Command(commands.Command):
         add("--link-only", action="store_false", dest="listed", help="leave it out of /pools")
         add("--waitlist", action="store_true")
         add("--offer-seconds", type=int, metavar="N", help="offer a freed slot for this long")
-        add(
-            "--require-chat",
-            dest="required_chat",
-            metavar="CHAT",
-            help="its @username, t.me link or id",
-        )
-        add("--join-url", metavar="URL", help="where non-members can join")
+        add_chat_options(parser)
         add("--price-stars", type=int, metavar="N")
         add("--hold-seconds", type=int, metavar="N", help="time to pay (default 600)")
         add("--buyer-may-cancel", action="store_true")
@@ -63,6 +58,7 @@ class Command(commands.Command):
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
         fields = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
+        fields |= chat_fields(options)
         validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
         for name in fields.keys() & {"opens_at", "closes_at"}:
             fields[name] = in_zone(fields[name], ZoneInfo(zone))
