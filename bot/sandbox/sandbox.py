@@ -6,6 +6,7 @@ from typing import Self
 
 from aiohttp import web
 
+from bot.sandbox import beacon
 from bot.sandbox.api import Api
 from bot.sandbox.calls import Call
 from bot.sandbox.faults import Fault, Scripted
@@ -46,6 +47,7 @@ class Sandbox(Rooms):
             Store(world, file)
         self._api = Api(world, token, latency)
         self._server: Server | None = None
+        self.beacon = beacon.Beacon(seed)
 
         # Live records, so that reading one costs nothing. Copy one to loop over it during traffic.
         self.calls: list[Call] = self._api.log.all
@@ -61,6 +63,7 @@ class Sandbox(Rooms):
         app = web.Application()
         app.router.add_route("*", "/bot{token}/{method}", self._api.handle)
         app.add_routes(Page(self._world, self._api.delivery).routes())
+        app.add_routes(self.beacon.routes())
         app.on_cleanup.append(self._api.close)
         self._server = Server(app, self.port)
         self.port = self._server.port
@@ -82,6 +85,10 @@ class Sandbox(Rooms):
         if not self.port:
             raise RuntimeError("The sandbox gets its port when it starts")
         return f"http://{HOST}:{self.port}"
+
+    @property
+    def beacon_url(self) -> str:
+        return self.url + beacon.PATH
 
     # People and chats
 
@@ -233,6 +240,7 @@ class Sandbox(Rooms):
     def clear_faults(self) -> None:
         with self._world.lock:
             self._world.faults.clear()
+        self.beacon.fault = None
 
     def refuse_connections(self) -> None:
         """Close every connection and refuse new ones. Webhook delivery goes on."""
