@@ -41,7 +41,7 @@ def list_pools(turn: Turn) -> Response:
 
 def support(turn: Turn) -> Response:
     topic = turn.request.action.removeprefix("/")
-    if own_words := getattr(SupportTexts.current(), topic).strip():
+    if own_words := SupportTexts.current().in_language(topic, turn.holder.reads).strip():
         return Response(topic, [turn.reply(Text(own_words.replace("\r\n", "\n")).params())])
     return turn.say(topic, words.NO_TERMS if topic == "terms" else words.NO_PAYSUPPORT)
 

@@ -6,6 +6,7 @@ The rows stay, so an erased update still cannot be replayed and a refund is stil
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from bot import menu
 from bot.models import Contact, Gate, Message, SeenUpdate
 from bot.outbox.queue import cancel_for_chat
 from pools.actions.erasing import TRACES, Trace
@@ -25,6 +26,9 @@ def erase_traces(events: Sequence[Event], **kwargs: Any) -> None:
             cancel_for_chat(user_id, "The person's data was erased.")
             unknown = Message.objects.filter(chat_id=user_id, state=Message.State.UNKNOWN)
             unknown.update(needs_pointer=False)
+            # The holder was read before the erasure. Their chat's menu goes with their choice.
+            if event.holder.language:
+                menu.follow_choice(event.holder)
 
 
 def _updates_of(holder: Holder) -> Iterable[int]:

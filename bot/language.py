@@ -2,13 +2,16 @@
 
 from django.conf import settings
 
+from bot import queries
 from bot.claims.tidying import tidy_pressed
 from bot.turns import Response, Turn
 from bot.words.texts import chat
 from pools.languages import spoken_language
-from pools.models import Holder
+from pools.speaking import choose_language
 
 FOLLOW_THE_APP = "auto"
+# In place of a pool's id, in the mark of a person's newest /language.
+NO_POOL = 0
 
 
 def choose(turn: Turn) -> Response:
@@ -18,14 +21,23 @@ def choose(turn: Turn) -> Response:
     language = spoken_language(wanted) or names.get(wanted, "")
     if not language and wanted != FOLLOW_THE_APP:
         return _ask(turn)
-    turn.holder.language = language
-    Holder.objects.filter(pk=turn.holder.pk).update(language=language)
+    if _is_overtaken(turn):
+        return Response("older than a later /language", ignored=True)
+    choose_language(turn.holder, language)
     tidy_pressed(turn.request)
     phrase = chat.LANGUAGE_SET if language else chat.LANGUAGE_FOLLOWS_APP
     response = turn.note(f"language: {language or FOLLOW_THE_APP}", phrase)
     if turn.request.is_press and turn.request.is_private:
         response.replies = [turn.reply(turn.voice.message(phrase).params())]
     return response
+
+
+def _is_overtaken(turn: Turn) -> bool:
+    """A press carries no time, and always counts."""
+    if (asked := turn.request).is_press or not asked.chat:
+        return False
+    mark = queries.Mark(turn.holder.pk, NO_POOL, asked.date, asked.chat.id, asked.message_id)
+    return not queries.keep_newer_marks([mark])
 
 
 def _ask(turn: Turn) -> Response:

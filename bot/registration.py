@@ -5,12 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from bot import menu
 from bot.identity import bot_id, profile
 from bot.inbox import reception
-from bot.menu import menu
 from bot.models import BotProfile
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
@@ -84,10 +85,30 @@ def delete_webhook() -> None:
 
 
 def register_menu() -> None:
-    """Telegram knows a menu's language by two letters, and shows the bare one for any other."""
-    fetch("setMyCommands", commands=menu(settings.DIBS_LANGUAGE))
-    for language, _ in settings.LANGUAGES:
-        fetch("setMyCommands", commands=menu(language), language_code=language[:2])
+    for code, commands in menu.by_app_language().items():
+        _set_menu(code, commands)
+
+
+@jobs.chore("menu", every=5, needs_token=True)
+def follow_menu() -> None:
+    """Register again what an operator's words or an upgrade have changed."""
+    known = profile()
+    # Until Dibs has been set up to receive its updates, the bot may be another program's.
+    if known.menus or (webhook_url() and known.webhook.get("url") == webhook_url()):
+        for code, commands in menu.by_app_language().items():
+            if known.menus.get(code) != commands:
+                _set_menu(code, commands)
+
+
+def _set_menu(code: str, commands: list[dict[str, str]]) -> None:
+    is_new = profile().menus.get(code) != commands
+    if is_new:
+        _store(menus=profile().menus | {code: None})
+    fetch("setMyCommands", commands=commands, **({"language_code": code} if code else {}))
+    with transaction.atomic():
+        _store(menus=profile().menus | {code: commands})
+        if is_new and code:
+            menu.follow_rewording(code)
 
 
 def refuse_foreign_webhook(ours: str) -> None:

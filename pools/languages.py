@@ -35,6 +35,10 @@ def spoken_language(tag: str) -> str:
     return tag if tag in codes else next(same_family, "")
 
 
+def language_to_speak(chosen: str, of_app: str) -> str:
+    return spoken_language(chosen) or spoken_language(of_app) or str(settings.DIBS_LANGUAGE)
+
+
 def require_language(tag: str) -> str:
     if language := spoken_language(tag):
         return language

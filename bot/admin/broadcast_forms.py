@@ -13,6 +13,10 @@ from bot.admin.chats import ids_meant_by
 from bot.models import Broadcast
 from bot.outbox import broadcasts
 from bot.telegram.markup import TAG_LIST
+from pools.admin.translating import TranslatedForm, with_translations
+from pools.languages import english_name
+
+MAIN_TEXT = "main"
 
 
 def fresh_key() -> str:
@@ -21,19 +25,26 @@ def fresh_key() -> str:
 
 def audience(broadcast: Broadcast) -> dict[str, Any]:
     """For `admin/bot/broadcast/audience.html`."""
-    count = broadcasts.recipients(broadcast.pool, broadcast.about_slot).count()
+    by_language = broadcasts.count_by_language(broadcast)
+    count = sum(readers for _, readers in by_language)
     stars = count * Decimal(str(broadcasts.STARS_PER_PAID_MESSAGE))
     scheduled = broadcast.start_at and broadcast.start_at > timezone.now()
     return {
         "broadcast": broadcast,
         "recipients": count,
+        "readers": [(english_name(code), n, code in broadcast.versions) for code, n in by_language],
         "skipped": broadcasts.count_skipped(broadcast),
         "stars": stars,
         "scheduled": scheduled,
     }
 
 
-class DraftForm(forms.ModelForm):  # type: ignore[type-arg]
+@with_translations(
+    text=forms.CharField(
+        label="Version", widget=forms.Textarea({"rows": 3}), validators=[broadcasts.parse_text]
+    )
+)
+class DraftForm(TranslatedForm):
     start_at = forms.DateTimeField(
         label="Send at",
         required=False,
@@ -75,6 +86,20 @@ class TestSendForm(forms.Form):
         widget=forms.TextInput({"autofocus": True}),
     )
 
+    version = forms.ChoiceField(required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        languages = [(code, english_name(code)) for code in self.initial["row"].versions]
+        choices = [("", "The one that they would get"), (MAIN_TEXT, "The main text"), *languages]
+        self.fields["version"].choices = choices  # type: ignore[attr-defined]
+        if not languages:
+            self.fields["version"].widget = forms.HiddenInput()
+
+    def clean_version(self) -> str | None:
+        version: str = self.cleaned_data["version"]
+        return "" if version == MAIN_TEXT else version or None
+
     def clean_to(self) -> int:
         match ids_meant_by(self.cleaned_data["to"]):
             case [chat_id]:
@@ -96,7 +121,7 @@ class StartForm(forms.Form):
         draft: Broadcast = initial["row"]
         content = (draft.text, draft.pool_id, draft.about_slot, draft.paid, draft.start_at)
         self.draft = draft
-        self.digest = hashlib.sha256(repr(content).encode()).hexdigest()
+        self.digest = hashlib.sha256(repr((content, draft.translations)).encode()).hexdigest()
         super().__init__(data)
 
     def clean_seen(self) -> str:

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from bot.admin.broadcast_forms import DraftForm, StartForm, TestSendForm, audience, fresh_key
@@ -18,8 +19,14 @@ from bot.outbox import broadcasts
 from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin, actor_of, badge
 from pools.kit.operations import operation
+from pools.languages import english_name
 
 State = Broadcast.State
+VERSIONS = {
+    "fields": list(DraftForm.translating),
+    "classes": ["collapse"],
+    "description": "Each person gets the version in their language, or else the main text.",
+}
 
 
 def is_draft(broadcast: Broadcast) -> bool:
@@ -38,6 +45,15 @@ def is_scheduled(broadcast: Broadcast) -> bool:
 def has_failed_copies(broadcast: Broadcast) -> bool:
     ended = broadcast.state in (State.DONE, State.FAILED)
     return ended and broadcast.messages.filter(state=Message.State.FAILED).exists()
+
+
+def bubbles_of(broadcast: Broadcast, request: HttpRequest) -> SafeString:
+    """The main text, and each version under its language."""
+    shown = bubble(Message(params=broadcast.params), request)
+    for language, params in broadcast.versions.items():
+        version = bubble(Message(params=params), request)
+        shown += format_html('<p class="quiet">In {}</p>{}', english_name(language), version)
+    return shown
 
 
 @admin.register(Broadcast)
@@ -87,6 +103,11 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         chosen = [name for name in ("about_slot", "paid") if getattr(obj, name)]
         return ["to", *chosen, "created_by", "created_at"]
 
+    def get_fieldsets(self, request: HttpRequest, obj: Broadcast | None = None) -> Any:
+        is_editable = not obj or self.has_change_permission(request, obj)
+        versions = [("Other languages", VERSIONS)] if is_editable else []
+        return [*super().get_fieldsets(request, obj), *versions]
+
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
         if pool := form.base_fields.get("pool"):
@@ -117,6 +138,7 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             paid=obj.paid,
             start_at=obj.start_at,
             about_slot=obj.about_slot,
+            translations=form.translations_of(obj),
         )
         obj.pk, obj.state = saved.pk, saved.state
 
@@ -149,17 +171,18 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             "unstarted": unstarted,
             "unfinished": is_unfinished(saved),
             "state": self.state_badge(saved),
-            "bubble": bubble(Message(broadcast=saved), request),
+            "bubble": bubbles_of(saved, request),
             "counts": [(state, count, badge(state)) for state, count in counts.items() if count],
             "total": sum(counts.values()),
             "sent": counts[Message.State.SENT],
             "causes": broadcasts.commonest_errors(saved) if counts[Message.State.FAILED] else [],
+            "texts": [saved.params, *saved.versions.values()],
             "test": saved.last_test if is_unfinished(saved) else None,
         }
 
     def render(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         if isinstance(form := context.get("form"), StartForm):
-            form.initial["bubble"] = bubble(Message(broadcast=form.draft), request)
+            form.initial["bubble"] = bubbles_of(form.draft, request)
         return super().render(request, template, **context)
 
     def get_urls(self) -> list[URLPattern]:
@@ -168,8 +191,10 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
     def preview_view(self, request: HttpRequest) -> HttpResponse:
         if not (self.has_add_permission(request) or self.has_change_permission(request)):
             raise PermissionDenied
+        if not (text := request.POST.get(request.POST.get("focus", "text"), "")).strip():
+            return HttpResponse()
         try:
-            params = broadcasts.parse_text(request.POST.get("text", "")).params()
+            params = broadcasts.parse_text(text).params()
         except ValidationError as error:
             return HttpResponse(format_html('<p class="notice">{}</p>', error.messages[0]))
         return HttpResponse(bubble(Message(params=params), request))
@@ -184,7 +209,9 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
     @operation("Send a test", form=TestSendForm, when=is_unfinished)
     def send_test(self, request: HttpRequest, broadcast: Broadcast, form: TestSendForm) -> str:
         broadcasts.parse_text(broadcast.text)
-        test = broadcasts.send_test(broadcast, form.cleaned_data["to"])
+        test = broadcasts.send_test(
+            broadcast, form.cleaned_data["to"], form.cleaned_data["version"]
+        )
         return f"The test is queued, as message {test.pk}. How it ends is shown below."
 
     @operation("Pause", when=lambda broadcast: broadcast.state == State.RUNNING)

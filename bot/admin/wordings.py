@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.models import LogEntry
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,7 +18,7 @@ from django.utils.safestring import SafeString
 from bot.admin.bubbles import draw
 from bot.models import Wording
 from bot.telegram import markup
-from bot.words import rewording
+from bot.words import overrides, rewording
 from bot.words.phrases import Form, Phrase, all_phrases
 from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Value
@@ -25,6 +26,12 @@ from bot.words.voice import Voice, built_in, fill
 from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.languages import language_choices
 from pools.models import Pool
+
+CHANGES_SHOWN = 20
+OVERTAKEN = (
+    "Someone else changed this text while you had the page open, as the history below shows. "
+    "Save again to replace their words with yours."
+)
 
 
 class ScopeForm(forms.Form):
@@ -76,9 +83,8 @@ class WordingForm(forms.Form):
                 self.add_error(category, error)
 
     def preview(self) -> SafeString:
-        if self.is_bound and not self.is_valid():
-            flaw = next(iter(self.errors.values()))[0]
-            return format_html('<p class="notice notice-bad">{}</p>', flaw)
+        if flaws := [flaw for field in self for flaw in field.errors]:
+            return format_html('<p class="notice notice-bad">{}</p>', flaws[0])
         shown = SafeString()
         for category, counts in self.examples.items():
             source = self[category].value().replace("\r\n", "\n")
@@ -144,16 +150,20 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             raise PermissionDenied
         row = Wording.objects.filter(name=name, language=scope.language, pool=scope.pool).first()
         form = WordingForm(phrase, scope, request.POST if posted else None)
+        stamp = row.changed_at.isoformat() if row else ""
         back = f"{self.url('changelist')}?{scope.query}"
         if "reset" in request.POST:
             if rewording.reset(phrase, scope.language, scope.pool) and row:
                 self.log_change(request, row, "Reset.")
             messages.success(request, f"{name} is reset.")
             return redirect(back)
+        # A script may send the text alone.
+        if posted and request.POST.get("stamp", stamp) != stamp:
+            form.add_error(None, OVERTAKEN)
         if form.is_valid():
             actor = actor_of(request)
             row = rewording.reword(phrase, scope.language, scope.pool, form.cleaned_data, actor)
-            self.log_change(request, row, "Reworded.")
+            self.log_change(request, row, "\n".join(["Reworded:", *row.forms.values()]))
             messages.success(request, f"{name} is saved. Messages already queued keep their words.")
             return redirect(back)
         return self.render(
@@ -167,6 +177,8 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             built_in=built_in(phrase, scope.language, 12),
             form=form,
             row=row,
+            stamp=stamp,
+            history=_history(Wording(name=name, language=scope.language, pool=scope.pool)),
             back=back,
             may_change=self.has_operate_permission(request),
         )
@@ -181,6 +193,7 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
         form = ScopeForm({"language": settings.DIBS_LANGUAGE, **request.GET.dict()})
         if not form.is_valid():
             raise BadRequest
+        overrides.refresh()
         return Scope(**form.cleaned_data)
 
 
@@ -191,11 +204,14 @@ def _phrase(name: str, scope: Scope) -> Phrase:
     return phrase
 
 
+def _history(row: Wording) -> list[LogEntry]:
+    entries = LogEntry.objects.filter(content_type__model="wording", object_repr=str(row))
+    return list(entries.select_related("user").order_by("-pk")[:CHANGES_SHOWN])
+
+
 def _preview_or_flaw(scope: Scope, phrase: Phrase, source: str, count: int = 12) -> SafeString:
     """A stored text can be broken by an upgrade that retires one of its placeholders."""
-    try:
-        rewording.check(phrase, source, scope.language)
-    except ValidationError as error:
-        flaw = '<p class="notice notice-bad">Broken, so the built-in text may be sent. {}</p>'
-        return format_html(flaw, error.messages[0])
+    if flaw := rewording.flaw_in(phrase, source, scope.language):
+        notice = '<p class="notice notice-bad">Broken, so the built-in text may be sent. {}</p>'
+        return format_html(notice, flaw)
     return scope.preview(phrase, source, count)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.utils import timezone
 
-from bot import queries
+from bot import menu, queries
 from bot.claims.notices import catch_up
 from bot.claims.order import overtaken
 from bot.contacts import Contacts
@@ -51,6 +51,8 @@ def handle(
     known = {holder.pk for holder in holders.values() if holder.created_at < began}
     if returned := [contact for contact in contacts.newly_reachable() if contact.pk in known]:
         catch_up(returned)
+        choosers = {holder.pk for holder in holders.values() if holder.language}
+        menu.update_chats(contact.chat_id for contact in returned if contact.pk in choosers)
     # Last, because messages are locked after pools.
     contacts.cancel_messages_to_blockers()
     prove_arrival([request.sighting for request in requests if request.sighting])

@@ -27,6 +27,7 @@ class Message(models.Model):
         POST = "post", "Channel post"
         EDIT = "edit", "Edit of a post"
         TIDY = "tidy", "Edit of an outdated message"
+        MENU = "menu", "Command menu"
         REPLY = "reply"
         BROADCAST = "broadcast"
 
@@ -41,7 +42,7 @@ class Message(models.Model):
 
     PENDING = (State.QUEUED, State.SENDING)
     # Making these calls twice has the effect of making them once.
-    REPEATABLE = (Kind.EDIT, Kind.TIDY, Kind.REFUND)
+    REPEATABLE = (Kind.EDIT, Kind.TIDY, Kind.MENU, Kind.REFUND)
 
     # The bot that it was queued for. Under another token it waits.
     bot_id = models.BigIntegerField(default=bots.bot_id)
@@ -49,7 +50,7 @@ class Message(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     priority = models.SmallIntegerField(choices=Priority)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    # The call's parameters, less `chat_id`. A broadcast's are on the broadcast.
+    # The call's parameters, less `chat_id`. A broadcast's copy only names its `version`, if any.
     params = models.JSONField(default=dict)
     # A message with a key is queued once, however often it is asked for.
     key = models.TextField(null=True, blank=True)  # noqa: DJ001
@@ -108,7 +109,13 @@ class Message(models.Model):
         return f"Message {self.pk}"
 
     @property
+    def is_menu(self) -> bool:
+        return self.kind == self.Kind.MENU
+
+    @property
     def method(self) -> str:
+        if self.is_menu:
+            return "setMyCommands" if "commands" in self.params else "deleteMyCommands"
         methods: dict[str, str] = {
             self.Kind.INVOICE: "sendInvoice",
             self.Kind.EDIT: "editMessageText",
@@ -119,7 +126,9 @@ class Message(models.Model):
 
     @property
     def content(self) -> dict[str, Any]:
-        content: dict[str, Any] = self.broadcast.params if self.broadcast else self.params
+        if self.broadcast:
+            return self.broadcast.params_in(self.params.get("version", ""))
+        content: dict[str, Any] = self.params
         return content
 
     @property

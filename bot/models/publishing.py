@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
@@ -22,6 +24,9 @@ class Broadcast(models.Model):
         help_text='Telegram\'s HTML: <b>, <i>, <u>, <s>, <code>, <pre>, <a href="...">.'
     )
     params = models.JSONField(default=dict, editable=False)
+    # Such as {"de": {"text": "..."}}, and the `params` of each of those languages.
+    translations = models.JSONField(default=dict, blank=True, editable=False)
+    versions = models.JSONField(default=dict, blank=True, editable=False)
     pool = models.ForeignKey(
         Pool,
         models.PROTECT,
@@ -61,6 +66,10 @@ class Broadcast(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    def params_in(self, language: str) -> dict[str, Any]:
+        params: dict[str, Any] = self.versions.get(language, self.params)
+        return params
 
 
 class Post(models.Model):

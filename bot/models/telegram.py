@@ -12,6 +12,8 @@ class BotProfile(models.Model):
     checked_at = models.DateTimeField(null=True, blank=True)
     # Why the last check failed, if it did.
     error = models.TextField(blank=True)
+    # The commands that Telegram was given, by `language_code`. Null where a call may have failed.
+    menus = models.JSONField(default=dict)
     # How far the list of Star transactions has been reconciled.
     transactions_read = models.BigIntegerField(default=0)
 
@@ -78,12 +80,17 @@ class SupportTexts(models.Model):
     paysupport = models.TextField(
         "payment support", max_length=4000, blank=True, help_text="The answer to /paysupport."
     )
+    # Such as {"de": {"terms": "...", "paysupport": "..."}}. Either key may be left out.
+    translations = models.JSONField(default=dict, blank=True, editable=False)
 
     class Meta:
         verbose_name = verbose_name_plural = "terms and support"
 
     def __str__(self) -> str:
         return "Terms and support"
+
+    def in_language(self, topic: str, language: str) -> str:
+        return str(self.translations.get(language, {}).get(topic) or getattr(self, topic))
 
     @classmethod
     def current(cls) -> "SupportTexts":

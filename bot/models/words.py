@@ -29,4 +29,5 @@ class Wording(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.language})"
+        """The admin's history goes by this, which outlasts a reset."""
+        return f"{self.name} ({self.language}{f', {self.pool.slug}' if self.pool else ''})"

@@ -1,7 +1,9 @@
 """Broadcasts: one row for each recipient under a unique key, queued a chunk at a time."""
 
 import time
+from collections import Counter
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -9,12 +11,13 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bot.models import Broadcast, Contact, Message
-from bot.outbox import queue, rule
+from bot.outbox import queue, rule, versions
 from bot.outbox.pacing import running_broadcasts
 from bot.telegram import markup
 from pools.kit import jobs
 from pools.kit.bots import bot_id, of_this_bot
-from pools.models import Claim, Pool
+from pools.languages import Translations, english_name, language_to_speak
+from pools.models import Claim, Holder, Pool
 
 State = Broadcast.State
 # A chunk holds SQLite's write lock for some tens of milliseconds.
@@ -31,6 +34,16 @@ def parse_text(text: str) -> markup.Text:
         return markup.parse(text)
     except markup.MarkupError as error:
         raise ValidationError(str(error)) from None
+
+
+def parse_versions(translations: Translations) -> dict[str, dict[str, Any]]:
+    parsed = {}
+    for language, texts in translations.items():
+        try:
+            parsed[language] = markup.parse(texts["text"]).params()
+        except markup.MarkupError as error:
+            raise ValidationError(f"The text in {english_name(language)}: {error}") from None
+    return parsed
 
 
 def check_time(start_at: datetime | None) -> None:
@@ -56,6 +69,7 @@ def save_draft(
     paid: bool = False,
     start_at: datetime | None = None,
     about_slot: bool = False,
+    translations: Translations | None = None,
 ) -> Broadcast:
     """Create or change the draft with this key. One that has started is returned unchanged."""
     check_audience(pool, about_slot)
@@ -63,6 +77,7 @@ def save_draft(
     draft = Broadcast(key=key, created_by=actor, **values)
     draft.clean_fields(exclude=["params", "totals", "last_test"])
     fields = {**values, "about_slot": about_slot, "params": parse_text(text).params()}
+    fields |= {"translations": translations or {}, "versions": parse_versions(translations or {})}
     broadcast, _ = Broadcast.objects.get_or_create(
         key=key, defaults={**fields, "created_by": actor}
     )
@@ -82,6 +97,16 @@ def recipients(pool: Pool | None, about_slot: bool = False) -> QuerySet[Contact]
     return people.filter(willing, Exists(slots))
 
 
+def count_by_language(broadcast: Broadcast) -> list[tuple[str, int]]:
+    """Its recipients by the language that they read, the commonest first."""
+    people = recipients(broadcast.pool, broadcast.about_slot)
+    groups = people.values_list("holder__language", "holder__app_language").annotate(Count("pk"))
+    counts: Counter[str] = Counter()
+    for chosen, of_app, count in groups:
+        counts[language_to_speak(chosen, of_app)] += count
+    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+
+
 def count_skipped(broadcast: Broadcast) -> int:
     """The holders whom it would reach too, if it were news about the slot itself."""
     if not broadcast.pool or broadcast.about_slot:
@@ -90,9 +115,15 @@ def count_skipped(broadcast: Broadcast) -> int:
 
 
 @transaction.atomic
-def send_test(broadcast: Broadcast, chat_id: int) -> Message:
-    """To one chat, unpaid and outside the broadcast's own count."""
-    test = Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=broadcast.params)
+def send_test(broadcast: Broadcast, chat_id: int, language: str | None = None) -> Message:
+    """To one chat, unpaid and outside the broadcast's own count.
+
+    It is the version that this person would get, or that for `language`. "" is the main text.
+    """
+    if language is None:
+        reader = Holder.objects.filter(key=Holder.key_of(chat_id)).first() or Holder()
+        language = reader.reads
+    test = Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=broadcast.params_in(language))
     broadcast.last_test = queue.enqueue_one(test)
     broadcast.save(update_fields=["last_test"])
     return test
@@ -174,17 +205,18 @@ def queue_chunk(broadcast: Broadcast) -> int:
             return 0
         people = recipients(current.pool, current.about_slot).filter(pk__gt=current.cursor)
         chunk = list(people.order_by("pk").values_list("pk", "chat_id")[:CHUNK])
-        queue.enqueue(
-            [
-                Message(
-                    chat_id=chat_id,
-                    kind=Message.Kind.BROADCAST,
-                    broadcast_id=current.pk,
-                    key=f"broadcast:{current.pk}:{chat_id}",
-                )
-                for _, chat_id in chunk
-            ]
-        )
+        copies = [
+            Message(
+                chat_id=chat_id,
+                kind=Message.Kind.BROADCAST,
+                broadcast=current,
+                key=f"broadcast:{current.pk}:{chat_id}",
+            )
+            for _, chat_id in chunk
+        ]
+        # Chosen again at departure, which then has to write only what has changed.
+        versions.choose(copies)
+        queue.enqueue(copies)
         current.cursor = chunk[-1][0] if chunk else current.cursor
         current.all_queued = len(chunk) < CHUNK
         current.skipped = count_skipped(current) if current.all_queued else 0

@@ -12,6 +12,7 @@ from bot.identity import profile
 from bot.models import Message, Post
 from bot.outbox.poststatus import Status, status_of, whole
 from bot.outbox.queue import enqueue_one
+from bot.words import overrides
 from pools.kit import jobs
 from pools.kit.bots import of_this_bot
 from pools.models import Event, Pool
@@ -24,7 +25,7 @@ COMMIT_LAG = timedelta(minutes=2)
 # The wait after a refused edit doubles from the first of these to the second.
 FIRST_RETRY = timedelta(seconds=10)
 LONGEST_RETRY = timedelta(minutes=5)
-# The wording also changes with the bot's name, its texts and its version, which leave no event.
+# The wording also changes with the bot's name and its version, which leave no event.
 REWORD_EVERY = timedelta(minutes=1)
 # A closed pool's posts are only ever retried or reworded this often.
 WHEN_CLOSED = timedelta(days=1)
@@ -117,6 +118,8 @@ def _refresh(post: Post) -> bool:
     mine = row.filter(checked_at=post.checked_at).update(checked_at=now, worded_at=now)
     if not mine or not (message := post.message):
         return False
+    # A change of words clears `worded_at`, which has just been set again.
+    overrides.refresh()
     if not message.telegram_message_id:
         Message.objects.filter(pk=message.pk, state=State.QUEUED).update(params=params_of(post))
         # It may have left meanwhile, in its old words.

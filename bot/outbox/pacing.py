@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.models import Attempt, Broadcast, Message, Pace
-from bot.outbox import floods, mishaps, rule
+from bot.outbox import floods, mishaps, rule, versions
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.bots import of_this_bot
@@ -55,7 +55,8 @@ def lease(room: int) -> list[Attempt]:
         attempts = _Round(pace, now, room).choose()
         if attempts:
             messages = [attempt.message for attempt in attempts]
-            queries.save_messages(messages, "state", "attempt_number")
+            reworded = ["params"] if versions.choose(messages) else []
+            queries.save_messages(messages, "state", "attempt_number", *reworded)
             queries.add_attempts(attempts)
             pace.save(update_fields=["next_at", "next_paid_at"])
         return attempts

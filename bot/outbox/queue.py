@@ -17,6 +17,7 @@ PRIORITIES: dict[str, int] = {
     Kind.EDIT: Message.Priority.POST,
     Kind.REPLY: Message.Priority.REPLY,
     Kind.TIDY: Message.Priority.TIDY,
+    Kind.MENU: Message.Priority.TIDY,
     Kind.BROADCAST: Message.Priority.BROADCAST,
 }
 # A group takes 20 messages a minute, so a reply behind more than this would be stale on arrival.
@@ -44,7 +45,7 @@ def enqueue_replies(replies: Sequence[Message]) -> None:
     waiting: dict[int, list[Any]] = defaultdict(list)
     unsettled = queries.unsettled_messages({reply.chat_id for reply in replies})
     for message in sorted(unsettled, key=attrgetter("pk")):
-        if message.state == Message.State.QUEUED and message.kind != Kind.TIDY:
+        if message.state == Message.State.QUEUED and message.priority != Message.Priority.TIDY:
             waiting[message.chat_id].append(message.params)
     fresh = []
     for reply in replies:

@@ -77,7 +77,7 @@ def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
 
 
 def _params(message: Message) -> dict[str, Any]:
-    if message.kind == Message.Kind.REFUND:
+    if message.kind in (Message.Kind.REFUND, Message.Kind.MENU):
         return message.content
     if message.kind == Message.Kind.TIDY:
         return {"chat_id": message.chat_id, "message_id": message.edited_id}

@@ -174,8 +174,9 @@ def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) 
     elif _lost_its_paid_rate(attempt, outcome):
         message.state = State.QUEUED
     elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
-        # People delete messages, and an outdated button is harmless.
-        message.state = State.CANCELLED if message.kind == Message.Kind.TIDY else State.FAILED
+        # People delete messages, and an outdated button or menu is harmless.
+        is_harmless = message.kind in (Message.Kind.TIDY, Message.Kind.MENU)
+        message.state = State.CANCELLED if is_harmless else State.FAILED
     else:
         message.state = State.QUEUED
     message.settled_at = None if message.state == State.QUEUED else now

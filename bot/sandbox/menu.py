@@ -4,7 +4,7 @@ import msgspec
 
 from bot.sandbox import params as shapes
 from bot.sandbox.params import parse
-from bot.sandbox.wire import Json
+from bot.sandbox.wire import Json, bad_request
 from bot.sandbox.world import World
 
 
@@ -36,4 +36,11 @@ def set_my_short_description(world: World, params: Json) -> bool:
 
 
 def _menus(world: World, request: shapes.ForMenu) -> dict[str, list[Json]]:
-    return world.menus.setdefault(request.scope.type, {})
+    if request.scope.type != "chat":
+        return world.menus.setdefault(request.scope.type, {})
+    if request.scope.chat_id is None:
+        raise bad_request("can't parse BotCommandScope: it has no chat_id")
+    chat = world.chats.addressed(request.scope.chat_id)
+    if chat.type == "channel":
+        raise bad_request("can't change commands in channel chats")
+    return world.menus.setdefault(f"chat:{chat.id}", {})

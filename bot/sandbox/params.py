@@ -182,7 +182,10 @@ class ForLanguage(Struct, kw_only=True):
 
 
 class Scope(Struct, frozen=True):
-    type: Literal["default", "all_private_chats", "all_group_chats", "all_chat_administrators"]
+    type: Literal[
+        "default", "all_private_chats", "all_group_chats", "all_chat_administrators", "chat"
+    ]
+    chat_id: int | str | None = None
 
 
 class ForMenu(ForLanguage, kw_only=True):

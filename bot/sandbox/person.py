@@ -47,7 +47,7 @@ class Person:
     def menu(self) -> list[Json]:
         """The commands that this person's app lists."""
         with self._world.lock:
-            return self._world.menu_for(self.language_code)
+            return self._world.menu_for(self.language_code, self.id)
 
     @property
     def messages(self) -> list[Json]:

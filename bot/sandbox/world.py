@@ -64,10 +64,11 @@ class World:
     def commands(self) -> list[Json]:
         return self.menus.get("default", {}).get("", [])
 
-    def menu_for(self, language_code: str | None) -> list[Json]:
+    def menu_for(self, language_code: str | None, chat_id: int = 0) -> list[Json]:
         """The commands that an app in that language lists in a private chat."""
         languages = ((language_code or "").partition("-")[0], "")
-        scopes = (self.menus.get(scope, {}) for scope in ("all_private_chats", "default"))
+        order = (f"chat:{chat_id}", "all_private_chats", "default")
+        scopes = (self.menus.get(scope, {}) for scope in order)
         return next((menus[each] for menus in scopes for each in languages if menus.get(each)), [])
 
     def refund(self, charge: Charge, deliver: bool) -> Json:

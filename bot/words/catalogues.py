@@ -9,11 +9,10 @@ from babel.messages.catalog import Catalog, Message
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po, write_po
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.utils.translation import to_locale
 
 from bot.words.phrases import Phrase, all_phrases
-from bot.words.rewording import check
+from bot.words.rewording import flaw_in
 from bot.words.voice import ENGLISH
 from pools.validators import PLACEHOLDER
 
@@ -60,11 +59,7 @@ def problems(language: str) -> Iterator[str]:
 def _flaw(phrase: Phrase, text: str, language: str) -> str:
     if lost := set(PLACEHOLDER.findall(phrase.text)) - set(PLACEHOLDER.findall(text)):
         return f"{{{min(lost)}}} is left out."
-    try:
-        check(phrase, text, language)
-    except ValidationError as error:
-        return error.messages[0]
-    return ""
+    return flaw_in(phrase, text, language)
 
 
 def _up_to_date(language: str) -> Catalog:

@@ -26,10 +26,15 @@ _copy = _Copy()
 
 def own_words(name: str, language: str, pool_id: int | None) -> Forms | None:
     """For that pool alone or, with None, for the whole bot."""
-    global _copy
     if time.monotonic() - _copy.read_at >= FRESH_SECONDS:
-        _copy = _read(_copy)
+        refresh()
     return _copy.texts.get((name, language, pool_id))
+
+
+def refresh() -> None:
+    """For work that must not go by what another process has just replaced."""
+    global _copy
+    _copy = _read(_copy)
 
 
 def forget() -> None:

@@ -1,19 +1,22 @@
 """Checking, saving and resetting an operator's words. Translations pass the same checks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils import timezone
 
-from bot.models import Wording
+from bot.models import Post, Wording
 from bot.telegram import markup
 from bot.words import overrides
-from bot.words.phrases import Form, Phrase
+from bot.words.phrases import Form, Phrase, all_phrases
 from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Value, locale_of
 from bot.words.voice import fill
+from pools.languages import language_choices
 from pools.models import Pool
 from pools.validators import PLACEHOLDER
 
@@ -70,6 +73,36 @@ def _check_placeholders(phrase: Phrase, source: str) -> None:
             raise ValidationError(f"Keep {{{name}}}: {PLACEHOLDERS[name].meaning.lower()}.")
 
 
+def broken() -> Iterator[tuple[Wording, str]]:
+    """Stored words that an upgrade has made unfit, each with its cause."""
+    rows = Wording.objects.filter(language__in=dict(language_choices())).select_related("pool")
+    phrases = all_phrases()
+    for row in rows.order_by("pk"):
+        if row.name in phrases and (cause := _flaw(phrases[row.name], row)):
+            yield row, cause
+
+
+def _flaw(phrase: Phrase, row: Wording) -> str:
+    forms = row.forms if isinstance(row.forms, dict) else {}
+    for category in plural_examples(phrase, row.language):
+        if not isinstance(source := forms.get(category), str):
+            return f"It has no text for the plural form “{category}”."
+        if cause := flaw_in(phrase, source, row.language):
+            return cause
+    return ""
+
+
+@lru_cache(maxsize=4096)
+def flaw_in(phrase: Phrase, source: str, language: str) -> str:
+    """What `check` would say, or ""."""
+    try:
+        check(phrase, source, language)
+    except ValidationError as error:
+        return error.messages[0]
+    return ""
+
+
+@transaction.atomic
 def reword(
     phrase: Phrase, language: str, pool: Pool | None, forms: Mapping[str, str], actor: str
 ) -> Wording:
@@ -84,15 +117,22 @@ def reword(
     change = {"forms": cleaned, "changed_by": actor, "changed_at": timezone.now()}
     row = {"name": phrase.name, "language": language, "pool": pool}
     wording, _ = Wording.objects.update_or_create(**row, defaults=change)
-    overrides.forget()
+    _spread(phrase, pool)
     return wording
 
 
+@transaction.atomic
 def reset(phrase: Phrase, language: str, pool: Pool | None) -> bool:
     """False if it had no words of the operator's."""
     deleted, _ = Wording.objects.filter(name=phrase.name, language=language, pool=pool).delete()
-    overrides.forget()
+    _spread(phrase, pool)
     return bool(deleted)
+
+
+def _spread(phrase: Phrase, pool: Pool | None) -> None:
+    overrides.forget()
+    if phrase.is_about_a_pool:
+        (pool.posts if pool else Post.objects).update(worded_at=None)
 
 
 def copy_words(original: Pool, copy: Pool, **kwargs: Any) -> None:

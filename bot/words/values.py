@@ -18,7 +18,12 @@ FIRST_STRONG, LEFT_TO_RIGHT, END_ISOLATE = "\u2068", "\u2066", "\u2069"
 LAST_UNIX_TIME = 2**31 - 1
 SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
-_COMMAND = re.compile(r"(?<![\w<>/:.])/[a-z0-9_]+")
+# Code, tags and addresses are matched to be passed over: a mark would become part of them.
+_COMMAND = re.compile(
+    r"<(?P<code>code|pre)\b.*?</(?P=code)>|<[^<>]*>|\w+://[^\s<]+"
+    r"|(?P<command>(?<![\w/:.}])/[a-z0-9_]+)",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +65,8 @@ def keep_commands_upright(source: str, language: str) -> str:
     """Among words that run from the right, a command's slash would jump to its other end."""
     if not runs_from_the_right(language):
         return source
-    return _COMMAND.sub(lambda command: _isolated(command[0], language, LEFT_TO_RIGHT), source)
+    upright = f"{LEFT_TO_RIGHT}{{}}{END_ISOLATE}".format
+    return _COMMAND.sub(lambda found: upright(found[0]) if found["command"] else found[0], source)
 
 
 @cache

@@ -141,7 +141,8 @@ def fill(source: str, values: Mapping[str, Value], language: str, limit: int) ->
 @lru_cache(maxsize=1024)
 def _layout(source: str, language: str, empty: tuple[str, ...]) -> str:
     """A line that holds only an empty placeholder goes."""
-    lines = [line for line in source.split("\n") if line.strip()[1:-1] not in empty]
+    blanks = [f"{{{name}}}" for name in empty]
+    lines = [line for line in source.split("\n") if line.strip() not in blanks]
     return keep_commands_upright(re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), language)
 
 

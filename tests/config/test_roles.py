@@ -11,6 +11,8 @@ from django.utils import timezone
 from bot.models import Chore, Message, SeenUpdate, SupportTexts
 from bot.outbox import broadcasts, posts
 from bot.sandbox import Cut
+from bot.words import overrides, rewording
+from bot.words.texts import cards
 from pools.api import keys
 from pools.lifecycle import call_off, create_pool
 from pools.models import ApiKey, Claim
@@ -28,7 +30,8 @@ OURS = {m: page for m, page in admin.site._registry.items() if m._meta.app_label
 def used(dibs, telegram):
     """Rows of every model, with codes and markup wherever they can get to."""
     codes = [f"{CODE}-{n}" for n in range(4)]
-    pool = create_pool("keys", "command", codes, title=MARKUP, win_message="{name}: {code}")
+    titles = {"title": MARKUP, "translations": {"de": {"title": MARKUP}}}
+    pool = create_pool("keys", "command", codes, win_message="{name}: {code}", **titles)
     create_pool("paid", "command", capacity=1, price_stars=5)
     person = telegram.person(7, MARKUP)
     (news,) = dibs.say(person, "/claim keys")
@@ -44,12 +47,14 @@ def used(dibs, telegram):
     call_off(create_pool("gone", "command", title=MARKUP), "command")
     posts.announce(pool, -100, "command")
     text = f"Use <code>{CODE}-9</code> {MARKUP.replace('<', '&lt;')}"
-    broadcasts.save_draft(MARKUP, text, "command", pool=pool)
+    broadcasts.save_draft(MARKUP, text, "command", pool=pool, translations={"de": {"text": text}})
     broadcasts.start(broadcasts.save_draft("running", text, "command"))
     dibs.sweep()
     keys.issue(ApiKey(name=MARKUP))
     Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)
-    SupportTexts(pk=1, terms=MARKUP).save()
+    SupportTexts(pk=1, terms=MARKUP, translations={"de": {"terms": MARKUP}}).save()
+    rewording.reword(cards.WON, "de", pool, {"other": MARKUP.replace("<", "&lt;")}, "command")
+    overrides.forget()
     assert [model for model in OURS if not model.objects.exists()] == []
 
 

@@ -11,6 +11,7 @@ from bot.outbox import broadcasts
 from bot.telegram.markup import TAG_LIST
 from pools.kit import commands
 from pools.kit.localtime import in_zone
+from pools.languages import english_name, require_language, translated
 from pools.lifecycle import find_pool
 
 State = Broadcast.State
@@ -32,6 +33,15 @@ class Command(commands.Command):
         parser.add_argument(
             "--text", help=f"in Telegram's HTML: {TAG_LIST}. Without it, progress is shown"
         )
+        parser.add_argument(
+            "--translated-text",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("CODE", "TEXT"),
+            help="what readers of that language get instead; repeat it for others",
+        )
+        parser.add_argument("--language", metavar="CODE", help="the version that --test sends")
         parser.add_argument("--pool", metavar="SLUG", help="only to those with a slot in it")
         parser.add_argument(
             "--about-slot",
@@ -47,6 +57,11 @@ class Command(commands.Command):
             instead.add_argument(f"--{name}", action="store_const", const=name, dest="control")
 
     def handle(self, *, key: str, text: str | None, control: str | None, **options: Any) -> None:
+        versions = [(code, "text", version) for code, version in options["translated_text"]]
+        if versions and text is None:
+            raise CommandError("Give --text too, for the readers of other languages.")
+        if options["language"] and not options["test"]:
+            raise CommandError("--language picks the version for --test. It limits no audience.")
         if text is None or control:
             self._control(key, control)
             return
@@ -55,16 +70,25 @@ class Command(commands.Command):
         if not Broadcast.objects.filter(key=key).exclude(state=State.DRAFT).exists():
             broadcasts.check_time(start_at)
         chosen = {name: options[name] for name in ("paid", "about_slot")}
+        chosen["translations"] = translations = translated({}, versions)
+        language = options["language"] and require_language(options["language"])
         broadcast = broadcasts.save_draft(
             key, text, commands.ACTOR, pool=pool, start_at=start_at, **chosen
         )
         audience = _audience(broadcast)
         if options["preview"]:
-            self.stdout.write(f"{broadcasts.parse_text(text).text}\n\nIt would go to {audience}.")
+            self.stdout.write(f"{broadcasts.parse_text(text).text}\n\n")
+            for code, params in broadcasts.parse_versions(translations).items():
+                self.stdout.write(f"In {english_name(code)}:\n{params['text']}\n\n")
+            self.stdout.write(f"It would go to {audience}.")
         elif options["test"]:
-            self._await_test(broadcasts.send_test(broadcast, options["test"]))
+            self._await_test(broadcasts.send_test(broadcast, options["test"], language))
         elif not broadcasts.start(broadcast):
-            same = (broadcast.text, broadcast.pool) == (text, pool)
+            same = (broadcast.text, broadcast.translations, broadcast.pool) == (
+                text,
+                translations,
+                pool,
+            )
             other = "" if same else ", with another text or audience"
             self.stdout.write(f"The key {key} has been used{other}. Nothing more is queued.")
             self._print_progress(broadcast)
@@ -122,8 +146,11 @@ class Command(commands.Command):
 
 
 def _audience(broadcast: Broadcast) -> str:
-    count = broadcasts.recipients(broadcast.pool, broadcast.about_slot).count()
+    by_language = broadcasts.count_by_language(broadcast)
+    count = sum(readers for _, readers in by_language)
     audience = f"{count:,} recipients"
+    if by_language[1:]:
+        audience += f" ({', '.join(f'{english_name(code)} {n:,}' for code, n in by_language)})"
     if broadcast.paid:
         audience += f", for up to {count * broadcasts.STARS_PER_PAID_MESSAGE:,.1f} Stars"
     if skipped := broadcasts.count_skipped(broadcast):

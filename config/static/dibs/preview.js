@@ -6,19 +6,27 @@
   const preview = document.getElementById("preview");
   const values = () => String(new URLSearchParams(new FormData(text.form)));
   let timer;
+  // Where a form has several texts, the one that is being written.
+  let focus = text;
 
   async function draw() {
-    const typed = values();
+    const typed = focus.name + values();
     const body = new FormData(text.form);
+    body.set("focus", focus.name);
     const response = await fetch(preview.dataset.url, { method: "POST", body, redirect: "error" });
     const html = await response.text();
     // An answer about older text may come last.
-    if (response.ok && typed === values()) preview.innerHTML = text.value.trim() && html;
+    if (response.ok && typed === focus.name + values()) preview.innerHTML = html;
   }
 
   text.form.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(draw, TYPING_PAUSE_MS);
+  });
+  text.form.addEventListener("focusin", ({ target }) => {
+    if (!target.matches("textarea") || target === focus) return;
+    focus = target;
+    draw();
   });
   if (text.value !== "" && !text.matches(":disabled")) draw();
 

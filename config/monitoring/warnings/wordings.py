@@ -1,0 +1,20 @@
+"""The operator's own words."""
+
+from collections.abc import Iterator
+
+from bot.models import Wording
+from bot.words import rewording
+from config.monitoring.figures import Figures
+from config.monitoring.warnings.concern import Concern, Rank, finder
+
+
+@finder(Rank.SOME_POOLS)
+def _wordings(figures: Figures) -> Iterator[Concern]:
+    for row, cause in rewording.broken():
+        yield Concern(
+            f"text_broken:{row.pk}",
+            f"Your text {row} is broken",
+            f"{cause} Where it cannot be sent, the built-in text is. Write it again, or reset it.",
+            Wording,
+            {"language": row.language, "pool": str(row.pool_id or "")},
+        )
