@@ -4,6 +4,7 @@ The first chat and its link are `required_chat` and `join_url`, and the rest are
 are all in the pool's own row, so that a claim needs no further statement to learn of them.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -31,8 +32,9 @@ def distinct(requirements: Iterable[Requirement]) -> list[Requirement]:
     found: dict[str, Requirement] = {}
     for text, join_url in requirements:
         if chat := plain_chat(text):
-            first = found.setdefault(chat.lower(), Requirement(chat))
-            found[chat.lower()] = Requirement(first.chat, first.join_url or join_url)
+            key = re.sub("^-0+", "-", chat.lower())
+            first = found.setdefault(key, Requirement(chat))
+            found[key] = Requirement(first.chat, first.join_url or join_url)
     return list(found.values())
 
 

@@ -1,4 +1,4 @@
-"""The Telegram side of a pool's page: its link, its posts and its required chat."""
+"""The Telegram side of a pool's page: its link, its posts and its required chats."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from bot import identity
 from bot.admin.posts import PostAdmin
 from bot.channels.announcing import announce_in
 from bot.channels.causes import cure_for_check
+from bot.claims.gate import invitations
 from bot.models import Gate, Post
 from bot.outbox.poststatus import advice_on, whole
 from pools.admin.display import moment
@@ -63,13 +64,13 @@ class TelegramPoolAdmin(PoolAdmin):
         link = identity.deep_link(identity.profile().username, pool.slug)
         posts = PostAdmin(Post, self.admin_site)
         latest = whole(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
-        gate = Gate.objects.filter(pk=pool.required_chat).first()
+        gates = Gate.objects.filter(pk__in=pool.required_chats).order_by("chat")
         return {
             **context,
             "link": link,
             "qr_code": link and segno.make_qr(link).png_data_uri(scale=QR_SCALE),
-            "gate": gate,
-            "gate_cure": gate and gate.trouble and cure_for_check(gate.trouble),
+            "required_chats": invitations(pool),
+            "failing_gates": [(g, cure_for_check(g.trouble)) for g in gates if g.trouble],
             "posts": [
                 (
                     post,
