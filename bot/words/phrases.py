@@ -25,6 +25,7 @@ class Form(Enum):
     INVOICE_TITLE = ("Title of an invoice", 32, True)
     INVOICE = ("Text of an invoice", 255, True)
     MENU = ("Command menu", 256, True)
+    PAGE = ("Text of a public page", 600, True)
 
     def __init__(self, label: str, limit: int, is_plain: bool) -> None:
         self.label, self.limit, self.is_plain = label, limit, is_plain
