@@ -9,10 +9,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from pools.admin.chats import ChatsForm
 from pools.admin.display import moment
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
-from pools.kit.stale import StaleAwareForm
 from pools.lifecycle import SCHEDULE
 from pools.models import Pool
 
@@ -61,7 +61,7 @@ class LinesField(forms.CharField):
         return super().to_python(value and value.replace("\r\n", "\n"))
 
 
-class PoolForm(StaleAwareForm):
+class PoolForm(ChatsForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 

@@ -14,6 +14,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import lifecycle
+from pools.admin.chats import as_lines
 from pools.admin.display import moment, pool_name
 from pools.admin.ending import EndingAdmin
 from pools.admin.figures import figures_of, pool_badge
@@ -27,9 +28,11 @@ from pools.models import Claim, Pool
 FOLDED = {
     "Waitlist": ["waitlist", "offer_seconds"],
     "Price": ["price_stars", "hold_seconds", "buyer_may_cancel"],
-    "Who can claim": ["listed", "required_chat", "join_url"],
+    "Who can claim": ["listed", "required_chat", "join_url", "more_chats"],
     "Wording": ["description", "win_message"],
 }
+# What shows a JSON field to someone who may only read it.
+AS_TEXT = {"more_chats": "more_required_chats"}
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
 OVERTAKEN = "Someone else saved this pool at the same moment."
@@ -120,6 +123,9 @@ class PoolAdmin(EndingAdmin):
     def closes(self, pool: Pool) -> str:
         return moment(pool.closes_at, pool) or "Never"
 
+    def more_required_chats(self, pool: Pool) -> str:
+        return as_lines(pool.more_chats)
+
     # The page
 
     def get_urls(self) -> list[URLPattern]:
@@ -150,10 +156,14 @@ class PoolAdmin(EndingAdmin):
         else:
             essentials = ["title", *([] if obj.uses_codes else ["capacity"]), *times]
         folded = [(name, {"fields": f, "classes": ["collapse"]}) for name, f in FOLDED.items()]
+        if obj and not self.has_change_permission(request):
+            for _, part in folded:
+                part["fields"] = [AS_TEXT.get(name, name) for name in part["fields"]]
         return [("Settings" if obj else None, {"fields": essentials}), *folded]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
-        return ["opens", "closes", *(["time_zone"] if obj and obj.called_off_at else [])]
+        final = ["time_zone"] if obj and obj.called_off_at else []
+        return ["opens", "closes", *AS_TEXT.values(), *final]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         return {} if obj else {"slug": ["title"]}

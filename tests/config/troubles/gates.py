@@ -27,6 +27,14 @@ def the_bot_is_removed_from_the_required_chat(telegram):
     run_chores("gates")
 
 
+@trouble("gate:@sponsor")
+def a_later_required_chat_is_misspelt(telegram):
+    pool = change_pool(gated_pool(telegram), "command", more_chats=["@sponsor"])
+    run_chores("new gates")
+    yield "cannot check who is in @sponsor", "The name or id is wrong"
+    change_pool(pool, "command", more_chats=[])
+
+
 @trouble("gate:@nowhere")
 def the_required_chat_is_misspelt():
     pool = create_pool("club", "command", capacity=9, required_chat="@nowhere")
