@@ -1,10 +1,13 @@
-"""The manual points only at what exists, and leaves out no command."""
+"""The manual points only at what exists, and leaves out no command, warning or reason."""
 
 import re
 from pathlib import Path
 
 import pytest
 from django.core.management import get_commands
+
+from pools.payments import WhyRefunded
+from tests.config.test_troubles import keys_in_the_source
 
 pytestmark = pytest.mark.once
 
@@ -21,7 +24,36 @@ def test_links_and_paths_lead_somewhere(page):
     assert [target for target in targets if not target.exists()] == []
 
 
+def anchors_of(page):
+    """As GitHub makes them from the headings. A comment in a block of code is no heading."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.+)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_anchors_lead_to_a_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text())
+    lost = [(to, at) for to, at in links if at not in anchors_of(page.parent / (to or page.name))]
+    assert lost == []
+
+
 def test_every_command_is_in_the_reference():
     ours = {name for name, app in get_commands().items() if app in ("bot", "config", "pools")}
     listed = re.findall(r"(?:^\| `|^dibs )([a-z]+)", (ROOT / "docs/commands.md").read_text(), re.M)
     assert ours == set(listed)
+
+
+def names_in_tables(page, heading):
+    """What the first column has in backticks, down to the next heading of this rank."""
+    section = (ROOT / "docs" / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return set(re.findall(r"`(\w+)", " ".join(re.findall(r"^\| (.+?) \|", section, re.M))))
+
+
+def test_every_warning_is_in_the_table():
+    assert names_in_tables("monitoring.md", "Warnings") == set(keys_in_the_source())
+
+
+def test_every_reason_for_a_refund_is_in_the_table():
+    listed = names_in_tables("payments.md", "What becomes of a payment")
+    assert listed == {*WhyRefunded, "released"}
