@@ -31,7 +31,12 @@ PLACEHOLDERS = {
         Html("\n".join(["C" * 300] * 10)),
         essential=True,
     ),
-    "place": Placeholder("Their place in line", 3, 10**9),
+    "ticket": Placeholder("Their ticket's number", "1042", "9" * 10),
+    "round": Placeholder("The beacon's round that decides the draw", "35200417", "9" * 10, True),
+    "digest": Placeholder(
+        "The fingerprint of the sealed tickets", Html("5e" * 32), Html("5e" * 32), essential=True
+    ),
+    "place": Placeholder("Their place in line, or among the reserves", 3, 10**9),
     "count": Placeholder("How many there are", 12, 10**9),
     "capacity": Placeholder("How many slots there are in all", 40, 10**9),
     "price": Placeholder("An amount of Stars", 25, 100_000),

@@ -4,7 +4,7 @@ from bot.words.phrases import Form, general
 
 WELCOME = general(
     "chat.welcome",
-    "Hello, {name}! I hand out slots: first come, first served, one a person.\n\n"
+    "Hello, {name}! I hand out slots and run giveaways.\n\n"
     "See what is on with /pools, and what you have with /mine.",
 )
 WELCOME_BACK = general(
@@ -19,9 +19,9 @@ STOPPED = general(
 PRIVATE_ONLY = general("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)
 HELP = general(
     "chat.help",
-    "/pools – what is on, with a button to claim\n"
-    "/mine – your slots and codes\n"
-    "/cancel – give up a slot, or leave a waitlist\n"
+    "/pools – what is on, with a button to claim or enter\n"
+    "/mine – your slots, codes and tickets\n"
+    "/cancel – give up a slot, or leave a waitlist or a giveaway\n"
     "/language – the language that I speak to you\n"
     "/stop – no more announcements\n"
     "/terms and /paysupport – about paying",
@@ -42,7 +42,7 @@ LANGUAGE_FOLLOWS_APP = general(
 APP_LANGUAGE_BUTTON = general("chat.app_language_button", "Same as my app", Form.BUTTON)
 
 MENU_POOLS = general("chat.menu_pools", "What is on", Form.MENU)
-MENU_MINE = general("chat.menu_mine", "Your slots and codes", Form.MENU)
+MENU_MINE = general("chat.menu_mine", "Your slots, codes and tickets", Form.MENU)
 MENU_HELP = general("chat.menu_help", "How this works", Form.MENU)
 MENU_LANGUAGE = general("chat.menu_language", "Language", Form.MENU)
 MENU_STOP = general("chat.menu_stop", "No more announcements", Form.MENU)

@@ -1,0 +1,37 @@
+"""A giveaway's prize, to its winner."""
+
+from bot.words.phrases import Form, Phrase
+
+WON = Phrase(
+    "prizes.won", "You won! Ticket {ticket} takes a prize in <b>{title}</b>.", also=("name",)
+)
+WON_CODE = Phrase(
+    "prizes.won_code",
+    "You won! Ticket {ticket} takes a prize in <b>{title}</b>.\n\nYour code: {code}",
+    also=("name",),
+)
+MOVED_UP = Phrase(
+    "prizes.moved_up",
+    "You won after all! A prize in <b>{title}</b> was passed on to your ticket {ticket}.",
+    also=("name",),
+)
+MOVED_UP_CODE = Phrase(
+    "prizes.moved_up_code",
+    "You won after all! A prize in <b>{title}</b> was passed on to your ticket {ticket}.\n\n"
+    "Your code: {code}",
+    also=("name",),
+)
+YOURS = Phrase("prizes.yours", "A prize in <b>{title}</b> is yours.", also=("name", "ticket"))
+YOURS_CODE = Phrase(
+    "prizes.yours_code",
+    "A prize in <b>{title}</b> is yours.\n\nYour code: {code}",
+    also=("name", "ticket"),
+)
+COLLECT_WITHIN = Phrase(
+    "prizes.collect_within", "Collect it within {duration}, or you lose it.", Form.LINE
+)
+COLLECT_BY = Phrase("prizes.collect_by", "Collect it by {time}, or you lose it.", Form.LINE)
+IN_BRIEF = Phrase("prizes.in_brief", "You won! See our private chat for your prize.", Form.ANSWER)
+QUESTION = Phrase("prizes.question", "Give up your prize in <b>{title}</b>? This cannot be undone.")
+
+COLLECT_BUTTON = Phrase("prizes.collect_button", "Collect my prize", Form.BUTTON)

@@ -1,0 +1,72 @@
+"""A ticket in a giveaway, and what became of it."""
+
+from bot.words.phrases import Form, Phrase
+
+ENTERED = Phrase(
+    "tickets.entered",
+    "You are in, with ticket {ticket}. I will message you if you win.",
+    Form.ANSWER,
+)
+ENTERED_UNREACHABLE = Phrase(
+    "tickets.entered_unreachable",
+    "You are in, with ticket {ticket}. I cannot message you unless you start the bot, so come "
+    "back here after the draw: winners must collect their prize.",
+    Form.ANSWER,
+)
+CARD = Phrase(
+    "tickets.card",
+    "You are in the draw for <b>{title}</b>, with ticket {ticket}. I will message you if you win.",
+)
+WITHDRAWN = Phrase(
+    "tickets.withdrawn", "Ticket {ticket} is no longer in the draw for <b>{title}</b>.", Form.ANSWER
+)
+SEALED = Phrase(
+    "tickets.sealed",
+    "The entries for <b>{title}</b> are sealed, so your ticket cannot be withdrawn.",
+    Form.ANSWER,
+)
+BEING_DRAWN = Phrase(
+    "tickets.being_drawn",
+    "<b>{title}</b> is still being drawn. Your ticket is {ticket}.",
+    Form.ANSWER,
+)
+LOST = Phrase("tickets.lost", "Ticket {ticket} did not win in <b>{title}</b>.", Form.ANSWER)
+RESERVE = Phrase(
+    "tickets.reserve",
+    "Ticket {ticket} did not win in <b>{title}</b>. You are reserve number {place}, in case a "
+    "prize is passed on.",
+    Form.ANSWER,
+)
+
+LEFT_CHAT = Phrase(
+    "tickets.left_chat",
+    "Ticket {ticket} was passed over in <b>{title}</b>: you were not in every required chat.",
+    Form.ANSWER,
+)
+BANNED = Phrase(
+    "tickets.banned",
+    "Ticket {ticket} was passed over in <b>{title}</b>: the organiser barred you.",
+    Form.ANSWER,
+)
+WON_RECENTLY = Phrase(
+    "tickets.won_recently",
+    "Ticket {ticket} was passed over in <b>{title}</b>: you won another giveaway recently.",
+    Form.ANSWER,
+)
+UNCOLLECTED = Phrase(
+    "tickets.uncollected",
+    "Ticket {ticket} won in <b>{title}</b>, but the time to collect the prize ran out.",
+    Form.ANSWER,
+)
+DECLINED = Phrase(
+    "tickets.declined",
+    "Ticket {ticket} won in <b>{title}</b>, and you declined the prize.",
+    Form.ANSWER,
+)
+TAKEN_AWAY = Phrase(
+    "tickets.taken_away",
+    "Ticket {ticket} won in <b>{title}</b>, but the organiser took the prize away.",
+    Form.ANSWER,
+)
+
+WITHDRAW_BUTTON = Phrase("tickets.withdraw_button", "Withdraw", Form.BUTTON)
