@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -16,6 +17,7 @@ from pydantic import ValidationError as PydanticError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.telegram import proxies
+from pools.draws import quicknet
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 # Each under its own name. All but English have a folder in `bot/words/locale`.
@@ -51,6 +53,9 @@ class Environment(BaseSettings):
     dibs_keep_messages_days: int = Field(90, ge=1, le=36_500)
     dibs_api_rate: int = Field(600, ge=1, description="requests a minute for each API key")
     dibs_proxies: int | None = Field(None, ge=0, description="proxies in front of the server")
+    dibs_beacon_url: str = ",".join(quicknet.RELAYS)
+    dibs_beacon_key: str = quicknet.PUBLIC_KEY
+    dibs_draw_delay: float = Field(60, ge=0, le=7 * 24 * 3600)
     database_url: str | None = None
     celery_broker_url: RedisDsn | None = None
     secret_key: str | None = None
@@ -94,6 +99,23 @@ class Environment(BaseSettings):
             raise ValueError(f"it must be one of {', '.join(LANGUAGES)}")
         return code
 
+    @field_validator("dibs_beacon_url")
+    @classmethod
+    def are_relays(cls, urls: str) -> str:
+        advice = "it must be addresses such as https://api.drand.sh, with commas between them"
+        try:
+            relays = [HttpUrl(url.strip()) for url in urls.split(",") if url.strip()]
+        except PydanticError:
+            raise ValueError(advice) from None
+        if not relays or any(url.query or url.fragment or url.username for url in relays):
+            raise ValueError(advice)
+        return ",".join(str(url).rstrip("/") for url in relays)
+
+    @field_validator("dibs_beacon_key")
+    @classmethod
+    def is_a_beacon_key(cls, key: str) -> str:
+        return key if key == quicknet.PUBLIC_KEY else quicknet.plain_key(key)
+
     @field_validator("public_url")
     @classmethod
     def is_an_origin(cls, url: HttpUrl | None) -> HttpUrl | None:
@@ -125,6 +147,14 @@ class Environment(BaseSettings):
             return self.telegram_proxy_url or proxies.usual_proxy(str(self.telegram_api_url))
         except ValueError as error:
             raise ImproperlyConfigured(str(error)) from None
+
+    def beacon_relays(self) -> dict[str, str]:
+        relays = dict.fromkeys(self.dibs_beacon_url.split(","), "")
+        for url in relays:
+            # A proxy variable that Dibs cannot use must not stop a server that holds no draws.
+            with suppress(ValueError):
+                relays[url] = proxies.usual_proxy(url)
+        return relays
 
 
 def env_file() -> Path:

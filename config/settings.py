@@ -30,6 +30,13 @@ TELEGRAM_SEND_RATE = _env.telegram_send_rate
 TELEGRAM_READ_TIMEOUT = _env.telegram_read_timeout
 KEEP_MESSAGES = timedelta(days=_env.dibs_keep_messages_days)
 
+# Draws
+
+# Each relay with the proxy that leads to it, or "".
+BEACON_RELAYS = _env.beacon_relays()
+DIBS_BEACON_KEY = _env.dibs_beacon_key
+DIBS_DRAW_DELAY = _env.dibs_draw_delay
+
 # Database
 
 DATABASES: dict[str, Any] = {}

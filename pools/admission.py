@@ -12,6 +12,8 @@ def refusal_of(
     """For someone with no live claim. `member` is None if it was not, or could not be, checked."""
     if refusal := refusal_of_person(holder, had_code) or refusal_of_everyone(pool, now):
         return refusal
+    if pool.is_draw and member is None:
+        return None  # The draw checks again.
     if not member and pool.required_chats:
         return Refusal.UNCHECKED if member is None else Refusal.NOT_MEMBER
     return None
@@ -26,7 +28,7 @@ def refusal_of_person(holder: Holder, had_code: bool = False) -> Refusal | None:
 def refusal_of_everyone(pool: Pool, now: datetime) -> Refusal | None:
     if shut := pool.shut_because(now):
         return shut
-    return None if pool.remaining or pool.waitlist else Refusal.SOLD_OUT
+    return None if pool.remaining or pool.waitlist or pool.is_draw else Refusal.SOLD_OUT
 
 
 def membership_decides(pool: Pool, now: datetime) -> bool:
@@ -35,6 +37,8 @@ def membership_decides(pool: Pool, now: datetime) -> bool:
 
 
 def refusal_to_cancel(claim: Claim) -> Refusal | None:
+    if claim.is_sealed_in:
+        return Refusal.SEALED
     if claim.code and claim.collected_at:
         return Refusal.CODE_SEEN
     if claim.state == Claim.State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:

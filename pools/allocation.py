@@ -11,3 +11,10 @@ def first_come(books: Books, holder: Holder) -> Claim | None:
     if won or (books.pool.waitlist and books.move(claim, Claim.State.WAITING)):
         return claim
     return None
+
+
+def enter(books: Books, holder: Holder, withdrawn: Claim | None) -> Claim:
+    """A ticket in the draw. Whoever returns gets their old one."""
+    claim = withdrawn or books.new_entry(holder)
+    books.move(claim, Claim.State.ENTERED)
+    return claim

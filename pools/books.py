@@ -13,6 +13,7 @@ from django.db.models import F, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from pools import ledger, queries
+from pools.draws import forfeits
 from pools.errors import Refused
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool
@@ -62,6 +63,7 @@ class Books:
         self._moved: list[Claim] = []
         self._events: list[Event] = []
         self._capacity_change = self._remaining_change = 0
+        self._entries_changed = False
         self._freed_codes: dict[str, list[int]] = defaultdict(list)
 
     @property
@@ -83,9 +85,16 @@ class Books:
         """A claim with no state, which exists once `move` has given it one."""
         return Claim(pool=self.pool, holder=holder, claimed_at=self.now)
 
+    def new_entry(self, holder: Holder) -> Claim:
+        claim = self.new_claim(holder)
+        claim.ticket = self.pool.tickets_issued = self.pool.tickets_issued + 1
+        return claim
+
     def move(self, claim: Claim, state: str, reason: str = "", **details: Any) -> bool:
         """Put a claim in a new state. False if the pool has no slot for it, or is called off."""
         if self.pool.called_off_at and state in Claim.LIVE:
+            return False
+        if self.pool.is_draw and not claim.ticket:
             return False
         taken = (state in Claim.TAKING) - (claim.state in Claim.TAKING)
         capacity = 0
@@ -97,15 +106,17 @@ class Books:
         elif taken < 0:
             capacity = self._free_slot(claim)
 
+        if self.pool.is_draw and not self.pool.sealed:
+            self.pool.entries += (state == State.ENTERED) - (claim.state == State.ENTERED)
+            self._entries_changed = True
         claim.state = state
+        claim.ended_at = None if claim.is_live else self.now
         self.start_clock(claim)
         if state == State.HELD:
             claim.price_stars = self.pool.price_stars
         elif state == State.GRANTED and claim.holder.telegram_id is None:
             # Whoever asked for the slot on their behalf can read the code at any time.
             claim.collected_at = self.now
-        elif not claim.is_live:
-            claim.ended_at = self.now
         self._moved.append(claim)
         self.record(state, reason, claim, taken_change=taken, capacity_change=capacity, **details)
         return True
@@ -146,7 +157,7 @@ class Books:
         allowed: dict[str, int] = {
             State.HELD: pool.hold_seconds,
             # Offers may have been switched off while this one waited to be sent.
-            State.OFFERED: pool.offer_seconds or pool.hold_seconds,
+            State.OFFERED: pool.collect_seconds or pool.offer_seconds or pool.hold_seconds,
         }
         seconds = allowed.get(claim.state)
         claim.expires_at = self.now + timedelta(seconds=seconds) if seconds else None
@@ -189,6 +200,11 @@ class Books:
         # Old claims first: one may have to end before its holder's new one can exist.
         queries.save_claims([claim for claim in moved if claim.pk], *MOVING_FIELDS)
         queries.add_claims([claim for claim in moved if not claim.pk])
+        if self._entries_changed:
+            self.pool.save(update_fields=["entries", "tickets_issued"])
+            self._entries_changed = False
+        if self.pool.sealed:
+            forfeits.note(self.pool, events)
         ledger.append(events)
 
     def assign_codes(self, claims: list[Claim]) -> None:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from pools import queries
 from pools.admission import refusal_of, refusal_to_cancel
-from pools.allocation import first_come
+from pools.allocation import enter, first_come
 from pools.books import Books, open_books
 from pools.errors import Refusal
 from pools.locks import lock_holder
@@ -46,10 +46,10 @@ def claim_slot(pool: Pool, holder_key: str, actor: str) -> Result:
 def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[Result]:
     """Serve different holders in order. The caller has locked them, and then read the pool.
 
-    Claiming while an offer is open accepts it.
+    Claiming while an offer is open accepts it. In a giveaway, claiming enters the draw.
     """
     now = timezone.now()
-    own = own_claims_in(pool, [claimant.holder.pk for claimant in claimants])
+    own = own_claims_in(pool, [claimant.holder.pk for claimant in claimants], withdrawn=True)
     foregone = [_foregone(pool, each, own.get(each.holder.pk), now) for each in claimants]
     results = [result for result in foregone if result]
     if len(results) == len(claimants) and not _sold_out_by_late_sweep(pool, results, now):
@@ -57,18 +57,24 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
 
     with open_books(pool.pk, actor) as books:
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
-        own = own_claims_in(books.pool, list(own))
+        own = own_claims_in(books.pool, list(own), withdrawn=True)
         return [_serve(books, each, own.get(each.holder.pk)) for each in claimants]
 
 
-def own_claims_in(pool: Pool, holder_ids: Sequence[int]) -> dict[int, Claim]:
-    """Each holder's live claim or, failing that, an ended one whose code they saw."""
+def own_claims_in(
+    pool: Pool, holder_ids: Sequence[int], *, withdrawn: bool = False
+) -> dict[int, Claim]:
+    """Each holder's live claim or, failing that, an ended one whose code they saw.
+
+    With `withdrawn`, also a ticket that is out of the draw, in whatever way.
+    """
     own: dict[int, Claim] = {}
     claims = [c for c in queries.claims_of(holder_ids) if c.pool_id == pool.pk]
     prefetch_related_objects(claims, "holder", "code")
     for claim in claims:
         claim.pool = pool
-        if claim.is_live or (claim.code and claim.holder_id not in own):
+        kept = claim.code or (withdrawn and claim.ticket)
+        if claim.is_live or (kept and claim.holder_id not in own):
             own[claim.holder_id] = claim
     return own
 
@@ -83,7 +89,9 @@ def _foregone(
     if current and current.is_live:
         overdue = current.expires_at and current.expires_at <= now
         return None if overdue or current.state == State.OFFERED else Result(current)
-    had_code = current is not None
+    if current and current.state == State.LOST:
+        return Result(current)
+    had_code = bool(current and current.code)
     refusal = refusal_of(pool, claimant.holder, now, had_code=had_code, member=claimant.member)
     return Result(refusal=refusal) if refusal else None
 
@@ -100,6 +108,8 @@ def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime
 def _serve(books: Books, claimant: Claimant, current: Claim | None) -> Result:
     if result := _foregone(books.pool, claimant, current, books.now):
         return result
+    if books.pool.is_draw and not (current and current.is_live):
+        return Result(enter(books, claimant.holder, current), changed=True)
     if current:
         books.move(current, books.winning_state, "accepted")
         return Result(current, changed=True)
@@ -109,7 +119,7 @@ def _serve(books: Books, claimant: Claimant, current: Claim | None) -> Result:
 
 
 def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
-    """Give up a slot, decline an offer or leave the waitlist. The caller has locked the holder.
+    """Give up a slot, an offer, a place in line or an entry. The caller has locked the holder.
 
     With `claim_id`, only that claim: an old button must not end a newer one.
     """
@@ -119,7 +129,11 @@ def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
             return Result(refusal=Refusal.NO_CLAIM)
         if refusal := refusal_to_cancel(claim):
             return Result(claim, refusal=refusal)
-        reasons: dict[str, str] = {State.OFFERED: "declined", State.WAITING: "left"}
+        reasons: dict[str, str] = {
+            State.OFFERED: "declined",
+            State.WAITING: "left",
+            State.ENTERED: "withdrew",
+        }
         books.end(claim, reason := reasons.get(claim.state, "cancelled"))
         return Result(claim, changed=True, reason=reason)
 

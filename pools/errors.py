@@ -18,6 +18,7 @@ class Refusal(models.TextChoices):
     NOT_MEMBER = "not_member", "The holder is not in the required chat."
     UNCHECKED = "unchecked", "Membership of the required chat could not be checked."
     NO_CLAIM = "no_claim", "There is no such live claim."
+    SEALED = "sealed", "The entries are sealed."
     CODE_SEEN = "code_seen", "The code has been revealed."
     PAID = "paid", "The slot is paid for."
     WRONG_ORDER = "wrong_order", "The buyer, amount or currency is not that of the invoice."

@@ -25,6 +25,7 @@ COLUMNS = {
     "claimed_at": "claimed_at",
     "collected_at": "collected_at",
     "ended_at": "ended_at",
+    "ticket": "ticket",
 }
 TIMES = ("claimed_at", "collected_at", "ended_at")
 

@@ -15,6 +15,7 @@ from django.dispatch import Signal
 from pools import required, stock
 from pools.actions import calling_off, running
 from pools.books import open_books
+from pools.draws import rules
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.models import Event, Pool
@@ -25,6 +26,7 @@ CHANGEABLE = (
     *("waitlist", "offer_seconds", *required.FIELDS),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations"),
+    *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
 )
 # What a copy takes over from its original.
 COPIED = (
@@ -32,6 +34,7 @@ COPIED = (
     *("listed", "waitlist", "offer_seconds", *required.FIELDS),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations"),
+    *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
 )
 # What a pool that is called off keeps for good.
 SCHEDULE = {"time_zone", "opens_at", "closes_at", "paused"}
@@ -75,14 +78,17 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         raise ValidationError(dict.fromkeys(sorted(fixed), "This cannot be changed."))
     with open_books(pool.pk, actor) as books:
         pool = books.pool
+        rules.refuse_changes(pool, changes)
         capacity = changes.pop("capacity", pool.capacity)
         changed = [name for name, value in changes.items() if getattr(pool, name) != value]
         resumes = changes.get("paused") is False
         if resumes or SCHEDULE.intersection(changed) or capacity != pool.capacity:
             pool.refuse_if_called_off()
+        chats = pool.required_chats
         for name in changed:
             setattr(pool, name, changes[name])
         pool.full_clean(validate_unique=False, validate_constraints=False)
+        rules.refuse_new_chats(pool, chats)
         # Cleaning moves a chat up when the one before it has gone.
         moved = required.FIELDS if set(changed).intersection(required.FIELDS) else ()
         pool.save(update_fields={*changed, *moved})

@@ -15,7 +15,7 @@ from pools.locks import NAMELESS, lock_holder, lock_holders, lock_pools
 from pools.models import Claim, Code, Event, Holder, Pool
 
 State = Claim.State
-PENDING = (State.WAITING, *Claim.TIMED)
+PENDING = (State.WAITING, State.ENTERED, *Claim.TIMED)
 
 
 def find_holder(key: str) -> Holder:
@@ -49,6 +49,8 @@ def grant(pool: Pool, holder_key: str, actor: str) -> Claim:
             raise Refused(refusal.label)
         with open_books(pool.pk, actor) as books:
             books.pool.refuse_if_called_off()
+            if books.pool.is_draw:
+                raise Refused("The prizes of a giveaway go by its draw alone.")
             claim = books.live_claim(holder) or books.new_claim(holder)
             if claim.state != State.GRANTED:
                 books.pool.refuse_if_in_doubt()
@@ -63,6 +65,8 @@ def release(claim: Claim, actor: str, reason: str = "operator") -> bool:
     with _locked(claim, actor) as (books, current):
         if not current.is_live:
             return False
+        if current.is_sealed_in:
+            raise Refused("The entries are sealed. To keep this person from winning, ban them.")
         books.end(current, reason)
         return True
 
@@ -99,7 +103,10 @@ def replace_code(claim: Claim, actor: str) -> None:
 
 
 def set_banned(holder: Holder, banned: bool, actor: str) -> None:
-    """A ban ends holds, offers and places in line. Granted slots stay until they are released."""
+    """A ban ends holds, offers, places in line and entries. Granted slots stay until released.
+
+    So does a sealed entry, which the draw passes over.
+    """
     set_all_banned([holder], banned, actor)
 
 
@@ -116,7 +123,8 @@ def set_all_banned(holders: Sequence[Holder], banned: bool, actor: str) -> list[
     for pool in lock_pools({claim.pool_id for claim in pending}):
         with open_books(pool.pk, actor) as books:
             here = books.numbered([claim.pk for claim in pending if claim.pool_id == pool.pk])
-            books.end_all([claim for claim in here if claim.state in PENDING], "banned")
+            ending = [claim for claim in here if claim.state in PENDING and not claim.is_sealed_in]
+            books.end_all(ending, "banned")
     return changed
 
 

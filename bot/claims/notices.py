@@ -75,7 +75,7 @@ def _is_news(event: Event) -> bool:
     if event.kind == Kind.REFUND_OWED:
         # The notice of the release itself speaks of the refund.
         return event.reason != "released"
-    return event.kind in ABOUT_A_CLAIM
+    return event.kind in ABOUT_A_CLAIM and not event.is_about_an_entry
 
 
 def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:

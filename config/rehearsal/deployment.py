@@ -33,13 +33,14 @@ CELERY = (sys.executable, "-m", "celery", "-A", "config")
 
 
 def scratch_settings(data_dir: Path) -> dict[str, str]:
-    """Settings under which no `.env` file is read and nothing can reach Telegram."""
+    """Settings under which no `.env` file is read and nothing can reach Telegram or drand."""
     return {
         "DIBS_ENV_FILE": os.devnull,
         "DIBS_DATA_DIR": str(data_dir),
         "SECRET_KEY": secrets.token_urlsafe(50),
         "TELEGRAM_BOT_TOKEN": SANDBOX_TOKEN,
         "TELEGRAM_API_URL": f"http://{LOOPBACK}:{refusing_port()}",
+        "DIBS_BEACON_URL": f"http://{LOOPBACK}:{refusing_port()}",
         "TELEGRAM_WEBHOOK_SECRET": secrets.token_urlsafe(32),
     }
 

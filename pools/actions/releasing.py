@@ -29,7 +29,7 @@ def end_claims(ids: Sequence[int], actor: str, reason: str) -> int:
     for pool in lock_pools({pool_id for _, pool_id, _ in owners}):
         with open_books(pool.pk, actor) as books:
             here = books.numbered([pk for pk, pool_id, _ in owners if pool_id == pool.pk])
-            live = [claim for claim in here if claim.is_live]
+            live = [claim for claim in here if claim.is_live and not claim.is_sealed_in]
             books.end_all(live, reason)
             ended += len(live)
     return ended

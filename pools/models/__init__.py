@@ -1,6 +1,7 @@
 from pools.models.actions import Batch, LongAction
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
+from pools.models.draws import Draw, DrawPage, Pick
 from pools.models.ledger import Event
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
@@ -10,10 +11,13 @@ __all__ = [
     "Batch",
     "Claim",
     "Code",
+    "Draw",
+    "DrawPage",
     "Event",
     "Holder",
     "LongAction",
     "Payment",
+    "Pick",
     "Pool",
     "StoredAnswer",
 ]

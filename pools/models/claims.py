@@ -62,15 +62,19 @@ class Claim(models.Model):
         WAITING = "waiting"
         RELEASED = "released"
         EXPIRED = "expired"
+        ENTERED = "entered"
+        LOST = "lost"  # A reserve, or passed over. A reserve may yet win.
 
     TIMED = (State.HELD, State.OFFERED)
     TAKING = (State.GRANTED, *TIMED)
-    LIVE = (*TAKING, State.WAITING)
+    LIVE = (*TAKING, State.WAITING, State.ENTERED)
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="claims", db_index=False)
     holder = models.ForeignKey(Holder, models.PROTECT, related_name="claims")
     state = models.CharField(max_length=10, choices=State)
     code = models.OneToOneField(Code, models.PROTECT, null=True, blank=True, related_name="claim")
+    # In a giveaway a person has one claim and one ticket, even if they withdraw and return.
+    ticket = models.PositiveIntegerField(null=True, blank=True)
     # The waitlist is ordered by (rank, id). Moving someone to its head lowers their rank.
     rank = models.IntegerField(default=0)
     price_stars = models.PositiveIntegerField("price in Stars", default=0)
@@ -89,6 +93,16 @@ class Claim(models.Model):
                 fields=["pool", "holder"],
                 condition=Q(state__in=["granted", "held", "offered", "waiting"]),
             ),
+            models.UniqueConstraint(
+                name="one_ticket_a_holder",
+                fields=["holder", "pool"],
+                condition=Q(ticket__isnull=False),
+            ),
+            models.UniqueConstraint(
+                name="ticket_once_a_pool",
+                fields=["pool", "ticket"],
+                condition=Q(ticket__isnull=False),
+            ),
         ]
         indexes = [
             models.Index(name="claim_line", fields=["pool", "state", "rank", "id"]),
@@ -101,6 +115,11 @@ class Claim(models.Model):
     @property
     def is_live(self) -> bool:
         return self.state in self.LIVE
+
+    @property
+    def is_sealed_in(self) -> bool:
+        """An entry that only the draw, or a call-off, can end."""
+        return self.state == self.State.ENTERED and self.pool.sealed and not self.pool.called_off_at
 
     @property
     def code_is_seen(self) -> bool:

@@ -22,6 +22,9 @@ class Event(models.Model):
         WAITING = "waiting"
         RELEASED = "released"
         EXPIRED = "expired"
+        ENTERED = "entered"
+        # Only of an entry that is passed over. DRAWN stands for all the reserves.
+        LOST = "lost"
 
         MOVED_UP = "moved_up"
         CODE_REPLACED = "code_replaced"
@@ -36,6 +39,11 @@ class Event(models.Model):
         BANNED = "banned"
         UNBANNED = "unbanned"
         ERASED = "erased"
+        SEALED = "sealed"
+        # Every prize has its winner, or the entries ran out. Again after a prize is passed on.
+        DRAWN = "drawn"
+        # A giveaway came back from a backup, and may have gone further before.
+        RESTORED = "restored"
 
     pool = models.ForeignKey(Pool, models.PROTECT, null=True, related_name="events", db_index=False)
     holder = models.ForeignKey(Holder, models.PROTECT, null=True, related_name="events")
@@ -65,3 +73,10 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"Event {self.pk}: {self.kind}"
+
+    @property
+    def is_about_an_entry(self) -> bool:
+        """About a ticket and not a prize. Nobody is sent a message for these."""
+        if self.kind == self.Kind.RELEASED:
+            return bool(not self.taken_change and self.claim and self.claim.ticket)
+        return self.kind in (self.Kind.ENTERED, self.Kind.LOST)

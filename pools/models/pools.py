@@ -24,7 +24,7 @@ class PoolQuerySet(models.QuerySet["Pool"]):
     def unclosed(self, now: datetime | None = None) -> "PoolQuerySet":
         """Neither closed nor called off: open, paused or yet to open."""
         in_time = Q(closes_at=None) | Q(closes_at__gt=now or timezone.now())
-        return self.filter(in_time, called_off_at=None)
+        return self.filter(in_time, called_off_at=None, sealed=False)
 
 
 class Pool(models.Model):
@@ -97,6 +97,39 @@ class Pool(models.Model):
         validators=[validators.validate_placeholders],
         help_text="Plain text that replaces the usual one. It can use {name}, {title} and {code}.",
     )
+    is_draw = models.BooleanField(
+        "giveaway",
+        default=False,
+        db_default=False,
+        help_text="People enter until it closes. Then a draw that anyone can verify picks as "
+        "many winners as it has slots or codes.",
+    )
+    exclude_winners_days = models.PositiveIntegerField(
+        "leave out winners of the last days",
+        default=0,
+        db_default=0,
+        validators=[MaxValueValidator(3650)],
+        help_text="The draw passes over whoever won another giveaway within this many days.",
+    )
+    collect_seconds = models.PositiveIntegerField(
+        "time to collect",
+        default=0,
+        db_default=0,
+        validators=[MaxValueValidator(MAX_SECONDS)],
+        help_text="How long a winner has to accept, before the prize goes to the next reserve. "
+        "0 gives it to them directly.",
+    )
+    show_winners = models.BooleanField(
+        "show winners' names",
+        default=False,
+        db_default=False,
+        help_text="The post says so, so it cannot be switched on once anybody has entered.",
+    )
+    # How many tickets are in the draw, and the number of the last one.
+    entries = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    tickets_issued = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    # Final. Nobody enters or withdraws any more, and the pool has its `draw`.
+    sealed = models.BooleanField(default=False, db_default=False, editable=False)
     language = models.CharField(
         "language of posts",
         max_length=12,
@@ -137,6 +170,20 @@ class Pool(models.Model):
         if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
             raise ValidationError({"win_message": "Use at most six placeholders."})
         self._clean_chats()
+        if errors := self._at_odds_with_a_draw():
+            raise ValidationError(errors)
+
+    def _at_odds_with_a_draw(self) -> dict[str, str]:
+        if not self.is_draw:
+            options = ("exclude_winners_days", "collect_seconds", "show_winners")
+            return {name: "This is only for a giveaway." for name in options if getattr(self, name)}
+        lacks = {
+            "price_stars": "Entry to a giveaway is free.",
+            "waitlist": "A giveaway has reserves in place of a waitlist.",
+            "offer_seconds": "A giveaway has a time to collect in place of offers.",
+        }
+        errors = {name: why for name, why in lacks.items() if getattr(self, name)}
+        return errors if self.closes_at else errors | {"closes_at": "A giveaway needs a close."}
 
     def _clean_chats(self) -> None:
         try:
@@ -209,7 +256,7 @@ class Pool(models.Model):
     def shut_because(self, now: datetime) -> Refusal | None:
         if self.called_off_at:
             return Refusal.CALLED_OFF
-        if self.closes_at and now >= self.closes_at:
+        if self.sealed or (self.closes_at and now >= self.closes_at):
             return Refusal.CLOSED
         if self.opens_at and now < self.opens_at:
             return Refusal.NOT_OPEN

@@ -1,0 +1,36 @@
+"""A winner who loses the prize is passed over, in the same transaction, whoever caused it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from pools.models import Draw, Event, Pick, Pool
+
+Reason = Pick.Reason
+# By the ledger's reason for a release. Any other is an operator's.
+REASONS = {"declined": Reason.DECLINED, "cancelled": Reason.DECLINED, "banned": Reason.BANNED}
+
+
+def note(pool: Pool, events: Sequence[Event]) -> None:
+    """After a call-off nothing is passed on, and the proof stays as it was."""
+    freeing = [event for event in events if event.taken_change < 0]
+    if not freeing or pool.called_off_at:
+        return
+    claims = defaultdict(list)
+    for event in freeing:
+        claims[_reason(event)].append(event.claim)
+    for reason, forfeited in claims.items():
+        picks = Pick.objects.filter(claim__in=forfeited)
+        if reason:
+            picks.update(reason=reason)
+        else:
+            picks.update(won_at=None)
+    Draw.objects.filter(pool=pool).update(stage=Draw.Stage.AWARDING, due_at=timezone.now())
+
+
+def _reason(event: Event) -> str:
+    """Empty for an offer that a restore has taken back: the prize is still theirs."""
+    if event.kind == Event.Kind.RELEASED:
+        return REASONS.get(event.reason, Reason.TAKEN_AWAY)
+    return Reason.UNCOLLECTED if event.kind == Event.Kind.EXPIRED else ""

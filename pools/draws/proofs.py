@@ -1,0 +1,56 @@
+"""A draw's proof: all that is needed to repeat it, and nothing about who holds a ticket."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from pools.draws import algorithm, lists, quicknet, results
+from pools.errors import Refused
+from pools.models import Draw, DrawPage, Event, Pool
+
+Of = DrawPage.Of
+TEST_BEACON = "a test beacon, not drand's quicknet: whoever holds its key can foresee the result"
+
+
+def proof_of(pool: Pool) -> dict[str, Any]:
+    return head_of(pool) | {"tickets": lists.read(Draw.objects.get(pool=pool), Of.TICKETS)}
+
+
+def head_of(pool: Pool) -> dict[str, Any]:
+    """All but the tickets. Until the round is in, `signature` and what follows are empty."""
+    if not pool.is_draw:
+        raise Refused(f"{pool.slug} is not a giveaway, so it has no draw.")
+    draw = results.draw_of(pool)
+    if not draw or not draw.digest:
+        raise Refused(f"The entries of {pool.slug} have not been sealed, so there is no proof.")
+    restores = pool.events.filter(kind=Event.Kind.RESTORED, claim=None).order_by("pk")
+    return {
+        "pool": pool.slug,
+        "stage": results.stage_of(pool, draw).value,
+        "prizes": draw.prizes,
+        "digest": draw.digest,
+        "sealed_at": _in_utc(draw.sealed_at),
+        "beacon": "drand quicknet" if draw.public_key == quicknet.PUBLIC_KEY else TEST_BEACON,
+        "public_key": draw.public_key,
+        "round": draw.round,
+        "round_at": _in_utc(results.round_time(draw)),
+        **_result(draw),
+        "called_off_at": _in_utc(pool.called_off_at),
+        "restored_at": [_in_utc(event.at) for event in restores],
+    }
+
+
+def _result(draw: Draw) -> dict[str, Any]:
+    if not draw.signature:
+        return {"signature": None, "randomness": None, "winners": [], "passed_over": []}
+    passed = dict(results.passed_over(draw.pool).values_list("claim__ticket", "reason"))
+    head = lists.stretch(draw, Of.ORDER, 0, draw.prizes + len(passed))
+    return {
+        "signature": draw.signature,
+        "randomness": algorithm.randomness_of(draw.signature),
+        "winners": algorithm.winners_of(head, draw.prizes, passed),
+        "passed_over": [{"ticket": ticket, "reason": why} for ticket, why in passed.items()],
+    }
+
+
+def _in_utc(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).isoformat(timespec="seconds") if moment else None

@@ -1,0 +1,103 @@
+"""Making the entries final, and committing to them and to a round that does not exist yet."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from pools.actions import importing
+from pools.books import Books, open_books
+from pools.draws import algorithm, lists, quicknet
+from pools.errors import Refused
+from pools.models import Claim, Draw, DrawPage, Event, Pool
+
+TICKETS_A_READ = 50_000
+
+
+class TooSlow(Exception):
+    """The chosen round came too near before the seal was committed."""
+
+
+def awaiting_seal() -> QuerySet[Pool]:
+    unsealed = Pool.objects.filter(is_draw=True, sealed=False, called_off_at=None)
+    return unsealed.filter(closes_at__lte=timezone.now())
+
+
+def hindrance(pool: Pool) -> str:
+    """Why it must not be sealed just now. No round is chosen yet, so waiting favours nobody."""
+    if pool.paused:
+        return "It is paused. Resume it."
+    if importing.under_way(pool).exists():
+        return "An import of its codes is under way."
+    if pool.entries and not pool.capacity:
+        return "It has no prizes. Import codes or set its capacity."
+    return ""
+
+
+@transaction.atomic
+def close_now(pool: Pool, actor: str) -> Draw:
+    """Take no more entries, for good. Workers do the rest. Asking again changes nothing."""
+    with open_books(pool.pk, actor) as books:
+        pool = books.pool
+        pool.refuse_if_called_off()
+        if not pool.is_draw:
+            raise Refused(f"{pool.slug} is not a giveaway, so it has no draw.")
+        if pool.sealed:
+            return pool.draw
+        if pool.opens_at and pool.opens_at >= books.now:
+            raise Refused(f"{pool.slug} has not opened yet.")
+        if why := hindrance(pool):
+            raise Refused(f"{pool.slug} cannot be drawn yet. {why}")
+        if pool.is_unclosed(books.now):
+            pool.closes_at = books.now
+            pool.save(update_fields=["closes_at"])
+            books.record(Event.Kind.CHANGED, "closes_at")
+        return _make_final(books)
+
+
+def close_if_due(pool: Pool) -> None:
+    if hindrance(pool):
+        return
+    with open_books(pool.pk, "clock") as books:
+        if awaiting_seal().filter(pk=pool.pk).exists() and not hindrance(books.pool):
+            _make_final(books)
+
+
+def _make_final(books: Books) -> Draw:
+    """Whoever enters or withdraws reads this flag under the same lock, whatever their clock."""
+    books.pool.sealed = True
+    books.pool.save(update_fields=["sealed"])
+    return Draw.objects.create(pool=books.pool, prizes=books.pool.capacity)
+
+
+def seal(draw: Draw) -> None:
+    """The slow part comes first and holds no lock. The round is chosen in the last moment."""
+    tickets = _valid_tickets(draw.pool)
+    digest = algorithm.digest_of(draw.pool.slug, draw.prizes, tickets)
+    lists.store(draw, DrawPage.Of.TICKETS, tickets)
+    delay = timedelta(seconds=settings.DIBS_DRAW_DELAY)
+    with transaction.atomic(), open_books(draw.pool_id, "draw") as books:
+        draw = books.pool.draw
+        # Only these two can have changed a claim while the tickets were read.
+        if draw.stage != Draw.Stage.SEALING or books.pool.called_off_at:
+            return
+        draw.stage, draw.digest = Draw.Stage.SEALED, digest
+        draw.sealed_at, draw.public_key = timezone.now(), settings.DIBS_BEACON_KEY
+        draw.round = quicknet.first_round_from(draw.sealed_at + delay)
+        draw.due_at = quicknet.time_of(draw.round)
+        draw.save()
+        books.record(Event.Kind.SEALED, f"round {draw.round}, digest {digest}")
+        books.write()
+        if timezone.now() + delay / 2 >= draw.due_at:
+            raise TooSlow("Sealing was held up, and starts again with a later round.")
+
+
+def _valid_tickets(pool: Pool) -> list[int]:
+    tickets: list[int] = []
+    for first in range(1, pool.tickets_issued + 1, TICKETS_A_READ):
+        issued = pool.claims.filter(ticket__range=(first, first + TICKETS_A_READ - 1))
+        rows = issued.values_list("ticket", "state")
+        tickets += sorted(n for n, state in rows if n and state == Claim.State.ENTERED)
+    return tickets
