@@ -3,6 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from bot.inbox.webhook import webhook
+from bot.public.views import draw_page, draw_proof
 from config.monitoring.health import healthz
 from config.monitoring.metrics import metrics
 
@@ -10,6 +11,8 @@ urlpatterns = [
     path("telegram/webhook/", webhook, name="webhook"),
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
+    path("draws/<slug:slug>/", draw_page, name="draw"),
+    path("draws/<slug:slug>/proof.json", draw_proof, name="draw-proof"),
     path("api/", include("pools.api.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),

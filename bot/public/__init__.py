@@ -1,0 +1,1 @@
+"""What anybody may read on the web: the page of a giveaway, and its proof."""

@@ -1,0 +1,47 @@
+"""A draw's proof over HTTP. That of a million tickets is 7 MB, and a crowd may ask for it."""
+
+import gzip
+import re
+import threading
+from functools import lru_cache
+from hashlib import sha256
+
+import msgspec
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.cache import get_conditional_response
+
+from pools.draws import lists, proofs
+from pools.models import DrawPage, Pool
+
+KEPT = 8
+_TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?![.0-9]*[1-9]))")
+# Those who ask at the same moment wait for one copy, and do not each make their own.
+_packing = threading.Lock()
+
+
+def proof_response(request: HttpRequest, pool: Pool) -> HttpResponseBase:
+    """Raises Refused before the seal.
+
+    The body is handed over whole. Streamed, it would hold a database connection for as long as
+    the slowest reader takes.
+    """
+    head = msgspec.json.encode(proofs.head_of(pool))
+    # The head has the digest, which stands for the tickets.
+    etag = f'W/"{sha256(head).hexdigest()}"'
+    response = get_conditional_response(request, etag) or _whole(request, pool, head)
+    response["ETag"], response["Vary"] = etag, "Accept-Encoding"
+    return response
+
+
+def _whole(request: HttpRequest, pool: Pool, head: bytes) -> HttpResponse:
+    with _packing:
+        packed = _packed(pool, head)
+    if _TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")):
+        return HttpResponse(packed, "application/json", headers={"Content-Encoding": "gzip"})
+    return HttpResponse(gzip.decompress(packed), "application/json")
+
+
+@lru_cache(maxsize=KEPT)
+def _packed(pool: Pool, head: bytes) -> bytes:
+    proof = msgspec.json.decode(head) | {"tickets": lists.read(pool.draw, DrawPage.Of.TICKETS)}
+    return gzip.compress(msgspec.json.encode(proof), compresslevel=1)

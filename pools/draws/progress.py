@@ -1,0 +1,78 @@
+"""How far a giveaway has come, in words for its operator."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.utils import timezone
+
+from pools.draws import results, sealing
+from pools.draws.results import Fate, Stage
+from pools.models import Claim, Draw, Pick, Pool
+
+DELAYS = {
+    Draw.Obstacle.BEACON: "No relay has given a valid round yet.",
+    Draw.Obstacle.MEMBERSHIP: "A would-be winner's membership could not be checked.",
+    Draw.Obstacle.STOCK: "A prize cannot be given out at the moment.",
+    Draw.Obstacle.FAULT: "Its last step failed.",
+}
+
+
+def page_url(pool: Pool) -> str:
+    """Only its path, if there is no PUBLIC_URL."""
+    return f"{settings.PUBLIC_URL}{reverse('draw', args=[pool.slug])}"
+
+
+def stage_label(pool: Pool, draw: Draw | None) -> str:
+    """A giveaway that is paused or yet to open has the stage `open`, but takes no entries."""
+    stage = results.stage_of(pool, draw)
+    shut = pool.shut_because(timezone.now())
+    if stage == Stage.OPEN and shut:
+        return "Paused" if pool.paused else "Not open yet"
+    return str(stage.label)
+
+
+def delay_of(pool: Pool, draw: Draw | None) -> str:
+    """Empty unless something holds it up."""
+    stage = results.stage_of(pool, draw)
+    if stage == Stage.CLOSED:
+        return sealing.hindrance(pool)
+    if not draw or not draw.obstacle or stage == Stage.CALLED_OFF:
+        return ""
+    return f"{DELAYS[Draw.Obstacle(draw.obstacle)]} {draw.error}".strip()
+
+
+def draws_of(pools: list[Pool]) -> dict[int, Draw]:
+    """By pool id, in one query, or in none if no giveaway has closed."""
+    sealed = [pool for pool in pools if pool.sealed]
+    return {draw.pool_id: draw for draw in Draw.objects.filter(pool__in=sealed)}
+
+
+def giveaway_in_numbers(pool: Pool) -> str:
+    entries = f"{pool.entries:,} entr{pluralize(pool.entries, 'y,ies')}"
+    if pool.taken:
+        return f"{entries}, {pool.taken:,} winner{pluralize(pool.taken)}"
+    return f"{entries} for {pool.capacity:,} prize{pluralize(pool.capacity)}"
+
+
+def ticket_notes(claims: Iterable[Claim]) -> dict[int, str]:
+    """By claim id, each ticket with what its claim's state does not tell."""
+    by_pool = defaultdict(list)
+    for claim in claims:
+        if claim.ticket:
+            by_pool[claim.pool].append(claim)
+    notes = {}
+    for pool, entries in by_pool.items():
+        found = results.results_of(pool, entries)
+        notes |= {claim.pk: f"Ticket #{claim.ticket}{_fate(found[claim.pk])}" for claim in entries}
+    return notes
+
+
+def _fate(result: results.TicketResult) -> str:
+    if result.reason:
+        return f", passed over: {Pick.Reason(result.reason).label.lower()}"
+    if result.reserve:
+        return f", reserve {result.reserve:,}"
+    return f", {result.fate}" if result.fate in (Fate.WON, Fate.WITHDRAWN) else ""
