@@ -22,8 +22,10 @@ from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
 from config.deployment import agreement
 from config.deployment.running import require_migrations
+from config.monitoring.beacon import keys_awaited, require_beacon
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import RECENT_WEBHOOK_ERROR
+from pools.draws import quicknet
 from pools.errors import Refused
 from pools.models import Pool
 
@@ -219,6 +221,16 @@ def _cause(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")
 
 
+def _beacon() -> str:
+    if not (keys := keys_awaited()):
+        return "No draw is pending, so it was not asked."
+    for key in sorted(keys):
+        require_beacon(key)
+    if keys != {quicknet.PUBLIC_KEY}:
+        raise Doubt("DIBS_BEACON_KEY is not quicknet's, so draws are tests and prove nothing.")
+    return "A relay of drand gives valid rounds."
+
+
 # Each check, and those that must pass before it can tell anything.
 CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "settings": (_settings, ()),
@@ -232,6 +244,7 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "webhook": (_webhook, ("proxy", "token")),
     "channels": (_channels, ("database", "migrations", "proxy", "token")),
     "privacy": (_privacy, ("database", "migrations", "proxy", "token", "channels")),
+    "beacon": (_beacon, ("database", "migrations")),
     "alerts": (_alerts, ("database", "migrations", "proxy", "token")),
 }
 

@@ -5,14 +5,18 @@ import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.utils import timezone
 
 from config.environment import env_file, read_environment
 from config.generated import private_folder
+from pools.kit.commands import ACTOR
+from pools.lifecycle import create_pool
 
 if TYPE_CHECKING:
     from bot.sandbox import Sandbox
@@ -24,6 +28,8 @@ SHUT_OUT = (
     "CELERY_BROKER_URL",
     "ALERT_EMAIL",
     "DIBS_ALERT_CHAT",
+    "DIBS_BEACON_KEY",
+    "DIBS_BEACON_URL",
     "PUBLIC_URL",
     "TELEGRAM_API_URL",
     "TELEGRAM_BOT_TOKEN",
@@ -31,6 +37,9 @@ SHUT_OUT = (
 )
 # The operator's own settings that hold in play too.
 CARRIED_OVER = {"time_zone", "dibs_language"}
+# Unless the operator has set one: long enough to see a draw wait for its round.
+DRAW_DELAY = 10
+DEMO_GIVEAWAY = "giveaway"
 
 
 def entered() -> bool:
@@ -63,14 +72,32 @@ def running(chat_port: int, public_url: str) -> Iterator["Sandbox"]:
             ) from None
         with _open_world(folder, chat_port) as sandbox:
             sandbox.furnish()
-            carried = read_environment().model_dump(include=CARRIED_OVER)
+            own = read_environment()
+            carried = own.model_dump(include=CARRIED_OVER)
+            has_delay = "dibs_draw_delay" in own.model_fields_set
             lines = {name.upper(): value for name, value in carried.items() if value} | {
+                "DIBS_BEACON_KEY": sandbox.beacon.key,
+                "DIBS_BEACON_URL": sandbox.beacon_url,
+                "DIBS_DRAW_DELAY": own.dibs_draw_delay if has_delay else DRAW_DELAY,
                 "PUBLIC_URL": public_url,
                 "TELEGRAM_API_URL": sandbox.url,
                 "TELEGRAM_BOT_TOKEN": sandbox.token,
             }
             (folder / ENV_FILE).write_text("".join(f"{k}={v}\n" for k, v in lines.items()))
             yield sandbox
+
+
+def create_demos() -> None:
+    create_pool("demo", ACTOR, title="Demo: three seats", capacity=3, waitlist=True)
+    create_pool(
+        DEMO_GIVEAWAY,
+        ACTOR,
+        title="Demo giveaway: two prizes",
+        capacity=2,
+        is_draw=True,
+        show_winners=True,
+        closes_at=timezone.now().replace(second=0, microsecond=0) + timedelta(days=7),
+    )
 
 
 def _folder() -> Path:

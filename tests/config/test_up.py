@@ -77,7 +77,10 @@ def test_with_no_token_it_runs_the_sandbox_in_a_database_of_its_own(deployment):
     assert deployment.sqlite_file.read_bytes() == real
     exports = re.search(r"export (.*)", first.output)[1]
     deployment.env |= dict(pair.split("=") for pair in exports.split())
-    assert deployment.status()["pools"] == [{"slug": "demo", "capacity": 3, "remaining": 3}]
+    assert deployment.status()["pools"] == [
+        {"slug": "demo", "capacity": 3, "remaining": 3},
+        {"slug": "giveaway", "capacity": 2, "remaining": 2},
+    ]
 
 
 class Play:

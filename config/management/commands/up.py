@@ -20,9 +20,9 @@ from config.deployment.running import end_with_parent, require_ready_database
 from config.environment import LOOPBACK_HOSTS
 from config.management.commands.serve import add_address_arguments, require_free_port
 from config.rehearsal import playground
+from pools.draws.progress import page_url
 from pools.kit import commands, jobs
 from pools.kit.commands import on_shutdown
-from pools.lifecycle import create_pool
 from pools.models import Pool
 
 
@@ -75,9 +75,7 @@ class Command(commands.Command):
         elif not take_over:
             registration.refuse_foreign_webhook(registration.webhook_url())
         if sandbox_url and not Pool.objects.exists():
-            create_pool(
-                "demo", commands.ACTOR, title="Demo: three seats", capacity=3, waitlist=True
-            )
+            playground.create_demos()
 
         server = _start("serve", *self.address)
         threads: list[threading.Thread] = []
@@ -123,6 +121,9 @@ class Command(commands.Command):
             User.objects.create_superuser("admin", password=password)
             lines += ["  Login  admin", f"  Password  {password}  (shown only this once)"]
         if sandbox_url:
+            for pool in Pool.objects.unclosed().filter(slug=playground.DEMO_GIVEAWAY, is_draw=True):
+                lines += ["", f"To see a giveaway, send /claim {pool.slug} as a few people. Then"]
+                lines.append(f"press “Close and draw now” in the admin, and watch {page_url(pool)}")
             lines += ["", "For other commands to reach the sandbox:"]
             lines.append(f"  {playground.export_line()}")
         self.stdout.write("\n".join(lines) + "\n\n")
