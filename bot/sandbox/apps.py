@@ -10,7 +10,10 @@ COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]{1,64}(?:@[A-Za-z0-9_]{3,32})?(?
 LINK = re.compile(r"(?:\bhttps?://|\bt\.me/)[^\s<>\"«»]*[^\s<>\"«».,:;'?!`()]")
 # Nothing is looked for in text that has one of these.
 OPAQUE = ("code", "pre", "text_link", "text_mention", "date_time")
-FORWARDED = ("text", "entities", "link_preview_options", "invoice")
+FORWARDED = (
+    *("text", "entities", "link_preview_options", "invoice"),
+    *("photo", "caption", "caption_entities"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,16 @@ def buttons(message: Json) -> list[Json]:
     return [button for row in rows for button in row]
 
 
+def as_text(message: Json) -> Json:
+    """A photo's caption under the names of a text, which the apps treat alike."""
+    if "photo" not in message:
+        return message
+    return {"text": message.get("caption", ""), "entities": message.get("caption_entities", [])}
+
+
 def tappable(message: Json) -> list[Json]:
     """The entities of the links and commands in a text, with those that Telegram finds itself."""
-    text, given = message.get("text", ""), message.get("entities", [])
+    text, given = as_text(message).get("text", ""), as_text(message).get("entities", [])
     taken = [entity for entity in given if entity["type"] in OPAQUE]
     found = [entity for entity in given if entity["type"] == "text_link"]
     links = (_entity("url", match) | {"url": match[0]} for match in LINK.finditer(text))
@@ -52,7 +62,8 @@ def links_in(message: Json) -> list[str]:
 
 def commands_in(message: Json) -> list[str]:
     """What tapping each command in a message sends: the command, and no word after it."""
-    return [covered(message["text"], each) for each in tappable(message) if "url" not in each]
+    text = as_text(message).get("text", "")
+    return [covered(text, each) for each in tappable(message) if "url" not in each]
 
 
 def shown_of(answer: Json) -> tuple[str, str]:

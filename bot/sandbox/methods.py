@@ -17,6 +17,7 @@ from bot.sandbox.wire import Json, Refusal, bad_request
 from bot.sandbox.world import World
 
 EDITABLE = ("text", "entities", "link_preview_options", "reply_markup")
+CAPTIONED = ("caption", "caption_entities", "reply_markup")
 DELETABLE_SECONDS = 48 * 3600
 # Fields that getChat always has, and that mean nothing here.
 CHAT_DETAILS = {
@@ -42,6 +43,12 @@ def send_message(world: World, params: Json) -> Json:
     return _send(world, request, _text_content(request))
 
 
+def send_photo(world: World, params: Json) -> Json:
+    request = parse(params, shapes.SendPhoto)
+    photo = {"photo": _photo(world, request.photo)}
+    return _send(world, request, photo | _caption_content(request, request.reply_markup))
+
+
 def send_invoice(world: World, params: Json) -> Json:
     request = parse(params, shapes.SendInvoice)
     amount = request.prices[0].amount
@@ -62,6 +69,19 @@ def send_invoice(world: World, params: Json) -> Json:
 def edit_message_text(world: World, params: Json) -> Json:
     request = parse(params, shapes.EditMessageText)
     return _edit(world, request, EDITABLE, _text_content(request))
+
+
+def edit_message_caption(world: World, params: Json) -> Json:
+    request = parse(params, shapes.EditMessageCaption)
+    return _edit(world, request, CAPTIONED, _caption_content(request, request.reply_markup))
+
+
+def edit_message_media(world: World, params: Json) -> Json:
+    """It also turns a text into a photo. No method does the reverse."""
+    request = parse(params, shapes.EditMessageMedia)
+    photo = {"photo": _photo(world, request.media.media)}
+    content = photo | _caption_content(request.media, request.reply_markup)
+    return _edit(world, request, (*EDITABLE, *CAPTIONED), content)
 
 
 def edit_message_reply_markup(world: World, params: Json) -> Json:
@@ -164,6 +184,19 @@ def _text_content(request: shapes.SendMessage) -> Json:
     return {name: value for name, value in content.items() if value}
 
 
+def _photo(world: World, given: object) -> list[Json]:
+    return world.photos.sizes(given if isinstance(given, str) else "")
+
+
+def _caption_content(
+    request: shapes.SendPhoto | shapes.EditMessageCaption | shapes.InputPhoto,
+    keyboard: shapes.Keyboard | None,
+) -> Json:
+    caption, entities = as_shown(request.caption, request.caption_entities)
+    content = zip(CAPTIONED, (caption, entities, _keyboard(keyboard)), strict=True)
+    return {name: value for name, value in content if value}
+
+
 def _topic(world: World, chat: Chat, request: shapes.Outgoing, original: Json) -> Json:
     """The fields that place a message within its chat. In a forum, a reply joins its original."""
     if chat.flavour == "direct_messages":
@@ -205,8 +238,12 @@ def _edit(
         raise bad_request("message to edit not found")
     old = chat.from_bot.get(request.message_id)
     # Not even the keyboard of an invoice can be edited.
-    if old is None or "text" not in old:
+    if old is None or "invoice" in old:
         raise bad_request("message can't be edited")
+    if replaced == EDITABLE and "text" not in old:
+        raise bad_request("there is no text in the message to edit")
+    if replaced == CAPTIONED and "photo" not in old:
+        raise bad_request("there is no caption in the message to edit")
     new = {name: old[name] for name in old if name not in replaced} | content
     if new == old:
         raise bad_request(
@@ -227,8 +264,11 @@ METHODS: dict[str, Callable[[World, Json], object]] = {
     "setMyDescription": menu.set_my_description,
     "setMyShortDescription": menu.set_my_short_description,
     "sendMessage": send_message,
+    "sendPhoto": send_photo,
     "sendInvoice": send_invoice,
     "editMessageText": edit_message_text,
+    "editMessageCaption": edit_message_caption,
+    "editMessageMedia": edit_message_media,
     "editMessageReplyMarkup": edit_message_reply_markup,
     "deleteMessage": delete_message,
     "answerCallbackQuery": answer_callback_query,

@@ -87,13 +87,23 @@ class Page:
         return [
             web.get("/", self._index),
             web.get(r"/page/state/{person:\d+}/{chat:-?\d+}", self._state),
+            web.get("/page/photos/{name:[0-9a-f]+}-{size:[sx]}", self._photo),
             web.post("/page/act", self._act),
             web.static("/page/files", FILES),
         ]
 
     async def _index(self, request: web.Request) -> web.FileResponse:
-        policy = "default-src 'self'; img-src data:; frame-ancestors 'none'"
+        policy = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
         return web.FileResponse(FILES / "index.html", headers={"Content-Security-Policy": policy})
+
+    async def _photo(self, request: web.Request) -> web.Response:
+        with self._world.lock:
+            content = self._world.photos.content(request.match_info["name"])
+        if content is None:
+            raise web.HTTPNotFound
+        # A browser tells the kinds of image apart by itself.
+        headers = {"Cache-Control": "max-age=86400"}
+        return web.Response(body=content, content_type="image/jpeg", headers=headers)
 
     async def _state(self, request: web.Request) -> web.Response:
         world = self._world
@@ -119,7 +129,7 @@ class Page:
                         if not room.migrated_to
                     ],
                     "messages": [
-                        message | {"tappable": apps.tappable(message)}
+                        message | apps.as_text(message) | {"tappable": apps.tappable(message)}
                         for message in newest(chat.messages.values())
                     ],
                     "refundable": [

@@ -1,7 +1,7 @@
 """The parameters of each method, with Telegram's size limits."""
 
 import re
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,6 +13,7 @@ from bot.sandbox.wire import Json, bad_request
 # Each limit is Telegram's own.
 MAX_TEXT_CHARACTERS = 4096
 MAX_TEXT_BYTES = 32768
+MAX_CAPTION_CHARACTERS = 1024
 MAX_ENTITIES = 100
 MAX_CALLBACK_BYTES = 64
 MAX_PAYLOAD_BYTES = 128
@@ -114,6 +115,49 @@ class EditMessageReplyMarkup(ToMessage, kw_only=True):
     def __post_init__(self) -> None:
         if self.reply_markup:
             self.reply_markup.refuse_pay_button()
+
+
+def _check_caption(caption: str, entities: list[Entity]) -> None:
+    if len(caption) > MAX_CAPTION_CHARACTERS:
+        raise bad_request("message caption is too long")
+    if len(entities) > MAX_ENTITIES:
+        raise bad_request("ENTITIES_TOO_LONG")
+    require_within(caption, entities)
+
+
+class SendPhoto(Outgoing, kw_only=True):
+    # A `file_id`, or an upload, which a conversion to `str` would lose.
+    photo: Any = ""
+    caption: str = ""
+    caption_entities: list[Entity] = []
+
+    def __post_init__(self) -> None:
+        _check_caption(self.caption, self.caption_entities)
+        if self.reply_markup:
+            self.reply_markup.refuse_pay_button()
+
+
+class EditMessageCaption(EditMessageReplyMarkup, kw_only=True):
+    caption: str = ""
+    caption_entities: list[Entity] = []
+
+    def __post_init__(self) -> None:
+        _check_caption(self.caption, self.caption_entities)
+        super().__post_init__()
+
+
+class InputPhoto(Struct):
+    type: Literal["photo"]
+    media: Any
+    caption: str = ""
+    caption_entities: list[Entity] = []
+
+    def __post_init__(self) -> None:
+        _check_caption(self.caption, self.caption_entities)
+
+
+class EditMessageMedia(EditMessageReplyMarkup, kw_only=True):
+    media: InputPhoto
 
 
 class Price(Struct):

@@ -80,7 +80,7 @@ class Person:
         world = self._world
         with world.lock:
             message = self._as_it_is_now(message)
-            if "text" not in message and "invoice" not in message:
+            if not message.keys() & {"text", "photo", "invoice"}:
                 raise ValueError("That message cannot be forwarded")
             content = apps.forwarded(message, world.bot["username"])
             update = self._write(chat_id, content, None, deliver)
@@ -109,7 +109,7 @@ class Person:
                 if button["text"] == label and "url" in button:
                     return self.follow(button["url"], deliver=deliver)
             for entity in apps.tappable(message):
-                if covered(message["text"], entity) != label:
+                if covered(apps.as_text(message)["text"], entity) != label:
                     continue
                 if "url" in entity:
                     return self.follow(entity["url"], deliver=deliver)

@@ -20,6 +20,9 @@ from bot.sandbox.updates import kind_of
 from bot.sandbox.wire import Json, Refusal
 from bot.sandbox.world import BOT_USERNAME, World
 
+# Telegram's limit on a file of any kind.
+MAX_UPLOAD_BYTES = 50 * 1024 * 1024
+
 
 class Sandbox(Rooms):
     def __init__(
@@ -60,7 +63,7 @@ class Sandbox(Rooms):
         self.fault_counts: Counter[str] = world.faults.counts
 
     def start(self) -> Self:
-        app = web.Application()
+        app = web.Application(client_max_size=MAX_UPLOAD_BYTES)
         app.router.add_route("*", "/bot{token}/{method}", self._api.handle)
         app.add_routes(Page(self._world, self._api.delivery).routes())
         app.add_routes(self.beacon.routes())
@@ -143,6 +146,16 @@ class Sandbox(Rooms):
     @paid_broadcasts.setter
     def paid_broadcasts(self, eligible: bool) -> None:
         self._world.paid_broadcasts = eligible
+
+    def photo_in(self, message: Json) -> bytes | None:
+        """The file that a message shows."""
+        with self._world.lock:
+            return self._world.photos.content(message["photo"][-1]["file_unique_id"].split("-")[0])
+
+    def forget_file_ids(self) -> None:
+        """Refuse every `file_id` that has been given so far."""
+        with self._world.lock:
+            self._world.photos.generation += 1
 
     def calls_to(self, method: str) -> list[Call]:
         return list(self._api.log.by_method.get(method, ()))

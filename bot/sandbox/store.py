@@ -56,6 +56,7 @@ class Store:
         # The monotonic clock starts anew with the machine.
         self._clock_start = time.time() - time.monotonic()
         self._written = b""
+        world.photos.folder = path.with_suffix(".photos")
         if path.exists():
             try:
                 self._restore(msgspec.json.decode(path.read_bytes(), type=Saved))

@@ -13,6 +13,7 @@ JSON_IN_FORMS = frozenset(
         "allow_paid_broadcast",
         "allowed_updates",
         "cache_time",
+        "caption_entities",
         "chat_id",
         "commands",
         "direct_messages_topic_id",
@@ -21,6 +22,7 @@ JSON_IN_FORMS = frozenset(
         "limit",
         "link_preview_options",
         "max_connections",
+        "media",
         "message_id",
         "message_thread_id",
         "offset",
@@ -34,6 +36,12 @@ JSON_IN_FORMS = frozenset(
         "user_id",
     }
 )
+
+
+class Attached(str):
+    """`attach://NAME`, with the file that was uploaded under that name."""
+
+    content: bytes
 
 
 class Refusal(Exception):
@@ -67,6 +75,11 @@ async def read_params(request: web.Request) -> Json:
     """Collect a call's parameters from its query string and its JSON or form body."""
     try:
         fields: Json = {**request.query, **await request.post()}
+        files = {
+            name: _attached(name, fields.pop(name))
+            for name in list(fields)
+            if isinstance(fields[name], web.FileField)
+        }
         for name in fields.keys() & JSON_IN_FORMS:
             if not fields[name].startswith("@"):
                 fields[name] = msgspec.json.decode(fields[name])
@@ -75,4 +88,22 @@ async def read_params(request: web.Request) -> Json:
     # A sender that is killed can leave half a body.
     except (msgspec.DecodeError, ValueError, ConnectionError) as error:
         raise bad_request(f"can't parse parameters: {error}") from None
+    return _with_files(fields, files) if files else fields
+
+
+def _attached(name: str, upload: web.FileField) -> Attached:
+    attached = Attached(f"attach://{name}")
+    with upload.file as file:
+        attached.content = file.read()
+    return attached
+
+
+def _with_files(fields: Json, files: dict[str, Attached]) -> Json:
+    """A file is the parameter of its own name, or of the one that refers to it."""
+    is_media = isinstance(fields.get("media"), dict)
+    holder, name = (fields["media"], "media") if is_media else (fields, "photo")
+    wanted = holder.get(name, f"attach://{name}")
+    for file in files.values():
+        if file == wanted:
+            holder[name] = file
     return fields

@@ -7,6 +7,7 @@ from types import TracebackType
 from bot.sandbox.chats import Chats
 from bot.sandbox.faults import Faults
 from bot.sandbox.flood import FloodLimits
+from bot.sandbox.photos import Photos
 from bot.sandbox.queries import Queries
 from bot.sandbox.stars import Charge, Stars
 from bot.sandbox.updates import Updates
@@ -50,6 +51,7 @@ class World:
         self.presses = Queries(self.lock)
         self.checkouts = Queries(self.lock)
         self.stars = Stars()
+        self.photos = Photos(bot_id)
         self.faults = Faults(seed)
         self.flood = flood
         # By scope, then by language. Here and below, the language "" is the fallback.

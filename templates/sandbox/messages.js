@@ -35,6 +35,10 @@ function footer(message, group) {
   );
 }
 
+function picture({ file_unique_id: name, width, height }) {
+  return el("img", { class: "photo", src: `/page/photos/${name}`, alt: "Photo", width, height });
+}
+
 export function renderMessage({ message, mine, refundable, awaiting, group, language }) {
   if (message.successful_payment || message.refunded_payment) return receipt(message, refundable);
   if (notice(message)) return el("p", { class: "service" }, notice(message));
@@ -50,7 +54,8 @@ export function renderMessage({ message, mine, refundable, awaiting, group, lang
       { class: "bubble" },
       !mine && message.chat.type !== "private" && el("b", { class: "author" }, el("bdi", {}, author)),
       origin && el("p", { class: "origin" }, "Forwarded from ", el("bdi", {}, origin.chat?.title ?? origin.sender_user.first_name)),
-      quote && el("blockquote", { class: "reply", dir: "auto" }, quote.text ?? quote.forum_topic_created?.name ?? "Payment"),
+      quote && el("blockquote", { class: "reply", dir: "auto" }, quote.text ?? quote.caption ?? quote.forum_topic_created?.name ?? "Payment"),
+      message.photo && picture(message.photo.at(-1)),
       invoice && el("b", { class: "author" }, el("bdi", {}, invoice.title), ` · ${invoice.total_amount} Stars`),
       el("div", { class: "text", dir: "auto" }, invoice ? invoice.description : formatted(message, language)),
       footer(message, group),

@@ -1,0 +1,83 @@
+"""The photos that the bot has uploaded, with Telegram's limits on them."""
+
+import hashlib
+import io
+import re
+from pathlib import Path
+
+from PIL import Image
+
+from bot.sandbox.wire import Attached, Json, bad_request
+
+MAX_BYTES = 10 * 1024 * 1024
+MAX_WIDTH_PLUS_HEIGHT = 10_000
+MAX_RATIO = 20
+THUMBNAIL_SIDE = 90
+
+
+class Photos:
+    def __init__(self, bot_id: int) -> None:
+        # Where they outlast the process. The world's own file is written too often to hold them.
+        self.folder: Path | None = None
+        # Telegram may stop honouring an id. Those that were given under a lower number are void.
+        self.generation = 0
+        self._bot_id = bot_id
+        self._contents: dict[str, bytes] = {}
+
+    def content(self, name: str) -> bytes | None:
+        if name not in self._contents and self.folder and (self.folder / name).is_file():
+            self._contents[name] = (self.folder / name).read_bytes()
+        return self._contents.get(name)
+
+    def sizes(self, photo: str) -> list[Json]:
+        """A message's `photo`, for an upload or for the `file_id` of any size of an earlier one."""
+        content = photo.content if isinstance(photo, Attached) else self._known(photo)
+        width, height = _measure(content)
+        name = hashlib.sha256(content).hexdigest()[:32]
+        if name not in self._contents:
+            self._keep(name, content)
+        shrink = min(THUMBNAIL_SIDE / max(width, height), 1)
+        return [
+            {
+                "file_id": f"{self._bot_id}-{self.generation}-{name}-{size}",
+                "file_unique_id": f"{name}-{size}",
+                "width": max(round(width * scale), 1),
+                "height": max(round(height * scale), 1),
+            }
+            for size, scale in (("s", shrink), ("x", 1))
+        ]
+
+    def _known(self, file_id: str) -> bytes:
+        if not file_id:
+            raise bad_request("there is no photo in the request")
+        ours = re.fullmatch(rf"{self._bot_id}-{self.generation}-([0-9a-f]{{32}})-[sx]", file_id)
+        if ours and (content := self.content(ours[1])):
+            return content
+        # The sandbox fetches no URL.
+        raise bad_request("wrong file identifier/HTTP URL specified")
+
+    def _keep(self, name: str, content: bytes) -> None:
+        self._contents[name] = content
+        if self.folder:
+            self.folder.mkdir(exist_ok=True)
+            (self.folder / name).write_bytes(content)
+
+
+def _measure(content: bytes) -> tuple[int, int]:
+    if not content:
+        raise bad_request("file must be non-empty")
+    if len(content) > MAX_BYTES:
+        raise bad_request(
+            f"file of size {len(content)} bytes is too big for a photo; "
+            f"the maximum size is {MAX_BYTES} bytes"
+        )
+    try:
+        width, height = Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "WEBP", "GIF")).size
+    except Image.DecompressionBombError:
+        raise bad_request("PHOTO_INVALID_DIMENSIONS") from None
+    except (OSError, ValueError):
+        raise bad_request("IMAGE_PROCESS_FAILED") from None
+    too_narrow = max(width, height) > MAX_RATIO * min(width, height)
+    if too_narrow or width + height > MAX_WIDTH_PLUS_HEIGHT:
+        raise bad_request("PHOTO_INVALID_DIMENSIONS")
+    return width, height
