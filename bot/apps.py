@@ -6,11 +6,14 @@ class BotConfig(AppConfig):
 
     def ready(self) -> None:
         from bot import erasure, menu
-        from bot.claims import notices
+        from bot.claims import captions, notices
+        from bot.outbox import postphotos
         from bot.words import rewording
-        from pools import ledger, lifecycle, speaking
+        from pools import designs, ledger, lifecycle, speaking
 
         ledger.recorded.connect(notices.tell)
         lifecycle.copied.connect(rewording.copy_words)
+        designs.checking.connect(captions.check_design)
+        designs.explaining.connect(postphotos.explain)
         speaking.language_chosen.connect(menu.follow_choice)
         ledger.recorded.connect(erasure.erase_traces)

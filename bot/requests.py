@@ -106,7 +106,7 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
 
     quoted = message.reply_to_message
     if quoted and quoted.sender and quoted.sender.id == bot_id():
-        request.sighting = Sighting(quoted.chat.id, quoted.message_id, quoted.text)
+        request.sighting = Sighting(quoted.chat.id, quoted.message_id, quoted.words)
     request.topic = _topic_of(message)
     text = _UNSEEN.sub("", message.text).strip()
     if chat.is_private and (slug := _slug_in_link(text, own_username)):
@@ -145,7 +145,7 @@ def _from_press(query: CallbackQuery) -> Request:
     request = Request("stale_button", query.sender, is_press=True)
     if message := query.message:
         request.chat, request.topic = message.chat, _topic_of(message)
-        request.sighting = Sighting(message.chat.id, message.message_id, message.text, query.data)
+        request.sighting = Sighting(message.chat.id, message.message_id, message.words, query.data)
     if button := _BUTTON.fullmatch(query.data):
         request.action = button["action"]
         about = _ABOUT_A_CLAIM.fullmatch(button["argument"])

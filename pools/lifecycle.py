@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.dispatch import Signal
 
-from pools import required, stock
+from pools import designs, required, stock
 from pools.actions import calling_off, running
 from pools.books import open_books
 from pools.draws import rules
@@ -89,6 +89,7 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
             setattr(pool, name, changes[name])
         pool.full_clean(validate_unique=False, validate_constraints=False)
         rules.refuse_new_chats(pool, chats)
+        designs.check_after_change(pool, changed)
         # Cleaning moves a chat up when the one before it has gone.
         moved = required.FIELDS if set(changed).intersection(required.FIELDS) else ()
         pool.save(update_fields={*changed, *moved})
@@ -118,6 +119,7 @@ def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
     if pool.uses_codes:
         fields["capacity"] = 0
     copy = create_pool(slug, actor, **fields)
+    designs.copy_design(pool, copy)
     copied.send(Pool, original=pool, copy=copy)
     return copy
 

@@ -35,11 +35,11 @@ def bubble(message: Message, request: HttpRequest) -> SafeString:
     # Masking moves the text from under its entities.
     unmasked = text == message.content.get("text")
     entities = message.content.get("entities", []) if unmasked else []
-    return draw(Text(text, entities), button_labels(message))
+    return draw(Text(text, entities), button_labels(message), message.params.get("photo"))
 
 
-def draw(text: Text, labels: Sequence[str] = ()) -> SafeString:
-    context = {"body": _formatted(text.text, text.entities), "labels": labels}
+def draw(text: Text, labels: Sequence[str] = (), photo: str | None = None) -> SafeString:
+    context = {"body": _formatted(text.text, text.entities), "labels": labels, "photo": photo}
     return render_to_string("admin/bot/bubble.html", context)
 
 

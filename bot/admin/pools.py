@@ -5,21 +5,22 @@ from typing import Any
 import segno
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from bot import identity
+from bot.admin.designs import DesigningAdmin, preview_of
 from bot.admin.posts import PostAdmin
-from bot.channels.announcing import announce_in
+from bot.channels.announcing import MAX_CHATS, announce_in
 from bot.channels.causes import cure_for_check
 from bot.claims.gate import invitations
 from bot.models import Gate, Post
 from bot.outbox.poststatus import advice_on, whole
 from pools.admin.display import moment
-from pools.admin.pools import PoolAdmin
 from pools.chats import CHANNEL_IDS
+from pools.designs import design_of
 from pools.kit.admin import actor_of
-from pools.kit.operations import operation
+from pools.kit.operations import Operation, operation
 from pools.models import Pool
 
 # Pixels for each square of the QR code, which makes it sharp enough for a poster.
@@ -35,9 +36,10 @@ def _address_of(post: Post) -> str | int:
 class AnnounceForm(forms.Form):
     chat = forms.CharField(
         label="Channel or group",
-        help_text="Its @username, id or t.me link, or the link of a forum's topic. "
-        "The bot must be allowed to post there.",
-        max_length=200,
+        help_text="Its @username, id or t.me link, or the link of a forum's topic. For several, "
+        "one on each line: their posts share one count. The bot must be allowed to post there.",
+        max_length=200 * MAX_CHATS,
+        widget=forms.Textarea({"rows": 3}),
     )
     when = forms.ChoiceField(choices=[("now", "Now")], required=False, widget=forms.RadioSelect)
 
@@ -53,9 +55,15 @@ class AnnounceForm(forms.Form):
         else:
             self.fields["when"].widget = forms.HiddenInput()
 
+    def clean_chat(self) -> list[str]:
+        lines = self.cleaned_data["chat"].replace(",", "\n").splitlines()
+        if named := [line.strip() for line in lines if line.strip()]:
+            return named
+        raise forms.ValidationError("Name a channel or group.")
+
 
 @admin.register(Pool)
-class TelegramPoolAdmin(PoolAdmin):
+class TelegramPoolAdmin(DesigningAdmin):
     change_form_template = "admin/pools/pool/telegram.html"
 
     def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
@@ -85,6 +93,14 @@ class TelegramPoolAdmin(PoolAdmin):
     @operation("Announce", form=AnnounceForm, when=lambda pool: not pool.called_off_at)
     def announce(self, request: HttpRequest, pool: Pool, form: AnnounceForm) -> str:
         at_opening = form.cleaned_data["when"] == "opening"
-        return announce_in(
-            pool, form.cleaned_data["chat"], actor_of(request), at_opening=at_opening
-        )
+        named = form.cleaned_data["chat"]
+        return " ".join(announce_in(pool, named, actor_of(request), at_opening=at_opening))
+
+    def _ask(
+        self, request: HttpRequest, spec: Operation, values: dict[str, Any], **context: Any
+    ) -> HttpResponse:
+        if spec.form is not AnnounceForm:
+            return super()._ask(request, spec, values, **context)
+        context |= preview_of(context["original"], design_of(context["original"]))
+        template = "admin/pools/pool/announce.html"
+        return self.render(request, template, operation=spec, values=values, **context)

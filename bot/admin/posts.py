@@ -1,13 +1,17 @@
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern
 
 from bot.models import Post
 from bot.outbox import posts
 from bot.outbox.poststatus import CAN_GIVE_UP, CAN_POST_AGAIN, Status, advice_on, status_of
 from pools.kit.admin import ReadOnlyAdmin, actor_of, badge
 from pools.kit.operations import operation
+from pools.models import Photo
 
 # The state whose colour each status takes. The others are grey.
 LOOKS = {
@@ -16,6 +20,7 @@ LOOKS = {
     **dict.fromkeys((Status.WAITING, Status.UNKNOWN, Status.UNPROVED), "waiting"),
     **dict.fromkeys((Status.BLOCKED, Status.REFUSED, Status.EDIT_REFUSED), "failed"),
 }
+SEE_PHOTOS = ("pools.view_pool", "pools.change_pool", "bot.view_message", "bot.change_message")
 
 
 def _can_post_again(post: Post) -> bool:
@@ -36,6 +41,16 @@ class PostAdmin(ReadOnlyAdmin[Post]):
 
     def get_fields(self, request: HttpRequest, obj: Post | None = None) -> list[Any]:
         return [name for name in self.fields if name != "what_to_do" or (obj and advice_on(obj))]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("photos/<slug:digest>/", self.photo_view, "photo"), *super().get_urls()]
+
+    def photo_view(self, request: HttpRequest, digest: str) -> HttpResponse:
+        """For the pages that draw a post: its pool's, and the send queue's."""
+        if not any(map(request.user.has_perm, SEE_PHOTOS)):
+            raise PermissionDenied
+        photo = get_object_or_404(Photo, pk=digest)
+        return HttpResponse(bytes(photo.content), content_type="image/jpeg")
 
     def status(self, post: Post) -> str:
         status = status_of(post)

@@ -19,6 +19,14 @@ _OF_POSTS = {
     "thread not found": "The topic has been deleted. Announce the pool in another one.",
     "topic_deleted": "The topic has been deleted. Announce the pool in another one.",
     "topic_closed": "The topic is closed. Reopen it, or let the bot manage topics.",
+    **dict.fromkeys(
+        ("send photos", "send_photos_forbidden", "send_media_forbidden"),
+        "The bot may not send photos there. Allow it to, or make it an admin.",
+    ),
+    **dict.fromkeys(
+        ("image_process_failed", "photo_invalid", "photo_save_file_invalid", "entity too large"),
+        "Telegram could not use the photo. Give the pool's post another one.",
+    ),
     "chat was deleted": "The group has been deleted. Announce the pool elsewhere.",
     **dict.fromkeys(
         ("rights", "forbidden", "admin", "inaccessible", "can't be edited"),

@@ -1,17 +1,17 @@
 """What a pool says of itself in public: in its post, and in the list of pools."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.utils import timezone
 
 from bot.identity import deep_link, profile
 from bot.telegram.markup import Text
+from bot.words.designed import PostVoice
 from bot.words.texts import posts
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
-from pools.models import Pool
+from pools.models import Pool, PostDesign
 
 _SHUT = {
     Refusal.CALLED_OFF: posts.CALLED_OFF,
@@ -20,13 +20,9 @@ _SHUT = {
 }
 
 
-def post_content(pool: Pool) -> dict[str, Any]:
-    return post_text(pool).params()
-
-
-def post_text(pool: Pool) -> Text:
+def post_text(pool: Pool, design: PostDesign | None = None) -> Text:
     """A forwarded post loses its buttons, so the link is in the text as well."""
-    voice, shut = Voice.of_posts(pool), pool.shut_because(timezone.now())
+    voice, shut = PostVoice.of(pool, design), pool.shut_because(timezone.now())
     is_off = shut is Refusal.CALLED_OFF
     return voice.message(
         posts.POST,

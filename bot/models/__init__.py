@@ -2,7 +2,7 @@ from bot.models.inbox import CommandMark, Contact, SeenUpdate
 from bot.models.outbox import Attempt, Decision, Message, Pace
 from bot.models.publishing import Broadcast, Post
 from bot.models.symptoms import Flood, Reception
-from bot.models.telegram import BotProfile, Chore, Gate, SupportTexts
+from bot.models.telegram import BotProfile, Chore, Gate, SupportTexts, Upload
 from bot.models.words import Wording
 
 __all__ = [
@@ -21,5 +21,6 @@ __all__ = [
     "Reception",
     "SeenUpdate",
     "SupportTexts",
+    "Upload",
     "Wording",
 ]

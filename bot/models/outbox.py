@@ -51,6 +51,7 @@ class Message(models.Model):
     priority = models.SmallIntegerField(choices=Priority)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     # The call's parameters, less `chat_id`. A broadcast's copy only names its `version`, if any.
+    # A post or its edit can name a `photo` by its digest, and an edit the `photo_before` it.
     params = models.JSONField(default=dict)
     # A message with a key is queued once, however often it is asked for.
     key = models.TextField(null=True, blank=True)  # noqa: DJ001
@@ -113,9 +114,19 @@ class Message(models.Model):
         return self.kind == self.Kind.MENU
 
     @property
+    def sends_photo(self) -> str:
+        """The digest of the photo that its call carries, if any."""
+        carries = self.kind == self.Kind.POST or "photo_before" in self.params
+        return str(self.params.get("photo", "")) if carries else ""
+
+    @property
     def method(self) -> str:
         if self.is_menu:
             return "setMyCommands" if "commands" in self.params else "deleteMyCommands"
+        if self.sends_photo:
+            return "sendPhoto" if self.kind == self.Kind.POST else "editMessageMedia"
+        if "photo" in self.params:
+            return "editMessageCaption"
         methods: dict[str, str] = {
             self.Kind.INVOICE: "sendInvoice",
             self.Kind.EDIT: "editMessageText",
@@ -158,6 +169,8 @@ class Attempt(models.Model):
     seconds = models.FloatField(null=True, blank=True)
     status = models.PositiveSmallIntegerField(null=True, blank=True)
     error = models.TextField(blank=True)
+    # The id by which its call named a photo. Only the sender that makes the call knows it.
+    file_id = ""
 
     class Meta:
         constraints = [models.UniqueConstraint(name="attempt_number", fields=["message", "number"])]

@@ -3,6 +3,8 @@
 from django.db import models
 from django.utils import timezone
 
+from pools.models import Photo
+
 
 class BotProfile(models.Model):
     bot_id = models.BigIntegerField(primary_key=True)
@@ -48,6 +50,20 @@ class Gate(models.Model):
     @property
     def trouble(self) -> str:
         return self.problem or (self.failure if self.failures >= self.MANY_FAILURES else "")
+
+
+class Upload(models.Model):
+    """Telegram's id of a photo, which only the bot that uploaded it can use."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="uploads", db_index=False)
+    bot_id = models.BigIntegerField()
+    file_id = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="upload_once", fields=["photo", "bot_id"])]
+
+    def __str__(self) -> str:
+        return f"Upload by bot {self.bot_id}"
 
 
 class Chore(models.Model):

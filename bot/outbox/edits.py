@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from bot.claims.posting import post_content
 from bot.identity import profile
 from bot.models import Message, Post
+from bot.outbox.postphotos import edited_post, new_post
 from bot.outbox.poststatus import Status, status_of, whole
 from bot.outbox.queue import enqueue_one
 from bot.words import overrides
@@ -35,7 +35,7 @@ REWORDED_AT_ONCE = 50
 def params_of(post: Post) -> dict[str, Any]:
     """Of the call that makes the post."""
     topic = {"message_thread_id": post.topic_id} if post.topic_id else {}
-    return post_content(post.pool) | topic
+    return new_post(post.pool) | topic
 
 
 @jobs.sweep("post edits")
@@ -129,6 +129,7 @@ def _refresh(post: Post) -> bool:
     last = post.last_edit or message
     shown = last.params | {"message_id": message.telegram_message_id}
     shown.pop("message_thread_id", None)
+    shown.pop("photo_before", None)
     if params == shown and last.state != State.CANCELLED:
         return False
     edit = enqueue_one(Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params))
@@ -138,4 +139,4 @@ def _refresh(post: Post) -> bool:
 
 def _edit_of(post: Post) -> dict[str, Any]:
     message_id = post.message and post.message.telegram_message_id
-    return post_content(post.pool) | {"message_id": message_id}
+    return edited_post(post) | {"message_id": message_id}

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.models import Attempt, Broadcast, Message, Pace
-from bot.outbox import floods, mishaps, rule, versions
+from bot.outbox import floods, mishaps, rule, uploads, versions
 from bot.outbox.queue import cancel
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.bots import of_this_bot
@@ -72,6 +72,7 @@ class _Round:
     def __init__(self, pace: Pace, now: datetime, room: int) -> None:
         self.pace, self.now, self.room = pace, now, room
         self.attempts: dict[int, Attempt] = {}
+        self.uploads = uploads.Turns()
         self.busy = Attempt.objects.filter(busy_until__gt=now)
         # An edit that hangs must not keep news from its chat for longer than any message would.
         tidies = Message.objects.filter(state=State.SENDING, priority=Priority.TIDY)
@@ -111,8 +112,9 @@ class _Round:
         # More rows than departures, because several may be for one chat.
         look = len(departures) if one_a_chat else 2 * len(departures) + 10
         while departures:
-            rows = arrange(list(line.exclude(chat_id__in=self.attempts)[:look]))
-            allowed = _cancel_forbidden(rows)
+            free = line.exclude(chat_id__in=self.attempts).exclude(pk__in=self.uploads.waiting)
+            rows = arrange(list(free[:look]))
+            allowed = self.uploads.without_waiting(_cancel_forbidden(rows))
             self._take(allowed, departures, paid)
             if len(allowed) == len(rows) or look >= LONGEST_LOOK:
                 return

@@ -7,9 +7,10 @@ from typing import Any
 from django.conf import settings
 
 from bot.models import Attempt, Message
-from bot.outbox import mishaps, pacing, settling
+from bot.outbox import mishaps, pacing, settling, uploads
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit import jobs
 
 # Enough for 1,000 calls a second at 400 ms each, and well under Telegram's 1,000 open requests.
 MAX_IN_FLIGHT = 400
@@ -63,7 +64,7 @@ class _NotStarted(Future[Outcome]):
 def _start(attempt: Attempt) -> Future[Outcome]:
     message, departure = attempt.message, attempt.started_at.timestamp()
     try:
-        return client.submit(message.method, _params(message), not_before=departure)
+        return client.submit(message.method, _params(attempt), not_before=departure)
     except Exception as error:
         return _NotStarted(error)
 
@@ -72,11 +73,16 @@ def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
     try:
         return call.result()
     except Exception as error:
+        if isinstance(call, _NotStarted) and jobs.is_passing(error):
+            return Outcome(Verdict.UNREACHABLE, error="The database was away as the call began.")
         verdict = Verdict.REFUSED if isinstance(call, _NotStarted) else Verdict.UNKNOWN
         return Outcome(verdict, error=mishaps.report(f"message {attempt.message_id}", error))
 
 
-def _params(message: Message) -> dict[str, Any]:
+def _params(attempt: Attempt) -> dict[str, Any]:
+    message = attempt.message
+    if "photo" in message.params:
+        return uploads.call_params(attempt)
     if message.kind in (Message.Kind.REFUND, Message.Kind.MENU):
         return message.content
     if message.kind == Message.Kind.TIDY:

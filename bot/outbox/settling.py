@@ -10,7 +10,7 @@ from django.utils import timezone
 from bot import contacts, queries
 from bot.channels.supergroups import follow_migration
 from bot.models import Attempt, Broadcast, Message
-from bot.outbox import mishaps, pacing
+from bot.outbox import mishaps, pacing, uploads
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
 from pools.models import Payment
@@ -31,7 +31,8 @@ def settle(ended: Sequence[Ended]) -> None:
     ended = [(attempt, in_effect(attempt.message, outcome)) for attempt, outcome in ended]
     plain = []
     for attempt, outcome in ended:
-        if outcome.ok and attempt.message.kind != Message.Kind.REFUND:
+        message = attempt.message
+        if outcome.ok and message.kind != Message.Kind.REFUND and not message.sends_photo:
             plain.append((attempt, outcome))
         else:
             _settle_one(attempt, outcome)
@@ -108,6 +109,8 @@ def book_refund(refund: Message) -> None:
 
 def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
     message = attempt.message
+    if message.sends_photo:
+        uploads.learn_from(attempt, outcome)
     if outcome.retry_after or outcome.verdict in (Verdict.UNREACHABLE, Verdict.UNAUTHORIZED):
         pacing.hold_back(outcome)
     elif message.kind == Message.Kind.REFUND:
@@ -171,7 +174,7 @@ def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) 
         message.due_at = now + min(timedelta(seconds=2 ** min(attempt.number, 9)), LONGEST_RETRY)
     elif outcome.verdict is Verdict.UNKNOWN:
         message.state = State.UNKNOWN
-    elif _lost_its_paid_rate(attempt, outcome):
+    elif _lost_its_paid_rate(attempt, outcome) or uploads.id_was_rejected(attempt, outcome):
         message.state = State.QUEUED
     elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
         # People delete messages, and an outdated button or menu is harmless.

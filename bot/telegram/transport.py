@@ -2,6 +2,8 @@
 
 import asyncio
 import atexit
+import io
+import json
 import os
 import threading
 import time
@@ -14,6 +16,7 @@ import aiohttp
 from aiohttp_socks import ProxyConnector
 
 from bot.telegram import proxies
+from bot.telegram.client import File
 from bot.telegram.outcomes import Outcome, Verdict, judge
 
 # Telegram is near or it is down; and a call that never connected is safe to make again.
@@ -51,7 +54,7 @@ async def _post(
     limits = aiohttp.ClientTimeout(total=timeout, connect=min(CONNECT_TIMEOUT, timeout * 0.8))
     try:
         async with session.post(
-            url, json=params, timeout=limits, allow_redirects=False, trace_request_ctx=request
+            url, **_body(params), timeout=limits, allow_redirects=False, trace_request_ctx=request
         ) as answer:
             return judge(answer.status, await answer.read(), time.monotonic() - started)
     except Exception as error:
@@ -62,6 +65,19 @@ async def _post(
         if proxy:
             cause = f"Through the proxy {proxies.address(proxy)}: {proxies.quote(cause, proxy)}"
         return Outcome(verdict, time.monotonic() - started, error=cause[:500])
+
+
+def _body(params: dict[str, Any]) -> dict[str, Any]:
+    """JSON, unless there is a file. In a form, whatever is no text or file is JSON by itself."""
+    if not any(isinstance(value, File) for value in params.values()):
+        return {"json": params}
+    form = aiohttp.FormData()
+    for name, value in params.items():
+        if isinstance(value, File):
+            form.add_field(name, io.BytesIO(value.content), filename=value.name)
+        else:
+            form.add_field(name, value if isinstance(value, str) else json.dumps(value))
+    return {"data": form}
 
 
 async def _note_leaving(_session: object, trace: SimpleNamespace, _headers: object) -> None:

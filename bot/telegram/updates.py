@@ -64,6 +64,7 @@ class Message(Struct):
     date: Date = 0
     sender: User | None = field(default=None, name="from")
     text: str = ""
+    caption: str = ""
     sender_chat: Any = None
     forward_origin: Any = None
     forward_date: Any = None
@@ -75,6 +76,10 @@ class Message(Struct):
     message_thread_id: Id = 0
     is_topic_message: bool = False
     direct_messages_topic: Topic | None = None
+
+    @property
+    def words(self) -> str:
+        return self.text or self.caption
 
 
 class CallbackQuery(Struct):

@@ -6,6 +6,7 @@ import time
 from django.contrib.sessions.backends.db import SessionStore
 
 from bot import retention
+from bot.outbox import postphotos
 from config.console import once
 from pools.api import idempotency
 from pools.kit import jobs
@@ -15,6 +16,7 @@ def prune(seconds: float = math.inf) -> dict[str, int]:
     deadline = time.monotonic() + seconds
     idempotency.prune()
     once.prune()
+    postphotos.prune()
     # Searches and previewed imports wait in sessions, with their codes.
     SessionStore.clear_expired()
     return retention.prune(lambda: jobs.stopping.is_set() or time.monotonic() > deadline)

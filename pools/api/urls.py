@@ -1,12 +1,14 @@
 from django.urls import path, re_path
 
-from pools.api import guide, holders, operator, views
+from pools.api import designs, guide, holders, operator, views
 
 app_name = "api"
 urlpatterns = [
     path("v1/pools/", views.Pools.as_view()),
     path("v1/pools/<slug:slug>/", views.OnePool.as_view()),
     path("v1/pools/<slug:slug>/codes/", views.Codes.as_view()),
+    path("v1/pools/<slug:slug>/post/", designs.Post.as_view()),
+    path("v1/pools/<slug:slug>/post/photo/", designs.PostPhoto.as_view()),
     path("v1/pools/<slug:slug>/ledger/", views.Ledger.as_view()),
     path("v1/pools/<slug:slug>/claims/", views.Claims.as_view()),
     path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),

@@ -1,6 +1,7 @@
 from pools.models.actions import Batch, LongAction
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
+from pools.models.designs import Photo, PostDesign
 from pools.models.draws import Draw, DrawPage, Pick
 from pools.models.ledger import Event
 from pools.models.payments import Payment
@@ -17,7 +18,9 @@ __all__ = [
     "Holder",
     "LongAction",
     "Payment",
+    "Photo",
     "Pick",
     "Pool",
+    "PostDesign",
     "StoredAnswer",
 ]

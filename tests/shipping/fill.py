@@ -1,5 +1,6 @@
 """A script for `dibs shell`: data of every kind, with the values that a copy most easily spoils."""
 
+import io
 import json
 
 from axes.models import AccessAttempt
@@ -7,6 +8,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
+from PIL import Image
 
 from bot.inbox.intake import Intake
 from bot.models import BotProfile, Message, SupportTexts
@@ -16,7 +18,9 @@ from bot.sandbox import Sandbox
 from bot.telegram.updates import parse_update
 from config.deployment import background
 from config.deployment.agreement import join_deployment
+from pools import photos
 from pools.api import keys
+from pools.designs import change_design
 from pools.lifecycle import create_pool
 from pools.models import ApiKey
 from pools.payments import Charge, record_payment
@@ -36,6 +40,8 @@ for number in (1, 2**40):
         intake.submit(parse_update(json.dumps(person.say(text)).encode())).result()
 intake.close()
 record_payment(Charge("charge", "tg:1", 5, "XTR", timezone.now(), None), "command")
+Image.effect_noise((64, 64), 100).save(noise := io.BytesIO(), "PNG")
+change_design(pool, "command", photo_id=photos.store(io.BytesIO(noise.getvalue())), text=AWKWARD)
 posts.announce(pool, -1001000000001, "command")
 broadcasts.start(broadcasts.save_draft("news", "<b>Hello</b>", "command"))
 background.sweep()

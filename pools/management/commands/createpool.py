@@ -8,12 +8,14 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from pools.designs import change_design
 from pools.kit import commands
 from pools.kit.localtime import in_zone
 from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
 from pools.management.chatflags import add_chat_options, chat_fields
 from pools.management.codefiles import add_file_options, import_file, read_file
+from pools.management.postflags import add_post_options, design_changes
 from pools.validators import validate_time_zone
 
 
@@ -54,6 +56,7 @@ class Command(commands.Command):
                 metavar=("CODE", "TEXT"),
                 help=f"its {field} in that language; repeat it for others",
             )
+        add_post_options(parser)
         add_file_options(parser)
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
@@ -64,8 +67,11 @@ class Command(commands.Command):
             fields[name] = in_zone(fields[name], ZoneInfo(zone))
         fields |= _languages(options)
         found = read_file(codes, options) if codes else None
+        design = design_changes(options)
         with transaction.atomic():
             pool = create_pool(slug, commands.ACTOR, uses_codes=bool(found), **fields)
+            if design:
+                change_design(pool, commands.ACTOR, **design)
             report = import_file(pool, found) if found else ""
         pool.refresh_from_db()
         self.stdout.write(f"Created {pool.slug} with {pool.capacity} slots.\n{report}")

@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+
+from pools import designs
+from pools.kit import commands
+from pools.lifecycle import find_pool
+from pools.management.postflags import add_post_options, design_changes
+
+
+class Command(commands.Command):
+    help = "Change the photo, text or button of a pool's post. An empty text restores the usual."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        add_post_options(parser)
+        parser.add_argument("--no-photo", action="store_true", help="later posts have no photo")
+
+    def handle(self, *, slug: str, no_photo: bool, **options: Any) -> None:
+        pool = find_pool(slug)
+        if no_photo and options["photo"]:
+            raise CommandError("Give --photo or --no-photo, not both.")
+        changes = design_changes(options) | ({"photo_id": None} if no_photo else {})
+        if not changes:
+            raise CommandError("Give --photo, --no-photo, --post-text or --button.")
+        designs.change_design(pool, commands.ACTOR, **changes)
+        self.stdout.write(" ".join([f"The post of {pool.slug} is saved.", *designs.notes_on(pool)]))
