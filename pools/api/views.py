@@ -20,6 +20,7 @@ from pools.errors import Refusal, Refused
 from pools.locks import lock_holder
 from pools.models import Claim, Pool
 from pools.models.pools import default_time_zone
+from pools.required import with_own_link
 
 ERRORS = {
     "4XX": OpenApiResponse(shapes.ErrorSerializer, "Nothing was changed. `error.code` says why."),
@@ -110,6 +111,7 @@ class OnePool(KeyedView):
         pool = pool_named(slug)
         changes = shapes.PoolChangeSerializer.read(request.data, partial=True)
         changes = shapes.with_zoned_times(changes, pool.time_zone)
+        changes = with_own_link(changes, pool.requirements)
         pool = lifecycle.change_pool(pool, self.key.actor, **changes)
         return Response(shapes.PoolSerializer(pool).data)
 

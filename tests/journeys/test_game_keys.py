@@ -53,14 +53,15 @@ def test_keys_go_from_a_file_to_the_members_of_a_channel(deployment, telegram, t
         pressing = [member for member in members if member.id not in answers]
         given = dibs.answers([member.press(claim, post) for member in pressing])
         for member, answer in zip(pressing, given, strict=True):
-            if "could not check" not in answer["text"]:
+            if "could not check" not in answer.get("text", ""):
                 answers[member.id] = answer
         return len(answers) == MEMBERS
 
     wait_until(press_until_told, PATIENCE_SECONDS)
     winners = [member for member in members if "url" in answers[member.id]]
     assert len(winners) == len(KEYS)
-    assert sum("Sold out" in answer["text"] for answer in answers.values()) == MEMBERS - len(KEYS)
+    sold_out = sum("Sold out" in answer.get("text", "") for answer in answers.values())
+    assert sold_out == MEMBERS - len(KEYS)
     assert all(call.in_webhook_response for call in telegram.calls_to("answerCallbackQuery"))
     assert all(each == [each[0]] * len(each) for each in telegram.answer_history.values())
     assert "AB_CD" not in str(answers)
