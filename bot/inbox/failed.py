@@ -35,11 +35,12 @@ def run_again(seen: SeenUpdate) -> bool:
         if incoming.update.content.pre_checkout_query:
             # Telegram cancelled the payment after ten seconds. Handling it would prolong the hold.
             incoming.request, incoming.why_ignored = None, "checkout: too late to approve"
-        if (chat := chats_to_ask([incoming])[0]) and incoming.request:
+        if (chats := chats_to_ask([incoming])[0]) and incoming.request:
             asked = threading.Event()
-            Gatekeeper().ask(chat, incoming.request, asked.set)
+            Gatekeeper().ask(chats, incoming.request, asked.set)
             asked.wait()
-        username = username_for([incoming])
+        # The answer to a press is passed on in words, so it must not be a link to the bot.
+        username = "" if request and request.is_press else username_for([incoming])
         with transaction.atomic():
             # The row count decides, so two operators cannot both run it.
             if not still_failed.update(state=State.HANDLED, error=""):

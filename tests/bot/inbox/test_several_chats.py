@@ -13,6 +13,7 @@ from bot.channels.findings import Findings
 from bot.channels.gates import refresh_gates
 from bot.channels.membership import Membership, check_members
 from bot.claims.refusing import refusal_text
+from bot.inbox.failed import run_again
 from bot.inbox.intake import Intake
 from bot.models import Gate, Message
 from bot.sandbox import Error
@@ -24,6 +25,7 @@ from pools.errors import Refusal
 from pools.lifecycle import create_pool
 from pools.models import Claim, Pool
 from pools.required import read_fields
+from tests.bot.admin.test_failed_updates import fail
 from tests.support.driver import buttons
 
 NEWS, SHOP, CLUB, STAGE = -1001, -1002, -1003, -1009
@@ -89,6 +91,14 @@ def test_a_pop_up_names_public_chats_and_leads_to_the_bot_for_a_private_one(dibs
     assert not Message.objects.exists()
     (refusal,) = dibs.say(outsider, "/start keys")
     assert list(links(refusal).values()) == ["https://t.me/news", INVITE]
+
+
+def test_a_failed_press_that_is_run_again_names_the_missing_chats(dibs, pool, post):
+    person = person_in(dibs, 7, SHOP)
+    dibs.say(person, "/start")
+    assert run_again(fail(dibs, person.press("claim:keys", post, deliver=False)))
+    dibs.drain()
+    assert "Join @news and R&D <club> first" in person.messages[-1]["text"]
 
 
 def test_a_batch_tells_each_person_their_own_missing_chats(dibs, pool):
