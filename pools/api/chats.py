@@ -40,7 +40,7 @@ class RequiredChats(serializers.Field[Any, Any, Any, Any]):
 def with_chat_fields(values: dict[str, Any]) -> dict[str, Any]:
     """Put the pool's own fields in the place of `required_chats`."""
     rest = dict(values)
-    fields = rest.pop("required_chats", {})
+    fields: dict[str, Any] = rest.pop("required_chats", {})
     for name in fields.keys() & rest.keys():
         if rest[name] != fields[name]:
             raise serializers.ValidationError({name: [DISAGREE]})
