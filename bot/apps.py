@@ -7,11 +7,15 @@ class BotConfig(AppConfig):
     def ready(self) -> None:
         from bot import erasure, menu
         from bot.claims import captions, notices
+        from bot.draws import edits, membership
         from bot.outbox import postphotos
         from bot.words import rewording
         from pools import designs, ledger, lifecycle, speaking
+        from pools.draws.membership import checker
 
         ledger.recorded.connect(notices.tell)
+        ledger.recorded.connect(edits.hurry)
+        checker(membership.still_members)
         lifecycle.copied.connect(rewording.copy_words)
         designs.checking.connect(captions.check_design)
         designs.explaining.connect(postphotos.explain)

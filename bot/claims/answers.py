@@ -12,7 +12,7 @@ from bot.models import Message
 from bot.payments.invoices import invoice_for
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
-from bot.words.texts import answers
+from bot.words.texts import answers, prizes
 from pools import claiming
 from pools.books import open_books
 from pools.deadlines import stop_clocks
@@ -97,6 +97,8 @@ def _link_if_needed(turn: Turn, claim: Claim, changed: bool) -> str:
 
 
 def in_brief(claim: Claim, changed: bool) -> Phrase:
+    if claim.ticket:
+        return prizes.IN_BRIEF
     if claim.state != State.GRANTED:
         return _PENDING[claim.state]
     if not changed:

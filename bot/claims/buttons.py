@@ -9,11 +9,13 @@ from bot.claims import routes
 from bot.claims.answers import card, invoice_unless_queued
 from bot.claims.cards import Occasion, question_about
 from bot.claims.tidying import tidy_pressed
+from bot.draws import answers as draws
+from bot.draws.tickets import is_ticket, results_for
 from bot.models import Message
 from bot.requests import Request
 from bot.turns import Response, Route, Turn
 from bot.words.phrases import Phrase
-from bot.words.texts import answers
+from bot.words.texts import answers, prizes
 from pools.admission import refusal_to_cancel
 from pools.books import open_books
 from pools.claiming import places_in_line
@@ -60,10 +62,13 @@ def _pool_of_claim(request: Request) -> Pool | None:
 def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
     place = places_in_line([claim]).get(claim.pk, 0)
     outcome = f"{claim.pool.slug}: stale button, {claim.state}"
-    response = turn.say(outcome, _WHERE_IT_STANDS[claim.state], place=place)
+    tidy_pressed(turn.request)
+    if is_ticket(claim):
+        return draws.about_ticket(turn, claim, results_for([claim])[claim.pk], outcome)
+    phrase = prizes.IN_BRIEF if claim.ticket else _WHERE_IT_STANDS[claim.state]
+    response = turn.say(outcome, phrase, place=place)
     lost = [Message.State.CANCELLED, Message.State.FAILED]
     current = claim.messages.filter(of_this_bot(), drawn_for=claim.standing)
-    tidy_pressed(turn.request)
     if claim.is_live and not current.exclude(state__in=lost).exists():
         response.replies = [card(turn, claim, Occasion.LOOKED_UP, place)]
     return response
@@ -72,6 +77,9 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
 def _cancel(turn: Turn, claim: Claim) -> Response:
     # A button that names no state may be from any earlier one, and nothing is earlier than waiting.
     is_sure = claim.state == State.WAITING or turn.request.drawn_for in Claim.TIMED
+    if claim.ticket:
+        # Whoever withdraws can enter again, but a prize that is declined is gone.
+        is_sure = claim.state == State.ENTERED
     if is_sure or refusal_to_cancel(claim):
         return _give_up(turn, claim)
     response = turn.note(f"{claim.pool.slug}: asked to confirm", answers.CONFIRM)

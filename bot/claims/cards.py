@@ -4,9 +4,11 @@ from datetime import timedelta
 from enum import Enum, auto
 from html import escape
 
+from bot.draws.cards import prize_offer
+from bot.draws.tickets import forfeit
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
-from bot.words.texts import cards, endings
+from bot.words.texts import cards, endings, prizes
 from bot.words.values import Code, Html, Value
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
@@ -20,6 +22,7 @@ class Occasion(Enum):
     # It has just come to this state, or its holder sees it for the first time.
     NEWS = auto()
     PROMOTED = auto()
+    ACCEPTED = auto()
     PAID = auto()
     CODE_REPLACED = auto()
     RESTORED = auto()
@@ -31,12 +34,28 @@ class Occasion(Enum):
 _GRANTED = {
     Occasion.NEWS: (cards.WON, cards.WON_CODE),
     Occasion.PROMOTED: (cards.PROMOTED, cards.PROMOTED_CODE),
+    Occasion.ACCEPTED: (cards.WON, cards.WON_CODE),
     Occasion.PAID: (cards.PAID, cards.PAID_CODE),
     Occasion.CODE_REPLACED: (cards.YOURS, cards.REPLACED_CODE),
     Occasion.CLAIMED_AGAIN: (cards.ALREADY, cards.ALREADY_CODE),
     Occasion.LOOKED_UP: (cards.YOURS, cards.YOURS_CODE),
 }
-_OCCASIONS = {"waitlist": Occasion.PROMOTED, "paid": Occasion.PAID, "restored": Occasion.RESTORED}
+# The same for a giveaway's prize.
+_PRIZE = {
+    Occasion.NEWS: (prizes.WON, prizes.WON_CODE),
+    Occasion.PROMOTED: (prizes.MOVED_UP, prizes.MOVED_UP_CODE),
+    Occasion.ACCEPTED: (prizes.YOURS, prizes.YOURS_CODE),
+    Occasion.CODE_REPLACED: (prizes.YOURS, cards.REPLACED_CODE),
+    Occasion.CLAIMED_AGAIN: (prizes.YOURS, prizes.YOURS_CODE),
+    Occasion.LOOKED_UP: (prizes.YOURS, prizes.YOURS_CODE),
+}
+_OCCASIONS = {
+    "waitlist": Occasion.PROMOTED,
+    "reserve": Occasion.PROMOTED,
+    "accepted": Occasion.ACCEPTED,
+    "paid": Occasion.PAID,
+    "restored": Occasion.RESTORED,
+}
 _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 # By the ledger's reason: without a refund, and with one. An expiry's reason is the state it ended.
 _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
@@ -61,6 +80,9 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
     voice = Voice.to(claim.holder, claim.pool)
     if claim.state == State.GRANTED:
         return _granted(voice, claim, occasion)
+    if claim.state == State.OFFERED and claim.ticket:
+        news = prizes.MOVED_UP if occasion is Occasion.PROMOTED else prizes.WON
+        return prize_offer(voice, claim, news)
     if claim.state == State.OFFERED:
         return _offered(voice, claim, occasion)
     if claim.state == State.HELD:
@@ -72,6 +94,8 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
 
 def ending_of(claim: Claim, reason: str, payment: Payment | None) -> Text:
     voice = Voice.to(claim.holder, claim.pool)
+    if claim.ticket:
+        return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
     plain, with_refund = _ENDINGS.get(reason, (endings.RELEASED, endings.RELEASED_REFUND))
     may_return = claim.state == State.EXPIRED or reason == "cancelled"
     buttons = [voice.button(endings.AGAIN_BUTTON, f"claim:{claim.pool.slug}")] if may_return else []
@@ -89,7 +113,7 @@ def question_about(claim: Claim) -> Text:
     ]
     if claim.state == State.GRANTED and claim.price_stars:
         return voice.message(cards.REFUND_QUESTION, buttons, price=claim.price_stars)
-    return voice.message(cards.GIVE_UP_QUESTION, buttons)
+    return voice.message(prizes.QUESTION if claim.ticket else cards.GIVE_UP_QUESTION, buttons)
 
 
 def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
@@ -97,7 +121,7 @@ def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
 
 
 def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
-    values: dict[str, Value] = {"name": claim.holder.name, "code": ""}
+    values: dict[str, Value] = {"name": claim.holder.name, "code": "", "ticket": str(claim.ticket)}
     buttons = []
     if claim.code:
         values["code"] = Code(claim.code.value)
@@ -105,9 +129,9 @@ def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
         buttons.append({"text": voice.plain(cards.COPY_BUTTON), "copy_text": copy})
     elif not refusal_to_cancel(claim):
         label = cards.REFUND_BUTTON if claim.price_stars else cards.CANCEL_BUTTON
-        buttons.append(cancel_button(voice, label, claim))
+        buttons.append(cancel_button(voice, cards.DECLINE_BUTTON if claim.ticket else label, claim))
 
-    phrase = _GRANTED[occasion][bool(claim.code)]
+    phrase = (_PRIZE if claim.ticket else _GRANTED)[occasion][bool(claim.code)]
     # The winning message is for every language, so words for this very language beat it.
     if not claim.pool.win_message or voice.is_pools_own(phrase) or phrase is cards.REPLACED_CODE:
         return voice.message(phrase, buttons, **values)

@@ -14,10 +14,12 @@ from django.utils import timezone
 from bot import queries
 from bot.claims.cards import Occasion, card_of, ending_of, occasion_of
 from bot.claims.tidying import tidy_earlier_cards
+from bot.draws.catching_up import untold_prizes
 from bot.models import Contact, Message
 from bot.outbox.queue import enqueue
 from bot.payments.invoices import invoice_for
 from bot.payments.notices import refund_call, refund_notice
+from bot.telegram.markup import Text
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
 from pools.models import Claim, Event
@@ -51,7 +53,7 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
 
 
 def catch_up(contacts: Sequence[Contact]) -> None:
-    """Tell people who can be reached again, or at last, what ended while they could not."""
+    """Tell people who can be reached again, or at last, what they won or lost meanwhile."""
     chats = {contact.pk: contact.chat_id for contact in contacts}
     arrived = Message.objects.exclude(state__in=[Message.State.CANCELLED, Message.State.FAILED])
     newer = Claim.objects.filter(holder=OuterRef("holder"), pool=OuterRef("pool"))
@@ -69,6 +71,9 @@ def catch_up(contacts: Sequence[Contact]) -> None:
         theirs = [event for event in events if event.holder_id == holder_id][-MAX_CAUGHT_UP:]
         tidy_earlier_cards([event.claim for event in theirs if event.claim])
         enqueue([_notice(event, chats[holder_id], {}) for event in theirs])
+    prizes = untold_prizes(list(chats))
+    collect(prizes)
+    enqueue([_news(each, chats[each.holder_id], card_of(each, Occasion.NEWS)) for each in prizes])
 
 
 def _is_news(event: Event) -> bool:
@@ -80,10 +85,11 @@ def _is_news(event: Event) -> bool:
 
 def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
     claim = event.claim
-    notice = Message(chat_id=chat_id, kind=Message.Kind.NEWS, claim=claim)
     if not claim:
-        notice.payment, notice.params = event.payment, refund_notice(event).params()
-        return notice
+        params = refund_notice(event).params()
+        return Message(
+            chat_id=chat_id, kind=Message.Kind.NEWS, payment=event.payment, params=params
+        )
     if claim.state == Claim.State.HELD:
         return invoice_for(claim, chat_id, first=True)
     if not claim.is_live:
@@ -92,9 +98,14 @@ def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
         replaced = event.kind == Kind.CODE_REPLACED
         occasion = Occasion.CODE_REPLACED if replaced else occasion_of(event.reason)
         text = card_of(claim, occasion, places.get(claim.pk, 0))
+    notice = _news(claim, chat_id, text)
     # A crowd joining or leaving a waitlist must not hold up the winners' news.
     if event.kind == Kind.WAITING or event.reason == "left":
         notice.kind = Message.Kind.REPLY
-    notice.params, notice.drawn_for = text.params(), claim.standing
-    notice.needs_pointer = claim.state in Claim.TAKING
     return notice
+
+
+def _news(claim: Claim, chat_id: int, text: Text) -> Message:
+    news = Message(chat_id=chat_id, kind=Message.Kind.NEWS, claim=claim, params=text.params())
+    news.drawn_for, news.needs_pointer = claim.standing, claim.state in Claim.TAKING
+    return news

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from bot.draws import posting as draws
 from bot.identity import deep_link, profile
 from bot.telegram.markup import Text
 from bot.words.designed import PostVoice
-from bot.words.texts import posts
+from bot.words.texts import giveaways, posts
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
@@ -24,11 +25,12 @@ def post_text(pool: Pool, design: PostDesign | None = None) -> Text:
     """A forwarded post loses its buttons, so the link is in the text as well."""
     voice, shut = PostVoice.of(pool, design), pool.shut_because(timezone.now())
     is_off = shut is Refusal.CALLED_OFF
+    buttons = draws.buttons(voice, pool) if pool.is_draw else [_post_button(voice, pool, shut)]
     return voice.message(
         posts.POST,
-        [] if is_off else [_post_button(voice, pool, shut)],
+        [] if is_off else buttons,
         price_line=voice.line(posts.PRICE, price=pool.price_stars) if pool.price_stars else "",
-        availability=availability(voice, pool),
+        availability=draws.details(voice, pool) if pool.is_draw else availability(voice, pool),
         # A link has no character to escape, and direction marks would become part of it.
         link=Html("" if is_off else deep_link(profile().username, pool.slug)),
     )
@@ -41,6 +43,11 @@ def listing(voice: Voice, pools: Sequence[Pool], *, more: bool) -> Text:
     entries, buttons = [], []
     for pool in pools:
         about = voice.about(pool)
+        if pool.is_draw:
+            when = draws.availability(about, pool)
+            entries.append(about.line(giveaways.LISTED, count=pool.capacity, availability=when))
+            buttons.append(about.button(giveaways.LISTED_BUTTON, f"claim:{pool.slug}"))
+            continue
         phrase = posts.LISTED_WITH_PRICE if pool.price_stars else posts.LISTED
         entries.append(
             about.line(phrase, price=pool.price_stars, availability=availability(about, pool))

@@ -8,7 +8,8 @@ from bot.claims.answers import about_live_claim, card
 from bot.claims.cards import Occasion, cancel_button
 from bot.claims.gate import required_chats
 from bot.claims.refusing import Refuser
-from bot.claims.tidying import tidy_pressed_endings
+from bot.claims.tidying import tidy_earlier_cards, tidy_pressed_endings
+from bot.draws import answers as draws
 from bot.turns import Response, Route, Turn
 from bot.words.phrases import Phrase
 from bot.words.texts import answers, cards, chat, refusals
@@ -34,10 +35,13 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
     refuser = Refuser(pool)
+    about_tickets = draws.about_tickets(pool, turns, results)
     responses, used = [], []
     for turn, result in zip(turns, results, strict=True):
         request = turn.request
-        if result.claim:
+        if turn.holder.pk in about_tickets:
+            responses.append(about_tickets[turn.holder.pk])
+        elif result.claim:
             place = places.get(result.claim.pk, 0)
             responses.append(about_live_claim(turn, result.claim, result.changed, place))
             used += [request] if request.is_press and request.is_private else []
@@ -62,6 +66,9 @@ def give_up(turn: Turn, pool: Pool) -> Response:
     result = claiming.cancel(pool.pk, turn.holder, turn.request.claim_id)
     if refusal := result.refusal:
         return Refuser(pool).refuse(turn, refusal)
+    if result.claim and result.reason == "withdrew":
+        tidy_earlier_cards([result.claim])
+        return draws.withdrawn(turn, result.claim)
     outcome = f"{pool.slug}: {Claim.State.RELEASED}"
     if turn.request.is_private and not turn.request.is_press:
         return Response(outcome)
@@ -71,12 +78,16 @@ def give_up(turn: Turn, pool: Pool) -> Response:
 def mine(turn: Turn) -> Response:
     if not turn.request.is_private:
         return turn.say("mine: not in private", chat.PRIVATE_ONLY)
-    claims = _newest_claims(turn, MAX_CARDS + 1)
-    if not claims:
+    claims, past = _newest_claims(turn, MAX_CARDS + 1), draws.past_tickets(turn.holder)
+    if not claims and not past:
         return turn.say("mine: nothing", cards.NOTHING_YET)
     places = claiming.places_in_line(claims)
-    shown = reversed(claims[:MAX_CARDS])
-    replies = [card(turn, each, Occasion.LOOKED_UP, places.get(each.pk, 0)) for each in shown]
+    shown = [*claims[:MAX_CARDS], *past][::-1]
+    tickets = draws.ticket_replies(turn, shown)
+    replies = [
+        tickets.get(each.pk) or card(turn, each, Occasion.LOOKED_UP, places.get(each.pk, 0))
+        for each in shown
+    ]
     if len(claims) > MAX_CARDS:
         replies.append(turn.reply(turn.voice.message(cards.MORE_CLAIMS).params()))
     return Response("mine", replies)

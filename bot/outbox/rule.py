@@ -28,6 +28,10 @@ OUTDATED = "It is out of date: the claim is now {state}."
 ANOTHER_BOT = "It belongs to another bot than the token's."
 NOTHING_TO_EDIT = "The message that it edits is not known to have arrived."
 
+# What a message about a sealed ticket is drawn for, and the states in which that holds.
+NO_PRIZE_YET = "no prize yet"
+MAY_YET_WIN = (Claim.State.ENTERED, Claim.State.LOST)
+
 
 def without_waiting(messages: QuerySet[Message]) -> QuerySet[Message]:
     """Leave out those that stay queued: for their broadcast, their target or their own bot."""
@@ -130,7 +134,7 @@ def _was_blanked(message: Message) -> bool:
 
 
 def _to_news(drawn_for: str, claim: Claim) -> str:
-    if claim.standing == drawn_for:
+    if claim.standing == drawn_for or (drawn_for == NO_PRIZE_YET and claim.state in MAY_YET_WIN):
         return ""
     if drawn_for.startswith(claim.state):
         return CODE_REPLACED

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bot.words.phrases import Phrase
-from bot.words.texts import posts
+from bot.words.texts import giveaways, posts
 from bot.words.values import Html, Value
 from bot.words.voice import Button, Voice
 from pools.designs import design_of
 from pools.models import Pool, PostDesign
 
 # Only these take the operator's label, so that a full or closed pool invites nobody.
-INVITING = (posts.CLAIM_BUTTON,)
+INVITING = (posts.CLAIM_BUTTON, giveaways.ENTER_BUTTON)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,87 @@
+"""Answering about a ticket where the person asked. Nobody is sent a message unasked about one."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from bot.draws.cards import ticket_reply
+from bot.draws.tickets import can_withdraw, is_ticket, results_for, verdict
+from bot.identity import deep_link
+from bot.models import Message
+from bot.turns import Response, Turn, press_answer
+from bot.words.phrases import Form
+from bot.words.texts import answers, giveaways, tickets
+from bot.words.voice import cut
+from pools.claiming import Result, own_claims_in
+from pools.draws.results import Fate, TicketResult
+from pools.models import Claim, Event, Holder, Pool
+
+# /mine shows this many tickets that are out of a draw, for this long.
+MAX_PAST = 3
+SHOWN_FOR = timedelta(days=30)
+
+
+def about_tickets(
+    pool: Pool, turns: Sequence[Turn], results: Sequence[Result]
+) -> dict[int, Response]:
+    """By holder id, for those of a crowd who have a ticket and no prize."""
+    if not pool.is_draw:
+        return {}
+    served = {turn.holder.pk: (turn, result) for turn, result in zip(turns, results, strict=True)}
+    claims = [result.claim for result in results if result.claim]
+    if pool.sealed and not pool.called_off_at:
+        # "Too late" is no answer for someone who withdrew, or lost a prize.
+        refused = [pk for pk, (_, result) in served.items() if result.refusal]
+        claims += own_claims_in(pool, refused, withdrawn=True).values()
+    claims = [claim for claim in claims if is_ticket(claim)]
+    fates = results_for(claims)
+    responses = {}
+    for claim in claims:
+        turn, result = served[claim.holder_id]
+        outcome = f"{pool.slug}: {'' if result.changed else 'already '}{claim.state}"
+        responses[claim.holder_id] = about_ticket(turn, claim, fates[claim.pk], outcome)
+    return responses
+
+
+def about_ticket(turn: Turn, claim: Claim, result: TicketResult, outcome: str) -> Response:
+    request, voice, ticket = turn.request, turn.voice, str(claim.ticket)
+    if request.is_private and not request.is_press:
+        return Response(outcome, [ticket_reply(turn, claim, result)])
+    if not can_withdraw(claim):
+        if request.is_press or result.fate is not Fate.PASSED_OVER:
+            return turn.say(outcome, verdict(claim, result), ticket=ticket, place=result.reserve)
+        # Why someone was passed over is not for a group to read.
+        return turn.say(outcome, tickets.LOST, ticket=ticket)
+    is_reachable = turn.contacts.is_reachable(turn.holder)
+    phrase = tickets.ENTERED if is_reachable else tickets.ENTERED_UNREACHABLE
+    if not request.is_press:
+        link = "" if is_reachable else deep_link(turn.bot_username, claim.pool.slug)
+        buttons = [voice.link(answers.OPEN_BOT_BUTTON, link)] if link else []
+        reply = turn.reply(voice.message(phrase, buttons, ticket=ticket).params())
+        return Response(outcome, [reply])
+    text = voice.plain(phrase, ticket=ticket)
+    if request.is_private and claim.pool.show_winners:
+        # They came by /pools, and have not read the post.
+        text = cut(f"{text}\n{voice.plain(giveaways.NAMES_SHOWN)}", Form.POPUP.limit)
+    return Response(outcome, answer=press_answer(text))
+
+
+def withdrawn(turn: Turn, claim: Claim) -> Response:
+    outcome = f"{claim.pool.slug}: withdrew"
+    return about_ticket(turn, claim, TicketResult(Fate.WITHDRAWN), outcome)
+
+
+def past_tickets(holder: Holder) -> list[Claim]:
+    """Their newest that were in a draw and have no prize, unless they gave it up themselves."""
+    ended = holder.claims.filter(ticket__isnull=False, ended_at__gt=timezone.now() - SHOWN_FOR)
+    gave_up = Event.objects.filter(claim=OuterRef("pk"), actor="holder", at=OuterRef("ended_at"))
+    return list(ended.exclude(Exists(gave_up)).select_related("pool").order_by("-pk")[:MAX_PAST])
+
+
+def ticket_replies(turn: Turn, claims: Sequence[Claim]) -> dict[int, Message]:
+    """By claim id, for those of these claims that are tickets."""
+    own = [claim for claim in claims if is_ticket(claim)]
+    fates = results_for(own)
+    return {claim.pk: ticket_reply(turn, claim, fates[claim.pk]) for claim in own}

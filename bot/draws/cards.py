@@ -1,0 +1,54 @@
+"""A ticket, and the offer of a prize, in their holder's private chat."""
+
+from datetime import timedelta
+
+from bot.draws.posting import terms
+from bot.draws.tickets import can_withdraw, verdict
+from bot.models import Message
+from bot.outbox.rule import MAY_YET_WIN, NO_PRIZE_YET
+from bot.telegram.markup import Text
+from bot.turns import Turn
+from bot.words.phrases import Phrase
+from bot.words.texts import cards, prizes, tickets
+from bot.words.values import Html
+from bot.words.voice import Voice
+from pools.draws.results import TicketResult
+from pools.models import Claim
+
+
+def ticket_reply(turn: Turn, claim: Claim, result: TicketResult) -> Message:
+    voice = turn.voice.about(claim.pool)
+    if can_withdraw(claim):
+        reply = turn.reply(_entry(voice, claim).params())
+    else:
+        text = voice.message(verdict(claim, result), ticket=str(claim.ticket), place=result.reserve)
+        reply = turn.reply(text.params())
+    # Entries become lost in the background, which changes nothing that a verdict says.
+    may_yet_win = claim.pool.sealed and claim.state in MAY_YET_WIN
+    reply.claim, reply.drawn_for = claim, NO_PRIZE_YET if may_yet_win else claim.standing
+    return reply
+
+
+def _entry(voice: Voice, claim: Claim) -> Text:
+    """It repeats the post's terms, which someone who came by a link has not seen."""
+    parts = [
+        voice.line(tickets.CARD, ticket=str(claim.ticket)),
+        Html("\n".join(line.source for line in terms(voice, claim.pool))),
+    ]
+    data = f"cancel:{claim.pk}:{claim.state}"
+    return voice.join(parts, [voice.button(tickets.WITHDRAW_BUTTON, data)])
+
+
+def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
+    """The clock stands still until a winner who can be reached has been told."""
+    if claim.expires_at:
+        deadline = voice.line(prizes.COLLECT_BY, time=claim.expires_at)
+    else:
+        allowed = timedelta(seconds=claim.pool.collect_seconds)
+        deadline = voice.line(prizes.COLLECT_WITHIN, duration=allowed)
+    buttons = [
+        voice.button(prizes.COLLECT_BUTTON, f"accept:{claim.pk}"),
+        voice.button(cards.DECLINE_BUTTON, f"cancel:{claim.pk}:{claim.state}"),
+    ]
+    won = voice.line(news, ticket=str(claim.ticket), name=claim.holder.name)
+    return voice.join([won, deadline], buttons)

@@ -1,0 +1,66 @@
+"""What became of a ticket that holds no prize, in words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bot.words.phrases import Phrase
+from bot.words.texts import endings, refusals, tickets
+from pools.draws import forfeits
+from pools.draws.results import Fate, TicketResult, results_of
+from pools.models import Claim, Pick, Pool
+
+Reason = Pick.Reason
+# Further back than this, and than there are prizes, a place among the reserves is a false hope.
+HOPEFUL_RESERVES = 10
+
+_PASSED_OVER: dict[str, Phrase] = {
+    Reason.LEFT: tickets.LEFT_CHAT,
+    Reason.BANNED: tickets.BANNED,
+    Reason.WON_RECENTLY: tickets.WON_RECENTLY,
+    Reason.UNCOLLECTED: tickets.UNCOLLECTED,
+    Reason.DECLINED: tickets.DECLINED,
+    Reason.TAKEN_AWAY: tickets.TAKEN_AWAY,
+}
+
+
+def is_ticket(claim: Claim) -> bool:
+    """A claim in a giveaway that holds neither a prize nor the offer of one."""
+    return bool(claim.ticket) and claim.state not in Claim.TAKING
+
+
+def can_withdraw(claim: Claim) -> bool:
+    pool = claim.pool
+    return claim.state == Claim.State.ENTERED and not (pool.sealed or pool.called_off_at)
+
+
+def results_for(claims: Sequence[Claim]) -> dict[int, TicketResult]:
+    """By claim id, for tickets in any pools."""
+    by_pool: dict[Pool, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        by_pool[claim.pool].append(claim)
+    return {pk: each for pool, own in by_pool.items() for pk, each in results_of(pool, own).items()}
+
+
+def verdict(claim: Claim, result: TicketResult) -> Phrase:
+    """For a ticket that can no longer be withdrawn. It takes `ticket` and `place`."""
+    match result.fate:
+        case Fate.CALLED_OFF:
+            return refusals.CALLED_OFF
+        case Fate.PASSED_OVER:
+            return _PASSED_OVER[result.reason]
+        case Fate.WITHDRAWN:
+            return tickets.WITHDRAWN
+        case Fate.RESERVE:
+            is_near = result.reserve <= max(HOPEFUL_RESERVES, claim.pool.capacity)
+            return tickets.RESERVE if is_near else tickets.LOST
+    # Also if it has won since the claim was read. That news is on its way.
+    return tickets.BEING_DRAWN
+
+
+def forfeit(claim: Claim, reason: str) -> Phrase:
+    """For a prize that has just been lost, by the ledger's reason."""
+    if reason == "called_off":
+        return endings.CALLED_OFF
+    if claim.state == Claim.State.EXPIRED:
+        return tickets.UNCOLLECTED
+    return _PASSED_OVER[forfeits.REASONS.get(reason, Reason.TAKEN_AWAY)]
