@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
+from pools.draws import auditing
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 
 State = Claim.State
@@ -23,7 +24,7 @@ def audit() -> list[str]:
         return [
             f"{pool.slug}: {problem}"
             for pool in Pool.objects.order_by("slug")
-            for check in (_slots, _ledger, _call_off, _codes, _payments)
+            for check in (_slots, _ledger, _call_off, _codes, _payments, auditing.problems)
             for problem in check(pool)
         ]
 
@@ -68,7 +69,9 @@ def _ledger(pool: Pool) -> Iterator[str]:
         yield f"{pool.taken} slots are taken, but the ledger says {sums['taken']}"
     moves = Event.objects.filter(claim=OuterRef("pk"), kind__in=State.values).order_by("-pk")
     claims = pool.claims.annotate(last_move=Subquery(moves.values("kind")[:1]))
-    if astray := claims.filter(Q(last_move=None) | ~Q(last_move=F("state"))).count():
+    # A giveaway's reserves lose with no event of their own.
+    agrees = Q(last_move=F("state")) | Q(state=State.LOST, last_move=State.ENTERED)
+    if astray := claims.filter(Q(last_move=None) | ~agrees).count():
         yield f"{astray} claims are not in the state that the ledger gives them"
 
 

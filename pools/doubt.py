@@ -24,7 +24,10 @@ def doubt_codes(pool: Pool, actor: str) -> None:
         pool.stock_in_doubt = True
         pool.save(update_fields=["stock_in_doubt"])
         for claim in books.claims.filter(state__in=Claim.TIMED).order_by("pk"):
-            if pool.waitlist or claim.state == Claim.State.OFFERED:
+            if pool.is_draw:
+                # They stay a winner, and get the offer again.
+                books.move(claim, Claim.State.ENTERED, REASON)
+            elif pool.waitlist or claim.state == Claim.State.OFFERED:
                 # Its rank and id put it back at the head of the line.
                 claim.price_stars = 0
                 books.move(claim, Claim.State.WAITING, REASON)

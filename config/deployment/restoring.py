@@ -9,6 +9,7 @@ from bot.outbox import broadcasts, pacing
 from pools.actions import running
 from pools.deadlines import stop_clocks
 from pools.doubt import doubt_codes
+from pools.draws import restoring as draws
 from pools.lifecycle import change_pool
 from pools.locks import lock_pools
 from pools.models import Claim, LongAction, Pool
@@ -72,3 +73,5 @@ def _pause_pools() -> None:
     stop_clocks(list(Claim.objects.filter(state__in=Claim.TIMED)))
     for pool in giving.filter(paused=False).order_by("pk"):
         change_pool(pool, ACTOR, paused=True)
+    for pool in draws.unfinished():
+        draws.hold(pool, ACTOR)

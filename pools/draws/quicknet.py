@@ -4,7 +4,7 @@ import math
 from datetime import UTC, datetime
 from hashlib import sha256
 
-from py_arkworks_bls12381 import GT, G1Point, G2Point, Scalar
+from py_arkworks_bls12381 import GT, G1Point, G2Point
 
 CHAIN_HASH = "52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971"
 PUBLIC_KEY = (
@@ -58,16 +58,3 @@ def is_signed(round: int, signature: str, key: str) -> bool:
 
 def _message(round: int) -> G1Point:
     return G1Point.hash_to_curve(sha256(round.to_bytes(8, "big")).digest(), DOMAIN)
-
-
-class TestBeacon:
-    """Signs as quicknet does, under a key that anyone who knows the seed can use."""
-
-    __test__ = False
-
-    def __init__(self, seed: bytes = b"dibs") -> None:
-        self._secret = Scalar.from_be_bytes_mod_order(sha256(seed).digest())
-        self.key = bytes((G2Point() * self._secret).to_compressed_bytes()).hex()
-
-    def sign(self, round: int) -> str:
-        return bytes((_message(round) * self._secret).to_compressed_bytes()).hex()

@@ -7,7 +7,6 @@ may take the same step, and one that dies loses only its time.
 import time
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from pools.actions.running import REST_SECONDS, SPELL_SECONDS
@@ -28,14 +27,14 @@ def advance_all() -> None:
     try:
         jobs.for_each("pool", sealing.awaiting_seal(), sealing.close_if_due)
     finally:
-        jobs.for_each("draw", _due().order_by("due_at"), _work_a_while)
+        due = Draw.objects.filter(due_at__lte=timezone.now(), pool__called_off_at=None)
+        draws = due.select_related("pool").order_by("due_at")
+        jobs.for_each("draw", [draw for draw in draws if not is_held_back(draw)], _work_a_while)
 
 
-def _due() -> QuerySet[Draw]:
-    # A pause holds back the prizes, but never the result of a sealed draw.
-    held_back = Q(pool__paused=True, stage=Stage.AWARDING)
-    draws = Draw.objects.filter(due_at__lte=timezone.now(), pool__called_off_at=None)
-    return draws.exclude(held_back)
+def is_held_back(draw: Draw) -> bool:
+    """A pause holds back the seal and the prizes, but never the order of a sealed draw."""
+    return draw.pool.paused and draw.stage in (Stage.SEALING, Stage.AWARDING)
 
 
 def _work_a_while(draw: Draw) -> None:
@@ -60,7 +59,7 @@ def _work_a_while(draw: Draw) -> None:
 def step(draw_id: int) -> bool:
     """False if there was nothing to do for now."""
     draw = Draw.objects.select_related("pool").get(pk=draw_id)
-    if draw.pool.called_off_at or (draw.pool.paused and draw.stage == Stage.AWARDING):
+    if draw.pool.called_off_at or is_held_back(draw):
         return False
     if draw.stage == Stage.SEALING:
         sealing.seal(draw)

@@ -14,6 +14,7 @@ from pools.errors import Refused
 from pools.models import Claim, Draw, DrawPage, Event, Pool
 
 TICKETS_A_READ = 50_000
+PAUSED = "It is paused. Resume it."
 
 
 class TooSlow(Exception):
@@ -28,7 +29,7 @@ def awaiting_seal() -> QuerySet[Pool]:
 def hindrance(pool: Pool) -> str:
     """Why it must not be sealed just now. No round is chosen yet, so waiting favours nobody."""
     if pool.paused:
-        return "It is paused. Resume it."
+        return PAUSED
     if importing.under_way(pool).exists():
         return "An import of its codes is under way."
     if pool.entries and not pool.capacity:
@@ -88,7 +89,7 @@ def seal(draw: Draw) -> None:
         draw.round = quicknet.first_round_from(draw.sealed_at + delay)
         draw.due_at = quicknet.time_of(draw.round)
         draw.save()
-        books.record(Event.Kind.SEALED, f"round {draw.round}, digest {digest}")
+        books.record(Event.Kind.SEALED, draw.seal)
         books.write()
         if timezone.now() + delay / 2 >= draw.due_at:
             raise TooSlow("Sealing was held up, and starts again with a later round.")

@@ -54,6 +54,11 @@ class Draw(models.Model):
     def __str__(self) -> str:
         return f"Draw {self.pk}"
 
+    @property
+    def seal(self) -> str:
+        """As the ledger has it."""
+        return f"round {self.round}, digest {self.digest}"
+
 
 class Pick(models.Model):
     """A ticket that the drawn order has reached: undecided, a winner, or passed over."""

@@ -8,6 +8,8 @@ from django.db.models import Count, Max
 from bot.models import Broadcast, Post
 from config.deployment import restoring
 from config.deployment.running import require_migrations
+from pools.draws import restoring as draws
+from pools.draws.results import draw_of
 from pools.kit import commands
 from pools.models import Code, Event, Pool
 
@@ -56,6 +58,14 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
             "Warning: the recovered sales with these claims have codes from that stock, perhaps "
             f"not the ones that their buyers were sent: {', '.join(claims)}."
         )
+    for pool in draws.unfinished():
+        if (draw := draw_of(pool)) and draw.digest:
+            yield f"The draw of {pool.slug} keeps its order. Its prizes may have been given since."
+        else:
+            yield (
+                f"Warning: {pool.slug} has lost any entries and any seal since the backup. If its "
+                "post shows a digest, resuming it would draw a second time: call it off instead."
+            )
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.PAUSED).order_by("pk"):
         yield f"The broadcast {broadcast.key} is paused. If it went out since, cancel it."
     for post in posts:

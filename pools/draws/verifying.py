@@ -1,0 +1,112 @@
+"""Checking a proof from its own contents, with no database and no network."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, Field, StrictInt, ValidationError
+
+from pools.draws import algorithm, quicknet
+
+# It falls in the year 9914. A later one has no date to show.
+LAST_ROUND = 83_000_000_000
+
+
+class Unsound(Exception):
+    """The text says what is wrong with the proof."""
+
+
+class PassedOver(BaseModel):
+    ticket: StrictInt
+    reason: str = Field(min_length=1)
+
+
+class Proof(BaseModel):
+    # A line break in it could pass for the number of prizes in the digest's text.
+    pool: str = Field(pattern=r"^[a-z0-9_-]+$")
+    prizes: StrictInt = Field(ge=0, lt=2**31)
+    tickets: list[StrictInt] = Field(fail_fast=True)
+    digest: str
+    round: StrictInt = Field(ge=1, le=LAST_ROUND)
+    signature: str | None
+    randomness: str | None
+    winners: list[StrictInt] = Field(fail_fast=True)
+    passed_over: list[PassedOver] = Field(fail_fast=True)
+    # These decide nothing.
+    stage: str | None = None
+    public_key: str | None = None
+    sealed_at: AwareDatetime | None = None
+    round_at: AwareDatetime | None = None
+    called_off_at: AwareDatetime | None = None
+    restored_at: list[AwareDatetime] = []
+
+
+def read(file: bytes) -> Proof:
+    try:
+        fields = json.loads(file, object_pairs_hook=_each_once)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise Unsound(f"It is not JSON ({where}). Save proof.json itself, unchanged.") from None
+    except (ValueError, RecursionError):
+        raise Unsound("It is not JSON text. Save proof.json itself, unchanged.") from None
+    if not isinstance(fields, dict):
+        raise Unsound("It is JSON, but not the proof of a draw.")
+    return parse(fields)
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Otherwise a reader could see one list of winners while another is checked."""
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise Unsound(f"It has the field {name[:40]!r} more than once.")
+    return dict(pairs)
+
+
+def parse(fields: Mapping[str, Any]) -> Proof:
+    try:
+        return Proof.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        raise Unsound(f"Its field {field} is wrong: {first['msg']}.") from None
+
+
+def check_seal(proof: Proof) -> None:
+    if any(before >= after for before, after in pairwise([0, *proof.tickets])):
+        raise Unsound("The tickets are not different positive numbers in ascending order.")
+    if algorithm.digest_of(proof.pool, proof.prizes, proof.tickets) != proof.digest:
+        raise Unsound("The digest is not that of this pool, number of prizes and tickets.")
+    due = quicknet.time_of(proof.round)
+    if proof.round_at not in (None, due):
+        raise Unsound(f"Round {proof.round} falls at {due.isoformat()}, not at round_at.")
+    if proof.sealed_at and proof.sealed_at >= due:
+        raise Unsound(f"Round {proof.round} was already public when the entries were sealed.")
+
+
+def check(proof: Proof, key: str = quicknet.PUBLIC_KEY) -> None:
+    """`key` is the one that the reader trusts. The proof's own word for it counts for nothing."""
+    check_seal(proof)
+    if proof.public_key not in (None, key):
+        trusted = "drand quicknet's" if key == quicknet.PUBLIC_KEY else "the one given"
+        raise Unsound(
+            f"It was made under another key than {trusted}. Whoever holds a test beacon's key can "
+            "foresee the result. If you trust the proof's public_key, give it with --key."
+        )
+    if not proof.signature:
+        raise Unsound(f"The seal is right, but it has no result: round {proof.round} is not in it.")
+    if not quicknet.is_signed(proof.round, proof.signature, key):
+        raise Unsound(f"The signature is not the beacon's for round {proof.round}.")
+    if algorithm.randomness_of(proof.signature) != proof.randomness:
+        raise Unsound("The randomness is not the SHA-256 of the signature.")
+    order = algorithm.order_of(proof.tickets, proof.randomness, proof.digest)
+    passed = {each.ticket for each in proof.passed_over}
+    if len(passed) < len(proof.passed_over):
+        raise Unsound("A ticket is passed over more than once.")
+    winners = algorithm.winners_of(order, proof.prizes, passed)
+    if winners != proof.winners:
+        raise Unsound("The winners are not those that the draw gives.")
+    reached = order.index(winners[-1]) if winners else 0
+    if stray := passed.difference(order if len(winners) < proof.prizes else order[:reached]):
+        raise Unsound(f"Ticket {min(stray)} is passed over, but the draw never reached it.")

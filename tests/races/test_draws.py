@@ -1,0 +1,57 @@
+from functools import partial
+from itertools import count
+
+import pytest
+
+from pools.audit import audit
+from pools.draws import running, sealing
+from pools.draws.proofs import proof_of
+from pools.errors import Refusal
+from pools.models import Pool
+from tests.pools.draws.rig import foresee, giveaway, holding, use_beacon
+from tests.pools.rig import ACTOR, ask, cancel, fresh
+from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.postgresql
+
+
+def test_the_seal_has_exactly_those_who_were_told_that_they_are_in(race, monkeypatch):
+    # As on machines whose clocks are behind the one that seals.
+    monkeypatch.setattr(Pool, "is_unclosed", lambda pool, now: False)
+    pool = giveaway(people=0)
+
+    def enter_until_refused(first):
+        inside = []
+        for number in count(first):
+            result = ask(pool, number)
+            if result.refusal:
+                assert result.refusal == Refusal.CLOSED
+                return inside
+            if number % 3 or cancel(pool, number).refusal:
+                inside.append(result.claim.ticket)
+        return None
+
+    def seal():
+        wait_until(lambda: fresh(pool).entries >= 20)
+        running.step(sealing.close_now(pool, ACTOR).pk)
+
+    crowd = [partial(enter_until_refused, 10_000 * n) for n in range(1, 6)]
+    *told, _, _ = race(*crowd, seal, seal)
+    assert proof_of(pool)["tickets"] == sorted(ticket for some in told for ticket in some)
+    assert (pool.events.filter(kind="sealed").count(), audit()) == (1, [])
+
+
+def test_workers_that_all_take_every_step_give_each_prize_once(
+    race, settings, telegram, time_machine
+):
+    pool = giveaway(prizes=5, people=12)
+    order = foresee(pool, use_beacon(settings, telegram))
+    time_machine.move_to(fresh(pool).draw.due_at)
+
+    def work(draw_id=fresh(pool).draw.pk):
+        while running.step(draw_id):
+            pass
+
+    race(*[work] * 5)
+    assert (holding(pool), pool.events.filter(kind="granted").count()) == (order[:5], 5)
+    assert (pool.events.filter(kind="drawn").count(), audit()) == (1, [])
