@@ -25,11 +25,17 @@ def fetch(round: int, key: str) -> str:
 async def _from_any(round: int, key: str) -> str:
     failures = []
     asked = [_from(relay, proxy, round, key) for relay, proxy in settings.BEACON_RELAYS.items()]
-    for answer in asyncio.as_completed(asked):
-        try:
-            return await answer
-        except Unavailable as failure:
-            failures.append(str(failure))
+    tasks = [asyncio.create_task(each) for each in asked]
+    try:
+        for answer in asyncio.as_completed(tasks):
+            try:
+                return await answer
+            except Unavailable as failure:
+                failures.append(str(failure))
+    finally:
+        # This also keeps asyncio from logging a failure that came too late to matter.
+        for task in tasks:
+            task.cancel()
     raise Unavailable("; ".join(sorted(failures)))
 
 

@@ -22,7 +22,8 @@ def head_of(pool: Pool) -> dict[str, Any]:
     draw = results.draw_of(pool)
     if not draw or not draw.digest:
         raise Refused(f"The entries of {pool.slug} have not been sealed, so there is no proof.")
-    restores = pool.events.filter(kind=Event.Kind.RESTORED, claim=None).order_by("pk")
+    # Not asked by pool, so that no planner can prefer to walk all of its entries.
+    restores = Event.objects.filter(kind=Event.Kind.RESTORED, claim=None).values_list("pool", "at")
     return {
         "pool": pool.slug,
         "stage": results.stage_of(pool, draw).value,
@@ -35,7 +36,7 @@ def head_of(pool: Pool) -> dict[str, Any]:
         "round_at": _in_utc(results.round_time(draw)),
         **_result(draw),
         "called_off_at": _in_utc(pool.called_off_at),
-        "restored_at": [_in_utc(event.at) for event in restores],
+        "restored_at": [_in_utc(at) for pool_id, at in sorted(restores) if pool_id == pool.pk],
     }
 
 

@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import console, intake, sending
+from tests.benchmarks import console, draws, intake, sending
 from tests.benchmarks.rig import open_rig
 
 BENCHMARKS = {
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "sqlite": intake.on_sqlite,
     "rate": sending.send_rate,
     "latency": sending.send_latency,
+    "draw": draws.a_million_entries,
     "console": console.pages,
 }
 

@@ -46,10 +46,11 @@ def test_workers_that_all_take_every_step_give_each_prize_once(
 ):
     pool = giveaway(prizes=5, people=12)
     order = foresee(pool, use_beacon(settings, telegram))
-    time_machine.move_to(fresh(pool).draw.due_at)
+    draw = fresh(pool).draw
+    time_machine.move_to(draw.due_at)
 
-    def work(draw_id=fresh(pool).draw.pk):
-        while running.step(draw_id):
+    def work():
+        while running.step(draw.pk):
             pass
 
     race(*[work] * 5)

@@ -45,8 +45,14 @@ def by_quicknet():
     digest = algorithm.digest_of("spring", 1, [1, 2, 5])
     randomness = algorithm.randomness_of(ROUNDS[1000])
     return {
-        "pool": "spring", "prizes": 1, "tickets": [1, 2, 5], "digest": digest, "round": 1000,
-        "signature": ROUNDS[1000], "randomness": randomness, "passed_over": [],
+        "pool": "spring",
+        "prizes": 1,
+        "tickets": [1, 2, 5],
+        "digest": digest,
+        "round": 1000,
+        "signature": ROUNDS[1000],
+        "randomness": randomness,
+        "passed_over": [],
         "winners": algorithm.order_of([1, 2, 5], randomness, digest)[:1],
     }
 
