@@ -24,7 +24,7 @@ from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Value
 from bot.words.voice import Voice, built_in, fill
 from pools.kit.admin import ReadOnlyAdmin, actor_of
-from pools.languages import language_choices
+from pools.languages import english_name, language_choices
 from pools.models import Pool
 
 CHANGES_SHOWN = 20
@@ -35,7 +35,9 @@ OVERTAKEN = (
 
 
 class ScopeForm(forms.Form):
-    language = forms.ChoiceField(choices=language_choices)
+    language = forms.ChoiceField(
+        choices=[(code, english_name(code)) for code, _ in language_choices()]
+    )
     pool = forms.ModelChoiceField(
         Pool.objects.order_by("-pk"), required=False, label="For", empty_label="The whole bot"
     )
@@ -69,8 +71,9 @@ class WordingForm(forms.Form):
         self.examples = rewording.plural_examples(phrase, scope.language)
         rows = 8 if phrase.form is Form.MESSAGE else 3
         for category, counts in self.examples.items():
+            such = ", ".join(f"{count:,}" for count in counts) + ("…" if counts[1:] else "")
             self.fields[category] = forms.CharField(
-                label=f"For {', '.join(map(str, counts))}" if phrase.plural else "Text",
+                label=f"For {such}" if phrase.plural else "Text",
                 initial=next(Voice(scope.language, scope.pool).sources(phrase, counts[0])),
                 widget=forms.Textarea({"rows": rows, "dir": "auto", "lang": scope.language}),
             )
@@ -172,7 +175,7 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             title=name,
             phrase=phrase,
             scope=scope,
-            language=dict(language_choices())[scope.language],
+            language=english_name(scope.language),
             placeholders={each: PLACEHOLDERS[each] for each in phrase.placeholders},
             built_in=built_in(phrase, scope.language, 12),
             form=form,

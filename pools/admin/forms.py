@@ -11,8 +11,10 @@ from django.utils import timezone
 
 from pools.admin.chats import ChatsForm
 from pools.admin.display import moment
+from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
+from pools.languages import TRANSLATED
 from pools.lifecycle import SCHEDULE
 from pools.models import Pool
 
@@ -61,7 +63,19 @@ class LinesField(forms.CharField):
         return super().to_python(value and value.replace("\r\n", "\n"))
 
 
-class PoolForm(ChatsForm):
+@with_translations(
+    title=forms.CharField(
+        label="Title",
+        max_length=TRANSLATED["title"],
+        widget=forms.TextInput({"class": "vTextField"}),
+    ),
+    description=LinesField(
+        label="Description",
+        max_length=TRANSLATED["description"],
+        widget=forms.Textarea({"rows": 2}),
+    ),
+)
+class PoolForm(ChatsForm, TranslatedForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 
@@ -118,13 +132,14 @@ class PoolForm(ChatsForm):
 
     @property
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.fields if name in self.edited}
+        own = self.edited.difference(self.translating)
+        return {name: self.cleaned_data[name] for name in self.fields if name in own}
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         zone = ZoneInfo(data.get("time_zone", self.instance.time_zone))
         for name in set(data) - self.edited:
-            data[name] = getattr(self.instance, name)
+            data[name] = self.stored(self.instance, name)
         for name in self.edited.intersection(TIMES):
             try:
                 if data.get(name):

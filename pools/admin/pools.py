@@ -19,6 +19,7 @@ from pools.admin.display import moment, pool_name
 from pools.admin.ending import EndingAdmin
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
+from pools.admin.translating import translations_as_text
 from pools.books import open_books
 from pools.errors import Refused
 from pools.kit.admin import actor_of
@@ -30,9 +31,10 @@ FOLDED = {
     "Price": ["price_stars", "hold_seconds", "buyer_may_cancel"],
     "Who can claim": ["listed", "required_chat", "join_url", "more_chats"],
     "Wording": ["description", "win_message"],
+    "Languages": ["language", *PoolForm.translating],
 }
 # What shows a JSON field to someone who may only read it.
-AS_TEXT = {"more_chats": "more_required_chats"}
+AS_TEXT = {"more_chats": "more_required_chats", **dict.fromkeys(PoolForm.translating, "versions")}
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
 OVERTAKEN = "Someone else saved this pool at the same moment."
@@ -126,6 +128,9 @@ class PoolAdmin(EndingAdmin):
     def more_required_chats(self, pool: Pool) -> str:
         return as_lines(pool.more_chats)
 
+    def versions(self, pool: Pool) -> SafeString:
+        return translations_as_text(pool.translations)
+
     # The page
 
     def get_urls(self) -> list[URLPattern]:
@@ -158,12 +163,14 @@ class PoolAdmin(EndingAdmin):
         folded = [(name, {"fields": f, "classes": ["collapse"]}) for name, f in FOLDED.items()]
         if obj and not self.has_change_permission(request):
             for _, part in folded:
-                part["fields"] = [AS_TEXT.get(name, name) for name in part["fields"]]
+                part["fields"] = list(
+                    dict.fromkeys(AS_TEXT.get(name, name) for name in part["fields"])
+                )
         return [("Settings" if obj else None, {"fields": essentials}), *folded]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
         final = ["time_zone"] if obj and obj.called_off_at else []
-        return ["opens", "closes", *AS_TEXT.values(), *final]
+        return ["opens", "closes", *set(AS_TEXT.values()), *final]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         return {} if obj else {"slug": ["title"]}
@@ -188,9 +195,11 @@ class PoolAdmin(EndingAdmin):
             with open_books(obj.pk, actor_of(request)) as books:
                 if form.conflicts(books.pool):
                     raise ValidationError({NON_FIELD_ERRORS: OVERTAKEN})
-            lifecycle.change_pool(obj, actor_of(request), **form.changes)
+                changes = form.changes | {"translations": form.translations_of(books.pool)}
+            lifecycle.change_pool(obj, actor_of(request), **changes)
         else:
-            obj.pk = lifecycle.create_pool(actor=actor_of(request), **form.changes).pk
+            changes = form.changes | {"translations": form.translations_of(obj)}
+            obj.pk = lifecycle.create_pool(actor=actor_of(request), **changes).pk
         if "closes_at" in form.edited:
             _warn_if_closed(request, obj)
 

@@ -11,11 +11,13 @@ from tests.benchmarks.rig import open_rig
 BENCHMARKS = {
     "drop": intake.a_drop,
     "wins": intake.everybody_wins,
+    "languages": intake.in_every_language,
     "channel": intake.channel,
     "history": intake.with_history,
     "scale": intake.ten_times,
     "sqlite": intake.on_sqlite,
     "rate": sending.send_rate,
+    "versions": sending.send_rate_of_versions,
     "latency": sending.send_latency,
     "draw": draws.a_million_entries,
     "console": console.pages,

@@ -29,8 +29,8 @@ WITH seen AS (
     ON CONFLICT (update_id, bot_id) DO UPDATE SET redeliveries = bot_seenupdate.redeliveries + 1
     RETURNING id, redeliveries
 ), holder AS (
-    INSERT INTO pools_holder (key, name, username, banned, created_at)
-    SELECT 'tg:' || $3::bigint, $5, $6, false, now() FROM seen WHERE redeliveries = 0
+    INSERT INTO pools_holder (key, name, username, language, app_language, banned, created_at)
+    SELECT 'tg:' || $3::bigint, $5, $6, '', '', false, now() FROM seen WHERE redeliveries = 0
     ON CONFLICT (key) DO UPDATE SET name = excluded.name, username = excluded.username
     RETURNING id
 ), contact AS (

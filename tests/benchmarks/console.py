@@ -61,8 +61,9 @@ def fill_pool(deployment, people):
     for table, columns, values in [
         (
             "holder",
-            "key, name, username, banned, created_at",
-            f"'tg:' || ({FIRST_USER_ID} + i), 'Maria Keller ' || i, 'user' || i, FALSE, {then}",
+            "key, name, username, language, app_language, banned, created_at",
+            f"'tg:' || ({FIRST_USER_ID} + i), 'Maria Keller ' || i, 'user' || i, "
+            f"'', 'en', FALSE, {then}",
         ),
         (
             "claim",

@@ -6,6 +6,7 @@ from functools import partial
 from statistics import median
 
 from bot.sandbox import Sandbox
+from config.environment import LANGUAGES
 from tests.benchmarks import history
 from tests.benchmarks.rig import expect, peak_megabytes, start_baseline
 from tests.support.load import channel_press, command, deliver
@@ -15,19 +16,22 @@ MILLION = 1_000_000
 WORKERS = 2
 
 
-def crowd(people, slug, duplicates=0.0, first=1):
+def crowd(people, slug, duplicates=0.0, first=1, languages=("en",)):
     """A duplicate follows its original closely, so the two are often in flight together."""
     dice = random.Random(people)
     keyed = []
     for person in range(first, first + people):
         update = command(person, person, f"/start {slug}")
+        update["message"]["from"]["language_code"] = languages[person % len(languages)]
         keyed.append((person, update))
         if dice.random() < duplicates:
             keyed.append((person + dice.randrange(200), update))
     return [update for _, update in sorted(keyed, key=lambda pair: pair[0])]
 
 
-def drop(rig, people, slots, connections, *, baseline=False, meanwhile=None, **where):
+def drop(
+    rig, people, slots, connections, *, baseline=False, meanwhile=None, languages=("en",), **where
+):
     """One run on a fresh database, with its rows checked."""
     with rig.deployment(**where) as deployment:
         deployment.run("createpool", "warm", "--capacity", WARM_UP // 2, check=True)
@@ -35,8 +39,8 @@ def drop(rig, people, slots, connections, *, baseline=False, meanwhile=None, **w
         server = None if baseline else deployment.serve(1 if where.get("sqlite") else WORKERS)
         port = server.port if server else start_baseline(deployment)
         post = partial(deliver, port, deployment.webhook_secret, connections=connections)
-        post(crowd(WARM_UP, "warm", first=50_000_000))
-        updates = crowd(people, "keys", duplicates=0.1 if slots < people else 0.0)
+        post(crowd(WARM_UP, "warm", first=50_000_000, languages=languages))
+        updates = crowd(people, "keys", 0.1 if slots < people else 0.0, languages=languages)
         beside = meanwhile and meanwhile(deployment)
         load = post(updates)
         load.megabytes = server and peak_megabytes(server)
@@ -44,6 +48,8 @@ def drop(rig, people, slots, connections, *, baseline=False, meanwhile=None, **w
             expect("Still running beside the drop", beside.running, True)
         expect("Statuses", set(load.statuses), {200})
         _check_rows(deployment, people, slots, len(updates))
+        if not baseline:
+            _check_languages(deployment, people, len(languages))
     return load
 
 
@@ -60,6 +66,17 @@ def _check_rows(deployment, people, slots, deliveries):
     for query, wanted in counts.items():
         expect(query, deployment.sql(f"SELECT {query}")[0][0], wanted)
     deployment.run("audit", check=True)
+
+
+def _check_languages(deployment, people, languages):
+    """The readers of each language were all refused in the same words, which are theirs alone."""
+    refusals = deployment.sql(
+        f"SELECT DISTINCT chat_id - chat_id / {languages} * {languages}, params ->> 'text' "
+        f"FROM bot_message WHERE kind = 'reply' AND chat_id <= {people}"
+    )
+    if refusals:
+        found = (len(refusals), *(len(set(column)) for column in zip(*refusals, strict=True)))
+        expect("Refusals, their readers' languages and their texts", found, (languages,) * 3)
 
 
 def alternate(title, rounds, **sides):
@@ -94,6 +111,12 @@ def a_drop(rig, rounds):
 
 def everybody_wins(rig, rounds):
     _beside_baseline(rig, rounds, "5,000 people, 5,000 slots", 5_000, 5_000)
+
+
+def in_every_language(rig, rounds, people=20_000):
+    run = partial(drop, rig, people, people // 20, 100)
+    sides = {f"{len(LANGUAGES)} languages": partial(run, languages=[*LANGUAGES]), "English": run}
+    alternate("The drop, by its crowd's languages (target: rate 0.95)", rounds, **sides)
 
 
 def on_sqlite(rig, rounds):

@@ -34,8 +34,9 @@ def production(rig, rate, workers, subscribers):
 
 def _subscribe(deployment, telegram, people):
     deployment.sql(
-        "INSERT INTO pools_holder (key, name, username, banned, created_at) "
-        f"SELECT 'tg:' || n, '', '', false, now() FROM generate_series(1, {people}) n"
+        "INSERT INTO pools_holder (key, name, username, language, app_language, banned, "
+        "created_at) SELECT 'tg:' || n, '', '', '', (ARRAY['en', 'de', 'fa'])[mod(n, 3) + 1], "
+        f"false, now() FROM generate_series(1, {people}) n"
     )
     deployment.sql(
         "INSERT INTO bot_contact (holder_id, chat_id, blocked, blocked_date, heard_at, greeted, "
@@ -46,18 +47,26 @@ def _subscribe(deployment, telegram, people):
         telegram.person(user_id, started=True)
 
 
-def send_rate(rig, rounds):
-    print("A broadcast, as a share of the allowed rate")
-    for rate in (30, 300):
+def send_rate_of_versions(rig, rounds):
+    send_rate(rig, rounds, rates=[300], de="Neu", fa="تازه")
+
+
+def send_rate(rig, rounds, rates=(30, 300), **versions):
+    print(f"A broadcast{' with versions' if versions else ''}, as a share of the allowed rate")
+    flags = [word for pair in versions.items() for word in ("--translated-text", *pair)]
+    for rate in rates:
         for workers in (1, 3):
             people = rate * SECONDS
             with production(rig, rate, workers, people) as (deployment, telegram):
-                deployment.run("broadcast", "--key=a", "--text=News", check=True)
+                deployment.run("broadcast", "--key=a", "--text=News", *flags, check=True)
                 while deployment.sql("SELECT state FROM bot_broadcast") != [("done",)]:
                     time.sleep(1)
                 calls = telegram.calls_to("sendMessage")
                 copies = Counter(call.params["chat_id"] for call in calls if call.accepted)
                 expect("Copies a person", Counter(copies.values()), {1: people})
+                expect(
+                    "Texts", {call.params["text"] for call in calls}, {"News", *versions.values()}
+                )
             share = (people - 1) / (calls[-1].at - calls[0].at) / rate
             floods = sum(call.status == 429 for call in calls)
             print(f"  {rate} a second, {workers} worker(s): {share:.1%}, {floods} answers of 429")

@@ -111,9 +111,9 @@ def test_no_page_overflows(console, live_server):
 def test_a_refused_save_says_why_on_the_first_screen(console, live_server):
     console.goto(f"{live_server.url}/admin/pools/pool/")
     console.locator("#result_list tbody th a").last.click()
-    console.get_by_label("Title").fill("")
+    console.get_by_label("Title:").fill("")
     console.get_by_role("button", name="Save").click()
     expect(console.get_by_role("alert")).to_contain_text("Title: This field is required.")
     expect(console.get_by_role("alert")).to_be_in_viewport(ratio=1)
     console.get_by_role("alert").get_by_role("link", name="Title").click()
-    expect(console.get_by_label("Title")).to_be_in_viewport()
+    expect(console.get_by_label("Title:")).to_be_in_viewport()

@@ -28,7 +28,7 @@ def test_create_a_pool_upload_codes_and_watch_claims_arrive(
 ):
     bot = registration.refresh_profile().username
     log_in(page, f"{live_server.url}/admin/pools/pool/add/")
-    page.get_by_label("Title").press_sequentially("Beta keys")
+    page.get_by_label("Title:").press_sequentially("Beta keys")
     page.get_by_label("Hands out codes").check()
     page.get_by_label("Time zone").select_option("Europe/Berlin")
     page.get_by_label("Closes at").fill("2099-03-26T18:00")
@@ -41,11 +41,11 @@ def test_create_a_pool_upload_codes_and_watch_claims_arrive(
     expect(page.get_by_text("0 of 2 taken")).to_be_visible()
     expect(page.get_by_text("Until 26 Mar 2099, 18:00 CET")).to_be_visible()
 
-    page.get_by_label("Title").fill("Half typed")
+    page.get_by_label("Title:").fill("Half typed")
     dibs.say(telegram.person(7), "/start beta-keys")
     expect(page.get_by_text("1 of 2 taken")).to_be_visible()
     expect(page.locator(".chart svg")).to_be_visible()
-    expect(page.get_by_label("Title")).to_be_focused()
+    expect(page.get_by_label("Title:")).to_be_focused()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("heading", name="Half typed")).to_be_visible()
     assert counts(Pool.objects.get()) == (2, 1)

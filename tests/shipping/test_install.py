@@ -96,6 +96,7 @@ def check_contents(wheel):
     files = (file for folder in (*PACKAGES, "templates") for file in (ROOT / folder).rglob("*"))
     sources = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
     assert held == {file.relative_to(ROOT).as_posix() for file in sources}
+    assert "bot/words/locale/de/LC_MESSAGES/django.mo" in held
     assert {"pools/kit/sql.py", "bot/claims/routes.py", "config/deployment/running.py"} <= held
 
 
@@ -134,6 +135,9 @@ def test_an_installed_dibs_takes_a_claim_and_shows_it_in_the_admin(source, tmp_p
     replies = page.get_by_role("article", name="From Dibs")
     expect(replies.filter(has_text="Demo: three seats is yours")).to_be_visible(timeout=30_000)
     update_id = re.search(r"update (\d+) ", up.output)[1]
+    page.get_by_role("textbox", name="Message").fill("/language de")
+    page.get_by_role("button", name="Send", exact=True).click()
+    expect(replies.filter(has_text="Ab jetzt spreche ich Deutsch.")).to_be_visible(timeout=30_000)
 
     page.goto(shown["Admin"])
     page.get_by_label("Username").fill(shown["Login"])

@@ -8,6 +8,7 @@ from bot import registration
 from bot.outbox.posts import announce
 from bot.sandbox import commands_in
 from bot.telegram.updates import parse_update
+from bot.words.values import keep_commands_upright
 from pools import operating
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Holder
@@ -87,10 +88,13 @@ def test_later_news_is_in_the_language_of_a_press_in_a_channel(dibs, full):
     assert person.messages[-1]["text"] == "У Gig звільнилося місце, і тепер воно ваше."
 
 
-def test_erasure_forgets_the_language(dibs):
-    dibs.say(dibs.telegram.person(1, language_code="uk"), "/language de")
+def test_erasure_forgets_the_language_until_they_come_back(dibs, shop, time_machine):
+    person = dibs.telegram.person(1, language_code="uk")
+    dibs.say(person, "/language de")
     operating.erase(Holder.objects.get(), "test")
     assert Holder.objects.values_list("language", "app_language").get() == ("", "")
+    time_machine.shift(2)
+    assert dibs.say(person, "/mine")[0]["text"].startswith("Зараз у вас немає")
 
 
 def test_a_post_has_its_pools_language_and_a_person_their_own_title(dibs):
@@ -130,6 +134,19 @@ def test_in_persian_names_codes_and_commands_keep_their_direction(dibs):
     assert card["text"].endswith("\u206612-AB!\u2069")
     assert under(card, "code")[1] == "12-AB!"
     assert [button["copy_text"] for button in buttons(card).values()] == [{"text": "12-AB!"}]
+
+
+@pytest.mark.parametrize(
+    ("source", "marked"),
+    [
+        ("<b>/pools</b> (/mine)", "<b>[/pools]</b> ([/mine])"),
+        ("<code>send /claim</code> /help", "<code>send /claim</code> [/help]"),
+        ('<a href="https://a.example/#/b">a/b</a> https://a.example/-/b {link}/b', None),
+    ],
+)
+def test_direction_marks_go_round_commands_and_into_no_code_or_address(source, marked):
+    marks = str.maketrans("[]", "\u2066\u2069")
+    assert keep_commands_upright(source, "fa") == (marked or source).translate(marks)
 
 
 def test_the_menu_is_in_each_apps_language(dibs, settings):

@@ -1,0 +1,107 @@
+"""The command menu follows a person's choice and the operator's words."""
+
+import pytest
+from django.db import transaction
+
+from bot import registration
+from bot.models import Message
+from bot.sandbox import Cut, Error
+from bot.telegram.client import TelegramError
+from bot.words import rewording
+from bot.words.texts import chat
+from pools import operating
+from pools.locks import lock_holder
+from pools.models import Holder
+from pools.speaking import choose_language
+
+ENGLISH, GERMAN, SPANISH = "What is on", "Was es gibt", "Lo que hay"
+
+
+@pytest.fixture
+def mia(dibs, shop):
+    registration.register_menu()
+    return dibs.telegram.person(1, language_code="en")
+
+
+def first(person):
+    return person.menu[0]["description"]
+
+
+def test_it_follows_a_choice_until_that_is_taken_back_or_erased(dibs, mia):
+    dibs.say(mia, "/language de")
+    assert (first(mia), first(dibs.telegram.person(2, language_code="en"))) == (GERMAN, ENGLISH)
+    dibs.say(mia, "/language auto")
+    mia.language_code = "es"
+    assert first(mia) == SPANISH
+    dibs.say(mia, "/language de")
+    operating.erase(Holder.objects.get(), "test")
+    dibs.drain()
+    assert first(mia) == SPANISH
+
+
+def test_a_choice_made_before_the_first_start_gets_its_menu_then(dibs, mia):
+    with transaction.atomic():
+        choose_language(lock_holder("tg:1"), "de")
+    assert not Message.objects.exists()
+    assert dibs.say(mia, "/start")[0]["text"].startswith("Hallo")
+    assert first(mia) == GERMAN
+
+
+def test_a_call_that_is_made_again_sets_no_older_choice(dibs, mia, time_machine):
+    dibs.say(mia, "/start")
+    dibs.telegram.fail("setMyCommands", Cut())
+    dibs.say(mia, "/language de")
+    dibs.say(mia, "/language es")
+    assert Message.objects.get(state="queued").kind == "menu"
+    time_machine.shift(3)
+    dibs.drain()
+    assert first(mia) == SPANISH
+    assert set(Message.objects.values_list("state", flat=True)) == {"sent"}
+
+
+def test_a_refused_menu_needs_no_operator(dibs, mia):
+    dibs.telegram.fail("setMyCommands", Error(400))
+    assert "Deutsch" in dibs.say(mia, "/language de")[0]["text"]
+    assert Message.objects.get(kind="menu").state == "cancelled"
+
+
+def test_the_command_written_last_decides(dibs, mia):
+    earlier, later = (mia.say(f"/language {code}", deliver=False) for code in ("de", "es"))
+    dibs.post(later)
+    dibs.post(earlier)
+    dibs.drain()
+    assert (Holder.objects.get().language, first(mia), len(mia.messages)) == ("es", SPANISH, 1)
+
+
+def test_new_words_reach_the_apps_and_those_who_chose_them(dibs, mia, time_machine):
+    dibs.say(mia, "/language de")
+    german = dibs.telegram.person(2, language_code="de")
+    before = len(dibs.telegram.calls_to("setMyCommands"))
+    registration.follow_menu()
+    rewording.reword(chat.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
+    for _ in range(2):
+        registration.follow_menu()
+        time_machine.shift(3)
+        dibs.drain()
+    assert (first(mia), first(german)) == ("Aktionen", "Aktionen")
+    assert len(dibs.telegram.calls_to("setMyCommands")) == before + 2
+
+
+def test_a_reset_undoes_words_that_may_have_been_registered(dibs, mia):
+    mia.language_code = "de"
+    rewording.reword(chat.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
+    dibs.telegram.fail("setMyCommands", Cut(accepted=True))
+    with pytest.raises(TelegramError):
+        registration.follow_menu()
+    assert first(mia) == "Aktionen"
+    rewording.reset(chat.MENU_POOLS, "de", None)
+    registration.follow_menu()
+    assert first(mia) == GERMAN
+
+
+@pytest.mark.parametrize(("url", "menu"), [("https://dibs.example", True), ("", False)])
+def test_an_upgrade_registers_it_only_for_dibs_own_webhook(dibs, settings, url, menu):
+    settings.PUBLIC_URL = url
+    registration._store(webhook={"url": "https://dibs.example/telegram/webhook/"})
+    registration.follow_menu()
+    assert bool(dibs.telegram.commands) == menu
