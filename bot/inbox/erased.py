@@ -38,7 +38,8 @@ def respect_erasure(rows: Mapping[int, Arrived], holders: Iterable[Holder]) -> l
         is_newer = _is_newer(each, holder)
         # Blocking the bot, or being refunded, is no return.
         if is_newer and request and route_of(request).is_sign_of_life:
-            welcome_back(holder, request.user.name, request.user.username)
+            user = request.user
+            welcome_back(holder, user.name, user.username, user.language_code)
         if not is_newer or holder.is_erased:
             blank.append(row_id)
     if blank:

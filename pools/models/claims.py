@@ -1,9 +1,8 @@
-from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from pools.languages import language_choices, spoken_language
+from pools.languages import language_choices, language_to_speak
 from pools.models.pools import Code, Pool
 
 
@@ -39,8 +38,7 @@ class Holder(models.Model):
     @property
     def reads(self) -> str:
         """The language to speak to them."""
-        chosen = spoken_language(self.language) or spoken_language(self.app_language)
-        return chosen or str(settings.DIBS_LANGUAGE)
+        return language_to_speak(self.language, self.app_language)
 
     @staticmethod
     def key_of(telegram_id: int) -> str:
