@@ -12,6 +12,7 @@ from pools.api.chats import RequiredChats, with_chat_fields
 from pools.api.fields import CodeList, HolderKey, Moment, Strict, TranslationsField
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
+from pools.draws.results import results_of
 from pools.errors import Refusal, Refused
 from pools.kit.localtime import in_zone
 from pools.models import Claim, Event, Pool
@@ -28,6 +29,7 @@ WRITABLE = (
     *("waitlist", "offer_seconds", "required_chat", "join_url", "required_chats"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations"),
+    *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
 )
 
 
@@ -58,6 +60,7 @@ class PoolSerializer(PoolRowSerializer):
             "slug",
             "state",
             "remaining",
+            "entries",
             "uses_codes",
             *WRITABLE,
             "created_at",
@@ -137,7 +140,10 @@ class ListedClaimSerializer(RowSerializer[Claim]):
 
     class Meta:
         model = Claim
-        fields = ["id", "pool", "holder", "state", "code", "claimed_at", "expires_at", "ended_at"]
+        fields = [
+            *("id", "pool", "holder", "state", "ticket", "code"),
+            *("claimed_at", "expires_at", "ended_at"),
+        ]
         read_only_fields = fields
 
     def get_code(self, claim: Claim) -> str | None:
@@ -148,12 +154,18 @@ class ListedClaimSerializer(RowSerializer[Claim]):
 
 class ClaimSerializer(ListedClaimSerializer):
     place = serializers.SerializerMethodField(help_text="A waiting claim's place in line, from 1.")
+    reserve = serializers.SerializerMethodField(
+        help_text="After a draw, a reserve's turn: 1 gets the next prize that comes free."
+    )
 
     class Meta(ListedClaimSerializer.Meta):
-        fields = [*ListedClaimSerializer.Meta.fields, "place"]
+        fields = [*ListedClaimSerializer.Meta.fields, "place", "reserve"]
 
     def get_place(self, claim: Claim) -> int | None:
         return places_in_line([claim]).get(claim.pk)
+
+    def get_reserve(self, claim: Claim) -> int | None:
+        return results_of(claim.pool, [claim])[claim.pk].reserve or None
 
 
 class EventSerializer(RowSerializer[Event]):

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from pools.api import designs, guide, holders, operator, views
+from pools.api import designs, draws, guide, holders, operator, views
 
 app_name = "api"
 urlpatterns = [
@@ -14,6 +14,9 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),
     path("v1/pools/<slug:slug>/restock/", operator.Restock.as_view()),
     path("v1/pools/<slug:slug>/call-off/", operator.CallOff.as_view()),
+    path("v1/pools/<slug:slug>/draw/", draws.OneDraw.as_view()),
+    path("v1/pools/<slug:slug>/draw/winners/", draws.Winners.as_view()),
+    path("v1/pools/<slug:slug>/draw/proof/", draws.Proof.as_view()),
     path("v1/holders/<str:holder>/", holders.OneHolder.as_view()),
     path("v1/erasures/", operator.Erasures.as_view()),
     path("v1/actions/<int:id>/", operator.OneAction.as_view()),

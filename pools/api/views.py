@@ -169,7 +169,8 @@ class Claims(KeyedView):
         operation_id="claim",
         summary="Claim a slot",
         description="Look at `state`: in a full pool with a waitlist, the claim is `waiting`. "
-        "Claiming while an offer is open accepts it.",
+        "Claiming while an offer is open accepts it. In a giveaway this enters the draw: the "
+        "claim is `entered`, and has a `ticket`.",
         request=shapes.NewClaimSerializer,
         examples=example(holder="customer-17"),
         responses={
@@ -183,8 +184,9 @@ class Claims(KeyedView):
         pool = pool_named(slug)
         holder = shapes.NewClaimSerializer.read(request.data)["holder"]
         refuse_if_bot_only(pool)
-        # An accepted offer has changed, but is no new claim.
-        earlier = set(lock_holder(holder).claims.values_list("pk", flat=True))
+        # An accepted offer has changed, but is no new claim. A return to a giveaway counts as one.
+        standing = lock_holder(holder).claims.exclude(state=Claim.State.RELEASED)
+        earlier = set(standing.values_list("pk", flat=True))
         result = claiming.claim_slot(pool, holder, self.key.actor)
         if not result.claim:
             refusal = Refusal(str(result.refusal))
@@ -216,7 +218,8 @@ class Release(KeyedView):
         operation_id="release",
         summary="Release a claim",
         description="A paid claim is refunded. A code that anybody may have seen is retired, "
-        "and its slot with it. A claim that has already ended stays as it is.",
+        "and its slot with it. A claim that has already ended stays as it is. An entry in a "
+        "giveaway is withdrawn, until the entries are sealed. A prize goes to the next reserve.",
         request=None,
         responses=answers(200, shapes.ClaimSerializer, "The ended claim."),
     )

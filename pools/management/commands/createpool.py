@@ -9,12 +9,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from pools.designs import change_design
+from pools.draws.progress import page_url
 from pools.kit import commands
 from pools.kit.localtime import in_zone
 from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
 from pools.management.chatflags import add_chat_options, chat_fields
 from pools.management.codefiles import add_file_options, import_file, read_file
+from pools.management.drawflags import add_draw_options, check_draw_options
 from pools.management.postflags import add_post_options, design_changes
 from pools.validators import validate_time_zone
 
@@ -57,9 +59,11 @@ class Command(commands.Command):
                 help=f"its {field} in that language; repeat it for others",
             )
         add_post_options(parser)
+        add_draw_options(parser)
         add_file_options(parser)
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
+        check_draw_options(options)
         fields = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
         fields |= chat_fields(options)
         validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
@@ -74,7 +78,8 @@ class Command(commands.Command):
                 change_design(pool, commands.ACTOR, **design)
             report = import_file(pool, found) if found else ""
         pool.refresh_from_db()
-        self.stdout.write(f"Created {pool.slug} with {pool.capacity} slots.\n{report}")
+        size = f"prizes. Its page is {page_url(pool)}" if pool.is_draw else "slots."
+        self.stdout.write(f"Created {pool.slug} with {pool.capacity} {size}\n{report}")
         if not pool.is_unclosed(timezone.now()):
             passed = f"{timezone.localtime(pool.closes_at, pool.zone):%Y-%m-%d %H:%M %Z}"
             self.stderr.write(f"Warning: {pool.slug} is closed already, since {passed} has passed.")
