@@ -17,9 +17,11 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     figures = read_figures()
     warnings = find_warnings(figures)
     visible = [warning for warning in warnings if request.user.has_perm(warning.permission)]
-    newest_first = [(pool, pool.shut_because(figures.now)) for pool in figures.unclosed_pools[::-1]]
-    # Those in which a claim can succeed right now come first.
-    pools = sorted(newest_first, key=lambda row: bool(row[1] or not row[0].remaining))
+    newest_first = [(pool, pool.shut_because(figures.now)) for pool in figures.current_pools[::-1]]
+    # Those in which a claim can succeed right now come first, with the giveaways.
+    pools = sorted(
+        newest_first, key=lambda row: not row[0].is_draw and bool(row[1] or not row[0].remaining)
+    )
     seconds = figures.queue.seconds_to_finish
     oldest_at, heartbeat_at = figures.queue.oldest_at, figures.heartbeat_at
     return {
@@ -27,7 +29,8 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
         "warnings": visible,
         "hidden_warnings": len(warnings) - len(visible),
         "pools": [
-            (pool, shut, pool_badge(pool, figures.now)) for pool, shut in pools[:POOLS_SHOWN]
+            (pool, shut, pool_badge(pool, figures.now, figures.draws.get(pool.pk)))
+            for pool, shut in pools[:POOLS_SHOWN]
         ],
         "time_to_finish": _roughly(timedelta(seconds=seconds)) if seconds else "",
         "oldest_wait": _roughly(figures.now - oldest_at) if oldest_at else "",

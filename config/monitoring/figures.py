@@ -12,7 +12,9 @@ from bot.inbox import reception
 from bot.models import BotProfile, Chore, Message, Pace, Reception, SeenUpdate
 from bot.outbox import rule
 from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
-from pools.models import Pool
+from pools.draws.progress import draws_of
+from pools.draws.results import stage_of
+from pools.models import Draw, Pool
 
 # Workers beat every 5 s. A dozen missed beats is no longer a restart or a busy machine.
 HEARTBEAT_PATIENCE = timedelta(minutes=1)
@@ -52,6 +54,8 @@ class Figures:
     profile: BotProfile
     webhook: Webhook
     reception: Reception = field(default_factory=Reception)
+    # By pool id, of the giveaways that have closed.
+    draws: dict[int, Draw] = field(default_factory=dict)
 
     @property
     def way_in(self) -> str:
@@ -68,6 +72,17 @@ class Figures:
     def unclosed_pools(self) -> list[Pool]:
         return [pool for pool in self.pools if pool.is_unclosed(self.now)]
 
+    @property
+    def giveaways(self) -> dict[Pool, Draw.Stage]:
+        return {p: stage_of(p, self.draws.get(p.pk)) for p in self.pools if p.is_draw}
+
+    @property
+    def current_pools(self) -> list[Pool]:
+        """The unclosed ones, and the giveaways whose draw is under way."""
+        ended = (Draw.Stage.DRAWN, Draw.Stage.CALLED_OFF)
+        drawing = {pool for pool, stage in self.giveaways.items() if stage not in ended}
+        return [pool for pool in self.pools if pool in drawing or pool.is_unclosed(self.now)]
+
 
 def read_figures() -> Figures:
     now = timezone.now()
@@ -75,9 +90,11 @@ def read_figures() -> Figures:
     pace = Pace.objects.first() or Pace(wait_until=now)
     profile = identity.profile()
     redelivered = SeenUpdate.objects.filter(redeliveries__gt=0)
+    pools = list(Pool.objects.order_by("pk"))
     return Figures(
         now=now,
-        pools=list(Pool.objects.order_by("pk")),
+        pools=pools,
+        draws=draws_of(pools),
         updates=_updates_by_state(),
         redeliveries=redelivered.aggregate(total=Sum("redeliveries", default=0))["total"],
         unsent={

@@ -1,5 +1,6 @@
 """The overview for Prometheus. It is read from the database, so every process gives the same."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from http import HTTPStatus
@@ -12,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge
 from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import find_warnings
 from pools.api import keys
+from pools.models import Draw
 
 
 @require_safe
@@ -46,6 +48,10 @@ def _registry(figures: Figures) -> CollectorRegistry:
 
     gauges("pool_capacity", "Slots in all.", "pool", {p.slug: p.capacity for p in pools})
     gauges("pool_remaining", "Free slots.", "pool", {p.slug: p.remaining for p in pools})
+    giveaways = figures.giveaways
+    gauges("draw_entries", "Tickets in a giveaway.", "pool", {p.slug: p.entries for p in giveaways})
+    stages = Counter(giveaways.values())
+    gauges("draws", "Giveaways.", "stage", {stage.value: stages[stage] for stage in Draw.Stage})
     gauges("updates", "Stored updates.", "state", figures.updates)
     gauge("redeliveries", "Duplicates of stored updates that were absorbed.", figures.redeliveries)
     gauges("messages", "Stored messages.", "state", messages_by_state(figures))

@@ -92,7 +92,7 @@ def create_demos() -> None:
     create_pool(
         DEMO_GIVEAWAY,
         ACTOR,
-        title="Demo giveaway: two prizes",
+        title="Demo: two prizes",
         capacity=2,
         is_draw=True,
         show_winners=True,

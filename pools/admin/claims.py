@@ -1,10 +1,11 @@
+import re
 from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.contrib.humanize.templatetags.humanize import ordinal
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -15,15 +16,21 @@ from pools.admin.actions import carry_out
 from pools.admin.display import link_to, moment, name_of
 from pools.admin.search import FoundByPerson
 from pools.claiming import places_in_line
+from pools.draws.progress import ticket_notes
 from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import Outcome, operation
-from pools.models import Claim, LongAction
+from pools.models import Claim, LongAction, Pool
 
 State = Claim.State
 CODE_FATE = "A code that anybody may have seen as theirs is retired."
 ENDED = "The claim has already ended."
 NOT_PAID = "Only a granted slot that was paid for can be refunded."
+SEALED_IN = "A sealed entry stays in its draw."
+IN_A_GIVEAWAY = (
+    "In a giveaway, an entry is withdrawn with no message. A prize goes to the next reserve, and "
+    "the public page says that you took it back."
+)
 HIDDEN = "Code hidden"
 
 
@@ -63,6 +70,14 @@ class CollectedFilter(admin.SimpleListFilter):
 @admin.register(Claim)
 class ClaimAdmin(FoundByPerson[Claim]):
     list_filter = ["state", CollectedFilter, "pool"]
+    search_help_text = "A Telegram id, a username, a name, a code, or a ticket such as #12."
+
+    def matching(self, term: str, request: HttpRequest) -> Q:
+        found = super().matching(term, request)
+        if ticket := re.fullmatch(r"#([0-9]{1,9})", term.replace(",", "")):
+            giveaways = Pool.objects.filter(is_draw=True)
+            return found | Q(pool__in=giveaways, ticket=int(ticket[1]))
+        return found
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
         # A join would be made for every row of a pool before the page's rows are picked.
@@ -71,7 +86,9 @@ class ClaimAdmin(FoundByPerson[Claim]):
     def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
         changelist = super().get_changelist_instance(request)
         places = places_in_line(list(changelist.result_list))
+        notes = ticket_notes(changelist.result_list)
         for claim in changelist.result_list:
+            claim.ticket_note = notes.get(claim.pk)
             claim.place = places.get(claim.pk)
         return changelist
 
@@ -94,6 +111,9 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     @admin.display(description="state")
     def standing(self, claim: Claim) -> SafeString:
+        if claim.ticket:
+            note = getattr(claim, "ticket_note", "") or ticket_notes([claim])[claim.pk]
+            return format_html("{} {}", self.state_badge(claim), note)
         if claim.state != State.WAITING:
             return self.state_badge(claim)
         place = getattr(claim, "place", None) or places_in_line([claim])[claim.pk]
@@ -150,8 +170,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
     @operation(
         "Release",
         warning="The person loses the slot or the place in line, is told, and gets back any Stars "
-        f"they paid. {CODE_FATE}",
-        when=lambda claim: claim.is_live and not is_paid(claim),
+        f"they paid. {CODE_FATE} {IN_A_GIVEAWAY}",
+        when=lambda claim: claim.is_live and not (is_paid(claim) or claim.is_sealed_in),
         danger=True,
         bulk=True,
         together="release_all",
@@ -162,8 +182,9 @@ class ClaimAdmin(FoundByPerson[Claim]):
         return "The claim is released."
 
     def release_all(self, request: HttpRequest, claims: list[Claim]) -> Outcome:
-        live = [claim for claim in claims if claim.is_live]
-        outcome = end_many(request, LongAction.Kind.RELEASE, live, len(claims), ENDED)
+        live = [claim for claim in claims if claim.is_live and not claim.is_sealed_in]
+        why_not = f"{ENDED} {SEALED_IN}" if any(c.is_sealed_in for c in claims) else ENDED
+        outcome = end_many(request, LongAction.Kind.RELEASE, live, len(claims), why_not)
         return replace(outcome, rows=live)
 
     @operation(

@@ -13,12 +13,13 @@ from django.utils.safestring import SafeString
 from pools.admin.display import moment
 from pools.errors import Refusal
 from pools.kit.admin import badge
-from pools.models import Claim, Pool
+from pools.models import Claim, Draw, Pool
 
 # Finer steps than this cannot be seen on a chart of this width.
 CHART_STEPS = 150
 # The curve ends here, in percent of the width and height, so that its last step is seen whole.
 CHART_REACH = 97
+OF_A_DROP = (*Claim.TAKING, Claim.State.WAITING)
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,18 @@ class Chart:
     capacity_at: str | None
 
 
-def pool_badge(pool: Pool, now: datetime | None = None) -> SafeString:
+def pool_badge(pool: Pool, now: datetime | None = None, draw: Draw | None = None) -> SafeString:
+    """A list passes each sealed giveaway's `draw`, to spare a query."""
+    if pool.sealed and not pool.called_off_at:
+        draw = draw or pool.draw
+        return badge("delayed") if draw.obstacle else badge(draw.stage, draw.get_stage_display())
     shut = pool.shut_because(now or timezone.now())
     if shut is Refusal.NOT_OPEN:
         early = badge(shut.value, "Not open yet")
         return format_html("{} {}", early, badge("paused")) if pool.paused else early
     if shut:
         return badge(shut.value)
-    return badge("open" if pool.remaining else "full" if pool.capacity else "empty")
+    return badge("open" if pool.remaining or pool.is_draw else "full" if pool.capacity else "empty")
 
 
 def figures_of(pool: Pool) -> dict[str, Any]:
@@ -61,9 +66,9 @@ def figures_of(pool: Pool) -> dict[str, Any]:
         "closes": moment(pool.closes_at, pool),
         "called_off": moment(pool.called_off_at, pool),
         "unclosed": pool.is_unclosed(timezone.now()),
-        "counts": {state.value: counts.get(state, 0) for state in Claim.LIVE},
+        "counts": {state.value: counts.get(state, 0) for state in OF_A_DROP},
         "uncollected": sum(block["uncollected"] for block in blocks),
-        "chart": _chart(pool, blocks) if blocks else None,
+        "chart": chart_of(pool, blocks) if blocks else None,
     }
 
 
@@ -79,7 +84,7 @@ def _in_blocks(pool: Pool, id_span: int) -> list[Any]:
     return sorted(summed, key=lambda block: block["last"])
 
 
-def _chart(pool: Pool, blocks: list[Any]) -> Chart:
+def chart_of(pool: Pool, blocks: list[Any]) -> Chart:
     start, end = min(block["first"] for block in blocks), blocks[-1]["last"]
     totals = list(accumulate(block["count"] for block in blocks))
     # Against a far larger capacity the curve would be a flat line.

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from pools.admin.chats import ChatsForm
 from pools.admin.display import moment
+from pools.admin.kinds import KindForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
@@ -28,6 +29,10 @@ ASKED = "_past_closing"
 CLOSES_AT_ONCE = (
     "This time has passed, so the pool would be closed at once. Save again if you mean that."
 )
+DRAWN_AT_ONCE = (
+    "This time has passed, so the giveaway would be closed and drawn at once, for good. "
+    "Save again if you mean that."
+)
 CALLED_OFF = (
     "The pool has been called off since you opened this page, so its times and its capacity are "
     "final. Save again to keep your other changes."
@@ -44,9 +49,10 @@ class WallClockField(forms.Field):
 
     widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
 
-    def to_python(self, value: str | None) -> datetime | None:
-        if not value:
-            return None
+    def to_python(self, value: str | datetime | None) -> datetime | None:
+        # A disabled field is given its initial value.
+        if not value or isinstance(value, datetime):
+            return value or None
         try:
             typed = datetime.fromisoformat(value.strip())
         except ValueError:
@@ -75,13 +81,15 @@ class LinesField(forms.CharField):
         widget=forms.Textarea({"rows": 2}),
     ),
 )
-class PoolForm(ChatsForm, TranslatedForm):
+class PoolForm(KindForm, ChatsForm, TranslatedForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 
     time_zone = forms.ChoiceField(help_text="The times above are on this zone's clock.")
     opens_at = WallClockField(required=False, help_text="Empty opens it at once.")
-    closes_at = WallClockField(required=False, help_text="Empty keeps it open.")
+    closes_at = WallClockField(
+        required=False, help_text="Empty keeps a drop open. A giveaway is drawn then."
+    )
 
     class Meta:
         field_classes = {
@@ -94,8 +102,10 @@ class PoolForm(ChatsForm, TranslatedForm):
             "slug": "Short name",
             "offer_seconds": "Seconds to accept",
             "hold_seconds": "Seconds to pay",
+            "collect_seconds": "Seconds to collect",
+            "exclude_winners_days": "Days between wins",
         }
-        help_texts = {"capacity": "How many slots there are."}
+        help_texts = {"capacity": "How many slots or prizes there are."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -173,7 +183,8 @@ class PoolForm(ChatsForm, TranslatedForm):
         at = self.cleaned_data["closes_at"].isoformat()
         if self.data[ASKED] != at:
             self.put(ASKED, at)
-            self.add_error("closes_at", CLOSES_AT_ONCE)
+            is_draw = self.cleaned_data.get("is_draw")
+            self.add_error("closes_at", DRAWN_AT_ONCE if is_draw else CLOSES_AT_ONCE)
 
     @property
     def asked(self) -> str:

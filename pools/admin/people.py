@@ -19,6 +19,7 @@ from pools.admin.display import moment, name_of, page_of
 from pools.admin.payments import money
 from pools.admin.search import FoundByPerson, find_people
 from pools.claiming import places_in_line
+from pools.draws.progress import ticket_notes
 from pools.kit.admin import actor_of, badge, may_see_codes
 from pools.kit.operations import Button, Outcome, operation
 from pools.languages import english_name, spoken_language
@@ -53,7 +54,7 @@ class PoolChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class GrantForm(forms.Form):
-    pool = PoolChoice(Pool.objects.filter(called_off_at=None).order_by("-pk"))
+    pool = PoolChoice(Pool.objects.filter(called_off_at=None, is_draw=False).order_by("-pk"))
 
 
 class HolderAdmin(FoundByPerson[Holder]):
@@ -114,12 +115,13 @@ class HolderAdmin(FoundByPerson[Holder]):
         if not claim_admin.has_view_permission(request):
             return []
         claims = list(holder.claims.select_related("pool", "code").order_by("-pk")[:NEWEST])
-        places = places_in_line(claims)
+        places, tickets = places_in_line(claims), ticket_notes(claims)
         return [
             {
                 "claim": claim,
                 "state": badge(claim.state),
                 "place": places.get(claim.pk),
+                "ticket": tickets.get(claim.pk),
                 "expires": moment(claim.expires_at, claim.pool),
                 "code": shown_code(claim) if may_see_codes(request) else "",
                 "buttons": claim_admin.buttons(request, claim, back_to=page_of(holder)),
@@ -162,7 +164,8 @@ class HolderAdmin(FoundByPerson[Holder]):
 
     @operation(
         "Ban",
-        warning="They can claim nothing more, and lose their holds, offers and places in line. "
+        warning="They can claim nothing more, and lose their holds, offers, places in line and "
+        "entries. A draw passes them over, and says why. "
         "Granted slots stay until you release them.",
         when=lambda holder: not holder.banned,
         danger=True,

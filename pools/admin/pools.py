@@ -16,19 +16,19 @@ from django.utils.safestring import SafeString
 from pools import lifecycle
 from pools.admin.chats import as_lines
 from pools.admin.display import moment, pool_name
-from pools.admin.ending import EndingAdmin
+from pools.admin.draws import DrawingAdmin, draw_figures_of
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
+from pools.admin.kinds import fieldsets_of_kind
 from pools.admin.translating import translations_as_text
 from pools.books import open_books
+from pools.draws.progress import giveaway_in_numbers
 from pools.errors import Refused
 from pools.kit.admin import actor_of
 from pools.kit.operations import Outcome, operation
-from pools.models import Claim, Pool
+from pools.models import Claim, Draw, Pool
 
 FOLDED = {
-    "Waitlist": ["waitlist", "offer_seconds"],
-    "Price": ["price_stars", "hold_seconds", "buyer_may_cancel"],
     "Who can claim": ["listed", "required_chat", "join_url", "more_chats"],
     "Wording": ["description", "win_message"],
     "Languages": ["language", *PoolForm.translating],
@@ -45,16 +45,23 @@ class StateFilter(admin.SimpleListFilter):
 
     def conditions(self) -> dict[str, Q]:
         now = timezone.now()
-        closed, early, off = Q(closes_at__lte=now), Q(opens_at__gt=now), ~Q(called_off_at=None)
+        closed = Q(closes_at__lte=now) | Q(sealed=True)
+        early, off, drawn = (
+            Q(opens_at__gt=now),
+            ~Q(called_off_at=None),
+            Q(draw__stage=Draw.Stage.DRAWN),
+        )
         unclosed = ~closed & ~off
         running = unclosed & ~early & Q(paused=False)
         return {
-            "open": running & Q(remaining__gt=0),
+            "open": running & (Q(remaining__gt=0) | Q(is_draw=True)),
             "full": running & Q(remaining=0, capacity__gt=0),
-            "empty": running & Q(capacity=0),
+            "empty": running & Q(capacity=0, is_draw=False),
             "not_open": unclosed & early,
             "paused": unclosed & Q(paused=True),
             "closed": closed & ~off,
+            "being_drawn": Q(is_draw=True) & closed & ~drawn & ~off,
+            "drawn": drawn & ~off,
             "called_off": off,
         }
 
@@ -66,16 +73,16 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.filter(self.conditions().get(self.value() or "", Q()))
 
 
-class PoolAdmin(EndingAdmin):
+class PoolAdmin(DrawingAdmin):
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
     list_display = ["name", "state", "fill", "waiting", "next_change"]
-    list_filter = [StateFilter, "waitlist", "listed"]
+    list_filter = [StateFilter, "is_draw", "waitlist", "listed"]
     search_fields = ["title", "slug"]
     sortable_by = ["name"]
 
     class Media:
-        css = {"all": ["pools/pages.css"]}
+        css = {"all": ["pools/pages.css", "pools/draws.css"]}
         js = ["pools/pool.js"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -89,7 +96,8 @@ class PoolAdmin(EndingAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Pool]:
         line = Claim.objects.filter(pool=OuterRef("pk"), state=Claim.State.WAITING)
         length = Subquery(line.values("pool").annotate(count=Count("pk")).values("count"))
-        return super().get_queryset(request).annotate(line_length=Coalesce(length, 0))
+        pools = super().get_queryset(request).select_related("draw")
+        return pools.annotate(line_length=Coalesce(length, 0))
 
     @admin.display(description="pool", ordering="title")
     def name(self, pool: Pool) -> SafeString:
@@ -99,7 +107,9 @@ class PoolAdmin(EndingAdmin):
         return pool_badge(pool)
 
     @admin.display(description="taken")
-    def fill(self, pool: Pool) -> SafeString:
+    def fill(self, pool: Pool) -> str:
+        if pool.is_draw:
+            return giveaway_in_numbers(pool)
         return format_html(
             '<span class="slots"><span style="flex-grow: {}"></span>'
             '<span class="is-free" style="flex-grow: {}"></span></span> {}',
@@ -137,17 +147,18 @@ class PoolAdmin(EndingAdmin):
         return [self.route("<int:pk>/figures/", self.figures_view, "figures"), *super().get_urls()]
 
     def figures_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        figures = figures_of(self.row_or_404(request, pk))
-        return render(request, "admin/pools/pool/figures.html", figures)
+        figures = _figures(request, self.row_or_404(request, pk))
+        return render(request, figures["figures_template"], figures)
 
     def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
         # A form with errors has written its values into `row`.
         pool = Pool.objects.get(pk=row.pk)
         return {
             **super().page_context(request, pool),
-            **figures_of(pool),
+            **_figures(request, pool),
             "exports": self.exports_for(request, pool),
-            "takes_codes": (pool.uses_codes or not pool.capacity) and not pool.called_off_at,
+            "takes_codes": (pool.uses_codes or not pool.capacity)
+            and not (pool.called_off_at or pool.sealed),
         }
 
     # The form
@@ -155,18 +166,19 @@ class PoolAdmin(EndingAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         times = ["opens_at", "closes_at", "time_zone"]
         if obj is None:
-            essentials = ["title", "slug", "capacity", "uses_codes", *times]
+            essentials = ["is_draw", "title", "slug", "capacity", "uses_codes", *times]
         elif obj.called_off_at or not self.has_change_permission(request):
             essentials = ["title", "opens", "closes", "time_zone"]
         else:
-            essentials = ["title", *([] if obj.uses_codes else ["capacity"]), *times]
+            essentials = ["is_draw", "title", *([] if obj.uses_codes else ["capacity"]), *times]
         folded = [(name, {"fields": f, "classes": ["collapse"]}) for name, f in FOLDED.items()]
         if obj and not self.has_change_permission(request):
             for _, part in folded:
                 part["fields"] = list(
                     dict.fromkeys(AS_TEXT.get(name, name) for name in part["fields"])
                 )
-        return [("Settings" if obj else None, {"fields": essentials}), *folded]
+        of_kind = fieldsets_of_kind(obj, may_change="is_draw" in essentials)
+        return [("Settings" if obj else None, {"fields": essentials}), *of_kind, *folded]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
         final = ["time_zone"] if obj and obj.called_off_at else []
@@ -229,6 +241,12 @@ class PoolAdmin(EndingAdmin):
         _warn_if_closed(request, made)
         text = f"Made {made.slug}, with the same settings and no claims or codes."
         return Outcome(text, self.url("change", made.pk))
+
+
+def _figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:
+    if pool.is_draw:
+        return {"figures_template": "admin/pools/pool/draw.html", **draw_figures_of(request, pool)}
+    return {"figures_template": "admin/pools/pool/figures.html", **figures_of(pool)}
 
 
 def _warn_if_closed(request: HttpRequest, pool: Pool) -> None:

@@ -15,9 +15,15 @@ from pools.kit.operations import MAX_ROWS, OperationsAdmin
 M = TypeVar("M", bound=Model)
 
 TONES = {
-    "good": ("granted", "open", "kept", "paid", "sent", "handled", "done", "stock", "reachable"),
-    "busy": ("held", "offered", "queued", "sending", "in_flight", "running", "assigned", "full"),
-    "warn": ("waiting", "paused", "unknown", "refund_owed", "not_open", "unsubscribed"),
+    "good": (
+        *("granted", "open", "kept", "paid", "sent", "handled", "done", "stock", "reachable"),
+        "drawn",
+    ),
+    "busy": (
+        *("held", "offered", "queued", "sending", "in_flight", "running", "assigned", "full"),
+        *("entered", "sealing", "sealed", "awarding"),
+    ),
+    "warn": ("waiting", "paused", "unknown", "refund_owed", "not_open", "unsubscribed", "delayed"),
     "bad": ("failed", "banned", "blocked", "not_sent", "called_off"),
 }
 

@@ -9,6 +9,7 @@ from django.utils.timezone import localtime
 
 from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import Concern, find_warnings
+from pools.draws.progress import giveaway_in_numbers, stage_label
 from pools.kit import commands
 
 
@@ -36,6 +37,15 @@ def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
             {"slug": pool.slug, "capacity": pool.capacity, "remaining": pool.remaining}
             for pool in figures.pools
         ],
+        "draws": [
+            {
+                "slug": pool.slug,
+                "stage": stage.value,
+                "entries": pool.entries,
+                "winners": pool.taken,
+            }
+            for pool, stage in figures.giveaways.items()
+        ],
         "updates": figures.updates,
         "redeliveries": figures.redeliveries,
         "messages": messages_by_state(figures),
@@ -53,7 +63,11 @@ def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
 
 def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
     for pool in figures.pools:
-        yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
+        if pool.is_draw:
+            stage = stage_label(pool, figures.draws.get(pool.pk)).lower()
+            yield f"Giveaway {pool.slug}: {giveaway_in_numbers(pool)}; {stage}"
+        else:
+            yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
     yield f"Updates: {_by_state(figures.updates)}; {figures.redeliveries:,} duplicates absorbed"
     yield f"Messages: {_by_state(messages_by_state(figures))}"
     if figures.queue.seconds_to_finish:

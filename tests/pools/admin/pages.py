@@ -16,9 +16,11 @@ class Fields(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
+        if "disabled" in given:
+            return
         if tag in ("select", "textarea"):
             self._open = given["name"]
-        elif tag == "option" and "selected" in given:
+        elif tag == "option" and self._open and "selected" in given:
             self.values[self._open] = given["value"]
         elif tag == "input" and "name" in given:
             if given["type"] not in ("checkbox", "radio"):
