@@ -13,10 +13,10 @@ from bot import identity
 from bot.words.texts import posts, public
 from bot.words.values import runs_from_the_right
 from bot.words.voice import Voice
-from pools.draws import algorithm, quicknet, results
+from pools.draws import algorithm, progress, quicknet, results
 from pools.draws.results import Fate, Stage
 from pools.errors import Refusal
-from pools.models import Claim, Draw, Event, Pick, Pool
+from pools.models import Claim, Draw, Pick, Pool
 
 LISTED = 200
 MAX_TYPED = 40
@@ -121,8 +121,7 @@ def _status(voice: Voice, pool: Pool, draw: Draw | None, now: datetime) -> str:
 def _cautions(voice: Voice, pool: Pool, draw: Draw | None) -> list[str]:
     key = (draw and draw.public_key) or settings.DIBS_BEACON_KEY
     cautions = [voice.plain(public.TEST_BEACON)] if key != quicknet.PUBLIC_KEY else []
-    restores = pool.events.filter(kind=Event.Kind.RESTORED, claim=None).order_by("pk")
-    return cautions + [voice.plain(public.RESTORED, time=event.at) for event in restores]
+    return cautions + [voice.plain(public.RESTORED, time=at) for at in progress.restored_at(pool)]
 
 
 def _reload_after(stage: Draw.Stage, draw: Draw | None, now: datetime) -> int | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 
 from django.conf import settings
 from django.template.defaultfilters import pluralize
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from pools.draws import results, sealing
 from pools.draws.results import Fate, Stage
-from pools.models import Claim, Draw, Pick, Pool
+from pools.models import Claim, Draw, Event, Pick, Pool
 
 DELAYS = {
     Draw.Obstacle.BEACON: "No relay has given a valid round yet.",
@@ -42,6 +43,12 @@ def delay_of(pool: Pool, draw: Draw | None) -> str:
     if not draw or not draw.obstacle or stage == Stage.CALLED_OFF:
         return ""
     return f"{DELAYS[Draw.Obstacle(draw.obstacle)]} {draw.error}".strip()
+
+
+def restored_at(pool: Pool) -> list[datetime]:
+    """Not asked by pool, so that no planner can prefer to walk all of its entries."""
+    restores = Event.objects.filter(kind=Event.Kind.RESTORED, claim=None).values_list("pool", "at")
+    return sorted(at for pool_id, at in restores if pool_id == pool.pk)
 
 
 def draws_of(pools: list[Pool]) -> dict[int, Draw]:

@@ -15,9 +15,10 @@ from bot.public import page
 from bot.words import rewording
 from bot.words.texts import public
 from pools.actions import calling_off, erasing, running
+from pools.books import open_books
 from pools.draws import proofs, quicknet, results, sealing
 from pools.lifecycle import change_pool, create_pool
-from pools.models import Draw, Holder, Pick
+from pools.models import Draw, Event, Holder, Pick
 from tests.giveaways.conftest import FIRST_ID
 
 PAGE, PROOF = "/draws/prize/", "/draws/prize/proof.json"
@@ -118,6 +119,15 @@ def test_calling_off_does_not_hide_the_result(giveaways):
     running.hurry(calling_off.start(giveaways.pool, "command"))
     assert "called this giveaway off" in (text := seen(ticket=first))
     assert f"#{first} Called off" in text and f"Winning tickets #{first}" in text
+
+
+def test_a_restore_is_owned_up_to(giveaways):
+    pool = giveaways.make()
+    giveaways.seal()
+    assert "restored from a backup" not in seen()
+    with open_books(pool.pk, "command") as books:
+        books.record(Event.Kind.RESTORED)
+    assert "restored from a backup" in seen()
 
 
 def test_a_long_list_is_cut_and_queries_do_not_grow(giveaways, monkeypatch):
