@@ -65,7 +65,7 @@ def check_after_change(pool: Pool, changed: list[str]) -> None:
 def notes_on(pool: Pool) -> list[str]:
     """What the pool's posts will not show as it was saved, and why."""
     answers = explaining.send(PostDesign, pool=pool, design=design_of(pool))
-    return [note for _, notes in answers for note in notes]
+    return [note for _, notes in answers for note in notes or ()]
 
 
 def copy_design(original: Pool, copy: Pool) -> None:

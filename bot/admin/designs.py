@@ -12,6 +12,7 @@ from django.utils.html import format_html
 
 from bot.admin.bubbles import draw
 from bot.claims.captions import MAX_CAPTION, longest_caption, post_as_sent
+from bot.identity import profile
 from bot.telegram.markup import TAG_LIST
 from pools import designs, photos
 from pools.admin.forms import LinesField
@@ -87,6 +88,7 @@ def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
     return {
         "bubble": draw(post, [button["text"] for button in post.buttons], design.photo_id),
         "longest": design.photo_id and longest_caption(pool, design),
+        "lacks_link": not profile().username,
         "max_caption": MAX_CAPTION,
     }
 

@@ -12,7 +12,10 @@ from bot.identity import deep_link, profile
 from bot.telegram import markup
 from bot.telegram.markup import Text
 from bot.words.phrases import Form
-from bot.words.voice import units
+from bot.words.placeholders import PLACEHOLDERS
+from bot.words.texts import giveaways
+from bot.words.voice import Voice, units
+from pools.draws import results
 from pools.models import Pool, PostDesign
 from pools.models.pools import MAX_CAPACITY
 
@@ -23,6 +26,7 @@ MAX_OWN_TEXT = 2500
 MAX_OWN_ENTITIES = 80
 LONGEST_USERNAME = 32
 ELLIPSIS = "…"
+DAY = timedelta(days=1)
 
 
 def check_design(pool: Pool, design: PostDesign, **signal: Any) -> None:
@@ -58,21 +62,32 @@ def _flaw_in(source: str) -> str:
 def longest_caption(pool: Pool, design: PostDesign) -> int:
     """In any state of the pool, and at any capacity, which grows with each import of codes."""
     now = timezone.now()
-    is_open = {"paused": False, "called_off_at": None, "opens_at": None}
-    is_open |= {"closes_at": pool.closes_at and max(pool.closes_at, now + timedelta(days=1))}
+    closes_at = pool.closes_at and max(pool.closes_at, now + DAY)
+    is_open = {"paused": False, "called_off_at": None, "opens_at": None, "closes_at": closes_at}
+    counts = dict.fromkeys(("capacity", "remaining", "entries"), MAX_CAPACITY)
     states: list[dict[str, Any]] = [
         *({}, {"remaining": 0}, {"paused": True}),
-        *({"closes_at": now}, {"called_off_at": now}, {"opens_at": pool.opens_at}),
+        *({"closes_at": now - DAY}, {"called_off_at": now}, {"opens_at": pool.opens_at}),
     ]
     lengths = []
     for state in states:
         then = copy(pool)
-        vars(then).update(is_open, capacity=MAX_CAPACITY, remaining=MAX_CAPACITY)
-        vars(then).update(state)
-        lengths.append(len(post_text(then, design).text))
+        vars(then).update(is_open, **counts | state)
+        lengths.append(len(post_text(then, design).text + _seal_to_come(then)))
     # Until Telegram has told the bot's name, a post lacks the line with its link.
     link = "" if profile().username else "\n" + deep_link("x" * LONGEST_USERNAME, pool.slug)
     return max(lengths) + len(link)
+
+
+def _seal_to_come(pool: Pool) -> str:
+    """What a closed giveaway's post has yet to gain. Its winners are listed as far as they fit."""
+    if not pool.is_draw or not pool.closes_at or pool.is_unclosed(timezone.now()):
+        return ""
+    if (draw := results.draw_of(pool)) and draw.round:
+        return ""
+    seal = {name: PLACEHOLDERS[name].longest for name in ("round", "digest")}
+    voice = Voice(pool.post_language, pool)
+    return "\n\n" + voice.plain(giveaways.SEAL, time=PLACEHOLDERS["time"].longest, **seal)
 
 
 def post_as_sent(pool: Pool, design: PostDesign, *, under_photo: bool) -> Text:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.models import Attempt, Message, Upload
-from bot.telegram.client import File
+from bot.telegram.files import File
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.bots import bot_id
 from pools.models import Photo

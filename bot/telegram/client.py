@@ -1,21 +1,12 @@
 """Calls to the Bot API. Each is made once: nothing here retries."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
 
 from bot.telegram.outcomes import Outcome
-
-
-@dataclass(frozen=True)
-class File:
-    """A parameter that is uploaded."""
-
-    name: str
-    content: bytes = field(repr=False)
 
 
 class TelegramError(CommandError):

@@ -16,7 +16,7 @@ import aiohttp
 from aiohttp_socks import ProxyConnector
 
 from bot.telegram import proxies
-from bot.telegram.client import File
+from bot.telegram.files import File
 from bot.telegram.outcomes import Outcome, Verdict, judge
 
 # Telegram is near or it is down; and a call that never connected is safe to make again.

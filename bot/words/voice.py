@@ -37,10 +37,6 @@ class Voice:
     def to(cls, holder: Holder, pool: Pool | None = None) -> "Voice":
         return cls(holder.reads, pool)
 
-    @classmethod
-    def of_posts(cls, pool: Pool) -> "Voice":
-        return cls(pool.post_language, pool)
-
     def about(self, pool: Pool | None) -> "Voice":
         return Voice(self.language, pool)
 

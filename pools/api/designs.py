@@ -93,7 +93,7 @@ class Post(KeyedView):
 
 @extend_schema(tags=["Pools"])
 class PostPhoto(KeyedView):
-    parser_classes = [PhotoParser]  # type: ignore[list-item]
+    parser_classes = [PhotoParser]
 
     @extend_schema(
         operation_id="set_photo",

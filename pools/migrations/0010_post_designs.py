@@ -44,7 +44,7 @@ class Migration(migrations.Migration):
                     "button",
                     models.CharField(
                         blank=True,
-                        help_text="In place of Claim. Once the pool is full or closed, the button says that.",
+                        help_text="In place of Claim or Enter. A full or closed pool keeps the usual label.",
                         max_length=64,
                         verbose_name="button's label",
                     ),

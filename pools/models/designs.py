@@ -34,7 +34,7 @@ class PostDesign(models.Model):
         "button's label",
         max_length=64,
         blank=True,
-        help_text="In place of Claim. Once the pool is full or closed, the button says that.",
+        help_text="In place of Claim or Enter. A full or closed pool keeps the usual label.",
     )
 
     def __str__(self) -> str:
