@@ -136,6 +136,7 @@ WHITENOISE_USE_FINDERS = True
 TIME_ZONE = _env.time_zone.key
 # That of the admin and the API. The bot picks a language for each reader.
 LANGUAGE_CODE = "en"
+USE_I18N = True
 LANGUAGES = list(environment.LANGUAGES.items())
 LOCALE_PATHS = [BASE_DIR / "bot" / "words" / "locale"]
 DIBS_LANGUAGE = _env.dibs_language

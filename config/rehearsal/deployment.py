@@ -22,6 +22,7 @@ from config.rehearsal.processes import (
     ScratchError,
     free_port,
     refusing_port,
+    run_to_end,
 )
 
 SANDBOX_TOKEN = "4242:sandbox-token"
@@ -104,15 +105,7 @@ class Deployment:
         self, *arguments: str | int | Path, check: bool = False, timeout: float = PATIENCE_SECONDS
     ) -> subprocess.CompletedProcess[str]:
         """Runs a management command to its end. With `check`, a failure raises with its output."""
-        result = subprocess.run(
-            [*MANAGE, *map(str, arguments)],
-            env=self.env,
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=timeout,
-        )
+        result = run_to_end([*MANAGE, *map(str, arguments)], timeout, env=self.env, cwd=self.folder)
         if check and result.returncode:
             raise ScratchError(f"{arguments[0]} failed:\n{result.stdout}{result.stderr}")
         return result

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 LOOPBACK = "127.0.0.1"
@@ -17,6 +18,9 @@ LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 60
 # Short beside the start of any process, and long enough not to compete with it.
 POLL_SECONDS = 0.05
+
+# The tests put a quicker start in its place.
+launch: Callable[..., "subprocess.Popen[bytes]"] = subprocess.Popen
 
 
 class ScratchError(Exception):
@@ -41,6 +45,20 @@ def _unheard_socket() -> socket.socket:
     return reserved
 
 
+def run_to_end(
+    command: Sequence[str], timeout: float, **popen_options: Any
+) -> subprocess.CompletedProcess[str]:
+    with TemporaryFile("w+", encoding="utf-8") as out, TemporaryFile("w+", encoding="utf-8") as err:
+        child = launch(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, **popen_options)
+        try:
+            child.wait(timeout)
+        finally:
+            child.kill()
+        out.seek(0)
+        err.seek(0)
+        return subprocess.CompletedProcess(command, child.wait(), out.read(), err.read())
+
+
 class Process:
     """Starts at once, as the leader of its own process group."""
 
@@ -56,7 +74,7 @@ class Process:
         self.log = log
         self._reaped = False
         with log.open("wb") as output:
-            self._popen = subprocess.Popen(
+            self._popen = launch(
                 command,
                 env=env,
                 stdin=subprocess.DEVNULL,

@@ -7,6 +7,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from django.core.management import CommandError
@@ -66,9 +67,14 @@ def chores() -> list[Job]:
 
 
 def _discovered() -> list[Job]:
-    autodiscover_modules("jobs")
+    _import_jobs()
     # By name, so that the order does not depend on which module happened to be imported first.
     return sorted(_jobs.values(), key=lambda job: job.name)
+
+
+@cache
+def _import_jobs() -> None:
+    autodiscover_modules("jobs")
 
 
 def for_each(noun: str, items: Iterable[T], work: Callable[[T], object]) -> None:

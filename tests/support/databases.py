@@ -41,7 +41,7 @@ def postgres(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def migrated_template(postgres, pytestconfig, tmp_path_factory):
+def migrated_template(quick_starts, postgres, pytestconfig, tmp_path_factory):
     """Migrating takes seconds and copying takes milliseconds, so one worker does it for all."""
     own = tmp_path_factory.getbasetemp()
     shared = own.parent if hasattr(pytestconfig, "workerinput") else own

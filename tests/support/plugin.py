@@ -1,5 +1,6 @@
 """The rule that CI skips nothing, and the fixtures for Redis and Chromium."""
 
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -7,7 +8,12 @@ from django.db import connections
 
 from tests.support.servers import UNDER_CI, Redis, require
 
-pytest_plugins = ["tests.support.runs", "tests.support.databases", "tests.support.deployment"]
+pytest_plugins = [
+    "tests.support.runs",
+    "tests.support.databases",
+    "tests.support.deployment",
+    "tests.support.forking",
+]
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 CHROMIUM_FLAGS = [
@@ -60,7 +66,9 @@ def browser(monkeypatch):
     """
     from playwright.sync_api import sync_playwright
 
-    chromium = require("chromium", "apt install chromium")
+    # The shell is the same engine without a browser's windows and services, at half the cost.
+    shell = shutil.which("chromium-headless-shell")
+    chromium = shell or require("chromium", "apt install chromium-headless-shell")
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
