@@ -5,13 +5,14 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import console, draws, intake, sending
+from tests.benchmarks import checkouts, console, draws, intake, sending
 from tests.benchmarks.rig import open_rig
 
 BENCHMARKS = {
     "drop": intake.a_drop,
     "wins": intake.everybody_wins,
     "languages": intake.in_every_language,
+    "beside": checkouts.beside_another_checkout,
     "channel": intake.channel,
     "history": intake.with_history,
     "scale": intake.ten_times,

@@ -17,10 +17,10 @@ class Rig:
         self.folder, self.postgres, self._numbers = folder, postgres, count()
         self.empty = self.template()
 
-    def template(self, prepare=lambda deployment: None):
+    def template(self, prepare=lambda deployment: None, **env):
         """A migrated PostgreSQL database to copy for each run."""
         url = self.postgres.create_database()
-        with Deployment(self._new_folder(), url) as deployment:
+        with Deployment(self._new_folder(), url, **env) as deployment:
             deployment.run("migrate", check=True)
             prepare(deployment)
         return url
