@@ -64,7 +64,6 @@ class Message(Struct):
     date: Date = 0
     sender: User | None = field(default=None, name="from")
     text: str = ""
-    caption: str = ""
     sender_chat: Any = None
     forward_origin: Any = None
     forward_date: Any = None
@@ -76,6 +75,7 @@ class Message(Struct):
     message_thread_id: Id = 0
     is_topic_message: bool = False
     direct_messages_topic: Topic | None = None
+    caption: str = ""
 
     @property
     def words(self) -> str:
