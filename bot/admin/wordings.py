@@ -144,7 +144,11 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             raise PermissionDenied
         if not (row := self.get_object(request, object_id)):
             return redirect(self.url("changelist"))
-        return redirect(f"{self.url('text', row.name)}?{Scope(row.language, row.pool).query}")
+        query = Scope(row.language, row.pool).query
+        if row.name not in all_phrases():
+            messages.info(request, f"The bot no longer has the text {row.name}.")
+            return redirect(f"{self.url('changelist')}?{query}")
+        return redirect(f"{self.url('text', row.name)}?{query}")
 
     def text_view(self, request: HttpRequest, name: str) -> HttpResponse:
         scope = self._scope(request)

@@ -80,6 +80,13 @@ def test_a_text_is_saved_once_sent_and_reset_and_its_history_stays(olga, dibs, g
     assert olga.get(entry.get_admin_url()).url == TEXTS
 
 
+def test_the_row_of_a_retired_text_leads_to_the_list(olga):
+    row = Wording.objects.create(name="cards.gone", language="de", forms={"other": "Weg"})
+    answer = olga.get(f"{TEXTS}{row.pk}/change/")
+    assert answer.url == f"{TEXTS}?language=de&pool="
+    assert "no longer has the text cards.gone" in told(answer)
+
+
 def test_a_refusal_names_the_plural_form_and_keeps_what_was_typed(olga):
     assert fields(olga, LEFT)["few"] == "Осталось {count} места из {capacity}"
     typed = {"one": "{count} ключ", "few": "<b>{count} ключа", "many": "{count} ключей"}
