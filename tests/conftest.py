@@ -1,14 +1,23 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from bot import registration
 from bot.outbox import pacing
 from bot.sandbox import Sandbox
+from bot.words import overrides
 from tests.support.conformance import check_call
 from tests.support.driver import Driver
 
 pytest_plugins = ["tests.support.plugin"]
+
+
+@pytest.fixture(autouse=True)
+def no_wordings_yet(monkeypatch):
+    """The process's copy of them starts empty and never ages, so counts of queries are exact."""
+    monkeypatch.setattr(overrides, "time", SimpleNamespace(monotonic=lambda: 0))
+    monkeypatch.setattr(overrides, "_copy", overrides._Copy(read_at=0, stamps={}))
 
 
 @pytest.fixture

@@ -28,7 +28,10 @@ def test_a_replaced_code_is_collected_only_once_its_holder_can_be_told(dibs, tel
     make_pool(codes=["OLD-1", "NEW-2"])
     dibs.say(ann := telegram.person(1), "/claim drop")
     if blocked:
-        dibs.post(ann.block(deliver=False))
+        block = ann.block(deliver=False)
+        # Within one second, a message beats a block.
+        block["my_chat_member"]["date"] += 1
+        dibs.post(block)
     claim = Claim.objects.get()
     said = operate(logged_in("ada", "Operator"), claim, "replace_code", code_id=claim.code_id)
     dibs.drain()

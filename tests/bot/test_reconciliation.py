@@ -35,7 +35,7 @@ def test_a_lost_payment_found_too_late_is_refunded(dibs, shop, ann, bob, time_ma
     dibs.drain()
     assert reconcile() == Report(read=3)
     assert (standing(shop.pool), shop.telegram.balance) == ({bob.id: "granted"}, PRICE)
-    assert told(ann, "will be refunded") == 1
+    assert told(ann, f"no slot is free for you.\nYou get your {PRICE} ⭐ back") == 1
 
 
 @pytest.mark.parametrize("payment_arrived", [True, False])
@@ -43,6 +43,7 @@ def test_a_lost_refund_frees_the_slot(dibs, shop, ann, payment_arrived):
     payment = ann.charge(shop.invoice(ann), deliver=False)
     if payment_arrived:
         dibs.post(payment)
+        dibs.drain()
     shop.telegram.refund(charge_id(payment), deliver=False)
     assert reconcile() == Report(read=2, refunds_found=1)
     dibs.drain()

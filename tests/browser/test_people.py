@@ -28,7 +28,7 @@ def test_find_a_person_on_a_phone_and_release_their_slot(
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
     page.get_by_role("link", name="Release").click()
-    expect(page.get_by_text("never given to anyone else")).to_be_visible()
+    expect(page.get_by_text("may have seen as theirs is retired")).to_be_visible()
     page.get_by_role("button", name="Release").click()
     expect(page.locator(".stake .badge")).to_have_text("released")
     assert standing(pool) == {}

@@ -64,7 +64,11 @@ def test_a_pool_whose_deadlines_raise_holds_up_no_other(dibs, time_machine, capl
     [("a bug\nDETAIL: a row", "a bug"), ("a\0b\ud800", "a b?")],
     ids=["two lines", "unstorable"],
 )
-def test_a_job_that_raises_shows_until_it_succeeds(registry, time_machine, register, said, shown):
+def test_a_job_that_raises_shows_until_it_succeeds(
+    registry, time_machine, monkeypatch, register, said, shown
+):
+    # The traceback quotes half a surrogate pair, which pytest-xdist cannot put in a report.
+    monkeypatch.setattr(jobs.logger, "disabled", True)
     ran, errors = [], [ValueError(said)]
 
     @register("a bad one")

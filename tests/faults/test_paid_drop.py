@@ -108,7 +108,7 @@ def test_the_stars_kept_are_those_of_the_granted_claims(deployment, telegram):
     # A refund has the id of its payment, and comes later in the list.
     account = {t["id"]: "kept" if "source" in t else "refunded" for t in telegram.transactions}
     assert dict(deployment.sql("SELECT charge_id, state FROM pools_payment")) == account
-    assert all(told(buyer, "will be refunded") == 1 for buyer in twice + late[:10])
+    assert all(told(buyer, f"You get your {PRICE} ⭐ back") == 1 for buyer in twice + late[:10])
     assert dibs.count("bot_seenupdate WHERE state = 'failed'") == 0
     assert all(telegram.fault_counts[name] for name in ("duplicate", "reorder", "lose_response"))
     assert "clean" in dibs.command("audit")

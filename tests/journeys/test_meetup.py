@@ -42,6 +42,9 @@ def test_freed_seats_go_down_the_waitlist(deployment, telegram):
     press(leaver, "Leave the waitlist", leaver.messages[0])
     for _ in range(2):
         press(seated[0], "Cancel", seated[0].messages[0])
+    question = hears(seated[0], "Give up your slot")
+    for _ in range(2):
+        press(seated[0], "Yes, give it up", question)
     offer = hears(decliner, "Accept it within 1 hour")
     newcomer = telegram.person(46)
     newcomer.say("/claim meetup")

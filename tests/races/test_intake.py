@@ -68,7 +68,7 @@ def test_racing_copies_of_a_press_all_get_the_one_answer(race, telegram):
     create_pool("keys", "test", capacity=1)
     recording.own_username()
     answers = race(*[partial(commit, channel_press(1, 7, "keys"))] * 7)
-    assert "You got it" in answers[0][0]["text"]
+    assert answers[0][0]["url"].endswith("?start=keys")
     assert answers == [answers[0]] * 7
 
 

@@ -55,6 +55,10 @@ def test_backup_and_restore(deployment, postgres, telegram):
     report = follow(deployment, "data.md", f"Restore {kind}")
     assert "Paused pools: keys, paid." in report and "Read 0 transactions" in report
     after = rows(deployment)
+    # A code that has a holder may have been shown since the backup.
+    for old, code in zip(before["pools_code"], after["pools_code"], strict=True):
+        assert bool(code["seen_at"]) == (code["state"] == "assigned")
+        code["seen_at"] = old["seen_at"]
     for table in (*RECORDS, "bot_supporttexts", "config_fingerprint"):
         assert after[table] == before[table] != []
     assert {message["state"] for message in after["bot_message"]} == {"unknown"}

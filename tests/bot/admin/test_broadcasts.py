@@ -114,7 +114,8 @@ def test_saving_twice_makes_one_draft(ann):
     ],
 )
 def test_the_preview_has_the_formatting_that_is_sent(ann, html):
-    assert f'"bubble">{html}</div>' in ann.post(f"{BROADCASTS}preview/", {"text": html}).text
+    preview = ann.post(f"{BROADCASTS}preview/", {"text": html}).text
+    assert f'"bubble" dir="auto">{html}</div>' in preview
 
 
 def test_the_page_shows_how_the_last_test_ended(ann, dibs, people):

@@ -77,11 +77,12 @@ def test_a_second_click_on_resend_sends_nothing_more(ann, dibs, telegram):
     page = page_of(holder(7))
     link = html.unescape(re.search(r'href="([^"]+)">Resend<', read(ann, page))[1])
     assert "will get it twice" in read(ann, link)
-    form = fields(ann, link)
+    form, in_another_tab = fields(ann, link), fields(ann, link)
     assert ann.post(link, form).url == page
     dibs.drain()
     assert Message.objects.get().state == "unknown"
-    assert "tried again since you saw it" in told(ann.post(link, form))
+    assert "sent twice" in told(ann.post(link, form))
+    assert "tried again since you saw it" in told(ann.post(link, in_another_tab))
     dibs.drain()
     assert len(telegram.calls_to("sendMessage")) == 2
 
