@@ -38,7 +38,7 @@ def params_of(post: Post) -> dict[str, Any]:
     return new_post(post.pool) | topic
 
 
-@jobs.sweep("post edits")
+@jobs.sweep("post edits", if_any=Post)
 def refresh_posts() -> None:
     """Queue an edit of each post whose pool has changed."""
     now = timezone.now()
@@ -54,7 +54,7 @@ def refresh_posts() -> None:
     jobs.for_each("post", stale, _refresh)
 
 
-@jobs.sweep("post wording")
+@jobs.sweep("post wording", if_any=Post)
 def reword_posts() -> None:
     """Go through the other posts, one edit for a chat at a time, so that no new post waits."""
     now = timezone.now()
@@ -73,7 +73,7 @@ def reword_posts() -> None:
         jobs.for_each("post", posts, reword)
 
 
-@jobs.sweep("refused edits")
+@jobs.sweep("refused edits", if_any=Post)
 def retry_refused_edits() -> None:
     now = timezone.now()
     refused = whole(Post.objects.filter(last_edit__state=State.FAILED, given_up_by=""))

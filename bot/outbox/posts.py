@@ -90,7 +90,7 @@ def give_up(post: Post, actor: str) -> None:
     cancel(Message.objects.filter(pk=post.last_edit_id or 0), "Its post was given up.")
 
 
-@jobs.sweep("opening posts")
+@jobs.sweep("opening posts", if_any=Post)
 def post_opened_pools() -> None:
     opened = Q(opens_at=None) | Q(opens_at__lte=timezone.now())
     open_pools = Pool.objects.unclosed().filter(opened, paused=False)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from django.core.management import CommandError
 from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db.models import Model
 from django.utils.module_loading import autodiscover_modules
 
 logger = logging.getLogger(__name__)
@@ -43,9 +44,17 @@ class PartlyFailed(Exception):
 _jobs: dict[str, Job] = {}
 
 
-def sweep(name: str) -> Callable[[F], F]:
-    """For what the passing of time changes. It must be quick, and make no network call."""
-    return chore(name, every=0)
+def sweep(name: str, *, if_any: type[Model] | None = None) -> Callable[[F], F]:
+    """For what the passing of time changes. It must be quick, and make no network call.
+
+    `if_any` spares an install that has no such row the building of a costly query, every second.
+    """
+
+    def register(run: F) -> F:
+        _jobs[name] = Job(name, lambda: (not if_any or if_any._default_manager.exists()) and run())
+        return run
+
+    return register
 
 
 def chore(name: str, *, every: int, needs_token: bool = False) -> Callable[[F], F]:
