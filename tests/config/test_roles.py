@@ -104,7 +104,7 @@ def test_a_viewer_can_change_nothing(used):
         paths += [url(model, "add"), url(model, "change", pk), url(model, "delete", pk)]
         for name in getattr(page, "operations", ()):
             paths += [url(model, "operate", pk, name), url(model, "operate_many", name)]
-        assert "<option" not in read(viewer, url(model, "changelist")), "a bulk action"
+        assert 'name="action"' not in read(viewer, url(model, "changelist")), "a bulk action"
     assert [path for path in paths if viewer.post(path).status_code != 403] == []
     assert everything_stored() == before
 
