@@ -104,7 +104,8 @@ def _set_menu(code: str, commands: list[dict[str, str]]) -> None:
     is_new = profile().menus.get(code) != commands
     if is_new:
         _store(menus=profile().menus | {code: None})
-    fetch("setMyCommands", commands=commands, **({"language_code": code} if code else {}))
+    language: dict[str, Any] = {"language_code": code} if code else {}
+    fetch("setMyCommands", commands=commands, **language)
     with transaction.atomic():
         _store(menus=profile().menus | {code: commands})
         if is_new and code:

@@ -39,9 +39,13 @@ def audience(broadcast: Broadcast) -> dict[str, Any]:
     }
 
 
+def _validate_text(text: str) -> None:
+    broadcasts.parse_text(text)
+
+
 @with_translations(
     text=forms.CharField(
-        label="Version", widget=forms.Textarea({"rows": 3}), validators=[broadcasts.parse_text]
+        label="Version", widget=forms.Textarea({"rows": 3}), validators=[_validate_text]
     )
 )
 class DraftForm(TranslatedForm):

@@ -115,8 +115,9 @@ def reword(
     for text in cleaned.values():
         check(phrase, text, language)
     change = {"forms": cleaned, "changed_by": actor, "changed_at": timezone.now()}
-    row = {"name": phrase.name, "language": language, "pool": pool}
-    wording, _ = Wording.objects.update_or_create(**row, defaults=change)
+    wording, _ = Wording.objects.update_or_create(
+        name=phrase.name, language=language, pool=pool, defaults=change
+    )
     _spread(phrase, pool)
     return wording
 
