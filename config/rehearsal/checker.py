@@ -6,8 +6,9 @@ Each check yields one line for each violation. None of them asks the code under 
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from config.rehearsal import drawchecker
 from config.rehearsal.records import Content, Records
-from config.rehearsal.stage import CODES, SEATS, WON
+from config.rehearsal.stage import CODES, POSTED, SEATS, WON
 
 Findings = dict[str, list[str]]
 # Characters: the error, and the last few frames before it.
@@ -91,9 +92,10 @@ def _applied_twice(records: Records) -> Iterator[str]:
         if count > (times := asked[person, pool, verb]):
             yield f"person {person} asked to {verb} in {pool} {times} times; it was done {count}"
 
-    # One message for each action, and one for each rise from the waitlist.
+    # One message for each action, and one for each rise from the waitlist or prize.
     causes = Counter(action.person for action in told.actions)
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
+    causes.update(entry.person for entry in records.draw.entries if entry.state == "granted")
     replies = Counter(m.content.chat_id for m in stored.messages if m.kind in ("news", "reply"))
     for person, extra in (replies - causes).items():
         yield f"person {person} was queued {extra} more messages than they gave cause for"
@@ -153,7 +155,7 @@ def _stranded(records: Records) -> Iterator[str]:
     for person in told.asked_again - unlucky:
         yield f"person {person} had to ask twice for their code, though no fault struck their chat"
     for post in records.posts:
-        if WON.keys().isdisjoint(post.leads_to):
+        if set(POSTED).isdisjoint(post.leads_to):
             yield f"a forward of this post has no link to its pool: {post.text!r}"
 
 
@@ -188,6 +190,9 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "work left unsettled": _unsettled,
     "wrong records": _wrong_records,
     "people left stranded": _stranded,
+    "entries lost or doubled": drawchecker.wrong_entries,
+    "wrong winners": drawchecker.wrong_winners,
+    "entrants told wrongly": drawchecker.wrongly_told,
     "calls that Telegram refused": _refused,
     "faults that did not happen": _missing_faults,
 }

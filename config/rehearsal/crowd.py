@@ -14,7 +14,7 @@ from typing import Literal
 from bot.sandbox import Person, Sandbox, links_in
 from bot.sandbox.apps import buttons
 from bot.sandbox.wire import Json
-from config.rehearsal.stage import CODES, FRIENDS, SEATS, WON
+from config.rehearsal.stage import CODES, FRIENDS, POSTED, SEATS, WON
 
 # More than Telegram's 100 connections, so that all of them are busy.
 AT_ONCE = 150
@@ -23,7 +23,7 @@ TURNS_BETWEEN = 300
 # Above 2**32, as real ids are.
 FIRST_ID = 7_000_000_000
 
-Verb = Literal["claim", "cancel", "greet", "consider"]
+Verb = Literal["claim", "cancel", "greet", "consider", "enter", "withdraw", "ask"]
 # Each item is one turn's updates. They are sent together and may overtake each other; the next
 # turn waits until all of them are acknowledged.
 Part = Iterator[list[Json]]
@@ -44,6 +44,8 @@ class Action:
 
 
 class Crowd:
+    first_id = FIRST_ID
+
     def __init__(
         self, sandbox: Sandbox, post: Json, people: int, seed: int, *, late_duplicates: bool = True
     ) -> None:
@@ -54,22 +56,15 @@ class Crowd:
         # Those whom a press took to the bot for a code, and those of them who had to ask again.
         self._collectors: list[Person] = []
         self.asked_again: set[int] = set()
+        # Those who have left the channel.
+        self.left: set[int] = set()
         self._by_update: dict[int, Action] = {}
         self._sandbox, self._late_duplicates = sandbox, late_duplicates
         self._channel = post["chat"]["id"]
         self._in_flight: list[tuple[Part, set[int]]] = []
-        parts: dict[Callable[[Person], Part], int] = {
-            self._follows_a_link: 2,
-            self._presses_in_the_channel: 4,
-            self._comes_from_a_forward: 1,
-            self._is_repeated_under_new_ids: 2,
-            self._cancels_at_once: 2,
-            self._cancels_and_claims_again: 1,
-            self._presses_and_cancels: 2,
-            self._cancels_by_button_and_returns: 1,
-        }
+        parts = self._parts()
         cast = random.Random(f"crowd {seed}").choices(list(parts), list(parts.values()), k=people)
-        self._line = deque(self._play(part, FIRST_ID + n) for n, part in enumerate(cast))
+        self._line = deque(self._play(part, self.first_id + n) for n, part in enumerate(cast))
 
     def advance(self, arrivals: int | None = None) -> bool:
         """Give people their turns. True once that many have come or, by default, all are done."""
@@ -96,6 +91,19 @@ class Crowd:
             if not any(WON[CODES] in message["text"] for message in person.messages):
                 self.asked_again.add(person.id)
                 self._line.append(self._uses_the_post(person, CODES))
+
+    def _parts(self) -> dict[Callable[[Person], Part], int]:
+        """Each with its weight in the cast."""
+        return {
+            self._follows_a_link: 2,
+            self._presses_in_the_channel: 4,
+            self._comes_from_a_forward: 1,
+            self._is_repeated_under_new_ids: 2,
+            self._cancels_at_once: 2,
+            self._cancels_and_claims_again: 1,
+            self._presses_and_cancels: 2,
+            self._cancels_by_button_and_returns: 1,
+        }
 
     def _play(self, part: Callable[[Person], Part], person_id: int) -> Part:
         self.arrived += 1
@@ -173,8 +181,7 @@ class Crowd:
         return self._note(Action(person.id, verb, pool), person.say(text, deliver=False))
 
     def _post(self, pool: str) -> Json:
-        codes, seats = self._sandbox.messages(self._channel)
-        return codes if pool == CODES else seats
+        return self._sandbox.messages(self._channel)[POSTED.index(pool)]
 
     def _tap_post(self, person: Person, pool: str) -> Json:
         post = self._post(pool)

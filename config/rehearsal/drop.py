@@ -1,10 +1,13 @@
-"""A rehearsal from start to end: the rush, the calm after it, and the records."""
+"""A rehearsal from start to end: the rush, the draw, the calm after them, and the records."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from config.rehearsal.crowd import Crowd
+from config.rehearsal.entrants import Entrants
 from config.rehearsal.faults import Faults
+from config.rehearsal.giveaway import Giveaway
 from config.rehearsal.records import (
     Records,
     read_posts,
@@ -17,6 +20,10 @@ from config.rehearsal.stage import Stage
 
 # Each look at the queue opens a connection and counts rows, which the senders should not feel.
 SETTLING_GLANCE_SECONDS = 0.25
+
+# One person enters the giveaway for this many in the drop. It has a prize for this many entrants.
+PEOPLE_AN_ENTRANT = 4
+ENTRANTS_A_PRIZE = 5
 
 # Called with what is going on, how much of it is done, and how much there is.
 Show = Callable[[str, int, int], None]
@@ -36,13 +43,12 @@ class Drop:
     def __init__(self, stage: Stage, plan: Plan, show: Show = lambda *_: None) -> None:
         self._stage, self._plan, self._show = stage, plan, show
         self._faults = Faults(stage, plan.faults)
-        self._crowd = Crowd(
-            stage.sandbox,
-            stage.open(plan.slots),
-            plan.people,
-            plan.seed,
-            late_duplicates="duplicate" in plan.faults,
-        )
+        entrants = math.ceil(plan.people / PEOPLE_AN_ENTRANT)
+        prizes = min(plan.slots, math.ceil(entrants / ENTRANTS_A_PRIZE))
+        post, late = stage.open(plan.slots, prizes), "duplicate" in plan.faults
+        self._crowd = Crowd(stage.sandbox, post, plan.people, plan.seed, late_duplicates=late)
+        self._entrants = Entrants(stage.sandbox, post, entrants, plan.seed, late_duplicates=late)
+        self._giveaway = Giveaway(stage, self._entrants, self._faults, prizes)
 
     def run(self) -> Records:
         for arrivals, strike in self._faults.begin(self._plan.people, self._plan.seed):
@@ -58,31 +64,36 @@ class Drop:
 
         def advance() -> bool:
             self._show("The crowd", self._crowd.finished, self._crowd.size)
-            return self._crowd.advance(arrivals)
+            entered = self._entrants.advance(arrivals and arrivals // PEOPLE_AN_ENTRANT)
+            return self._crowd.advance(arrivals) and entered
 
         return self._stage.wait(advance, lambda: len(self._stage.sandbox.acknowledged))
 
     def finish(self) -> Records:
-        """Let the work settle, stop the workers so that the records stand still, and read them."""
+        """Draw, let the work settle, stop the workers so that the records stand still, and read."""
         stage, deployment, sandbox = self._stage, self._stage.deployment, self._stage.sandbox
+        self._show("The draw", 0, 1)
+        self._giveaway.draw()
         self._settle()
         # A fault may have swallowed a code. With the faults over, asking again must bring it.
         sandbox.clear_faults()
         self._crowd.ask_again()
-        if self._crowd.asked_again:
-            self.rush()
+        self._entrants.ask_again()
+        self.rush()
+        self._giveaway.wait_for_the_post()
         last_message_id = self._settle()
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
         for worker in stage.workers:
             worker.stop()
         return Records(
             slots=self._plan.slots,
-            told=read_told(self._crowd, sandbox),
+            told=read_told(self._crowd, self._entrants, sandbox),
             stored=read_stored(deployment),
             received=read_received(sandbox),
             last_message_id=last_message_id,
             dead=[f"{process.command}\n{process.output[-2000:]}" for process in dead],
             faults=self._faults.counts(),
+            draw=self._giveaway.records(),
             posts=read_posts(sandbox),
             refusals=read_refusals(sandbox),
         )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 
 from bot.sandbox import Cut, Error, Stall
+from bot.sandbox.beacon import BeaconFault
 from config.rehearsal.stage import READ_TIMEOUT, Stage
 
 FAULTS = {
@@ -18,6 +19,8 @@ FAULTS = {
     "429": "sends answered 429",
     "5xx": "sends answered 5xx",
     "cut": "sends accepted, then cut off",
+    "kill-draw": "kill -9 of the workers, during the draw",
+    "beacon": "answers of a beacon that is down or lies",
 }
 NEEDS_POSTGRESQL = "drop-connections"
 # The sandbox's name for each fault of delivery, and the share of updates that draw it. Few
@@ -35,6 +38,7 @@ SENDS: dict[str, list[tuple[Error | Cut, float]]] = {
     "5xx": [(Error(500), 0.02), (Error(502, html=True, accepted=True), 0.02)],
     "cut": [(Cut(accepted=True), 0.05)],
 }
+BEACON_FAULTS: tuple[BeaconFault, ...] = ("down", "lying")
 # Each fault strikes once a round. Two rounds show that Dibs also survives a fault after one.
 FEWEST_ROUNDS = 2
 PEOPLE_A_ROUND = 1000
@@ -69,6 +73,24 @@ class Faults:
         random.Random(f"strikes {seed}").shuffle(strikes)
         return [(people * n // (len(strikes) + 1), each) for n, each in enumerate(strikes, 1)]
 
+    def kill_the_draw(self) -> None:
+        if "kill-draw" in self._names:
+            self._struck["kill-draw"] += all(worker.running for worker in self._stage.workers)
+            self._replace_workers()
+
+    def spoil_the_beacon(self) -> None:
+        """Until each fault has been given as an answer."""
+        beacon = self._sandbox.beacon
+        for fault in BEACON_FAULTS if "beacon" in self._names else ():
+            beacon.fault = fault
+            self._struck["beacon"] += self._wait_for_a_fetch()
+        beacon.fault = None
+
+    def _wait_for_a_fetch(self) -> bool:
+        requests = self._sandbox.beacon.requests
+        before = len(requests)
+        return self._stage.wait(lambda: len(requests) > before)
+
     def counts(self) -> dict[str, int]:
         """How often each requested fault happened."""
         happened = Counter(self._struck)
@@ -92,9 +114,12 @@ class Faults:
         before = counts["stall"]
         self._sandbox.fail("sendMessage", Stall(READ_TIMEOUT, accepted=True))
         self._stage.wait(lambda: counts["stall"] > before or self._is_idle())
+        self._struck["kill-worker"] += counts["stall"] > before
+        self._replace_workers()
+
+    def _replace_workers(self) -> None:
         for worker in self._stage.workers:
             worker.kill()
-        self._struck["kill-worker"] += counts["stall"] > before
         self._stage.start_workers()
 
     def _drop_connections(self) -> None:

@@ -9,6 +9,7 @@ from bot.sandbox import Sandbox, links_in
 from bot.sandbox.links import start_payload
 from config.rehearsal.crowd import Action, Crowd
 from config.rehearsal.deployment import Deployment
+from config.rehearsal.giveaway import DrawRecords
 from config.rehearsal.stage import CHANNEL, CODES, WON
 from pools.models import Holder
 
@@ -79,6 +80,7 @@ class Told:
 class Stored:
     # Each update's id and, if it failed, its traceback.
     updates: list[tuple[int, str]]
+    # The giveaway's claims are in its own records.
     claims: list[ClaimRow]
     # In the ledger's order.
     events: list[EventRow]
@@ -98,13 +100,14 @@ class Records:
     # Processes that ended without being asked to.
     dead: list[str]
     faults: dict[str, int]
+    draw: DrawRecords
     # Every text that a post of the channel has had.
     posts: list[PostText] = field(default_factory=list)
     # The method and the reason of each call that Telegram's rules refused.
     refusals: list[tuple[str, str]] = field(default_factory=list)
 
 
-def read_told(crowd: Crowd, sandbox: Sandbox) -> Told:
+def read_told(crowd: Crowd, entrants: Crowd, sandbox: Sandbox) -> Told:
     answers = {
         query_id: {"".join(_answer(answer)) for answer in history}
         for query_id, history in sandbox.answer_history.items()
@@ -123,19 +126,20 @@ def read_told(crowd: Crowd, sandbox: Sandbox) -> Told:
                 if found:
                     wins.add(Win(person, pool, rest.partition("\n")[0]))
     acknowledged = set(sandbox.acknowledged)
-    return Told(crowd.actions, acknowledged, answers, wins, first_answers, crowd.asked_again)
+    actions = crowd.actions + entrants.actions
+    return Told(actions, acknowledged, answers, wins, first_answers, crowd.asked_again)
 
 
 def read_stored(deployment: Deployment) -> Stored:
     claims = deployment.sql("""
         SELECT h.key, p.slug, c.state, coalesce(k.value, '') FROM pools_claim c
         JOIN pools_holder h ON h.id = c.holder_id JOIN pools_pool p ON p.id = c.pool_id
-        LEFT JOIN pools_code k ON k.id = c.code_id
+        LEFT JOIN pools_code k ON k.id = c.code_id WHERE NOT p.is_draw
     """)
     events = deployment.sql("""
         SELECT h.key, p.slug, e.kind, e.reason, e.taken_change FROM pools_event e
         JOIN pools_holder h ON h.id = e.holder_id JOIN pools_pool p ON p.id = e.pool_id
-        ORDER BY e.id
+        WHERE NOT p.is_draw ORDER BY e.id
     """)
     messages = deployment.sql(
         "SELECT id, kind, state, chat_id, CAST(params AS text) FROM bot_message"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from config.rehearsal.checker import Findings
 from config.rehearsal.faults import FAULTS
 from config.rehearsal.records import Records
+from config.rehearsal.stage import GIVEAWAY
 
 # Enough to see a pattern. One broken guard can yield thousands.
 EXAMPLES = 5
@@ -16,6 +17,7 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     yield "\nThe drop"
     yield _figure(len(told.acknowledged), "updates acknowledged")
     claims = Counter(f"{claim.pool} {claim.state}" for claim in stored.claims)
+    claims.update(f"{GIVEAWAY} {entry.state}" for entry in records.draw.entries)
     messages = Counter(f"messages {message.state}" for message in stored.messages)
     for name, count in (*sorted(claims.items()), *sorted(messages.items())):
         yield _figure(count, name)

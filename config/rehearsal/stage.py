@@ -1,4 +1,4 @@
-"""What a rehearsal runs on: a server, workers, two pools and their posts in a channel."""
+"""What a rehearsal runs on: a server, workers, three pools and their posts in a channel."""
 
 import threading
 import time
@@ -10,15 +10,19 @@ from bot.sandbox.wire import Json
 from config.rehearsal.deployment import Deployment, Server
 from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
 
-# Seats can be cancelled and have a waitlist. Codes sell out. Both are posted in the channel.
-SEATS, CODES = "seats", "codes"
+# Seats can be cancelled and have a waitlist. Codes sell out. The giveaway is for the channel's
+# members. All are posted there, in this order.
+POSTED = CODES, SEATS, GIVEAWAY = "codes", "seats", "giveaway"
 CHANNEL = -1001000000002
 # Where people forward the channel's posts. The bot is not in it.
 FRIENDS = -1001000000004
 # How news of a slot reads, whatever the operator has made of the bot's templates.
 WON = {SEATS: "Seat won.", CODES: "Code won: "}
+PRIZE = "Prize won: "
 # A killed worker's messages stay leased for this plus the margin, and a rehearsal waits that out.
 READ_TIMEOUT = 5
+# Seconds. The worker asks for no round before its time.
+DRAW_DELAY = 1
 # Far above Telegram's 30 a second, at which a large crowd's replies would take an hour.
 SEND_RATE = 1000
 # Telegram waits up to two minutes between deliveries; this makes it about two seconds.
@@ -48,6 +52,9 @@ class Stage:
         self.workers: list[Process] = []
         sandbox.retry_scale = RETRY_SCALE
         deployment.env.update(
+            DIBS_BEACON_KEY=sandbox.beacon.key,
+            DIBS_BEACON_URL=sandbox.beacon_url,
+            DIBS_DRAW_DELAY=str(DRAW_DELAY),
             PUBLIC_URL=f"http://{LOOPBACK}:{self._port}",
             TELEGRAM_API_URL=sandbox.url,
             TELEGRAM_BOT_TOKEN=sandbox.token,
@@ -55,25 +62,30 @@ class Stage:
             TELEGRAM_SEND_RATE=str(SEND_RATE),
         )
 
-    def open(self, slots: int) -> Json:
+    def open(self, slots: int, prizes: int = 1) -> Json:
         """Set a migrated deployment up as an operator would, and return the post of the codes."""
-        codes = self.deployment.folder / "codes.txt"
-        codes.write_text("".join(f"KEY-{number}\n" for number in range(slots)))
         self.sandbox.add_chat(CHANNEL)
         self.sandbox.add_chat(FRIENDS, "supergroup")
         self.sandbox.set_bot_status(FRIENDS, "left", deliver=False)
         self.run(
             "createpool", SEATS, f"--capacity={slots}", "--waitlist", "--win-message", WON[SEATS]
         )
-        self.run("createpool", CODES, f"--codes={codes}", "--win-message", WON[CODES] + "{code}")
-        for pool in (CODES, SEATS):
+        self._create_with_codes(CODES, slots, WON[CODES])
+        terms = ("--draw", "--closes=2037-01-01T00:00", f"--require-chat={CHANNEL}")
+        self._create_with_codes(GIVEAWAY, prizes, PRIZE, *terms)
+        for pool in POSTED:
             self.run("announce", pool, f"--chat={CHANNEL}")
         self.run("setwebhook")
         self.start_server()
         self.start_workers()
-        if not self.wait(lambda: len(self.sandbox.messages(CHANNEL)) == len(WON)):
+        if not self.wait(lambda: len(self.sandbox.messages(CHANNEL)) == len(POSTED)):
             raise ScratchError(f"The channel's posts were not sent:\n{self.workers[0].output}")
         return self.sandbox.messages(CHANNEL)[0]
+
+    def _create_with_codes(self, pool: str, count: int, news: str, *flags: str) -> None:
+        file = self.deployment.folder / f"{pool}.txt"
+        file.write_text("".join(f"{pool.upper()}-{number}\n" for number in range(count)))
+        self.run("createpool", pool, f"--codes={file}", "--win-message", news + "{code}", *flags)
 
     def run(self, *arguments: str) -> None:
         self.pause(0)

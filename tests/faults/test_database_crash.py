@@ -45,5 +45,7 @@ def test_a_rush_survives_a_crash_of_postgresql(tmp_path):
         drop.rush()
         records = drop.finish()
 
-    assert deployment.processes == started
+    *lasting, closing_the_giveaway = deployment.processes
+    assert lasting == started
+    assert "drawnow" in closing_the_giveaway.command
     assert {name: found for name, found in check(records).items() if found} == {}

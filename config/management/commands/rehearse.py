@@ -48,7 +48,7 @@ class Command(commands.Command):
             self.stdout.write(f"{NEEDS_POSTGRESQL} does not apply: SQLite has no connections.")
         self.stdout.write(
             f"Rehearsing on a scratch {DATABASES[database]} database: {people:,} people, "
-            f"two pools of {slots:,} slots, seed {seed}."
+            f"two pools of {slots:,} slots and a giveaway, seed {seed}."
         )
         started = time.monotonic()
         records = _rehearse(Plan(people, slots, seed, faults), database)

@@ -12,7 +12,7 @@ from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, Faults
 from config.rehearsal.records import Answer, ClaimRow, EventRow, Win, read_posts, read_refusals
-from config.rehearsal.stage import CHANNEL, CODES, SEATS, Stage
+from config.rehearsal.stage import CHANNEL, CODES, POSTED, SEATS, Stage
 from tests.bot.sandbox.rig import Client, keyboard
 
 pytestmark = pytest.mark.postgresql
@@ -51,7 +51,17 @@ def test_a_drop_keeps_every_promise_under_every_fault(rehearsed):
     assert {win.pool for win in rehearsed.told.wins} == {SEATS, CODES}
     # The posts were sent, and edited as the pools filled.
     assert len(rehearsed.posts) > 2
-    assert {pool for post in rehearsed.posts for pool in post.leads_to} == {SEATS, CODES}
+    assert {pool for post in rehearsed.posts for pool in post.leads_to} == {*POSTED}
+
+
+def test_the_giveaway_met_every_kind_of_entrant(rehearsed):
+    draw = rehearsed.draw
+    assert {entry.state for entry in draw.entries} >= {"granted", "lost", "released"}
+    assert len(draw.proof["winners"]) == draw.prizes == 20
+    assert rehearsed.faults["kill-draw"] == rehearsed.faults["beacon"] == 2
+    assert draw.left
+    in_time = {entry.person for entry in draw.entries}.intersection(draw.latecomers)
+    assert 0 < len(in_time) < len(draw.latecomers)
 
 
 def claims(records, pool, state):
@@ -114,6 +124,27 @@ def send_to_the_channel(records, **content):
     records.refusals += read_refusals(sandbox)
 
 
+def entry(records, state):
+    return next(each for each in records.draw.entries if each.state == state)
+
+
+def add_an_entry(records, **changes):
+    records.draw.entries.append(entry(records, "lost")._replace(**changes))
+
+
+def swap_a_winner(records):
+    entries, loser = records.draw.entries, entry(records, "lost")
+    entries[entries.index(loser)] = loser._replace(state="granted")
+
+
+def leave_a_winner_untold(records):
+    winner = entry(records, "granted").person
+    records.told.actions.append(Action(winner, "enter", "giveaway"))
+    records.draw.asked.add(winner)
+    records.stored.messages[:] = [m for m in records.stored.messages if m.state != "unknown"]
+
+
+ENTRIES, WINNERS, TOLD = "entries lost or doubled", "wrong winners", "entrants told wrongly"
 # The figure that must rise, words from its finding, and how to falsify the records.
 FALSIFICATIONS = [
     (
@@ -205,6 +236,23 @@ FALSIFICATIONS = [
         "can't parse entities",
         lambda r: send_to_the_channel(r, entities=[{"type": "bold", "offset": 0, "length": 9}]),
     ),
+    (ENTRIES, "has 2 entries", lambda r: add_an_entry(r, ticket=9999)),
+    (ENTRIES, "2 people have ticket", lambda r: add_an_entry(r, person=STRANGER)),
+    (ENTRIES, "not theirs", lambda r: r.draw.tickets[entry(r, "lost").person].add(9999)),
+    (ENTRIES, "missing from the seal", lambda r: r.draw.proof["tickets"].pop()),
+    (ENTRIES, "withdrawn", lambda r: r.draw.proof["tickets"].append(entry(r, "released").ticket)),
+    (WINNERS, "never took place", lambda r: r.draw.proof.update(signature=None)),
+    (WINNERS, "its tickets give", lambda r: r.draw.proof["tickets"].pop()),
+    (WINNERS, "the beacon gives", lambda r: setattr(r.draw, "signature", "00" * 48)),
+    (WINNERS, "has no prize", lambda r: r.draw.entries.remove(entry(r, "granted"))),
+    (WINNERS, "holds a prize and lost", swap_a_winner),
+    (WINNERS, "holds a prize and lost", lambda r: r.draw.left.add(entry(r, "granted").person)),
+    (WINNERS, "does not show", lambda r: setattr(r.draw, "post", "Entries: 100")),
+    (TOLD, "was sent []", lambda r: r.draw.codes[entry(r, "granted").person].clear()),
+    (TOLD, "'AGAIN']", lambda r: r.draw.codes[entry(r, "granted").person].append("AGAIN")),
+    (TOLD, "told of a prize", lambda r: r.draw.codes[entry(r, "lost").person].append("KEY")),
+    (TOLD, "did not ask for", lambda r: r.draw.queued.update([entry(r, "lost").person] * 4)),
+    (TOLD, "had to ask", leave_a_winner_untold),
     ("faults that did not happen", "cut never happened", lambda r: r.faults.update(cut=0)),
 ]
 
