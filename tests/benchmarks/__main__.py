@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import checkouts, console, draws, intake, sending
+from tests.benchmarks import checkouts, console, draws, entries, intake, sending
 from tests.benchmarks.rig import open_rig
 
 BENCHMARKS = {
@@ -20,6 +20,7 @@ BENCHMARKS = {
     "rate": sending.send_rate,
     "versions": sending.send_rate_of_versions,
     "latency": sending.send_latency,
+    "entries": entries.beside_winners,
     "draw": draws.a_million_entries,
     "console": console.pages,
 }
