@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from pools import claiming
 from tests.browser.test_pools import log_in
+from tests.pools.api.caller import at_once
 
 pytestmark = pytest.mark.once
 
@@ -28,7 +29,8 @@ def test_make_a_giveaway_draw_it_and_look_up_a_ticket(
         claiming.claim_slot(giveaways.pool, holder, "holder")
     page.get_by_role("button", name="Close and draw now").click()
     expect(page.get_by_text("Sealing the entries")).to_be_visible()
-    (winner,) = giveaways.draw()
+    # Fetching the round needs a thread in which Playwright's event loop is not running.
+    ((winner,),) = at_once([giveaways.draw])
     expect(page.locator(".picks")).to_contain_text(f"#{winner}")
 
     page.get_by_role("link", name="Public page").click()
