@@ -2,8 +2,10 @@
 
 import io
 import json
+from datetime import timedelta
 
 from axes.models import AccessAttempt
+from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.sessions.backends.db import SessionStore
@@ -20,9 +22,11 @@ from config.deployment import background
 from config.deployment.agreement import join_deployment
 from pools import photos
 from pools.api import keys
+from pools.claiming import claim_slot
 from pools.designs import change_design
+from pools.draws import awarding, running, sealing
 from pools.lifecycle import create_pool
-from pools.models import ApiKey
+from pools.models import ApiKey, Draw
 from pools.payments import Charge, record_payment
 
 AWKWARD = 'Zoë 🎟 \\N \\\\ "quoted"\ttab\r\nline'
@@ -40,6 +44,16 @@ for number in (1, 2**40):
         intake.submit(parse_update(json.dumps(person.say(text)).encode())).result()
 intake.close()
 record_payment(Charge("charge", "tg:1", 5, "XTR", timezone.now(), None), "command")
+settings.DIBS_BEACON_KEY = telegram.beacon.key
+closes_at = timezone.now() + timedelta(days=1)
+giveaway = create_pool("giveaway", "command", capacity=1, is_draw=True, closes_at=closes_at)
+for customer in ("ann", "bob"):
+    claim_slot(giveaway, customer, "command")
+sealing.seal(sealing.close_now(giveaway, "command"))
+draw = Draw.objects.get()
+awarding.rank(draw, telegram.beacon.signature(draw.round))
+while running.step(draw.pk):
+    pass
 Image.effect_noise((64, 64), 100).save(noise := io.BytesIO(), "PNG")
 change_design(pool, "command", photo_id=photos.store(io.BytesIO(noise.getvalue())), text=AWKWARD)
 posts.announce(pool, -1001000000001, "command")
