@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from pools.draws import algorithm, lists, quicknet, results
+from pools.draws import algorithm, lists, progress, quicknet, results
 from pools.errors import Refused
-from pools.models import Draw, DrawPage, Event, Pool
+from pools.models import Draw, DrawPage, Pool
 
 Of = DrawPage.Of
 TEST_BEACON = "a test beacon, not drand's quicknet: whoever holds its key can foresee the result"
@@ -22,8 +22,6 @@ def head_of(pool: Pool) -> dict[str, Any]:
     draw = results.draw_of(pool)
     if not draw or not draw.digest:
         raise Refused(f"The entries of {pool.slug} have not been sealed, so there is no proof.")
-    # Not asked by pool, so that no planner can prefer to walk all of its entries.
-    restores = Event.objects.filter(kind=Event.Kind.RESTORED, claim=None).values_list("pool", "at")
     return {
         "pool": pool.slug,
         "stage": results.stage_of(pool, draw).value,
@@ -36,14 +34,15 @@ def head_of(pool: Pool) -> dict[str, Any]:
         "round_at": _in_utc(results.round_time(draw)),
         **_result(draw),
         "called_off_at": _in_utc(pool.called_off_at),
-        "restored_at": [_in_utc(at) for pool_id, at in sorted(restores) if pool_id == pool.pk],
+        "restored_at": [_in_utc(at) for at in progress.restored_at(pool)],
     }
 
 
 def _result(draw: Draw) -> dict[str, Any]:
     if not draw.signature:
         return {"signature": None, "randomness": None, "winners": [], "passed_over": []}
-    passed = dict(results.passed_over(draw.pool).values_list("claim__ticket", "reason"))
+    picks = results.passed_over(draw.pool).values_list("claim__ticket", "reason")
+    passed = {ticket: reason for ticket, reason in picks if ticket}
     head = lists.stretch(draw, Of.ORDER, 0, draw.prizes + len(passed))
     return {
         "signature": draw.signature,
