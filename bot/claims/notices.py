@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
@@ -55,25 +55,60 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
 def catch_up(contacts: Sequence[Contact]) -> None:
     """Tell people who can be reached again, or at last, what they won or lost meanwhile."""
     chats = {contact.pk: contact.chat_id for contact in contacts}
-    arrived = Message.objects.exclude(state__in=[Message.State.CANCELLED, Message.State.FAILED])
-    newer = Claim.objects.filter(holder=OuterRef("holder"), pool=OuterRef("pool"))
-    untold = Event.objects.filter(
-        ~Exists(arrived.filter(claim=OuterRef("claim"), created_at__gte=OuterRef("at"))),
-        ~Exists(arrived.filter(payment=OuterRef("payment"), kind=Message.Kind.NEWS)),
-        ~Exists(newer.filter(pk__gt=OuterRef("claim"))),
-        holder__in=list(chats),
-        kind__in=[Kind.RELEASED, Kind.EXPIRED, Kind.REFUND_OWED],
-        # The news of anything older may have been sent and pruned.
-        at__gt=timezone.now() - settings.KEEP_MESSAGES,
-    ).exclude(actor="holder")
-    events = [event for event in untold.order_by("pk") if _is_news(event)]
+    events = [event for event in _untold(list(chats)) if _is_news(event)]
     for holder_id in {event.holder_id for event in events if event.holder_id}:
         theirs = [event for event in events if event.holder_id == holder_id][-MAX_CAUGHT_UP:]
-        tidy_earlier_cards([event.claim for event in theirs if event.claim])
-        enqueue([_notice(event, chats[holder_id], {}) for event in theirs])
+        claims = [event.claim for event in theirs if event.claim]
+        collect(claims)
+        tidy_earlier_cards(claims)
+        enqueue([_late_notice(event, chats[holder_id]) for event in theirs])
     prizes = untold_prizes(list(chats))
     collect(prizes)
     enqueue([_news(each, chats[each.holder_id], card_of(each, Occasion.NEWS)) for each in prizes])
+
+
+def _untold(holder_ids: list[int]) -> QuerySet[Event]:
+    lost = [Message.State.CANCELLED, Message.State.FAILED]
+    # One that an operator has given up or resent may have arrived, whatever became of it then.
+    arrived = Message.objects.filter(~Q(state__in=lost) | Q(decisions__isnull=False))
+    newer = Claim.objects.filter(holder=OuterRef("holder"), pool=OuterRef("pool"))
+    later = Event.objects.filter(claim=OuterRef("claim"), pk__gt=OuterRef("pk"))
+    ended = Q(kind__in=[Kind.RELEASED, Kind.EXPIRED]) & ~Q(actor="holder")
+    # An older Dibs did not note which payment such news was about.
+    unnamed = Q(payment=None, claim=None, created_at__gte=OuterRef("at"))
+    refund_news = arrived.filter(
+        Q(payment=OuterRef("payment")) | unnamed,
+        chat_id=OuterRef("holder__contact__chat_id"),
+        kind=Message.Kind.NEWS,
+    )
+    refunded = Q(~Exists(refund_news), kind=Kind.REFUND_OWED)
+    won = Q(
+        ~Exists(later.filter(kind__in=ABOUT_A_CLAIM)),
+        # Whoever won by a press in a channel was given a link, and gets the card by following it.
+        ~Q(actor="holder", reason="") | Exists(Message.objects.filter(claim=OuterRef("claim"))),
+        kind__in=[*Claim.TAKING, Kind.CODE_REPLACED],
+        pool__called_off_at=None,
+        # Prizes are found by their picks.
+        claim__ticket=None,
+    )
+    return Event.objects.filter(
+        ended | refunded | won,
+        ~Exists(arrived.filter(claim=OuterRef("claim"), created_at__gte=OuterRef("at"))),
+        ~Exists(newer.filter(pk__gt=OuterRef("claim"))),
+        holder__in=holder_ids,
+        # The news of anything older may have been sent and pruned.
+        at__gt=timezone.now() - settings.KEEP_MESSAGES,
+    ).order_by("pk")
+
+
+def _late_notice(event: Event, chat_id: int) -> Message:
+    """The clock of an offer or a hold is running, so it names its end and not its length."""
+    claim = event.claim
+    if claim and claim.state == Claim.State.HELD:
+        return invoice_for(claim, chat_id, first=False)
+    if claim and claim.state == Claim.State.OFFERED:
+        return _news(claim, chat_id, card_of(claim, Occasion.LOOKED_UP))
+    return _notice(event, chat_id, {})
 
 
 def _is_news(event: Event) -> bool:
