@@ -70,7 +70,7 @@ def ticket_notes(claims: Iterable[Claim]) -> dict[int, str]:
     for claim in claims:
         if claim.ticket:
             by_pool[claim.pool].append(claim)
-    notes = {}
+    notes: dict[int, str] = {}
     for pool, entries in by_pool.items():
         found = results.results_of(pool, entries)
         notes |= {claim.pk: f"Ticket #{claim.ticket}{_fate(found[claim.pk])}" for claim in entries}
