@@ -28,7 +28,8 @@ def hurry(events: Sequence[Event], **kwargs: Any) -> None:
 
 
 def _naming(holder: Holder) -> QuerySet[Post]:
-    won = holder.claims.filter(pick__won_at__isnull=False, pool__show_winners=True)
+    """Whatever `show_winners` says now: it may have been switched off since."""
+    won = holder.claims.filter(pick__isnull=False)
     return Post.objects.filter(pool__in=won.values("pool"))
 
 

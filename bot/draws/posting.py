@@ -37,10 +37,12 @@ def details(voice: Voice, pool: Pool) -> Html:
         shut = [availability(voice, pool)] if pool.shut_because(now) else []
         return _stacked([*lines, *shut, *terms(voice, pool)])
     seal = _seal(voice, draw)
-    if not (draw and draw.drawn_at):
+    count = results.winners(pool).count() if draw and draw.drawn_at else 0
+    # With nobody holding a prize, one may yet be on its way to a reserve.
+    if not (count or (draw and draw.stage == Draw.Stage.DRAWN)):
         phrase = giveaways.DELAYED if _is_late(pool, draw, now) else giveaways.UNDER_WAY
         return _stacked([*lines, voice.line(phrase), *_to_winners(voice, pool), *seal])
-    if not (count := results.winners(pool).count()):
+    if not count:
         return _stacked([*lines, voice.line(giveaways.NO_WINNERS), *seal])
     lines += [Html(""), voice.line(giveaways.WINNERS)]
     below = [Html(""), _collecting(voice, pool), *seal]
