@@ -29,6 +29,7 @@ TICKET = re.compile(r"\D*(\d+(?:[\s,.'’٬]\d{3})*)\D*")
 LABELS = {
     "entries": public.ENTRIES,
     "prizes": public.PRIZES,
+    "removed": public.BANNED,
     "enter": public.ENTER,
     "winners": public.WINNERS,
     "passed_over": public.PASSED_OVER,
@@ -84,6 +85,7 @@ def context_of(pool: Pool, language: str, typed: str) -> dict[str, Any]:
         "reload": _reload_after(stage, draw, now),
         "entries": voice.show("count", {"count": pool.entries}),
         "prizes": voice.show("count", {"count": draw.prizes if draw else pool.capacity}),
+        "removed": draw and draw.removed and voice.show("count", {"count": draw.removed}),
         "link": is_open and identity.deep_link(identity.profile().username, pool.slug),
         "max_typed": MAX_TYPED,
         "lookup": _look_up(voice, pool, typed) if typed.strip() else None,
@@ -134,10 +136,13 @@ def _reload_after(stage: Draw.Stage, draw: Draw | None, now: datetime) -> int | 
 def _look_up(voice: Voice, pool: Pool, typed: str) -> dict[str, Any]:
     ticket = ticket_in(typed)
     result = results.result_of(pool, ticket or 0)
+    is_out = result.fate is Fate.WITHDRAWN
+    was_removed = is_out and results.removed(pool).filter(ticket=ticket).exists()
+    phrase = public.BANNED if was_removed else FATES[result.fate]
     return {
         "ticket": ticket,
         "fate": result.fate.value,
-        "text": voice.plain(FATES[result.fate], place=result.reserve),
+        "text": voice.plain(phrase, place=result.reserve),
         "reason": result.reason and _reason(voice, result.reason),
     }
 

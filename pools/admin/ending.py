@@ -16,7 +16,9 @@ class EndingAdmin(StockAdmin):
         "Withdraw unused codes",
         warning="The codes that nobody has are deleted, and the capacity falls by as many. "
         "Export them first if you want to keep them.",
-        when=lambda pool: pool.uses_codes and pool.remaining and not pool.sealed,
+        when=lambda pool: (
+            pool.uses_codes and pool.remaining and (pool.stock_in_doubt or not pool.sealed)
+        ),
         danger=True,
     )
     def withdraw(self, request: HttpRequest, pool: Pool) -> str:

@@ -157,8 +157,8 @@ class PoolAdmin(DrawingAdmin):
             **super().page_context(request, pool),
             **_figures(request, pool),
             "exports": self.exports_for(request, pool),
-            "takes_codes": (pool.uses_codes or not pool.capacity)
-            and not (pool.called_off_at or pool.sealed),
+            "takes_codes": (pool.uses_codes or not (pool.capacity or pool.sealed))
+            and not pool.called_off_at,
         }
 
     # The form

@@ -26,6 +26,7 @@ def head_of(pool: Pool) -> dict[str, Any]:
         "pool": pool.slug,
         "stage": results.stage_of(pool, draw).value,
         "prizes": draw.prizes,
+        "removed": draw.removed,
         "digest": draw.digest,
         "sealed_at": _in_utc(draw.sealed_at),
         "beacon": "drand quicknet" if draw.public_key == quicknet.PUBLIC_KEY else TEST_BEACON,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from pools.draws import lists, quicknet
-from pools.models import Claim, Draw, DrawPage, Pick, Pool
+from pools.models import Claim, Draw, DrawPage, Event, Pick, Pool
 
 Stage = Draw.Stage
 MAX_TICKET = 2**31 - 1
@@ -65,6 +65,13 @@ def winners(pool: Pool) -> QuerySet[Claim]:
 def passed_over(pool: Pool) -> QuerySet[Pick]:
     picks = Pick.objects.filter(draw__pool=pool).exclude(reason="")
     return picks.select_related("claim").order_by("place")
+
+
+def removed(pool: Pool) -> QuerySet[Claim]:
+    """The entries that are out of the draw, and not by their holders' own wish."""
+    endings = Event.objects.filter(claim=OuterRef("pk"), kind=Event.Kind.RELEASED).order_by("-pk")
+    out = pool.claims.filter(state=Claim.State.RELEASED, pick=None)
+    return out.alias(ended_by=Subquery(endings.values("actor")[:1])).exclude(ended_by="holder")
 
 
 def result_of(pool: Pool, ticket: int) -> TicketResult:

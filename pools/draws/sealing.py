@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from pools.actions import importing
 from pools.books import Books, open_books
-from pools.draws import algorithm, lists, quicknet
+from pools.draws import algorithm, lists, quicknet, results
 from pools.errors import Refused
 from pools.models import Claim, Draw, DrawPage, Event, Pool
 
@@ -78,13 +78,14 @@ def seal(draw: Draw) -> None:
     tickets = _valid_tickets(draw.pool)
     digest = algorithm.digest_of(draw.pool.slug, draw.prizes, tickets)
     lists.store(draw, DrawPage.Of.TICKETS, tickets)
+    removed = results.removed(draw.pool).count()
     delay = timedelta(seconds=settings.DIBS_DRAW_DELAY)
     with transaction.atomic(), open_books(draw.pool_id, "draw") as books:
         draw = books.pool.draw
         # Only these two can have changed a claim while the tickets were read.
         if draw.stage != Draw.Stage.SEALING or books.pool.called_off_at:
             return
-        draw.stage, draw.digest = Draw.Stage.SEALED, digest
+        draw.stage, draw.digest, draw.removed = Draw.Stage.SEALED, digest, removed
         draw.sealed_at, draw.public_key = timezone.now(), settings.DIBS_BEACON_KEY
         draw.round = quicknet.first_round_from(draw.sealed_at + delay)
         draw.due_at = quicknet.time_of(draw.round)

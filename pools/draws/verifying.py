@@ -36,6 +36,7 @@ class Proof(BaseModel):
     passed_over: list[PassedOver] = Field(fail_fast=True)
     # These decide nothing.
     stage: str | None = None
+    removed: StrictInt = Field(default=0, ge=0)
     public_key: str | None = None
     sealed_at: AwareDatetime | None = None
     round_at: AwareDatetime | None = None

@@ -35,6 +35,8 @@ class Draw(models.Model):
     digest = models.CharField(max_length=64, blank=True)
     round = models.PositiveBigIntegerField(null=True, blank=True)
     public_key = models.CharField(max_length=192, blank=True)
+    # How many entries the organiser took out before the seal. Written with it.
+    removed = models.PositiveIntegerField(default=0, db_default=0)
     signature = models.CharField(max_length=96, blank=True)
     # When every prize first had its winner, or the entries ran out.
     drawn_at = models.DateTimeField(null=True, blank=True)

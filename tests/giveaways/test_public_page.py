@@ -72,7 +72,7 @@ def test_only_a_test_key_is_called_a_test(giveaways, settings):
 def test_a_ticket_is_told_its_fate(giveaways):
     giveaways.make(6)
     giveaways.release(6)
-    assert "#6 This ticket was withdrawn" in seen(ticket="6")
+    assert "#6 Excluded by the organiser" in seen(ticket="6")
     assert "#5 This ticket is in the draw" in seen(ticket="5")
     for typed in ("7", "0", "9" * 30, "nine", "\0", "1" * 5000):
         assert "There is no ticket with that number" in seen(ticket=typed)

@@ -49,6 +49,8 @@ def _report(proof: verifying.Proof, key: str) -> Iterator[str]:
     if key != quicknet.PUBLIC_KEY:
         yield "It was made under another key than drand quicknet's, so it proves no fairness."
     yield f"Tickets: {len(proof.tickets):,}. Prizes: {proof.prizes:,}."
+    if proof.removed:
+        yield f"Entries that the organiser removed before the seal: {proof.removed:,}."
     shown = ", ".join(map(str, proof.winners[:WINNERS_SHOWN])) or "none"
     more = len(proof.winners) - WINNERS_SHOWN
     yield f"Winners: {shown}{f' and {more:,} more' if more > 0 else ''}."
