@@ -144,14 +144,17 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             raise PermissionDenied
         if not (row := self.get_object(request, object_id)):
             return redirect(self.url("changelist"))
-        query = Scope(row.language, row.pool).query
+        scope = Scope(row.language, row.pool)
         if row.name not in all_phrases():
             messages.info(request, f"The bot no longer has the text {row.name}.")
-            return redirect(f"{self.url('changelist')}?{query}")
-        return redirect(f"{self.url('text', row.name)}?{query}")
+            return redirect(f"{self.url('changelist')}?{scope.query}")
+        overrides.refresh()
+        return self._text_page(request, row.name, scope)
 
     def text_view(self, request: HttpRequest, name: str) -> HttpResponse:
-        scope = self._scope(request)
+        return self._text_page(request, name, self._scope(request))
+
+    def _text_page(self, request: HttpRequest, name: str, scope: Scope) -> HttpResponse:
         phrase, posted = _phrase(name, scope), request.method == "POST"
         if posted and not self.has_operate_permission(request):
             raise PermissionDenied

@@ -70,7 +70,7 @@ def test_a_text_is_saved_once_sent_and_reset_and_its_history_stays(olga, dibs, g
     assert "sent twice" in olga.post(own, form, follow=True).text
     assert news(dibs, 1) == "Ja!\n<Gig>"
     entry = LogEntry.objects.latest("pk")
-    assert olga.get(entry.get_admin_url()).url == own
+    assert fields(olga, entry.get_admin_url())["other"] == form["other"]
 
     assert "is reset" in told(submit(olga, own, reset="yes"))
     assert news(dibs, 2) == "Für alle"
