@@ -58,6 +58,8 @@ def draw_figures_of(request: HttpRequest, pool: Pool) -> dict[str, Any]:
 def _of_draw(request: HttpRequest, pool: Pool, draw: Draw) -> dict[str, Any]:
     picks = draw.picks.select_related("claim__holder").order_by("place")
     groups = {"Winners": picks.filter(Pick.WINNING), "Passed over": picks.exclude(reason="")}
+    if draw.obstacle == Draw.Obstacle.MEMBERSHIP and not pool.called_off_at:
+        groups["Waiting"] = picks.filter(Pick.UNDECIDED, failed_checks__gt=0)
     if not request.user.has_perm("pools.view_claim"):
         groups = {}
     return {
@@ -78,8 +80,14 @@ def _row(pool: Pool, pick: Pick) -> dict[str, Any]:
         "ticket": pick.claim.ticket,
         "url": page_of(pick.claim),
         "person": link_to(pick.claim.holder),
-        "outcome": pick.get_reason_display() if pick.reason else _prize(pool, pick.claim),
+        "outcome": _outcome(pool, pick),
     }
+
+
+def _outcome(pool: Pool, pick: Pick) -> str:
+    if pick.reason:
+        return pick.get_reason_display()
+    return _prize(pool, pick.claim) if pick.won_at else "Their membership could not be checked"
 
 
 def _prize(pool: Pool, claim: Claim) -> SafeString:

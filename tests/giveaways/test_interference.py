@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from pools import claiming, operating
 from pools.doubt import doubt_codes
+from pools.draws import membership, running
 from pools.draws.proofs import proof_of
 from tests.giveaways.test_public_page import seen
 
@@ -40,3 +41,14 @@ def test_doubtful_codes_of_a_sealed_giveaway_can_be_replaced_in_the_admin(giveaw
     assert "Withdraw unused" not in ann.get(page).text
     doubt_codes(pool, "command")
     assert "Withdraw unused" in ann.get(page).text
+
+
+def test_the_admin_names_whoever_cannot_be_checked(giveaways, ann, monkeypatch):
+    monkeypatch.setattr(membership, "_check", lambda pool, holders: [None] * len(holders))
+    monkeypatch.setattr(running, "SPELL_SECONDS", 600)
+    pool = giveaways.make(1)
+    giveaways.clock.move_to(giveaways.seal().due_at)
+    running.advance_all()
+    page = ann.get(reverse("admin:pools_pool_change", args=[pool.pk])).text
+    assert "Entrant1x" in page
+    assert "Their membership could not be checked" in page
