@@ -91,10 +91,18 @@ def retry_edit(post: Post) -> None:
     row.update(state=State.QUEUED, params=_edit_of(post), due_at=timezone.now(), settled_at=None)
 
 
+def pools_with_news(now: datetime) -> QuerySet[Pool]:
+    """Those whose posts still matter. A giveaway's seal and winners come after its close."""
+    recent = Q(draw__drawn_at=None) | Q(draw__drawn_at__gt=now - WHEN_CLOSED)
+    giveaways = Q(recent, is_draw=True, called_off_at=None)
+    return Pool.objects.filter(Q(pk__in=Pool.objects.unclosed(now)) | giveaways)
+
+
 def _retry_is_due(post: Post, now: datetime) -> bool:
     if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
         return False
-    longest = LONGEST_RETRY if post.pool.is_unclosed(now) else WHEN_CLOSED
+    has_news = pools_with_news(now).filter(pk=post.pool_id).exists()
+    longest = LONGEST_RETRY if has_news else WHEN_CLOSED
     wait = min(FIRST_RETRY * (1 << min(max(edit.attempt_number - 1, 0), 20)), longest)
     return now >= (edit.settled_at or edit.created_at) + wait
 

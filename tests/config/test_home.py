@@ -46,7 +46,8 @@ def test_an_account_sees_only_its_own_parts_and_no_false_comfort():
 
 def test_every_page_has_its_place_in_the_menu():
     in_menu = {model for section in SECTIONS.values() for model in section}
-    assert in_menu == {model.__name__ for model in admin.site._registry}
+    placed = {page.model.__name__ for page in admin.site.pages() if getattr(page, "section", "")}
+    assert in_menu | placed == {model.__name__ for model in admin.site._registry}
 
 
 def test_the_breadcrumbs_of_an_app_lead_to_its_pages():

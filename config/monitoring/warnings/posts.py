@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef
 
 from bot.models import Post
+from bot.outbox.edits import pools_with_news
 from bot.outbox.poststatus import Status, advice_on, maybe_troubled, status_of
 from config.monitoring.figures import Figures
 from config.monitoring.warnings.concern import Concern, Rank, finder
-from pools.models import Pool
 
 # A post is most often deleted on purpose, so its warning also ends by age.
 RECENTLY_GONE = timedelta(hours=1)
@@ -19,7 +19,7 @@ RECENTLY_GONE = timedelta(hours=1)
 @finder(Rank.SOME_POOLS)
 def _posts(figures: Figures) -> Iterator[Concern]:
     alike: dict[tuple[int, Status], list[Post]] = defaultdict(list)
-    troubled = maybe_troubled().filter(pool__in=Pool.objects.unclosed(figures.now))
+    troubled = maybe_troubled().filter(pool__in=pools_with_news(figures.now))
     later = Post.objects.filter(
         pool=OuterRef("pool"), chat_id=OuterRef("chat_id"), pk__gt=OuterRef("pk")
     ).exclude(message=None)

@@ -6,6 +6,8 @@ from bot.models import Message
 from pools import operating
 from pools.lifecycle import change_pool
 from pools.stock import add_codes
+from tests.bot.draws.conftest import CHANNEL
+from tests.bot.shop import warnings
 
 
 def test_it_does_not_say_no_winner_while_a_reserve_is_owed_a_prize(gift):
@@ -26,3 +28,14 @@ def test_erasure_reaches_a_name_that_is_no_longer_shown(gift):
     gift.wait(6)
     operating.erase(gift.claim(mia).holder, "test")
     assert "Mia" not in json.dumps(list(Message.objects.values_list("params")))
+
+
+def test_a_refused_edit_of_the_seal_is_warned_of_and_made_again(gift):
+    gift.open().enter(2)
+    gift.telegram.set_bot_status(CHANNEL, "administrator", can_post=False, deliver=False)
+    gift.seal()
+    assert f"edit_refused:{CHANNEL}" in warnings()
+    gift.telegram.set_bot_status(CHANNEL, "administrator", deliver=False)
+    gift.wait(15)
+    assert gift.pool.draw.digest in gift.post["text"]
+    assert f"edit_refused:{CHANNEL}" not in warnings()
