@@ -10,15 +10,16 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 # pytest exits with 5 when ARGS select only tests that belong to the other database's run.
 # A file stays with one worker, because some share a rehearsal among their tests.
-PYTEST := $(BIN)/python -m pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder --split \
-	$(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
+PYTEST = $(BIN)/python -m pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder --split \
+	$(QUICK) $(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
 
-.PHONY: run test lint bench install-dev
+.PHONY: run test test-all lint bench install-dev
 
 run: $(VENV)/.installed
 	exec $(BIN)/python manage.py up $(ARGS)
 
-test: install-dev
+test: QUICK := --quick
+test test-all: install-dev
 	TEST_DATABASE=postgresql $(PYTEST)
 	TEST_DATABASE=sqlite $(PYTEST)
 

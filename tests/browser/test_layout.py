@@ -84,6 +84,7 @@ def kind_of(path):
     return "history" if path.endswith("/history/") else re.sub(r"/\d+(?=/)|\?.*", "", path)
 
 
+@pytest.mark.long
 def test_no_page_overflows(console, live_server):
     paths, faults = list(starting_points()), {}
     console.on("pageerror", lambda error: faults.setdefault(console.url, str(error)))

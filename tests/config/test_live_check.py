@@ -241,6 +241,7 @@ def test_flags_that_make_no_check_are_refused(flags):
         call_command("doctor", *flags)
 
 
+@pytest.mark.long
 def test_against_real_processes_to_the_end_and_then_to_ctrl_c(deployment, telegram):
     telegram.add_chat(CHANNEL, username="drops")
     deployment.env["TELEGRAM_API_URL"] = telegram.url

@@ -23,6 +23,7 @@ def deliver(stage, update):
         return connection.getresponse().status
 
 
+@pytest.mark.long
 def test_a_rush_survives_a_crash_of_postgresql(tmp_path):
     with (
         Postgres(durable=True) as postgres,

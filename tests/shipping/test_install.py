@@ -118,7 +118,7 @@ def install(folder, source):
     return folder / "bin/dibs"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_an_installed_dibs_takes_a_claim_and_shows_it_in_the_admin(source, tmp_path, page, request):
     dibs = install(tmp_path / "venv", source)
     (empty := tmp_path / "empty").mkdir()

@@ -14,6 +14,7 @@ MARKERS = {
     "sqlite": "needs SQLite",
     "both": "differs between the databases, so it runs on each",
     "once": "runs on one database, although its module or its fixtures ask for both",
+    "long": "takes half a minute or more, so only `make test-all` runs it",
 }
 # Tests with these start processes, and take seconds where others take milliseconds.
 SLOW_FIXTURES = {"deployment", "rehearsed", "operator", "browser"}
@@ -24,6 +25,11 @@ def pytest_addoption(parser):
         "--split",
         action="store_true",
         help="on SQLite, leave out what the PostgreSQL run covers, if PostgreSQL is installed",
+    )
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="leave out the long tests, and with --split the repeats of slow ones on SQLite",
     )
 
 
@@ -56,12 +62,19 @@ def belongs(item, database, split):
     return not item.get_closest_marker("postgresql") and (not split or differs_on_sqlite(item))
 
 
+def takes_too_long(item, database, split):
+    is_repeat = split and database == "sqlite" and not item.get_closest_marker("sqlite")
+    return item.get_closest_marker("long") or (is_repeat and is_slow(item))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     split = config.getoption("split") and find_binaries()
     kept, dropped = [], []
     for item in items:
-        (kept if belongs(item, settings.TEST_DATABASE, split) else dropped).append(item)
+        run = (item, settings.TEST_DATABASE, split)
+        wanted = belongs(*run) and not (config.getoption("quick") and takes_too_long(*run))
+        (kept if wanted else dropped).append(item)
     items[:] = kept
     config.hook.pytest_deselected(items=dropped)
     yield

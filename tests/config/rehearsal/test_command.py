@@ -40,6 +40,7 @@ def processes_in(folder):
     return found
 
 
+@pytest.mark.long
 def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_space):
     with Sandbox(token="77:the-real-token") as their_telegram:
         env_file = operator.folder / ".env"
@@ -64,6 +65,7 @@ def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_s
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_ctrl_c_leaves_nothing_behind(operator, scratch_space):
     operator.env.update(
         DATABASE_URL=f"postgres://dibs@{LOOPBACK}:{refusing_port()}/theirs", PGSSLMODE="require"

@@ -89,7 +89,7 @@ def test_the_browsable_page_calls_the_api_with_nothing_from_elsewhere(live_serve
     page.get_by_role("button", name="Authorize").click()
     page.get_by_label("auth-bearer-value").fill(api.secret)
     page.get_by_role("button", name="Apply credentials").click()
-    page.get_by_role("button", name="Close").last.click()
+    page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
     page.get_by_text("List pools").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
