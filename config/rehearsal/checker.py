@@ -95,7 +95,7 @@ def _applied_twice(records: Records) -> Iterator[str]:
     # One message for each action, and one for each rise from the waitlist or prize.
     causes = Counter(action.person for action in told.actions)
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
-    causes.update(entry.person for entry in records.draw.entries if entry.state == "granted")
+    causes.update(entry.person for entry in records.entries if entry.state == "granted")
     replies = Counter(m.content.chat_id for m in stored.messages if m.kind in ("news", "reply"))
     for person, extra in (replies - causes).items():
         yield f"person {person} was queued {extra} more messages than they gave cause for"

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
-from config.rehearsal.records import Records
+from config.rehearsal.giveaway import DrawRecords
+from config.rehearsal.records import Records, Told
 from config.rehearsal.stage import GIVEAWAY
 
 
 def wrong_entries(records: Records) -> Iterator[str]:
-    draw = records.draw
+    if not (draw := records.draw):
+        return
     for person, count in Counter(entry.person for entry in draw.entries).items():
         if count > 1:
             yield f"person {person} has {count} entries"
@@ -21,7 +23,7 @@ def wrong_entries(records: Records) -> Iterator[str]:
         for ticket in heard - {held.get(person)}:
             yield f"person {person} was told of ticket {ticket}, which is not theirs"
 
-    sealed, entrants = set(draw.proof.get("tickets", ())), _entrants(records)
+    sealed, entrants = set(draw.proof.get("tickets", ())), _entrants(draw, records.told)
     for person in entrants:
         if held.get(person) not in sealed:
             yield f"person {person} entered, and is missing from the seal"
@@ -30,11 +32,12 @@ def wrong_entries(records: Records) -> Iterator[str]:
 
 
 def wrong_winners(records: Records) -> Iterator[str]:
-    draw = records.draw
+    if not (draw := records.draw):
+        return
     if not draw.proof.get("signature"):
         yield "the draw never took place"
         return
-    digest, winners = _repeat(records)
+    digest, winners = _repeat(draw)
     if draw.proof["digest"] != digest:
         yield f"the proof's digest is {draw.proof['digest']}, and its tickets give {digest}"
     if draw.proof["winners"] != winners:
@@ -48,7 +51,8 @@ def wrong_winners(records: Records) -> Iterator[str]:
 
 
 def wrongly_told(records: Records) -> Iterator[str]:
-    draw = records.draw
+    if not (draw := records.draw):
+        return
     prizes = {entry.person: entry.code for entry in draw.entries if entry.state == "granted"}
     for person, codes in draw.codes.items():
         if person in prizes and codes != [prizes[person]]:
@@ -67,20 +71,18 @@ def wrongly_told(records: Records) -> Iterator[str]:
         yield f"person {person} won and had to ask, though the bot could write to them"
 
 
-def _entrants(records: Records) -> set[int]:
+def _entrants(draw: DrawRecords, told: Told) -> set[int]:
     """Those whose last word was to enter. Of the latecomers, those who were given a ticket."""
-    draw, actions = records.draw, records.told.actions
+    actions, answers = told.actions, told.first_answers
     last_words = {each.person: each.verb for each in actions if each.verb in ("enter", "withdraw")}
     wanted = {person for person, verb in last_words.items() if verb == "enter"}
-    answers = records.told.first_answers
     late = (each for each in actions if each.verb == "enter" and each.person in draw.latecomers)
     answered = ((each.person, answers.get(each.query_id)) for each in late)
     return wanted - {person for person, answer in answered if answer and "Too late" in answer.text}
 
 
-def _repeat(records: Records) -> tuple[str, list[int]]:
+def _repeat(draw: DrawRecords) -> tuple[str, list[int]]:
     """The digest and the winners, from the sealed tickets, the beacon, and who really left."""
-    draw = records.draw
     tickets = sorted(draw.proof["tickets"])
     digest = sha256("\n".join(map(str, [GIVEAWAY, draw.prizes, *tickets])).encode()).hexdigest()
     randomness = sha256(bytes.fromhex(draw.signature)).hexdigest()

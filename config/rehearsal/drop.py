@@ -87,7 +87,7 @@ class Drop:
             worker.stop()
         return Records(
             slots=self._plan.slots,
-            told=read_told(self._crowd, self._entrants, sandbox),
+            told=read_told(self._crowd, sandbox, self._entrants),
             stored=read_stored(deployment),
             received=read_received(sandbox),
             last_message_id=last_message_id,

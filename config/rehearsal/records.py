@@ -9,7 +9,7 @@ from bot.sandbox import Sandbox, links_in
 from bot.sandbox.links import start_payload
 from config.rehearsal.crowd import Action, Crowd
 from config.rehearsal.deployment import Deployment
-from config.rehearsal.giveaway import DrawRecords
+from config.rehearsal.giveaway import DrawRecords, Entry
 from config.rehearsal.stage import CHANNEL, CODES, WON
 from pools.models import Holder
 
@@ -100,14 +100,18 @@ class Records:
     # Processes that ended without being asked to.
     dead: list[str]
     faults: dict[str, int]
-    draw: DrawRecords
+    draw: DrawRecords | None = None
     # Every text that a post of the channel has had.
     posts: list[PostText] = field(default_factory=list)
     # The method and the reason of each call that Telegram's rules refused.
     refusals: list[tuple[str, str]] = field(default_factory=list)
 
+    @property
+    def entries(self) -> list[Entry]:
+        return self.draw.entries if self.draw else []
 
-def read_told(crowd: Crowd, entrants: Crowd, sandbox: Sandbox) -> Told:
+
+def read_told(crowd: Crowd, sandbox: Sandbox, entrants: Crowd | None = None) -> Told:
     answers = {
         query_id: {"".join(_answer(answer)) for answer in history}
         for query_id, history in sandbox.answer_history.items()
@@ -126,7 +130,7 @@ def read_told(crowd: Crowd, entrants: Crowd, sandbox: Sandbox) -> Told:
                 if found:
                     wins.add(Win(person, pool, rest.partition("\n")[0]))
     acknowledged = set(sandbox.acknowledged)
-    actions = crowd.actions + entrants.actions
+    actions = crowd.actions + (entrants.actions if entrants else [])
     return Told(actions, acknowledged, answers, wins, first_answers, crowd.asked_again)
 
 

@@ -17,7 +17,7 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     yield "\nThe drop"
     yield _figure(len(told.acknowledged), "updates acknowledged")
     claims = Counter(f"{claim.pool} {claim.state}" for claim in stored.claims)
-    claims.update(f"{GIVEAWAY} {entry.state}" for entry in records.draw.entries)
+    claims.update(f"{GIVEAWAY} {entry.state}" for entry in records.entries)
     messages = Counter(f"messages {message.state}" for message in stored.messages)
     for name, count in (*sorted(claims.items()), *sorted(messages.items())):
         yield _figure(count, name)

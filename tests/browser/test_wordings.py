@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from bot.models import Wording
-from tests.bot.words.conftest import no_words_are_left_behind as no_words_are_left_behind
 from tests.browser.test_console import console as console
 from tests.browser.test_layout import MEASURE, PHONE
 

@@ -156,6 +156,7 @@ def test_every_form_is_posted_and_all_but_searches_have_a_token(used, admin_clie
     html = "".join(read(admin_client, path) for path in pages)
     forms = re.findall(r"<form.*?</form>", html, re.DOTALL)
     assert len(forms) > len(pages)
-    for form in forms:
+    # The choice of a language and a pool to look at acts on nothing, and is nobody's secret.
+    for form in (form for form in forms if not form.startswith('<form class="scope">')):
         assert 'method="post"' in form
         assert (f'name="{TOKEN_FIELD}"' in form) != ('role="search"' in form), form

@@ -36,6 +36,7 @@ def test_a_refused_edit_of_the_seal_is_warned_of_and_made_again(gift):
     gift.seal()
     assert f"edit_refused:{CHANNEL}" in warnings()
     gift.telegram.set_bot_status(CHANNEL, "administrator", deliver=False)
+    gift.telegram.calls.clear()
     gift.wait(15)
     assert gift.pool.draw.digest in gift.post["text"]
     assert f"edit_refused:{CHANNEL}" not in warnings()

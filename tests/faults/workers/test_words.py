@@ -3,7 +3,6 @@ import pytest
 from bot.words import rewording
 from bot.words.texts import refusals
 from pools.lifecycle import create_pool
-from tests.bot.words.conftest import no_words_are_left_behind as no_words_are_left_behind
 from tests.support.load import channel_press, deliver
 from tests.support.waiting import wait_until
 
