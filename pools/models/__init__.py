@@ -3,18 +3,25 @@ from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
 from pools.models.designs import Photo, PostDesign
 from pools.models.draws import Draw, DrawPage, Pick
+from pools.models.feed import FeedHead, FeedRun
 from pools.models.ledger import Event
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
+from pools.models.webhooks import Delivery, DeliveryAttempt, Endpoint
 
 __all__ = [
     "ApiKey",
     "Batch",
     "Claim",
     "Code",
+    "Delivery",
+    "DeliveryAttempt",
     "Draw",
     "DrawPage",
+    "Endpoint",
     "Event",
+    "FeedHead",
+    "FeedRun",
     "Holder",
     "LongAction",
     "Payment",
