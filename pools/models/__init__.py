@@ -2,6 +2,7 @@ from pools.models.actions import Batch, LongAction
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
 from pools.models.designs import Photo, PostDesign
+from pools.models.door import Doorkeeper
 from pools.models.draws import Draw, DrawPage, Pick
 from pools.models.feed import FeedHead, FeedRun
 from pools.models.ledger import Event
@@ -16,6 +17,7 @@ __all__ = [
     "Code",
     "Delivery",
     "DeliveryAttempt",
+    "Doorkeeper",
     "Draw",
     "DrawPage",
     "Endpoint",

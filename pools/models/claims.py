@@ -83,6 +83,8 @@ class Claim(models.Model):
     # When the slot, and so its code, may first have been shown to the holder.
     collected_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
+    # When its whole party was let in at the door. The ledger says by whom.
+    checked_in_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -106,6 +108,7 @@ class Claim(models.Model):
             models.Index(name="claim_line", fields=["pool", "state", "rank", "id"]),
             models.Index(name="claim_deadline", fields=["state", "expires_at"]),
         ]
+        permissions = [("admit_claim", "Can let people in at the doors that they are given")]
 
     def __str__(self) -> str:
         return f"Claim {self.pk}"

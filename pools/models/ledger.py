@@ -27,6 +27,8 @@ class Event(models.Model):
         LOST = "lost"
 
         MOVED_UP = "moved_up"
+        CHECKED_IN = "checked_in"
+        CHECK_IN_UNDONE = "check_in_undone"
         CODE_REPLACED = "code_replaced"
         RESTOCKED = "restocked"
         CREATED = "created"

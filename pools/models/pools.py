@@ -1,3 +1,4 @@
+import secrets
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -18,6 +19,10 @@ MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip o
 
 def default_time_zone() -> str:
     return str(settings.TIME_ZONE)
+
+
+def new_pass_secret() -> str:
+    return secrets.token_hex(32)
 
 
 class PoolQuerySet(models.QuerySet["Pool"]):
@@ -146,6 +151,8 @@ class Pool(models.Model):
     called_off_at = models.DateTimeField(null=True, blank=True, editable=False)
     # After a restore, until an operator resumes the pool or withdraws its unused codes.
     stock_in_doubt = models.BooleanField(default=False, db_default=False, editable=False)
+    # Signs its passes, which so outlast a change of SECRET_KEY.
+    pass_secret = models.CharField(max_length=64, default=new_pass_secret, editable=False)
 
     objects = PoolQuerySet.as_manager()
 
