@@ -10,6 +10,8 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 
 from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
+from pools.codefiles.delimited import UNNAMED_ENCODING
+from pools.codefiles.workbooks import HIDDEN
 from pools.errors import Refused
 from pools.models import Pool
 
@@ -44,15 +46,21 @@ class ImportForm(forms.Form):
         help_text=f"Text, CSV or xlsx, up to {MAX_BYTES >> 20} MB.",
         widget=forms.FileInput({"data-max-bytes": MAX_BYTES, "data-too-big": TOO_BIG}),
     )
-    column = forms.CharField(required=False, help_text="Its name, number or letter.")
+    column = forms.CharField(required=False, help_text="Its name, number or letter, or “all”.")
     header = forms.ChoiceField(
         required=False,
         help_text="Whether a line of column names comes before the codes.",
         choices=[(answer, answer or "work it out") for answer in HEADER],
     )
     sheet = forms.CharField(required=False, help_text="Its name, in an xlsx file.")
+    hidden = forms.ChoiceField(
+        label="Hidden rows",
+        required=False,
+        help_text="Those that a filter hides in an xlsx file, or that were hidden by hand.",
+        choices=[("", "ask if there are any"), *((answer, answer) for answer in HIDDEN)],
+    )
     encoding = forms.CharField(
-        required=False, help_text="Of a text file that is not UTF-8, such as cp1251 or utf-16."
+        required=False, help_text="Of a text file that is not UTF-8, such as cp1251 or cp1252."
     )
     # The file of the last try, which a browser does not send again.
     kept = forms.CharField(required=False, widget=forms.HiddenInput)
@@ -94,7 +102,8 @@ class ImportForm(forms.Form):
                 column=given["column"] or None,
                 header=HEADER[given["header"]],
                 sheet=given["sheet"] or None,
-                encoding=(file and given["encoding"]) or "utf-8-sig",
+                encoding=(file and given["encoding"]) or UNNAMED_ENCODING,
+                hidden=given["hidden"] or None,
             )
         except CodeFileError as error:
             raise ValidationError(str(error)) from None

@@ -1,37 +1,36 @@
 """Codes from a text, CSV or xlsx file. No message or note from here quotes a code."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
 from pools.codefiles.cells import clean_code, code_in
-from pools.codefiles.delimited import read_delimited
+from pools.codefiles.columns import EVERY_COLUMN, in_one_column, listed_in_a_line
+from pools.codefiles.delimited import UNNAMED_ENCODING
+from pools.codefiles.headings import HEADING, find_headings, is_one_more_oddity
 from pools.codefiles.layout import find_layout, is_total
+from pools.codefiles.names import codes_in
+from pools.codefiles.reading import OLE_SIGNATURE, OTHER_FORMATS, ZIP_SIGNATURE, read_table
 from pools.codefiles.table import (
     MAX_BYTES,
     MAX_CODES,
+    MAX_ROWS,
     TOO_MANY_CODES,
     CodeFileError,
     Table,
+    in_ranges,
 )
-from pools.codefiles.workbooks import read_workbook
 
 __all__ = [
     "MAX_BYTES",
     "MAX_CODES",
+    "OLE_SIGNATURE",
+    "OTHER_FORMATS",
+    "ZIP_SIGNATURE",
     "CodeFile",
     "CodeFileError",
     "Rejected",
     "clean_code",
     "read_codes",
 ]
-
-ZIP_SIGNATURE = b"PK\x03\x04"
-# Of the old Office formats, and of any workbook that has a password.
-OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-# Some of these would decode, and their markup would pass for codes.
-OTHER_FORMATS = frozenset(
-    {".doc", ".docx", ".htm", ".html", ".json", ".numbers", ".ods", ".pdf", ".rtf", ".xls", ".xml"}
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +54,21 @@ def read_codes(
     column: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
-    encoding: str = "utf-8-sig",
+    encoding: str = UNNAMED_ENCODING,
+    hidden: str | None = None,
 ) -> CodeFile:
     """Returns each code once, in the file's order.
 
-    `column` is a name in the header, a number from 1 or a letter. `header` says whether there is
-    one. Either is worked out if the file leaves no doubt; otherwise CodeFileError asks for it.
+    `column` is a name in the header, a number from 1, a letter or "all". `header` says whether
+    there is one, and `hidden` whether to "skip" or "take" a sheet's hidden rows. Each is worked out
+    if the file leaves no doubt; otherwise CodeFileError asks for it.
     """
-    table = _read_table(data, filename, sheet, encoding, column)
+    table = read_table(
+        data, codes_in(column), filename=filename, sheet=sheet, encoding=encoding, hidden=hidden
+    )
     if not table.rows:
         raise CodeFileError("The file holds no codes.")
+    table, column = _with_codes_in_a_column(table, column)
     layout = find_layout(table.rows, column, header)
     rows = table.rows[layout.start :]
     if not rows:
@@ -75,13 +79,24 @@ def read_codes(
         raise CodeFileError(TOO_MANY_CODES)
 
     result = CodeFile(notes=table.notes + layout.notes)
+    headings = find_headings(rows, layout.column)
+    is_odd_code = layout.header and headings and is_one_more_oddity(headings, rows, layout.column)
+    if is_odd_code or (headings and header is False):
+        lines = in_ranges(row.line for row in headings)
+        result.notes.append(f"Lines that read like headings, and were taken as codes: {lines}.")
+        headings = []
+    # Not by their lines: several rows may have come from one.
+    heading_ids = set(map(id, headings))
     found = []
     for row in rows:
         try:
             if row is rows[-1] and is_total(row):
                 raise ValueError("The line is a total.")
             layout.check(row, may_shift=table.delimited)
-            found.append(code_in(row.cell(layout.column)))
+            code = code_in(row.cell(layout.column))
+            if id(row) in heading_ids:
+                raise ValueError(HEADING)
+            found.append(code)
         except ValueError as reason:
             result.rejected.append(Rejected(row.line, str(reason)))
     result.codes = list(dict.fromkeys(found))
@@ -91,20 +106,19 @@ def read_codes(
     return result
 
 
-def _read_table(
-    data: bytes, filename: str, sheet: str | None, encoding: str, column: str | None
-) -> Table:
-    if len(data) > MAX_BYTES:
-        raise CodeFileError(f"The file is over the limit of {MAX_BYTES >> 20} MB. Split it.")
-    if (suffix := PurePath(filename).suffix.lower()) in OTHER_FORMATS:
-        raise CodeFileError(f"A {suffix} file cannot be read. Save it as xlsx, CSV or plain text.")
-    if data.startswith(OLE_SIGNATURE):
-        raise CodeFileError(
-            "The file has a password or is in an old Office format. "
-            "Save it as xlsx or CSV, with no password."
-        )
-    if data.startswith(ZIP_SIGNATURE):
-        return read_workbook(data, sheet)
-    if sheet:
-        raise CodeFileError("Only an xlsx file has sheets. Leave sheet out.")
-    return read_delimited(data, encoding, column)
+def _with_codes_in_a_column(table: Table, column: str | None) -> tuple[Table, str | None]:
+    """Turns codes that stand side by side into a column, which then needs no naming."""
+    asked = (column or "").strip().casefold()
+    if len(table.rows[-1].filled_columns()) > MAX_CODES:
+        raise CodeFileError(TOO_MANY_CODES)
+    if asked == EVERY_COLUMN:
+        if sum(len(row.filled_columns()) for row in table.rows) > MAX_ROWS:
+            raise CodeFileError(TOO_MANY_CODES)
+        rows, note = in_one_column(table.rows), "Read every cell as if they stood in one column."
+    else:
+        listed = listed_in_a_line(table.rows) if asked in ("", "1", "a") else None
+        # Whoever asks for the first of two columns means it.
+        if not listed or (asked and len(table.rows[-1].filled_columns()) == 2):
+            return table, column
+        rows, note = listed, f"Read the list on line {listed[-1].line} as one column."
+    return table._replace(rows=rows, notes=[*table.notes, note]), None

@@ -12,6 +12,11 @@ _MEND = "Format the column as text and paste the codes again."
 ROUNDED = f"A spreadsheet has turned the code into a number and changed its digits. {_MEND}"
 DATE = f"A spreadsheet has turned the code into a date or a time. {_MEND}"
 NOT_TEXT = f"The cell holds an error or a truth value, not a code. {_MEND}"
+NO_VALUE = (
+    "The cell holds a formula with no value. Open the file in a spreadsheet, "
+    "let it calculate, and save it again."
+)
+STRUCK = "The cell is struck through, as if used. If it is good, take the line off it."
 
 # What comes along unseen when text is copied from a page or a document.
 _UNSEEN = str.maketrans(
@@ -31,6 +36,7 @@ _DAMAGE = re.compile(
           | {_DAY}/{_DAY}/\d\d | {_DAY}-{_MONTH}(?:-\d\d|-{_YEAR})? | {_MONTH}-\d\d )
         (?:[ T]\d\d?:\d\d.*)? )
     | (?P<error> \#(?:N/A|NAME\?|(?:VALUE|REF|NUM|NULL|DIV/0)!|\#\#+) )
+    | (?P<formula> =[A-Z][A-Z.]+\(.*\) )
     | (?P<rule> [-=_*`~.]+ )
     """,
     re.VERBOSE,
@@ -39,6 +45,7 @@ _REASONS: dict[str | None, str] = {
     "rounded": ROUNDED,
     "date": DATE,
     "error": NOT_TEXT,
+    "formula": NO_VALUE,
     "rule": "The line is only punctuation.",
 }
 
@@ -61,11 +68,17 @@ def clean_code(text: str) -> str:
     return code
 
 
+def damage_to(cell: Cell) -> str | None:
+    if isinstance(cell, Damaged):
+        return cell.reason
+    damage = _DAMAGE.fullmatch(cell)
+    return _REASONS[damage.lastgroup] if damage else None
+
+
 def code_in(cell: Cell) -> str:
     """As `clean_code`, for a cell that may have been through a spreadsheet."""
-    if isinstance(cell, Damaged):
-        raise ValueError(cell.reason)
-    if damage := _DAMAGE.fullmatch(cell):
-        raise ValueError(_REASONS[damage.lastgroup])
-    constant = constant_text(cell)
-    return clean_code(cell if constant is None else constant)
+    if isinstance(cell, str) and (constant := constant_text(cell)) is not None:
+        return clean_code(constant)
+    if (reason := damage_to(cell)) or not isinstance(cell, str):
+        raise ValueError(reason)
+    return clean_code(cell)

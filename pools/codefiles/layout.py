@@ -5,26 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median_high
 
-from pools.codefiles.table import HEAD_ROWS, SAMPLE_ROWS, Cell, CodeFileError, Row
+from pools.codefiles.columns import EVERY_COLUMN, code_columns, counts_rows, may_be_ids
+from pools.codefiles.headings import find_headings
+from pools.codefiles.looks import has_digit
+from pools.codefiles.names import has_part_of_a_name, is_named, name_in, names_codes
+from pools.codefiles.table import HEAD_ROWS, SAMPLE_ROWS, CodeFileError, Row, in_ranges
 
-# "Country code" and "Product code" are left out: they head columns of something else.
-_CODE_NAME = re.compile(
-    r"""
-    (?: (?: access | activation | cd | coupon | discount | game | gift(?:\W?card)? | invite
-          | licen[cs]e | product(?=.?key) | promo(?:tion|tional)? | redeem | redemption | serial
-          | steam | ticket | voucher ) [ _-]? )?
-    (?:code|key)s?
-    | (?:coupon|voucher|serial|licen[cs]e)s? | serial[ _]numbers?
-    | (?:промо-?)?код[ыи]? | ключ[иі]?
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
+__all__ = ["Layout", "find_layout", "is_total", "names_codes"]
+
 _TOTAL = re.compile(r"(?:(?:grand )?total|итого|всего)(?:[: ].*)?", re.IGNORECASE)
 # What words have, and the codes of many files do not.
 _WORD_TRAITS: list[Callable[[str], bool]] = [
     lambda text: " " in text,
     lambda text: text != text.upper(),
     lambda text: not text.isascii(),
+    lambda text: "_" in text,
+    has_part_of_a_name,
 ]
 
 
@@ -52,11 +48,6 @@ class Layout:
             )
 
 
-def names_codes(cell: Cell, column: str | None) -> bool:
-    """Whether the cell is the name that was asked for, or a usual name of a column of codes."""
-    return _is_named(cell, column) or bool(_CODE_NAME.fullmatch(_name(cell)))
-
-
 def is_total(row: Row) -> bool:
     first = row.cells[row.filled_columns()[0]]
     return isinstance(first, str) and bool(_TOTAL.fullmatch(first))
@@ -67,29 +58,44 @@ def find_layout(rows: list[Row], column: str | None, header: bool | None) -> Lay
     column = (column or "").strip() or None
     head = [] if header is False else sample[:HEAD_ROWS]
 
-    if named := _find_name(head, lambda cell: _is_named(cell, column)):
+    if named := _find_name(head, lambda row, index: is_named(row.cells[index], column)):
         return _layout(rows, *named)
     index = _position(column, sample) if column else None
     if usual := _find_usual_header(head, sample, index):
         top, index = usual
-        if header is None and not all(_is_title(row, index, sample) for row in sample[:top]):
+        if all(_is_title(row, index, sample) for row in sample[:top]):
+            return _layout(rows, top, index)
+        if not _has_sections(rows, index):
+            if header:
+                return _layout(rows, top, index)
             raise CodeFileError(
                 f"Line {rows[top].line} reads like a header, but what is above it reads like "
                 "codes. Set header to yes to skip those lines, or to no to take every line."
             )
-        return _layout(rows, top, index)
 
+    notes = []
     if index is None:
-        index = _only_column(rows)
-    if header:
-        return _layout(rows, _find_unusual_header(sample, index), index)
+        index, notes = _only_column(rows)
+    elif others := [each + 1 for each in code_columns(sample) if each != index]:
+        notes = [f"Other columns that look like codes, and were not taken: {in_ranges(others)}."]
     first = next(row for row in rows if row.cell(index))
-    if header is None and _stands_out(first, index, sample):
-        raise CodeFileError(
-            f"Line {first.line} is unlike the codes below it, and may be a header or a title. "
-            "Set header to yes to skip it, or to no to take it as a code."
-        )
-    return Layout(index, 0, None, [f"Took the codes from column {index + 1}, with no header."])
+    if header is False or not _has_sections(rows, index):
+        if header:
+            return _layout(rows, _find_unusual_header(sample, index), index)
+        if header is None and _stands_out(first, index, sample):
+            raise CodeFileError(
+                f"Line {first.line} is unlike the codes below it, and may be a header or a title. "
+                "Set header to yes to skip it, or to no to take it as a code."
+            )
+    taken = f"Took the codes from column {index + 1}, with no header."
+    return Layout(index, 0, None, [taken, *notes])
+
+
+def _has_sections(rows: list[Row], index: int) -> bool:
+    """Whether the first line is a heading, and another follows further down, below some codes."""
+    headings = find_headings(rows, index)
+    lines = [row for row in rows if row.cell(index)][: len(headings)]
+    return bool(headings) and headings[0] is lines[0] and headings != lines
 
 
 def _layout(rows: list[Row], top: int, index: int) -> Layout:
@@ -99,20 +105,10 @@ def _layout(rows: list[Row], top: int, index: int) -> Layout:
     return Layout(index, top + 1, rows[top], notes)
 
 
-def _name(cell: Cell) -> str:
-    return " ".join(cell.casefold().strip("#*: ").split()) if isinstance(cell, str) else ""
-
-
-def _is_named(cell: Cell, column: str | None) -> bool:
-    if column is None or column.strip().isdecimal():
-        return False
-    return bool(_name(cell)) and _name(cell) == _name(column)
-
-
-def _find_name(head: list[Row], matches: Callable[[Cell], bool]) -> tuple[int, int] | None:
+def _find_name(head: list[Row], matches: Callable[[Row, int], bool]) -> tuple[int, int] | None:
     """The row and column of the first cell that matches."""
     for top, row in enumerate(head):
-        found = [index for index, cell in enumerate(row.cells) if matches(cell)]
+        found = [index for index in row.filled_columns() if matches(row, index)]
         if len(found) > 1:
             raise CodeFileError(
                 f"By the header on line {row.line}, the codes could be in column "
@@ -127,18 +123,23 @@ def _find_usual_header(
     head: list[Row], sample: list[Row], index: int | None
 ) -> tuple[int, int] | None:
     """The row that has a usual name for codes, and the column of the codes."""
+
+    def heads_codes(row: Row, index: int) -> bool:
+        below = [each for each in sample if each.line > row.line]
+        return names_codes(row.cells[index], None) and not counts_rows(below, index)
+
     several_columns = median_high(len(row.filled_columns()) for row in sample) > 1
     for top, row in enumerate(head):
         if not _has_usual_name(row):
             continue
         # "Game keys" can head the codes or be the title of the table. A bare "Key" is no title.
         lone = several_columns and len(row.filled_columns()) == 1
-        bare = any(_name(cell) in ("code", "key") for cell in row.cells)
+        bare = any(name_in(cell) in ("code", "key") for cell in row.cells)
         if not bare and (lone or _has_header_below(row, head[top + 1 :])):
             continue
         if index is not None:
             return top, index
-        if found := _find_name([row], lambda cell: names_codes(cell, None)):
+        if found := _find_name([row], heads_codes):
             return top, found[1]
     return None
 
@@ -181,16 +182,24 @@ def _position(column: str, sample: list[Row]) -> int:
     return number - 1
 
 
-def _only_column(rows: list[Row]) -> int:
-    index = rows[0].filled_columns()[0]
-    for row in rows:
-        if row.filled_columns() != [index]:
-            raise CodeFileError(
-                f"The file has several columns (see line {row.line}), and no header says which "
-                "holds the codes. Set column to its name, number or letter. If the codes "
-                "themselves hold commas or semicolons, put each in double quotes on its own line."
-            )
-    return index
+def _only_column(rows: list[Row]) -> tuple[int, list[str]]:
+    """The only one that is filled, or the only one that looks like codes."""
+    first = rows[0].filled_columns()[0]
+    wider = next((row for row in rows if row.filled_columns() != [first]), None)
+    if wider is None:
+        return first, []
+    sample = rows[:SAMPLE_ROWS]
+    # In a list with a separator here and there, it may be part of a code, or start a remark.
+    is_table = 2 * sum(row.filled_columns()[-1] > 0 for row in sample) > len(sample)
+    candidates = code_columns(sample)
+    if is_table and len(candidates) == 1 and not may_be_ids(sample, candidates[0]):
+        return candidates[0], ["No other column looks like codes."]
+    raise CodeFileError(
+        f"The file has several columns (see line {wider.line}), and no header says which "
+        f"holds the codes. Set column to its name, number or letter, or to {EVERY_COLUMN} if "
+        "every cell is a code. If the codes themselves hold commas or semicolons, put each in "
+        "double quotes on its own line."
+    )
 
 
 def _is_title(row: Row, index: int, sample: list[Row]) -> bool:
@@ -215,11 +224,7 @@ def _stands_out(row: Row, index: int, sample: list[Row]) -> bool:
     if any(trait(text) and not any(map(trait, codes)) for trait in _WORD_TRAITS):
         return True
     return (
-        not _has_digit(text)
+        not has_digit(text)
         and all(len(code) != len(text) for code in codes)
-        and 2 * sum(map(_has_digit, codes)) > len(codes)
+        and 2 * sum(map(has_digit, codes)) > len(codes)
     )
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))

@@ -1,5 +1,6 @@
 """What every format is read into, and the limits on it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,21 +15,40 @@ HEAD_ROWS = 20
 MAX_ROWS = MAX_CODES + HEAD_ROWS
 # Enough rows to tell the separator, and what this file's codes look like.
 SAMPLE_ROWS = 200
+# A spreadsheet keeps fifteen digits of a number, and turns the rest into zeros.
+FIRST_ROUNDED_NUMBER = 10**15
+# Enough to find the place, in a message of one line.
+RANGES_SHOWN = 10
 
-TOO_MANY_CODES = f"The file is over the limit of {MAX_CODES:,} codes. Split it."
-TOO_MANY_CELLS = (
+_TOO_MANY = f"The file is over the limit of {MAX_CODES:,} {{0}}. Split it."
+_TOO_LARGE = (
     f"The file is over the limit of {MAX_LINES:,} lines or {MAX_CELLS:,} cells. "
-    "Copy the codes to a file of their own."
+    "Copy the {0} to a file of their own."
 )
+TOO_MANY_CODES = _TOO_MANY.format("codes")
+TOO_MANY_CELLS = _TOO_LARGE.format("codes")
 
 
 class CodeFileError(ValueError):
     """The file as a whole cannot be used. The message says why, and what would settle it."""
 
 
+class Wanted(NamedTuple):
+    """What a file is read for: a plural noun, and whether a cell is a header's name for them."""
+
+    noun: str
+    names: Callable[[str], bool]
+
+    def too_many(self) -> CodeFileError:
+        return CodeFileError(_TOO_MANY.format(self.noun))
+
+    def too_large(self) -> CodeFileError:
+        return CodeFileError(_TOO_LARGE.format(self.noun))
+
+
 @dataclass(frozen=True, slots=True)
 class Damaged:
-    """A workbook's cell that no longer holds what was typed into it."""
+    """A workbook's cell that does not hold what was typed into it, or is crossed out."""
 
     reason: str
 
@@ -53,3 +73,15 @@ class Table(NamedTuple):
     rows: list[Row]
     notes: list[str]
     delimited: bool
+
+
+def in_ranges(numbers: Iterable[int]) -> str:
+    """Such as `3, 5-9, 12`."""
+    runs: list[list[int]] = []
+    for number in sorted(set(numbers)):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        else:
+            runs.append([number])
+    shown = ", ".join("-".join(map(str, run)) for run in runs[:RANGES_SHOWN])
+    return f"{shown} and more" if runs[RANGES_SHOWN:] else shown

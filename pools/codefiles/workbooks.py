@@ -1,58 +1,53 @@
-"""xlsx workbooks, read as their cells are shown."""
+"""xlsx workbooks: which sheet to read, and what to do about the rows that it hides."""
 
-import io
-import re
 import warnings
-import zipfile
-from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
-from pools.codefiles.cells import DATE, NOT_TEXT, ROUNDED, tidy
+from pools.codefiles.cells import tidy
+from pools.codefiles.looks import is_words
+from pools.codefiles.names import codes_in
+from pools.codefiles.packages import MAX_UNPACKED_BYTES, in_usual_form
 from pools.codefiles.table import (
-    MAX_BYTES,
-    MAX_CELLS,
-    MAX_LINES,
-    MAX_ROWS,
-    TOO_MANY_CELLS,
-    TOO_MANY_CODES,
-    Cell,
+    FIRST_ROUNDED_NUMBER,
+    SAMPLE_ROWS,
     CodeFileError,
-    Damaged,
     Row,
     Table,
+    Wanted,
+    in_ranges,
 )
 
-# A million codes unpack to about 120 MB of XML.
-MAX_UNPACKED_BYTES = 4 * MAX_BYTES
-# A spreadsheet keeps fifteen digits of a number, and turns the rest into zeros.
-FIRST_ROUNDED_NUMBER = 10**15
+__all__ = ["FIRST_ROUNDED_NUMBER", "HIDDEN", "MAX_UNPACKED_BYTES", "read_sheet", "read_workbook"]
 
-# A part of a number format such as "AB"000\-000: a digit's place, or text that is shown as it is.
-_FORMAT_PART = re.compile(r'(0)|"([^"]*)"|\\(.)|([- ])')
+# What can be done with hidden rows.
+HIDDEN = ("skip", "take")
 
 
 def read_workbook(data: bytes, sheet: str | None) -> Table:
+    return read_sheet(data, codes_in(None), sheet, None)
+
+
+def read_sheet(data: bytes, wanted: Wanted, name: str | None, hidden: str | None) -> Table:
     import openpyxl  # Slow to load, and seldom needed.
 
+    from pools.codefiles.sheets import Sheet
+
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > MAX_UNPACKED_BYTES:
-            raise CodeFileError(
-                f"The workbook unpacks to over the limit of {MAX_UNPACKED_BYTES >> 20} MB. "
-                "Save the codes as CSV."
-            )
         # openpyxl warns of styles that it drops, and quotes the cells that it cannot read.
         with (
             warnings.catch_warnings(action="ignore"),
-            closing(
-                openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            ) as workbook,
+            closing(openpyxl.load_workbook(in_usual_form(data), read_only=True)) as workbook,
         ):
-            chosen = _choose(workbook.worksheets, sheet)
-            notes = [f"Read the sheet {chosen.title!r}."]
-            return Table(list(_rows(chosen)), notes, delimited=False)
+            if name:
+                chosen, notes = _named(workbook.worksheets, name), []
+            else:
+                visible = (each for each in workbook.worksheets if each.sheet_state == "visible")
+                tops = {s: list(islice(Sheet(s, wanted).rows(), SAMPLE_ROWS)) for s in visible}
+                chosen, notes = _the_one_with_data(tops, wanted)
+            sheet = Sheet(chosen, wanted)
+            rows = list(sheet.rows())
     except CodeFileError:
         raise
     except Exception:  # openpyxl lets out whatever its zip, XML and number parsers raise.
@@ -60,67 +55,54 @@ def read_workbook(data: bytes, sheet: str | None) -> Table:
             "The file is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV."
         ) from None
 
-
-def _choose(sheets: list[Any], name: str | None) -> Any:
-    if name:
-        candidates = [each for each in sheets if _same_name(each.title, name)]
-        problem = f"The workbook has no sheet named {name!r}."
-    else:
-        candidates = [each for each in sheets if each.sheet_state == "visible" and any(_rows(each))]
-        if not candidates:
-            raise CodeFileError(
-                "No visible sheet holds any codes. To read a hidden one, set sheet."
-            )
-        problem, sheets = "Several sheets hold data.", candidates
-    if len(candidates) != 1:
-        titles = ", ".join(repr(each.title) for each in sheets)
-        raise CodeFileError(f"{problem} Set sheet to one of: {titles}.")
-    return candidates[0]
+    notes.insert(0, f"Read the sheet {chosen.title!r}.")
+    if sheet.hidden_lines:
+        notes.append(_about_hidden(sheet.hidden_lines, hidden))
+        if hidden == "skip":
+            rows = [row for row in rows if row.line not in sheet.hidden_lines]
+    filled = {index for row in rows[:SAMPLE_ROWS] for index in row.filled_columns()}
+    if unseen := [i + 1 for i in filled if any(i in span for span in sheet.hidden_columns)]:
+        notes.append(f"Hidden columns, read like the others: {in_ranges(unseen)}.")
+    return Table(rows, notes, delimited=False)
 
 
-def _same_name(title: str, name: str) -> bool:
-    return tidy(title).casefold() == tidy(name).casefold()
+def _about_hidden(lines: set[int], hidden: str | None) -> str:
+    if hidden not in HIDDEN:
+        raise CodeFileError(
+            f"The sheet has rows that are hidden, by a filter or by hand: {in_ranges(lines)}. "
+            "Set hidden to skip to leave them out, or to take to read them too."
+        )
+    done = "skipped" if hidden == "skip" else "taken"
+    return f"Hidden rows {done}: {len(lines):,} ({in_ranges(lines)})."
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    # Some programs state a wrong size, at which openpyxl would stop reading.
-    sheet.reset_dimensions()
-    cell_count = row_count = 0
-    for line, stored in enumerate(sheet.iter_rows(), start=1):
-        cell_count += len(stored)
-        if line > MAX_LINES or cell_count > MAX_CELLS:
-            raise CodeFileError(TOO_MANY_CELLS)
-        cells = [_shown(cell) for cell in stored]
-        if any(cells):
-            row_count += 1
-            if row_count > MAX_ROWS:
-                raise CodeFileError(TOO_MANY_CODES)
-            yield Row(line, cells)
+def _named(sheets: list[Any], name: str) -> Any:
+    found = [each for each in sheets if tidy(each.title).casefold() == tidy(name).casefold()]
+    if len(found) != 1:
+        raise CodeFileError(
+            f"The workbook has no sheet named {name!r}. Set sheet to one of: {_titles(sheets)}."
+        )
+    return found[0]
 
 
-def _shown(cell: Any) -> Cell:
-    value = cell.value
-    if value is None:
-        return ""
-    if cell.data_type in ("b", "e"):
-        return Damaged(NOT_TEXT)
-    if isinstance(value, str):
-        return tidy(value)
-    if not isinstance(value, int | float):
-        return Damaged(DATE)
-    if not 0 <= value < FIRST_ROUNDED_NUMBER or value != int(value):
-        return Damaged(ROUNDED)
-    return _formatted(str(int(value)), cell.number_format)
+def _the_one_with_data(tops: dict[Any, list[Row]], wanted: Wanted) -> tuple[Any, list[str]]:
+    filled = [sheet for sheet, rows in tops.items() if rows]
+    if not filled:
+        raise CodeFileError(
+            f"No visible sheet holds any {wanted.noun}. To read a hidden one, set sheet."
+        )
+    prose = [sheet for sheet in filled if _is_prose(tops[sheet], wanted)]
+    chosen, *rivals = [sheet for sheet in filled if sheet not in prose] or filled
+    if rivals:
+        raise CodeFileError(f"Several sheets hold data. Set sheet to one of: {_titles(filled)}.")
+    others = [sheet for sheet in filled if sheet is not chosen]
+    return chosen, [f"Sheets left out, which hold only words: {_titles(others)}."] if others else []
 
 
-def _formatted(digits: str, number_format: str) -> str:
-    """Applies a format that pads with zeros, such as 00000. Any other leaves the digits alone."""
-    if "0" not in number_format or _FORMAT_PART.sub("", number_format):
-        return digits
-    parts = _FORMAT_PART.findall(number_format)
-    places = sum(bool(place) for place, *_ in parts)
-    padded = digits.zfill(places)
-    # The first place takes all the digits that the others have no room for.
-    first = len(padded) - places + 1
-    fill = iter([padded[:first], *padded[first:]])
-    return tidy("".join(next(fill) if place else "".join(text) for place, *text in parts))
+def _is_prose(rows: list[Row], wanted: Wanted) -> bool:
+    cells = [cell for row in rows for cell in row.cells if cell]
+    return all(isinstance(c, str) and is_words(c) and not wanted.names(c) for c in cells)
+
+
+def _titles(sheets: list[Any]) -> str:
+    return ", ".join(repr(each.title) for each in sheets)

@@ -9,6 +9,8 @@ from django.core.management import CommandError
 from pools import stock
 from pools.actions import importing, running
 from pools.codefiles import MAX_BYTES, CodeFile, CodeFileError, read_codes
+from pools.codefiles.delimited import UNNAMED_ENCODING
+from pools.codefiles.workbooks import HIDDEN
 from pools.kit.commands import ACTOR
 from pools.management.progress import wait_for
 from pools.models import Pool
@@ -18,14 +20,18 @@ MAX_REJECTS_SHOWN = 20
 
 
 def add_file_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--column", help="the column with the codes: its name, letter or number")
+    parser.add_argument("--column", help="the column to read: its name, letter or number")
     parser.add_argument("--header", action=BooleanOptionalAction, help="the first row has names")
     parser.add_argument("--sheet", help="the sheet of an xlsx file")
-    parser.add_argument("--encoding", default="utf-8-sig", help="of a text file (default UTF-8)")
+    parser.add_argument("--hidden", choices=HIDDEN, help="what to do with a sheet's hidden rows")
+    parser.add_argument(
+        "--encoding", default=UNNAMED_ENCODING, help="of a text file (default UTF-8)"
+    )
 
 
 def read_file(path: Path, options: dict[str, Any]) -> CodeFile:
     chosen = {name: options[name] for name in ("column", "header", "sheet", "encoding")}
+    chosen["hidden"] = options.get("hidden")
     try:
         with Path(path).open("rb") as file:
             found = read_codes(file.read(MAX_BYTES + 1), filename=Path(path).name, **chosen)

@@ -63,6 +63,10 @@ def test_zeros_are_kept_and_a_duplicate_is_counted():
         "sep=;\nnote;code\na,b,c;00123\n;AB-1\n;ZX9-Q7",
         "note\tCD_KEY\nx\t00123\n\tAB-1\ny\tZX9-Q7",
         "code,\n00123,sent\nAB-1,sent\nZX9-Q7,new",
+        "1,00123\n2,AB-1\n3,ZX9-Q7",
+        "Serial No,Code\n1,00123\n2,AB-1\n3,ZX9-Q7",
+        "Codes:\n00123,\nAB-1,\nZX9-Q7",
+        "00123;\nAB-1;\nZX9-Q7;",
         "id|code\n1|00123\n2|AB-1\n3|ZX9-Q7",
         'note,code\n"two\nlines, ""quoted""",00123\n5" disk,AB-1\n,ZX9-Q7',
     ],
@@ -76,12 +80,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
 @pytest.mark.parametrize(
     ("text", "option", "settled"),
     [
-        ("1,00123\n2,AB-1\n3,ZX9-Q7", "column", {"column": "2"}),
-        ("1,00123\n2,AB-1\n3,ZX9-Q7", "column", {"column": "b"}),
-        ("key,code\n1,00123\n2,AB-1\n3,ZX9-Q7", "column", {"column": "CODE"}),
-        ("key,code\n1,00123\n2,AB-1\n3,ZX9-Q7", "column", {"column": "2"}),
-        ("Game keys\nid,Secret\n1,00123\n2,AB-1\n3,ZX9-Q7", "column", {"column": "secret"}),
-        ("Drop\nid,Secret\n1,00123\n2,AB-1\n3,ZX9-Q7", "column", {"column": "2", "header": True}),
+        ("R-71,00123\nR-72,AB-1\nR-73,ZX9-Q7", "column", {"column": "2"}),
+        ("R-71,00123\nR-72,AB-1\nR-73,ZX9-Q7", "column", {"column": "b"}),
+        ("key,code\n7,00123\n8,AB-1\n9,ZX9-Q7", "column", {"column": "CODE"}),
+        ("key,code\n7,00123\n8,AB-1\n9,ZX9-Q7", "column", {"column": "2"}),
+        ("Game keys\nid,Secret\n1,00123\n2,AB-1\n3,ZX9-Q7", "header", {"column": "secret"}),
+        ("Drop\nid,Secret\n1,00123\n2,AB-1\n3,ZX9-Q7", "header", {"header": True}),
+        ("00123, AB-1,\nZX9-Q7", "column", {"column": "all"}),
         ("Gutschein\n00123\nAB-1\nZX9-Q7", "header", {"header": True}),
         ("GUTSCHEIN\n00123\nAB-1\nZX9-Q7", "header", {"header": True}),
         ("Our winter drop\n\nGutschein\n00123\nAB-1\nZX9-Q7", "header", {"header": True}),
@@ -101,10 +106,15 @@ def test_with_no_header_every_line_is_a_code(codes):
 
 
 def test_text_is_decoded_with_the_given_encoding_alone():
-    for encoding in ("cp1251", "utf-16", "utf-16-le"):
+    for encoding in ("cp1251", "cp866", "utf-16-le", "utf-32"):
         data = "код\nЖ-1\n".encode(encoding)
         assert "set encoding" in refusal(data)
         assert read_codes(data, encoding=encoding).codes == ["Ж-1"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_names_the_encoding(encoding):
+    assert read_codes("\ufeffкод\tnote\r\nЖ-1\tä\r\n".encode(encoding)).codes == ["Ж-1"]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +127,7 @@ def test_text_is_decoded_with_the_given_encoding_alone():
         ("2026-02-01 00:00:00", "a date"),
         ("2-Sep", "a date"),
         ("#NAME?", "an error"),
+        ("=UPPER(B2)", "formula with no value"),
         ("X" * 257, "longer than 256"),
         ("A\x07B", "control character"),
         ("A\ufffdB", "wrong encoding"),

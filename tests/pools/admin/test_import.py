@@ -9,6 +9,7 @@ from pools.lifecycle import change_pool
 from tests.config.accounts import told
 from tests.pools.admin.pages import Fields, under
 from tests.pools.rig import ACTOR, counts, make_pool
+from tests.pools.test_codefile_workbooks import FILTERED
 
 AS_SAVED = b"\xef\xbb\xbfcode\r\n00123\r\n AB-1 \r\n\r\nAB-1\r\n"
 
@@ -56,6 +57,15 @@ def test_the_options_reach_the_reader(ann):
     assert values(pool) == ["Ж-1", "Ж-2"]
 
 
+def test_hidden_rows_are_asked_about_and_the_file_is_kept_for_the_answer(ann):
+    pool = make_pool(0)
+    asked = preview(ann, pool, FILTERED.read_bytes(), name="keys.xlsx")
+    assert "hidden, by a filter or by hand: 3-4, 6" in asked.text
+    answer = {"kept": Fields(asked.text).values["kept"], "hidden": "skip"}
+    confirm(ann, pool, preview(ann, pool, **answer))
+    assert values(pool) == ["LO-1001", "LO-1004", "LO-1006"]
+
+
 @pytest.mark.once
 @pytest.mark.parametrize(
     ("given", "words"),
@@ -64,7 +74,7 @@ def test_the_options_reach_the_reader(ann):
         ({"pasted": "A-1", "content": b"B-2"}, "not both"),
         ({"content": b""}, "empty"),
         ({"pasted": "x" * 300}, "No line holds a usable code. Line 1"),
-        ({"content": b"\xff\xfe"}, "Save it as UTF-8"),
+        ({"content": b"\xc6-1"}, "Save it as UTF-8"),
         ({"content": b"A-1", "sheet": "Keys"}, "Only an xlsx file has sheets"),
         ({"content": b"%PDF", "name": "keys.pdf"}, ".pdf file cannot be read"),
     ],

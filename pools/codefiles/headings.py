@@ -1,0 +1,70 @@
+"""Lines of words among the codes: the headings of sections, and remarks."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+
+from pools.codefiles.looks import has_digit, is_words, may_be_code, outline
+from pools.codefiles.table import SAMPLE_ROWS, Row
+
+HEADING = "The line reads like a heading or a remark. If it is a code, import it by itself."
+# Codes of one length from here on come from a machine, which puts no word among them.
+MACHINE_MADE = 10
+
+
+def find_headings(rows: list[Row], column: int) -> list[Row]:
+    """None in a file whose codes are themselves words, since nothing would tell them apart."""
+    texts = [(row, cell) for row in rows if (cell := row.cell(column)) and isinstance(cell, str)]
+    sample = [text for _, text in texts[:SAMPLE_ROWS]]
+    codes = [text for text in sample if _is_plainly_code(text)]
+    # A heading has at least one code below it, and the first may have a title above it.
+    if not codes or 2 * len(codes) + 1 < len(sample):
+        return []
+    is_heading = _judge(codes)
+    after_gap = {b.line for a, b in pairwise(rows) if b.line > a.line + 1}
+    if 2 * len(after_gap) > len(rows):
+        after_gap = set()
+    if after_gap:
+        after_gap.add(rows[0].line)
+    return [row for row, text in texts if is_heading(text, row.line in after_gap)]
+
+
+def is_one_more_oddity(headings: list[Row], rows: list[Row], column: int) -> bool:
+    """Among codes that are made up by hand, each in its own way, a single word is one of them."""
+    sample = rows[:SAMPLE_ROWS]
+    unbroken = rows[-1].line - rows[0].line < len(rows)
+    others = [outline(str(row.cell(column))) for row in sample if row not in headings[:1]]
+    return len(headings) == 1 and unbroken and 2 * max(Counter(others).values()) <= len(others)
+
+
+def _is_plainly_code(text: str) -> bool:
+    in_groups = "x-x-x" in outline(text)
+    return may_be_code(text) and not text.endswith(":") and (has_digit(text) or in_groups)
+
+
+def _judge(codes: list[str]) -> Callable[[str, bool], bool]:
+    def usual(trait: Callable[[str], object]) -> set[object]:
+        """What a few of the lines have may be just what sets the headings apart."""
+        counts = Counter(map(trait, codes))
+        return {value for value, count in counts.items() if 3 * count > len(codes)}
+
+    forms = usual(lambda code: (len(code), outline(code)))
+    machine_made = len(forms) == 1 and any(
+        len(code) >= MACHINE_MADE and (len(code), outline(code)) in forms for code in codes
+    )
+    capitals = all(code == code.upper() for code in codes)
+
+    def is_heading(text: str, after_gap: bool) -> bool:
+        spaced = " " in text
+        if not spaced and has_digit(text) and not text.endswith(":"):
+            return False
+        if is_words(text) and (spaced or capitals):
+            return True
+        if (len(text), outline(text)) in forms or not any(map(str.isalpha, text)):
+            return False
+        if text.endswith(":") or (spaced and not text[0].isalnum()):
+            return not any(code.endswith(":") or " " in code for code in codes)
+        has_word = any(word.isalpha() for word in text.strip("[]()#*=-_").split())
+        return has_word and (machine_made or after_gap)
+
+    return is_heading
