@@ -6,6 +6,7 @@ from pools.models.door import Doorkeeper
 from pools.models.draws import Draw, DrawPage, Pick
 from pools.models.feed import FeedHead, FeedRun
 from pools.models.ledger import Event
+from pools.models.links import PersonalLink
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
 from pools.models.webhooks import Delivery, DeliveryAttempt, Endpoint
@@ -27,6 +28,7 @@ __all__ = [
     "Holder",
     "LongAction",
     "Payment",
+    "PersonalLink",
     "Photo",
     "Pick",
     "Pool",

@@ -5,6 +5,10 @@ from django.utils import timezone
 from pools.languages import language_choices, language_to_speak
 from pools.models.pools import Code, Pool
 
+MAX_REF = 200
+# What Telegram's 64 characters leave after the shortest slug and two hyphens.
+MAX_SOURCE = 61
+
 
 class Holder(models.Model):
     """Someone who can hold slots: `tg:<user id>`, or any other key for the API's own users."""
@@ -75,7 +79,13 @@ class Claim(models.Model):
     ticket = models.PositiveIntegerField(null=True, blank=True)
     # The waitlist is ordered by (rank, id). Moving someone to its head lowers their rank.
     rank = models.IntegerField(default=0)
+    # How many slots it takes, or waits for.
+    party = models.PositiveSmallIntegerField(default=1, db_default=1)
+    # For the whole party.
     price_stars = models.PositiveIntegerField("price in Stars", default=0)
+    # The campaign tag of the link that it came by, and whom a personal link was issued for.
+    source = models.CharField(max_length=MAX_SOURCE, blank=True, default="", db_default="")
+    ref = models.CharField(max_length=MAX_REF, blank=True, default="", db_default="")
     # Empty on a hold or an offer while its clock is stopped, until the holder has been told.
     expires_at = models.DateTimeField(null=True, blank=True)
     extensions = models.PositiveSmallIntegerField(default=0)
@@ -92,6 +102,11 @@ class Claim(models.Model):
                 name="one_live_claim_a_holder",
                 fields=["pool", "holder"],
                 condition=Q(state__in=["granted", "held", "offered", "waiting"]),
+            ),
+            models.UniqueConstraint(
+                name="one_live_claim_a_ref",
+                fields=["pool", "ref"],
+                condition=~Q(ref="") & Q(ended_at=None),
             ),
             models.UniqueConstraint(
                 name="one_ticket_a_holder",

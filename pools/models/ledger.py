@@ -27,6 +27,7 @@ class Event(models.Model):
         LOST = "lost"
 
         MOVED_UP = "moved_up"
+        PARTY_CHANGED = "party_changed"
         CHECKED_IN = "checked_in"
         CHECK_IN_UNDONE = "check_in_undone"
         CODE_REPLACED = "code_replaced"
@@ -61,6 +62,8 @@ class Event(models.Model):
     actor = models.CharField(max_length=200)
     capacity_change = models.IntegerField(default=0)
     taken_change = models.IntegerField(default=0)
+    # The size of its claim's party, as this event left it.
+    party = models.PositiveSmallIntegerField(default=1, db_default=1)
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -14,6 +14,8 @@ from pools.errors import Refusal, Refused
 from pools.models.actions import LongAction
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
+MAX_PARTY = 100
+MAX_STARS = 100_000  # Telegram's limit on one invoice.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
 
 
@@ -61,6 +63,19 @@ class Pool(models.Model):
     listed = models.BooleanField(
         default=True, help_text="Shown by /pools. Otherwise people need its link."
     )
+    personal_only = models.BooleanField(
+        "personal links only",
+        default=False,
+        db_default=False,
+        help_text="Only someone who has a personal link can claim. /pools leaves the pool out.",
+    )
+    max_party = models.PositiveSmallIntegerField(
+        "largest party",
+        default=1,
+        db_default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_PARTY)],
+        help_text="How many seats one person can claim, their own included.",
+    )
     waitlist = models.BooleanField(
         default=False, help_text="When the pool is full, people queue for a freed slot."
     )
@@ -84,7 +99,7 @@ class Pool(models.Model):
     price_stars = models.PositiveIntegerField(
         "price in Stars",
         default=0,
-        validators=[MaxValueValidator(100_000)],
+        validators=[MaxValueValidator(MAX_STARS)],
         help_text="0 is free.",
     )
     hold_seconds = models.PositiveIntegerField(
