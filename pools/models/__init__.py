@@ -9,6 +9,7 @@ from pools.models.ledger import Event
 from pools.models.links import PersonalLink
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
+from pools.models.series import Series
 from pools.models.webhooks import Delivery, DeliveryAttempt, Endpoint
 
 __all__ = [
@@ -33,5 +34,6 @@ __all__ = [
     "Pick",
     "Pool",
     "PostDesign",
+    "Series",
     "StoredAnswer",
 ]

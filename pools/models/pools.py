@@ -11,7 +11,9 @@ from django.utils import timezone
 
 from pools import chats, languages, required, validators
 from pools.errors import Refusal, Refused
+from pools.events import terms
 from pools.models.actions import LongAction
+from pools.models.series import Series
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_PARTY = 100
@@ -27,11 +29,20 @@ def new_pass_secret() -> str:
     return secrets.token_hex(32)
 
 
+def past_closing(now: datetime) -> Q:
+    """Pools whose `closing` has come."""
+    return Q(closes_at__lte=now) | Q(closes_at=None, starts_at__lte=now)
+
+
 class PoolQuerySet(models.QuerySet["Pool"]):
     def unclosed(self, now: datetime | None = None) -> "PoolQuerySet":
         """Neither closed nor called off: open, paused or yet to open."""
-        in_time = Q(closes_at=None) | Q(closes_at__gt=now or timezone.now())
-        return self.filter(in_time, called_off_at=None, sealed=False)
+        return self.filter(~past_closing(now or timezone.now()), called_off_at=None, sealed=False)
+
+    def coming(self, now: datetime) -> "PoolQuerySet":
+        """Events that are on and have not begun, or that still take latecomers."""
+        events = self.filter(starts_at__isnull=False, called_off_at=None)
+        return events.filter(Q(starts_at__gt=now) | Q(closes_at__gt=now))
 
 
 class Pool(models.Model):
@@ -150,6 +161,29 @@ class Pool(models.Model):
     tickets_issued = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     # Final. Nobody enters or withdraws any more, and the pool has its `draw`.
     sealed = models.BooleanField(default=False, db_default=False, editable=False)
+    starts_at = models.DateTimeField(
+        null=True, blank=True, help_text="Makes it an event. Sign-up ends then, unless it closes."
+    )
+    ends_at = models.DateTimeField(null=True, blank=True)
+    place = models.CharField(max_length=200, blank=True, default="", db_default="")
+    remind_seconds = models.JSONField(
+        "reminders",
+        default=list,
+        blank=True,
+        validators=[terms.validate_reminders],
+        help_text="How long before the start each reminder goes.",
+    )
+    cancel_until = models.DateTimeField(
+        null=True, blank=True, help_text="From then on a holder cannot cancel or get a refund."
+    )
+    # How often an event's time or place has been changed, and when last.
+    revision = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    revised_at = models.DateTimeField(null=True, blank=True, editable=False)
+    series = models.ForeignKey(
+        Series, models.PROTECT, null=True, editable=False, related_name="dates", db_index=False
+    )
+    # Which of the series' dates it is. It stays the same when the date is moved.
+    occurrence = models.CharField(max_length=26, default="", db_default="", editable=False)
     language = models.CharField(
         "language of posts",
         max_length=12,
@@ -172,7 +206,17 @@ class Pool(models.Model):
     objects = PoolQuerySet.as_manager()
 
     class Meta:
+        indexes = [
+            models.Index(
+                name="pool_start", fields=["starts_at"], condition=Q(starts_at__isnull=False)
+            ),
+        ]
         constraints = [
+            models.UniqueConstraint(
+                name="date_once_a_series",
+                fields=["series", "occurrence"],
+                condition=Q(series__isnull=False),
+            ),
             models.CheckConstraint(
                 name="pool_remaining_within_capacity", condition=Q(remaining__lte=F("capacity"))
             ),
@@ -192,6 +236,9 @@ class Pool(models.Model):
         if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
             raise ValidationError({"win_message": "Use at most six placeholders."})
         self._clean_chats()
+        self.remind_seconds = self.remind_seconds or []
+        if errors := terms.flaws(self):
+            raise ValidationError(errors)
         if errors := self._at_odds_with_a_draw():
             raise ValidationError(errors)
 
@@ -248,6 +295,23 @@ class Pool(models.Model):
         return self.capacity - self.remaining
 
     @property
+    def is_event(self) -> bool:
+        return self.starts_at is not None
+
+    @property
+    def closing(self) -> datetime | None:
+        """When claiming ends: for an event at its start, unless the operator has said otherwise."""
+        return self.closes_at or self.starts_at
+
+    @property
+    def line_ends_at(self) -> datetime | None:
+        """When an event's waitlist and offers end. Those of other pools outlast the close."""
+        return self.starts_at and max(self.starts_at, self.closes_at or self.starts_at)
+
+    def line_has_ended(self, now: datetime) -> bool:
+        return bool(self.line_ends_at and self.line_ends_at <= now)
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
@@ -278,7 +342,7 @@ class Pool(models.Model):
     def shut_because(self, now: datetime) -> Refusal | None:
         if self.called_off_at:
             return Refusal.CALLED_OFF
-        if self.sealed or (self.closes_at and now >= self.closes_at):
+        if self.sealed or (self.closing and now >= self.closing):
             return Refusal.CLOSED
         if self.opens_at and now < self.opens_at:
             return Refusal.NOT_OPEN

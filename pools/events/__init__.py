@@ -1,0 +1,1 @@
+"""Pools with a start: their terms, changes of plan, calendar files and series."""
