@@ -56,6 +56,15 @@ class Environment(BaseSettings):
     dibs_beacon_url: str = ",".join(quicknet.RELAYS)
     dibs_beacon_key: str = quicknet.PUBLIC_KEY
     dibs_draw_delay: float = Field(60, ge=0, le=7 * 24 * 3600)
+    dibs_forward_url: HttpUrl | None = None
+    dibs_forward_secret: str | None = Field(
+        None, pattern=r"^[A-Za-z0-9_-]{1,256}$", description="at most 256 of A-Z, a-z, 0-9, _ and -"
+    )
+    dibs_forward_commands: str = Field(
+        "",
+        pattern=r"^[,\s]*(/?[A-Za-z0-9_]{1,32}([,\s]+|$))*$",
+        description="commands with commas between them, such as help,cancel",
+    )
     database_url: str | None = None
     celery_broker_url: RedisDsn | None = None
     secret_key: str | None = None
@@ -138,6 +147,13 @@ class Environment(BaseSettings):
     @classmethod
     def is_a_proxy(cls, url: str | None) -> str | None:
         return url if not url or url == proxies.NO_PROXY else proxies.normalized(url)
+
+    def forward_url(self) -> str:
+        url = str(self.dibs_forward_url or "")
+        # Dibs would take each update for a redelivery, and it would be lost in silence.
+        if self.public_url and url.rstrip("/") == f"{self.public_url}telegram/webhook":
+            raise ImproperlyConfigured("DIBS_FORWARD_URL: it is Dibs's own webhook")
+        return url
 
     def telegram_proxy(self) -> str:
         """The proxy for calls to Telegram, or "" for none."""

@@ -13,7 +13,8 @@ class RedactingFormatter(logging.Formatter):
         line = super().format(record)
         token_secret = settings.TELEGRAM_BOT_TOKEN.partition(":")[2]
         own = (token_secret, settings.TELEGRAM_WEBHOOK_SECRET, settings.SECRET_KEY)
-        for secret in (*own, *proxies.secrets_of(settings.TELEGRAM_PROXY_URL)):
+        others = (settings.DIBS_FORWARD_SECRET, settings.DIBS_FORWARD_URL)
+        for secret in (*others, *own, *proxies.secrets_of(settings.TELEGRAM_PROXY_URL)):
             # A very short secret protects nothing, and hiding it would shred every line.
             if len(secret) >= 8:
                 line = line.replace(secret, "[hidden]")

@@ -1,5 +1,6 @@
 """Django's settings, derived from the variables that `config.environment` declares."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,12 @@ TELEGRAM_PROXY_URL = _env.telegram_proxy()
 TELEGRAM_SEND_RATE = _env.telegram_send_rate
 TELEGRAM_READ_TIMEOUT = _env.telegram_read_timeout
 KEEP_MESSAGES = timedelta(days=_env.dibs_keep_messages_days)
+
+# The other bot
+
+DIBS_FORWARD_URL = _env.forward_url()
+DIBS_FORWARD_SECRET = _env.dibs_forward_secret or ""
+DIBS_FORWARD_COMMANDS = re.findall(r"\w+", _env.dibs_forward_commands.lower())
 
 # Draws
 

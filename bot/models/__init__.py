@@ -1,3 +1,4 @@
+from bot.models.forwards import Forward
 from bot.models.inbox import CommandMark, Contact, SeenUpdate
 from bot.models.outbox import Attempt, Decision, Message, Pace
 from bot.models.publishing import Broadcast, Post
@@ -14,6 +15,7 @@ __all__ = [
     "Contact",
     "Decision",
     "Flood",
+    "Forward",
     "Gate",
     "Message",
     "Pace",

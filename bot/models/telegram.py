@@ -16,6 +16,8 @@ class BotProfile(models.Model):
     error = models.TextField(blank=True)
     # The commands that Telegram was given, by `language_code`. Null where a call may have failed.
     menus = models.JSONField(default=dict)
+    # The menus that Dibs shares with another bot. See `bot.beside.menus`.
+    shared_menus = models.JSONField(default=dict)
     # How far the list of Star transactions has been reconciled.
     transactions_read = models.BigIntegerField(default=0)
 
