@@ -1,4 +1,5 @@
 from pools.models.actions import Batch, LongAction
+from pools.models.answers import Answer
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
 from pools.models.designs import Photo, PostDesign
@@ -13,6 +14,7 @@ from pools.models.series import Series
 from pools.models.webhooks import Delivery, DeliveryAttempt, Endpoint
 
 __all__ = [
+    "Answer",
     "ApiKey",
     "Batch",
     "Claim",

@@ -36,6 +36,12 @@ class PostDesign(models.Model):
         blank=True,
         help_text="In place of Claim or Enter. A full or closed pool keeps the usual label.",
     )
+    lists_guests = models.BooleanField(
+        "list who is coming",
+        default=False,
+        db_default=False,
+        help_text="In groups, the post names those who have a slot. In a channel it never does.",
+    )
 
     def __str__(self) -> str:
         return f"Post of pool {self.pool_id}"

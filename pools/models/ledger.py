@@ -31,6 +31,7 @@ class Event(models.Model):
         CHECKED_IN = "checked_in"
         CHECK_IN_UNDONE = "check_in_undone"
         CODE_REPLACED = "code_replaced"
+        ANSWERED = "answered"
         RESTOCKED = "restocked"
         CREATED = "created"
         CHANGED = "changed"

@@ -14,6 +14,7 @@ from pools.errors import Refusal, Refused
 from pools.events import terms
 from pools.models.actions import LongAction
 from pools.models.series import Series
+from pools.questions import Question, read_questions, tidied_questions
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_PARTY = 100
@@ -195,6 +196,8 @@ class Pool(models.Model):
     translations = models.JSONField(
         default=dict, blank=True, validators=[languages.validate_translations]
     )
+    # Such as [{"text": "Your size?", "choices": ["S", "M"]}]. Read `asks` for them as objects.
+    questions = models.JSONField(default=list, blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # Final. The times stay as they were planned.
     called_off_at = models.DateTimeField(null=True, blank=True, editable=False)
@@ -236,6 +239,7 @@ class Pool(models.Model):
         if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
             raise ValidationError({"win_message": "Use at most six placeholders."})
         self._clean_chats()
+        self._clean_questions()
         self.remind_seconds = self.remind_seconds or []
         if errors := terms.flaws(self):
             raise ValidationError(errors)
@@ -271,6 +275,12 @@ class Pool(models.Model):
         if named:
             self.require(named)
 
+    def _clean_questions(self) -> None:
+        try:
+            self.questions = tidied_questions(self.questions or [])
+        except ValidationError as error:
+            raise ValidationError({"questions": error}) from None
+
     def _stored_links(self) -> set[str]:
         stored = Pool.objects.filter(pk=self.pk).first() or Pool()
         return {stored.join_url, *(each.join_url for each in stored.requirements)}
@@ -289,6 +299,10 @@ class Pool(models.Model):
     def require(self, requirements: list[required.Requirement]) -> None:
         for name, value in required.as_fields(requirements).items():
             setattr(self, name, value)
+
+    @property
+    def asks(self) -> list[Question]:
+        return read_questions(self.questions)
 
     @property
     def taken(self) -> int:
