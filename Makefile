@@ -13,7 +13,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 PYTEST = $(BIN)/python -m pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder --split \
 	$(QUICK) $(ARGS) $(if $(ARGS),|| [ $$? = 5 ])
 
-.PHONY: run test test-all lint bench install-dev
+.PHONY: run test test-all test-pgbouncer lint bench install-dev
 
 run: $(VENV)/.installed
 	exec $(BIN)/python manage.py up $(ARGS)
@@ -22,6 +22,10 @@ test: QUICK := --quick
 test test-all: install-dev
 	TEST_DATABASE=postgresql $(PYTEST)
 	TEST_DATABASE=sqlite $(PYTEST)
+
+test-pgbouncer: ARGS ?= tests/races
+test-pgbouncer: install-dev
+	TEST_DATABASE=postgresql TEST_PGBOUNCER=1 $(PYTEST)
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -7,10 +7,11 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import django
-from celery import Celery, signals
+from celery import Celery, beat, signals
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
@@ -28,6 +29,21 @@ from pools.kit import jobs
 AWAKE_SECONDS = 60
 # Without these a Redis that accepts and never answers would hang beat for good.
 SOCKET_SECONDS = 5
+# Three rounds of wake-ups. More would only be a backlog for a worker that returns.
+MOST_WAITING = 9
+
+
+class Scheduler(beat.Scheduler):
+    """It keeps no file, as the default does, which two beats would fight over."""
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        # A broker that is away fails the sending too, which Celery logs and survives.
+        with suppress(Exception):
+            queue = self.producer.channel.queue_declare(self.app.conf.task_default_queue)
+            if queue.message_count >= MOST_WAITING:
+                return
+        super().apply_entry(entry, producer)
+
 
 app = Celery("dibs")
 app.conf.update(
@@ -44,14 +60,9 @@ app.conf.update(
     worker_concurrency=4,
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
-    # The default scheduler keeps a file, which two beats would fight over.
-    beat_scheduler="celery.beat:Scheduler",
+    beat_scheduler="config.celery:Scheduler",
     beat_schedule={
-        name: {
-            "task": f"dibs.{name}",
-            "schedule": background.TICK_SECONDS,
-            "options": {"expires": 10},
-        }
+        name: {"task": f"dibs.{name}", "schedule": background.TICK_SECONDS}
         for name in ("send", "sweep", "chores")
     },
 )

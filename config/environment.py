@@ -32,6 +32,9 @@ LANGUAGES = {
     "id": "Indonesia",
 }
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+# As people copy it from a browser: the name, perhaps with a scheme, a port or a last slash.
+HOST = re.compile(r"(?:https?://)?(\*|(?:\*?\.)?[a-z0-9][a-z0-9.-]*|\[[0-9a-f:.]+\])(?::\d+)?/?")
+MAIL_SCHEMES = ["smtp", "smtps", "smtp+starttls"]
 # Close enough for one or two slips of the finger, and far from other programs' variables.
 LIKENESS = 0.88
 # Fewer programs share the file, so there a dropped word is caught too, as in TELEGRAM_TOKEN.
@@ -53,6 +56,10 @@ class Environment(BaseSettings):
     dibs_keep_messages_days: int = Field(90, ge=1, le=36_500)
     dibs_api_rate: int = Field(600, ge=1, description="requests a minute for each API key")
     dibs_proxies: int | None = Field(None, ge=0, description="proxies in front of the server")
+    dibs_allowed_hosts: str = ""
+    dibs_public_rate: int = Field(300, ge=1, description="requests a minute for each address")
+    dibs_require_2fa: bool = False
+    dibs_pgbouncer: bool = False
     dibs_beacon_url: str = ",".join(quicknet.RELAYS)
     dibs_beacon_key: str = quicknet.PUBLIC_KEY
     dibs_draw_delay: float = Field(60, ge=0, le=7 * 24 * 3600)
@@ -68,9 +75,12 @@ class Environment(BaseSettings):
     database_url: str | None = None
     celery_broker_url: RedisDsn | None = None
     secret_key: str | None = None
+    secret_key_fallbacks: str = ""
+    # It may be another program's, so only a command that listens reads it as a number.
+    port: str = "8000"
     public_url: HttpUrl | None = None
     time_zone: ZoneInfo = ZoneInfo("UTC")
-    email_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"])] | None = None
+    email_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=MAIL_SCHEMES)] | None = None
     alert_email: str | None = Field(
         None, pattern=r"^[^@\s]+@[^@\s]+$", description="one email address"
     )
@@ -107,6 +117,17 @@ class Environment(BaseSettings):
         if (code := code.lower().replace("_", "-")) not in LANGUAGES:
             raise ValueError(f"it must be one of {', '.join(LANGUAGES)}")
         return code
+
+    @field_validator("dibs_allowed_hosts")
+    @classmethod
+    def are_hosts(cls, typed: str) -> str:
+        found = [HOST.fullmatch(word) for word in typed.lower().replace(",", " ").split()]
+        if not all(found):
+            raise ValueError(
+                "it must be names or addresses, such as web,192.168.1.20,[fd00::1], with commas "
+                "between them. A name holds only a-z, 0-9, dots and hyphens"
+            )
+        return ",".join(host[1].replace("*.", ".").rstrip(".") for host in found if host)
 
     @field_validator("dibs_beacon_url")
     @classmethod
@@ -220,7 +241,9 @@ def _names_in_file() -> set[str]:
 
 
 def _misspellings(in_file: set[str]) -> Iterator[str]:
-    known = [name.upper() for name in Environment.model_fields] + ["DIBS_ENV_FILE"]
+    # PORT is too short to tell a slip from another word.
+    known = [name.upper() for name in Environment.model_fields if name != "port"]
+    known.append("DIBS_ENV_FILE")
     given = {name.upper() for name in in_file | {n for n, value in os.environ.items() if value}}
     for name in sorted({*in_file, *os.environ}):
         # Such as DATABASE_URL_REPLICA: further words are no slip of the finger.

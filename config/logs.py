@@ -12,7 +12,8 @@ class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = super().format(record)
         token_secret = settings.TELEGRAM_BOT_TOKEN.partition(":")[2]
-        own = (token_secret, settings.TELEGRAM_WEBHOOK_SECRET, settings.SECRET_KEY)
+        own = [token_secret, settings.TELEGRAM_WEBHOOK_SECRET, settings.SECRET_KEY]
+        own += settings.SECRET_KEY_FALLBACKS
         others = (settings.DIBS_FORWARD_SECRET, settings.DIBS_FORWARD_URL)
         for secret in (*others, *own, *proxies.secrets_of(settings.TELEGRAM_PROXY_URL)):
             # A very short secret protects nothing, and hiding it would shred every line.

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import dj_database_url
 
 from config import environment
+from config.database.options import postgresql
 from config.environment import LOOPBACK_HOSTS, read_environment
 from config.generated import generated_secret, private_folder
 
@@ -18,6 +19,7 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = _env.dibs_data_dir.expanduser().resolve()
 DEBUG = _env.dibs_debug
 SECRET_KEY = _env.secret_key or generated_secret(DATA_DIR, "secret-key")
+SECRET_KEY_FALLBACKS = [key.strip() for key in _env.secret_key_fallbacks.split(",") if key.strip()]
 
 # Telegram
 
@@ -60,17 +62,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
-    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-    DATABASES["default"]["OPTIONS"] = {
-        # Eight a process lets several servers and workers share PostgreSQL's default hundred.
-        "pool": {"min_size": 1, "max_size": 8, "timeout": 5, "reconnect_timeout": 5},
-        "connect_timeout": 5,
-        # Only `pools.kit.sql.kept_plans` binds values on the server, so nothing else is prepared.
-        "prepare_threshold": 2,
-        # Half of the 20 s that an update may wait, which leaves time for a second try.
-        "options": "-c lock_timeout=10s",
-        **DATABASES["default"].get("OPTIONS", {}),
-    }
+    DATABASES["default"] = postgresql(DATABASES["default"], pgbouncer=_env.dibs_pgbouncer)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Web
@@ -78,8 +70,13 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 PUBLIC_URL = str(_env.public_url or "").rstrip("/")
 _https = PUBLIC_URL.startswith("https://")
 PROXIES = int(_https) if _env.dibs_proxies is None else _env.dibs_proxies
+PORT = _env.port
+FURTHER_HOSTS = [host for host in _env.dibs_allowed_hosts.split(",") if host]
 ALLOWED_HOSTS = [*LOOPBACK_HOSTS, *([str(_env.public_url.host)] if _env.public_url else [])]
+ALLOWED_HOSTS += FURTHER_HOSTS
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+# For a platform that ends TLS. Never a whole domain, which would take in its other customers.
+CSRF_TRUSTED_ORIGINS += [f"https://{host}" for host in FURTHER_HOSTS if host[0] not in "*."]
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
@@ -88,13 +85,22 @@ SILENCED_SYSTEM_CHECKS = [
     "security.W021",  # HSTS preloading, are for the domain's owner to decide.
     "security.W008",  # The proxy redirects to HTTPS; health checks and Telegram follow no redirect.
 ]
+PUBLIC_RATE = _env.dibs_public_rate
+_in_memory = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+CACHES = {
+    "default": _in_memory,
+    "throttle": {**_in_memory, "LOCATION": "throttle", "OPTIONS": {"MAX_ENTRIES": 50_000}},
+}
 ROOT_URLCONF = "config.urls"
 WSGI_APPLICATION = "config.wsgi.application"
 
 INSTALLED_APPS = [
     "pools",
     "bot",
-    # After those two, whose permissions must exist when it fills the groups.
+    "django_otp",
+    "django_otp.plugins.otp_static",
+    "django_otp.plugins.otp_totp",
+    # After those: it fills the groups with their permissions, and removes django-otp's pages.
     "config",
     "config.apps.ConsoleConfig",
     "django.contrib.auth",
@@ -110,12 +116,16 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "config.web.hosts.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "config.web.throttling.Middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_otp.middleware.OTPMiddleware",
+    "config.console.factor.gate.middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -163,7 +173,12 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 # By name alone a stranger could lock an operator out, and by address alone one could lock out all.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "config.console.logins.client_address"
+AXES_CLIENT_IP_CALLABLE = None
+# The address that the outermost proxy saw. What stands before it is the client's own word.
+AXES_IPWARE_META_PRECEDENCE_ORDER = ["HTTP_X_FORWARDED_FOR"] * bool(PROXIES) + ["REMOTE_ADDR"]
+# django-ipware counts the entries after the client's, and the last proxy adds none for itself.
+AXES_IPWARE_PROXY_COUNT = max(PROXIES - 1, 0)
+IPWARE_STRICT = False
 # Room for a few slips, while a guesser gets twenty tries an hour.
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -173,6 +188,10 @@ AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
+REQUIRE_2FA = _env.dibs_require_2fa
+OTP_TOTP_ISSUER = f"Dibs {_env.public_url.host}" if _https and _env.public_url else "Dibs"
+# Otherwise a phone whose clock was once out would be expected to stay so.
+OTP_TOTP_SYNC = False
 
 # REST API
 
@@ -203,10 +222,11 @@ if _env.email_url:
     EMAIL_HOST_USER = unquote(_env.email_url.username or "")
     EMAIL_HOST_PASSWORD = unquote(_env.email_url.password or "")
     EMAIL_USE_SSL = _env.email_url.scheme == "smtps"
-    EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
+    EMAIL_USE_TLS = not EMAIL_USE_SSL and bool(EMAIL_HOST_USER or _env.email_url.scheme != "smtp")
     EMAIL_PORT = _env.email_url.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
     # Most servers let a login send only as itself.
     DEFAULT_FROM_EMAIL = f"Dibs <{EMAIL_HOST_USER if '@' in EMAIL_HOST_USER else ALERT_EMAIL}>"
+EMAIL_BACKEND = "config.monitoring.mail.EmailBackend"
 EMAIL_TIMEOUT = 10
 MAIL_ALERTS = bool(ALERT_EMAIL and _env.email_url)
 

@@ -18,6 +18,7 @@ gc.set_threshold(50_000)
 TEST_DATABASE = os.environ.get("TEST_DATABASE") or "sqlite"
 if TEST_DATABASE not in ("sqlite", "postgresql"):
     raise ValueError(f"TEST_DATABASE is {TEST_DATABASE!r}. Use sqlite or postgresql.")
+TEST_PGBOUNCER = TEST_DATABASE == "postgresql" and bool(os.environ.get("TEST_PGBOUNCER"))
 
 _data_dir = Path(tempfile.mkdtemp(prefix="dibs-tests-"))
 atexit.register(shutil.rmtree, _data_dir, ignore_errors=True)
@@ -30,6 +31,7 @@ os.environ.update(scratch_settings(_data_dir))
 if TEST_DATABASE == "postgresql":
     # `tests.support.databases` fills in the port, the password and the name.
     os.environ["DATABASE_URL"] = f"postgres://{USER}@{LOOPBACK}:{refusing_port()}/postgres"
+    os.environ["DIBS_PGBOUNCER"] = str(TEST_PGBOUNCER)
 
 from config.settings import *  # noqa: E402, F403
 

@@ -20,6 +20,7 @@ from bot.inbox.gate import Gatekeeper, chats_to_ask
 from bot.inbox.recording import Answer, Incoming, record, record_failure
 from bot.telegram.updates import Update
 from pools.kit.jobs import cause_of, is_passing
+from pools.kit.reserving import reserved_connection
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +76,10 @@ class Intake:
         return not self._writer.is_alive() or bool(since and time.monotonic() - since > PATIENCE)
 
     def _run(self) -> None:
+        with reserved_connection():
+            self._write_until_closed()
+
+    def _write_until_closed(self) -> None:
         while not self._closing:
             jobs: list[_Job] = []
             try:

@@ -5,7 +5,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.views.decorators.csrf import csrf_exempt
 
-from bot.inbox.intake import PATIENCE, NotStored, shared_intake
+from bot.inbox.intake import NotStored, shared_intake
+from bot.inbox.waiting import answer_of
 from bot.telegram.updates import NotAnUpdate, parse_update
 
 # Twice the largest update that Telegram can queue.
@@ -24,7 +25,7 @@ def webhook(request: HttpRequest) -> HttpResponse:
     if len(body) > MAX_BYTES:
         return _refuse(413, "An update is at most 1 MiB.")
     try:
-        answer = shared_intake().submit(parse_update(body)).result(PATIENCE)
+        answer = answer_of(shared_intake().submit(parse_update(body)))
     except NotAnUpdate as error:
         return _refuse(400, f"Not an update: {error}.")
     except (NotStored, TimeoutError):

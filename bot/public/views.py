@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation.trans_real import parse_accept_lang_header
@@ -11,6 +12,8 @@ from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from bot.public.page import context_of
+from bot.words.texts import public
+from bot.words.voice import Voice
 from pools.draws.downloads import proof_response
 from pools.errors import Refused
 from pools.languages import spoken_language
@@ -44,6 +47,10 @@ def draw_proof(request: HttpRequest, slug: str) -> HttpResponseBase:
     # So that a checker on any other site can read it.
     response["Access-Control-Allow-Origin"] = "*"
     return response
+
+
+def too_many_requests(request: HttpRequest) -> str:
+    return Voice(_language(request) or settings.DIBS_LANGUAGE).plain(public.TOO_MANY_REQUESTS)
 
 
 def _giveaway(slug: str) -> Pool:

@@ -3,13 +3,17 @@
 from typing import Any
 
 from django import forms
+from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import get_permission_codename
 from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
+from config.console.factor import devices
+from config.console.recovery import reset_login
 from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin
 from pools.kit.operations import OperationsAdmin, Outcome, operation
@@ -68,7 +72,15 @@ class GroupAdmin(PermissionPicker, auth_admin.GroupAdmin):
 class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-arg]
     """Django deletes a user's entries in every row's history along with the user."""
 
-    list_display = ["username", "email", "is_active", "is_superuser", "last_login"]
+    list_display = ["username", "email", "is_active", "is_superuser", "has_factor", "last_login"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        theirs = devices.authenticators().filter(user=OuterRef("pk"))
+        return super().get_queryset(request).annotate(has_factor=Exists(theirs))
+
+    @admin.display(description="Second factor", boolean=True, ordering="has_factor")
+    def has_factor(self, user: Any) -> bool:
+        return bool(user.has_factor)
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)
@@ -81,6 +93,17 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
         if not object_id.isdecimal():
             raise Http404
         return self.operate_view(request, int(object_id), "remove")
+
+    @operation(
+        "Reset login",
+        warning="Their second factor and backup codes are removed, and they are logged out "
+        "everywhere. Make sure that it is really they who have asked.",
+        bulk=True,
+    )
+    def reset(self, request: HttpRequest, user: User) -> Outcome:
+        if user.pk == request.user.pk:
+            raise Refused("Change your own under “Second factor”, which asks for your password.")
+        return Outcome(reset_login(user), self.url("changelist"))
 
     @operation(
         "Remove",

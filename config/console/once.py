@@ -15,6 +15,7 @@ from functools import wraps
 from time import sleep
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied, SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -76,7 +77,12 @@ def _key_of(request: HttpRequest) -> str:
     """Other values under the same token are another request. Keyed, since one may be a password."""
     files = [(name, [(f.name, f.size) for f in sent]) for name, sent in request.FILES.lists()]
     sent = json.dumps([request.user.pk, request.path, sorted(request.POST.lists()), files])
-    return salted_hmac(__name__, sent, algorithm="sha256").hexdigest()
+    key, *earlier = (
+        salted_hmac(__name__, sent, secret, algorithm="sha256").hexdigest()
+        for secret in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+    )
+    # A login outlasts a change of the key, and so does the form in its browser.
+    return Receipt.objects.filter(key__in=earlier).values_list("key", flat=True).first() or key
 
 
 def _take_or_await(key: str) -> Receipt | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import Model
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.text import capfirst
 
@@ -41,6 +41,20 @@ class Console(admin.AdminSite):
         from config.console.once import once
 
         return super().admin_view(once(view), cacheable)
+
+    def get_urls(self) -> list[Any]:
+        from config.console.factor import views
+
+        return [*views.urls(self.admin_view), *super().get_urls()]
+
+    def login(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        from config.console.factor import gate, views
+
+        if request.method == "GET" and gate.waiting_user(request):
+            return views.onward(request, "second_step")
+        return super().login(request, extra_context)
 
     def pages(self) -> list[Any]:
         return list(self._registry.values())

@@ -25,15 +25,26 @@ def join_deployment() -> None:
     for name in set(SECRETS) - known:
         Fingerprint.objects.get_or_create(pk=name, defaults={"digest": _digest(name)})
     require_agreement(*SECRETS)
+    if settings.SECRET_KEY_FALLBACKS:
+        # From here on it signs with the new key, which a process with only the old could not read.
+        rotate()
 
 
 def require_agreement(*names: str) -> None:
-    if differing := _differing(names):
+    if differing := [name for name in _differing(names) if not is_a_fallback(name)]:
         raise CommandError(
             f"This process and its database disagree on {' and '.join(differing)}. Give every "
             "process the same value, or the same DIBS_DATA_DIR if Dibs generated it. To change "
             "it on purpose, stop all processes and run `dibs rotatesecrets` with the new value."
+            + (" Or list the old key in SECRET_KEY_FALLBACKS." if "SECRET_KEY" in differing else "")
         )
+
+
+def is_a_fallback(name: str) -> bool:
+    """Whether this process, whatever its own value, can read what the deployment has signed."""
+    earlier = settings.SECRET_KEY_FALLBACKS if name == "SECRET_KEY" else []
+    stored = Fingerprint.objects.filter(pk=name)
+    return any(_hasher.verify(key, each.digest) for key in earlier for each in stored)
 
 
 def rotate() -> list[str]:

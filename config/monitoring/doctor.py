@@ -7,6 +7,7 @@ from typing import Literal
 
 import psycopg
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core import checks
 from django.core.management import CommandError
 from django.db import DatabaseError, connection
@@ -20,6 +21,8 @@ from bot.telegram import proxies
 from bot.telegram.client import TelegramError, fetch, submit
 from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
+from config.console.factor import devices
+from config.database.base import with_advice
 from config.deployment import agreement
 from config.deployment.running import require_migrations
 from config.monitoring.beacon import keys_awaited, require_beacon
@@ -59,10 +62,12 @@ def _database() -> str:
             connection.introspection.table_names()
             return f"SQLite, in {connection.settings_dict['NAME']}."
         # Past the pool, which would say only that it has waited.
-        psycopg.connect(**connection.get_connection_params()).close()
+        with psycopg.connect(**connection.get_connection_params()) as direct:
+            direct.execute("SELECT 1")
     except (DatabaseError, psycopg.Error) as error:
         raise CommandError(
-            f"{_cause(error)}. Start the database, or correct DATABASE_URL or DIBS_DATA_DIR."
+            f"{with_advice(str(error))}. "
+            "Start the database, or correct DATABASE_URL or DIBS_DATA_DIR."
         ) from None
     return "PostgreSQL answers."
 
@@ -75,6 +80,16 @@ def _migrations() -> str:
 def _secrets() -> str:
     agreement.require_agreement(*agreement.SECRETS)
     return "This process agrees with the database."
+
+
+def _logins() -> str:
+    accounts = User.objects.filter(is_active=True, is_staff=True)
+    bare = accounts.exclude(pk__in=devices.authenticators().values("user")).count()
+    found = f"Accounts without a second factor: {bare} of {accounts.count()}."
+    if bare and settings.PUBLIC_URL.startswith("https"):
+        advice = "Have them log in" if settings.REQUIRE_2FA else "Set DIBS_REQUIRE_2FA=true"
+        raise Doubt(f"{found} {advice}, which makes each set one up.")
+    return found
 
 
 def _broker() -> str:
@@ -246,6 +261,7 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "privacy": (_privacy, ("database", "migrations", "proxy", "token", "channels")),
     "beacon": (_beacon, ("database", "migrations")),
     "alerts": (_alerts, ("database", "migrations", "proxy", "token")),
+    "logins": (_logins, ("database", "migrations")),
 }
 
 

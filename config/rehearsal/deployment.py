@@ -38,6 +38,8 @@ def scratch_settings(data_dir: Path) -> dict[str, str]:
     return {
         "DIBS_ENV_FILE": os.devnull,
         "DIBS_DATA_DIR": str(data_dir),
+        # A whole crowd comes from one address.
+        "DIBS_PUBLIC_RATE": "1000000",
         "SECRET_KEY": secrets.token_urlsafe(50),
         "TELEGRAM_BOT_TOKEN": SANDBOX_TOKEN,
         "TELEGRAM_API_URL": f"http://{LOOPBACK}:{refusing_port()}",

@@ -36,7 +36,7 @@ SHUT_OUT = (
     "TELEGRAM_PROXY_URL",
 )
 # The operator's own settings that hold in play too.
-CARRIED_OVER = {"time_zone", "dibs_language"}
+CARRIED_OVER = {"time_zone", "dibs_language", "dibs_allowed_hosts", "dibs_require_2fa"}
 # Unless the operator has set one: long enough to see a draw wait for its round.
 DRAW_DELAY = 10
 DEMO_GIVEAWAY = "giveaway"

@@ -31,7 +31,7 @@ def find_binaries() -> Path | None:
     return newest.parent if newest else None
 
 
-def _account() -> dict[str, Any]:
+def unprivileged() -> dict[str, Any]:
     """Process options that drop root, as which PostgreSQL refuses to run."""
     if os.geteuid() != 0:
         return {}
@@ -111,7 +111,7 @@ class Postgres(Databases):
             [self.binaries / "postgres", "-D", self._data, *flags],
             log=self._folder / "server.log",
             cwd=self._folder,
-            **_account(),
+            **unprivileged(),
         )
         self._server.wait_ready(self._answers)
 
@@ -134,7 +134,7 @@ class Postgres(Databases):
     def _initialise(self) -> None:
         password_file = self._folder / "password"
         password_file.write_text(self.password)
-        if account := _account():
+        if account := unprivileged():
             for path in (self._folder, password_file):
                 os.chown(path, account["user"], account["group"])
         result = subprocess.run(

@@ -19,6 +19,10 @@ MALFORMED = {
     "DIBS_KEEP_MESSAGES_DAYS": "9999999999",
     "DIBS_API_RATE": "hush",
     "DIBS_PROXIES": "-77",
+    "DIBS_ALLOWED_HOSTS": "web,hush/admin",
+    "DIBS_PUBLIC_RATE": "hush",
+    "DIBS_REQUIRE_2FA": "hush",
+    "DIBS_PGBOUNCER": "hush",
     "DATABASE_URL": "postgres://dibs:hush/hush@127.0.0.1/dibs",
     "CELERY_BROKER_URL": "amqp://:hush@127.0.0.1",
     "PUBLIC_URL": "http://hush.example.com",
@@ -96,12 +100,12 @@ def test_a_misspelt_name_is_refused_with_the_right_one(given, slip, meant):
 
 def test_variables_of_other_programs_are_left_alone(given):
     names = (
-        "PATH HOME TZ DEBUG PORT DOMAIN REDIS_URL POSTGRES_PASSWORD COMPOSE_FILE SENTRY_DSN "
+        "PATH HOME TZ DEBUG PORT PORTS DOMAIN REDIS_URL POSTGRES_PASSWORD COMPOSE_FILE SENTRY_DSN "
         "SECRET_KEY_BASE AWS_SECRET_KEY DATABASE_URL_RO TEST_DATABASE_URL OLD_TELEGRAM_BOT_TOKEN "
         "TELEGRAM_API_ID TELEGRAM_API_HASH TELEGRAM_CHAT_ID CELERY_RESULT_BACKEND TIMEZONE"
     )
     given(**dict.fromkeys(names.split(), "hush"), TIME_ZONE="UTC")
-    assert read_environment() == Environment.model_construct()
+    assert read_environment() == Environment.model_construct(port="hush")
 
 
 def test_the_file_is_held_to_more_than_the_environment(env):
@@ -165,7 +169,7 @@ def test_the_example_file_changes_no_default(env):
 
 def test_the_manual_lists_every_setting():
     page = (settings.BASE_DIR / "docs/settings.md").read_text()
-    listed = set(re.findall(r"^\| `([A-Z_]+)` \|", page, re.MULTILINE))
+    listed = set(re.findall(r"^\| `([A-Z0-9_]+)` \|", page, re.MULTILINE))
     assert listed == {"DIBS_ENV_FILE", *map(str.upper, Environment.model_fields)}
 
 

@@ -7,6 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from tests.config.accounts import PASSWORD, account
+from tests.hosts.rig import adopt
 
 IN, WRONG, LOCKED = 302, 200, 429
 HOME, AWAY = "192.0.2.1", "192.0.2.2"
@@ -19,7 +20,7 @@ def ann(db):
 
 @pytest.fixture
 def behind_a_proxy(settings):
-    settings.REST_FRAMEWORK = {**settings.REST_FRAMEWORK, "NUM_PROXIES": 1}
+    adopt(settings, ["IPWARE"], DIBS_PROXIES="1")
 
 
 def log_in(password, name="ann", forwarded_for="", **environ):
@@ -62,6 +63,13 @@ def test_behind_a_proxy_only_the_address_that_it_added_counts(behind_a_proxy):
     assert log_in(PASSWORD, forwarded_for=HOME).status_code == IN
 
 
-def test_a_forwarded_value_that_is_no_address_counts_as_the_proxys_own(behind_a_proxy):
+def test_behind_two_proxies_the_address_that_the_outer_one_added_counts(settings):
+    adopt(settings, ["IPWARE"], DIBS_PROXIES="2")
+    use_up_tries(forwarded_for=f"{AWAY}:50123, 10.0.0.1")
+    assert log_in(PASSWORD, forwarded_for=f"{HOME}, {AWAY}, 10.0.0.2").status_code == LOCKED
+    assert log_in(PASSWORD, forwarded_for=f"{HOME}, 10.0.0.1").status_code == IN
+
+
+def test_forwarded_values_that_are_no_address_share_one_count(behind_a_proxy):
     use_up_tries(forwarded_for="unknown")
-    assert log_in(PASSWORD).status_code == LOCKED
+    assert log_in(PASSWORD, forwarded_for="hidden").status_code == LOCKED

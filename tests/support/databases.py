@@ -2,12 +2,14 @@
 
 import fcntl
 import shutil
+from contextlib import nullcontext
 
 import pytest
 from django.conf import settings
 from django.db import connection
 
 from config.rehearsal.deployment import Deployment
+from config.rehearsal.pgbouncer import PgBouncer
 from config.rehearsal.postgres import Databases, Postgres
 
 SERVER = pytest.StashKey[Postgres]()
@@ -41,6 +43,13 @@ def postgres(pytestconfig):
 
 
 @pytest.fixture(scope="session")
+def pooler(postgres):
+    """With TEST_PGBOUNCER, what the tests and their processes connect through. Otherwise None."""
+    with PgBouncer(postgres) if settings.TEST_PGBOUNCER else nullcontext() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
 def migrated_template(quick_starts, postgres, pytestconfig, tmp_path_factory):
     """Migrating takes seconds and copying takes milliseconds, so one worker does it for all."""
     own = tmp_path_factory.getbasetemp()
@@ -57,11 +66,12 @@ def migrated_template(quick_starts, postgres, pytestconfig, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_test_environment, postgres, migrated_template):
+def django_db_setup(django_test_environment, postgres, pooler, migrated_template):
     """Replaces pytest-django's, which would migrate a database in each worker."""
     if postgres:
         name = postgres.create_database(migrated_template.database_url).rpartition("/")[2]
-        connection.settings_dict.update(NAME=name, PORT=postgres.port, PASSWORD=postgres.password)
+        port = (pooler or postgres).port
+        connection.settings_dict.update(NAME=name, PORT=port, PASSWORD=postgres.password)
     else:
         # A database in memory would not lock between threads as a file does.
         shutil.copy(migrated_template.sqlite_file, connection.settings_dict["NAME"])

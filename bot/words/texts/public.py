@@ -80,3 +80,6 @@ SEALED_AT = _text("public.sealed_at", "Sealed")
 ROUND = _text("public.round", "Round")
 RANDOMNESS = _text("public.randomness", "Random number")
 DOWNLOAD = _text("public.download", "Download the proof")
+TOO_MANY_REQUESTS = _text(
+    "public.too_many_requests", "Too many requests came from your address. Try again in a minute."
+)

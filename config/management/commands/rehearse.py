@@ -12,6 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from config.rehearsal.checker import check
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, NEEDS_POSTGRESQL
+from config.rehearsal.pgbouncer import find_pgbouncer
 from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
 from config.rehearsal.processes import ScratchError
 from config.rehearsal.records import Records
@@ -21,7 +22,7 @@ from config.rehearsal.stage import Interrupted
 from pools.kit import commands
 from pools.kit.commands import on_shutdown
 
-DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
+DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL", "pgbouncer": "pooled PostgreSQL"}
 # The sandbox and the checker keep every update and message in memory.
 MAX_PEOPLE = 100_000
 
@@ -62,7 +63,8 @@ class Command(commands.Command):
         if connection.vendor == "postgresql" and not find_binaries():
             self.stdout.write(f"You use PostgreSQL, but its server is not here. {HOW_TO_INSTALL}")
             return "sqlite"
-        return connection.vendor
+        is_pooled = "SET_LOCAL" in connection.settings_dict
+        return "pgbouncer" if is_pooled and find_pgbouncer() else connection.vendor
 
 
 def _parse_faults(text: str) -> set[str]:
@@ -92,11 +94,9 @@ def _rehearse(plan: Plan, database: str) -> Records:
     def show(doing: str, done: int, total: int) -> None:
         bar.update(task, description=doing, completed=done, total=total)
 
+    kind = {"postgresql": database != "sqlite", "pgbouncer": database == "pgbouncer"}
     try:
-        with (
-            bar,
-            scratch_stage(postgresql=database != "sqlite", seed=plan.seed, stop=stop) as stage,
-        ):
+        with bar, scratch_stage(**kind, seed=plan.seed, stop=stop) as stage:
             records = Drop(stage, plan, show).run()
             # A Ctrl-C that cut the audit short must not be reported as its finding.
             stage.pause(0)

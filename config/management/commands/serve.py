@@ -1,8 +1,9 @@
 import gc
 import socket
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
@@ -56,8 +57,15 @@ class Command(commands.Command):
 
 def add_address_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default 127.0.0.1")
-    parser.add_argument("--port", type=int, default=8000, help="default 8000")
+    parser.add_argument("--port", type=_port, default=settings.PORT, help="default PORT, or 8000")
     parser.add_argument("--child", action="store_true", help=SUPPRESS)
+
+
+def _port(typed: str) -> int:
+    try:
+        return int(typed)
+    except ValueError:
+        raise ArgumentTypeError("it, or else PORT, must be a number") from None
 
 
 def require_free_port(host: str, port: int) -> str:

@@ -1,0 +1,1 @@
+"""The second factor of a login: codes from an authenticator app, and backup codes."""

@@ -1,0 +1,75 @@
+"""A limit for each address on the routes that a stranger can reach.
+
+Each process counts by itself, in memory: a flood must not become writes to the database.
+"""
+
+import math
+import threading
+import time
+from http import HTTPStatus
+from ipaddress import ip_network
+from typing import Any
+
+from axes.helpers import get_client_ip_address
+from django.conf import settings
+from django.core.cache import caches
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+
+from bot.public.views import too_many_requests
+from pools.api.base import KeyedView
+
+MINUTE = 60
+# Telegram and the platform must always get through.
+NEVER = {"webhook", "healthz"}
+# Each has a count of its own, so that a crowd on one shared address shuts out no operator.
+APART = {"metrics", "admin:login"}
+
+_counting = threading.Lock()
+
+
+class Middleware(MiddlewareMixin):
+    """A new route is limited unless it is the console's or needs an API key."""
+
+    def process_view(self, request: HttpRequest, view: Any, *route: Any) -> HttpResponse | None:
+        assert request.resolver_match
+        name = request.resolver_match.view_name
+        is_keyed = issubclass(getattr(view, "cls", object), KeyedView)
+        if name not in APART and (name in NEVER or name.startswith("admin:") or is_keyed):
+            return None
+        if not (wait := _wait_for(f"{name if name in APART else 'public'}/{_client(request)}")):
+            return None
+        response = HttpResponse(
+            too_many_requests(request),
+            "text/plain; charset=utf-8",
+            HTTPStatus.TOO_MANY_REQUESTS,
+            # A checker on another site should be able to read why it has no proof.
+            headers={"Retry-After": str(wait), "Access-Control-Allow-Origin": "*"},
+        )
+        add_never_cache_headers(response)
+        # Django would log a line for each, and the flood would fill the disk instead.
+        response._has_been_logged = True  # type: ignore[attr-defined]
+        return response
+
+
+def _client(request: HttpRequest) -> str:
+    address = get_client_ip_address(request) or "unknown"
+    # One subscriber has a whole /64.
+    return str(ip_network((address, 64), strict=False)) if ":" in address else address
+
+
+def _wait_for(key: str) -> int:
+    """Count a request, or say in how many seconds there is room for one.
+
+    A minute's worth may come at once, and room returns at an even pace.
+    """
+    counts, pace = caches["throttle"], MINUTE / settings.PUBLIC_RATE
+    with _counting:
+        now = time.monotonic()
+        ahead = max(counts.get(key, now) - now, 0) + pace
+        # Not to the last bit: the sum of a minute's paces is rounded.
+        if ahead > MINUTE + 0.001:
+            return math.ceil(ahead - MINUTE)
+        counts.set(key, now + ahead, MINUTE)
+    return 0

@@ -1,0 +1,83 @@
+"""Alerts through a real SMTP server that wants no login."""
+
+import ssl
+import subprocess
+from contextlib import contextmanager
+from smtplib import SMTPNotSupportedError
+from types import SimpleNamespace
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from bot.outbox import pacing
+from config.monitoring.alerts import mail_new_warnings
+from config.rehearsal.processes import LOOPBACK, free_port
+from tests.config.conftest import healthy  # noqa: F401
+from tests.hosts.rig import adopt
+from tests.support.servers import require
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """With its key, and signed by nobody."""
+    file = tmp_path_factory.mktemp("relay") / "relay.pem"
+    command = (
+        "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=relay "
+        f"-addext subjectAltName=IP:{LOOPBACK} -keyout - -out -"
+    )
+    openssl = require("openssl", "apt install openssl")
+    file.write_bytes(
+        subprocess.check_output([openssl, *command.split()], stderr=subprocess.DEVNULL)
+    )
+    return file
+
+
+@pytest.fixture
+def relay(healthy, settings, certificate):  # noqa: F811
+    """Gives a list that gets, for each mail, whether it came encrypted."""
+    pacing.pause_sending("admin:ann")
+
+    @contextmanager
+    def running(scheme, *, wants_tls):
+        received, context = [], ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate)
+
+        async def take(server, session, envelope):
+            received.append(bool(session.ssl))
+            return "250 OK"
+
+        tls = {"tls_context": context, "require_starttls": True} if wants_tls else {}
+        handler = SimpleNamespace(handle_DATA=take)
+        server = Controller(handler, LOOPBACK, free_port(), ready_timeout=60, **tls)
+        url = f"{scheme}://{LOOPBACK}:{server.port}"
+        adopt(settings, ["MAIL"], EMAIL_URL=url, ALERT_EMAIL="ops@example.com")
+        server.start()
+        try:
+            yield received
+        finally:
+            server.stop()
+
+    return running
+
+
+@pytest.mark.parametrize("wants_tls", [True, False])
+def test_a_relay_gets_the_alert_whether_or_not_it_wants_starttls(relay, wants_tls):
+    with relay("smtp", wants_tls=wants_tls) as received:
+        mail_new_warnings()
+    assert received == [wants_tls]
+
+
+def test_demanded_starttls_trusts_the_named_authority(relay, certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with relay("smtp+starttls", wants_tls=True) as received:
+        mail_new_warnings()
+    assert received == [True]
+
+
+@pytest.mark.parametrize(
+    ("offers_tls", "error"), [(True, ssl.SSLCertVerificationError), (False, SMTPNotSupportedError)]
+)
+def test_demanded_starttls_sends_nothing_to_a_stranger_or_in_the_clear(relay, offers_tls, error):
+    with relay("smtp+starttls", wants_tls=offers_tls) as received, pytest.raises(error):
+        mail_new_warnings()
+    assert received == []
