@@ -18,7 +18,9 @@ def _version(name: str, label: str) -> forms.Field:
 
 
 @with_translations(
-    terms=_version("terms", "Terms"), paysupport=_version("paysupport", "Payment support")
+    terms=_version("terms", "Terms"),
+    paysupport=_version("paysupport", "Payment support"),
+    privacy=_version("privacy", "Privacy"),
 )
 class SupportTextsForm(TranslatedForm):
     def clean(self) -> dict[str, Any]:
@@ -48,7 +50,10 @@ class SupportTextsAdmin(ReadOnlyAdmin[SupportTexts]):
             "classes": ["collapse"],
             "description": "Each person gets the version in their language, or else the one above.",
         }
-        return [(None, {"fields": ["terms", "paysupport"]}), ("Other languages", versions)]
+        return [
+            (None, {"fields": ["terms", "paysupport", "privacy"]}),
+            ("Other languages", versions),
+        ]
 
     def versions(self, texts: SupportTexts) -> SafeString:
         return translations_as_text(texts.translations)

@@ -92,13 +92,20 @@ class Chore(models.Model):
 
 
 class SupportTexts(models.Model):
-    """The operator's answers to /terms and /paysupport, which Telegram requires of sellers."""
+    """The operator's answers to /privacy, and to /terms and /paysupport, which sellers need."""
 
     terms = models.TextField(max_length=4000, blank=True, help_text="The answer to /terms.")
     paysupport = models.TextField(
         "payment support", max_length=4000, blank=True, help_text="The answer to /paysupport."
     )
-    # Such as {"de": {"terms": "...", "paysupport": "..."}}. Either key may be left out.
+    privacy = models.TextField(
+        max_length=4000,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="The answer to /privacy. Without it, the bot says briefly what it stores.",
+    )
+    # Such as {"de": {"terms": "...", "paysupport": "..."}}. Any key may be left out.
     translations = models.JSONField(default=dict, blank=True, editable=False)
 
     class Meta:
