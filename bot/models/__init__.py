@@ -1,12 +1,15 @@
 from bot.models.forwards import Forward
 from bot.models.inbox import CommandMark, Contact, SeenUpdate
+from bot.models.operators import OperatorLink
 from bot.models.outbox import Attempt, Decision, Message, Pace
 from bot.models.publishing import Broadcast, Post
+from bot.models.questions import AnswerMark
 from bot.models.symptoms import Flood, Reception
 from bot.models.telegram import BotProfile, Chore, Gate, SupportTexts, Upload
 from bot.models.words import Wording
 
 __all__ = [
+    "AnswerMark",
     "Attempt",
     "BotProfile",
     "Broadcast",
@@ -18,6 +21,7 @@ __all__ = [
     "Forward",
     "Gate",
     "Message",
+    "OperatorLink",
     "Pace",
     "Post",
     "Reception",

@@ -81,6 +81,8 @@ class Post(models.Model):
     topic_id = models.BigIntegerField(default=0)
     # What the chat was called when Telegram was last asked, and why the bot could not post there.
     chat_name = models.CharField(max_length=330, blank=True)
+    # False for a channel, and until Telegram has said what the chat is.
+    in_group = models.BooleanField(default=False, db_default=False)
     obstacle = models.TextField(blank=True)
     chat_seen_at = models.DateTimeField(null=True, blank=True)
     # Empty while the post waits for the pool to open.
