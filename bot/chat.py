@@ -3,7 +3,7 @@
 from bot.claims.posting import listing
 from bot.models import SupportTexts
 from bot.telegram.markup import Text
-from bot.turns import Response, Turn
+from bot.turns import Response, Turn, unowned
 from bot.words.texts import chat as words
 from pools.models import Pool
 
@@ -12,6 +12,11 @@ MAX_LISTED = 15
 
 
 def start(turn: Turn) -> Response:
+    """Beside another bot the greeting is that one's, and the person is subscribed all the same."""
+    return unowned(_greet(turn))
+
+
+def _greet(turn: Turn) -> Response:
     request, holder = turn.request, turn.holder
     if not request.is_private:
         return show_help(turn)
@@ -43,7 +48,7 @@ def support(turn: Turn) -> Response:
     topic = turn.request.action.removeprefix("/")
     if own_words := SupportTexts.current().in_language(topic, turn.holder.reads).strip():
         return Response(topic, [turn.reply(Text(own_words.replace("\r\n", "\n")).params())])
-    return turn.say(topic, words.NO_TERMS if topic == "terms" else words.NO_PAYSUPPORT)
+    return unowned(turn.say(topic, words.NO_TERMS if topic == "terms" else words.NO_PAYSUPPORT))
 
 
 def show_help(turn: Turn) -> Response:
@@ -53,8 +58,8 @@ def show_help(turn: Turn) -> Response:
 def unknown(turn: Turn) -> Response:
     """In a group, an unknown command is probably some other bot's."""
     if turn.request.is_private and turn.request.action != "nothing":
-        return show_help(turn)
-    return Response("not a command", ignored=True)
+        return unowned(show_help(turn))
+    return Response("not a command", ignored=True, unowned=True)
 
 
 def block(turn: Turn) -> Response:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bot import menu
+from bot.beside import queue as forwards
 from bot.models import Contact, Gate, Message, SeenUpdate
 from bot.outbox.queue import cancel_for_chat
 from pools.actions.erasing import TRACES, Trace
@@ -40,6 +41,10 @@ def _messages_to(holder: Holder) -> Iterable[int]:
     return sent.exclude(kind=Message.Kind.REFUND).values_list("pk", flat=True)
 
 
+def _forwards_of(holder: Holder) -> Iterable[int]:
+    return forwards.of_person(holder.telegram_id or 0).values_list("pk", flat=True)
+
+
 def _blank_updates(ids: Sequence[int]) -> None:
     seen = SeenUpdate.objects.filter(pk__in=ids)
     # Without its payload a failed update cannot be run again.
@@ -50,6 +55,7 @@ def _blank_updates(ids: Sequence[int]) -> None:
 
 
 TRACES["update"] = Trace(_updates_of, _blank_updates)
+TRACES["forward"] = Trace(_forwards_of, forwards.erase)
 TRACES["message"] = Trace(
     _messages_to,
     lambda ids: Message.objects.filter(pk__in=ids).update(params={}, needs_pointer=False),

@@ -57,6 +57,9 @@ def of_chat(chat_id: int, chosen: str) -> dict[str, Any]:
 
 def update_chats(chat_ids: Iterable[int], wait: timedelta = timedelta()) -> None:
     """The language is looked up at departure, so the calls may go in any order and again."""
+    if settings.DIBS_FORWARD_URL:
+        # A chat's own menu would hide the other bot's, or replace the one that it set there.
+        return
     due_at = timezone.now() + wait
     enqueue([Message(chat_id=each, kind=Message.Kind.MENU, due_at=due_at) for each in chat_ids])
 

@@ -10,12 +10,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from bot import menu
+from bot.beside import menus as shared_menus
+from bot.beside.kinds import kinds_to_ask
 from bot.identity import bot_id, profile
 from bot.inbox import reception
 from bot.models import BotProfile
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
-from bot.telegram.updates import KINDS
 from pools.errors import Refused
 from pools.kit import jobs
 
@@ -71,7 +72,7 @@ def register_webhook() -> None:
         "setWebhook",
         url=webhook_url(),
         secret_token=settings.TELEGRAM_WEBHOOK_SECRET,
-        allowed_updates=KINDS,
+        allowed_updates=kinds_to_ask(fetch("getWebhookInfo") if settings.DIBS_FORWARD_URL else {}),
         max_connections=MAX_CONNECTIONS,
     )
     register_menu()
@@ -85,6 +86,9 @@ def delete_webhook() -> None:
 
 
 def register_menu() -> None:
+    if settings.DIBS_FORWARD_URL:
+        shared_menus.share(menu.by_app_language())
+        return
     for code, commands in menu.by_app_language().items():
         _set_menu(code, commands)
 
@@ -93,11 +97,27 @@ def register_menu() -> None:
 def follow_menu() -> None:
     """Register again what an operator's words or an upgrade have changed."""
     known = profile()
-    # Until Dibs has been set up to receive its updates, the bot may be another program's.
-    if known.menus or (webhook_url() and known.webhook.get("url") == webhook_url()):
-        for code, commands in menu.by_app_language().items():
+    if not _is_set_up(known):
+        return
+    menus = menu.by_app_language()
+    if not settings.DIBS_FORWARD_URL:
+        for code, commands in menus.items():
             if known.menus.get(code) != commands:
                 _set_menu(code, commands)
+    elif known.menus != menus:
+        shared_menus.share(menus)
+
+
+@jobs.chore("shared menu", every=60, needs_token=True)
+def follow_other_bots_menu() -> None:
+    """Most bots set their menu whenever they start, which takes Dibs's commands out of it."""
+    if settings.DIBS_FORWARD_URL and _is_set_up(profile()):
+        register_menu()
+
+
+def _is_set_up(known: BotProfile) -> bool:
+    """Until Dibs has been set up to receive its updates, the bot may be another program's."""
+    return bool(known.menus or (webhook_url() and known.webhook.get("url") == webhook_url()))
 
 
 def _set_menu(code: str, commands: list[dict[str, str]]) -> None:
@@ -113,9 +133,9 @@ def _set_menu(code: str, commands: list[dict[str, str]]) -> None:
 
 
 def refuse_foreign_webhook(ours: str) -> None:
-    """`ours` is "" for polling, which any webhook shuts out."""
+    """`ours` is "" for polling, which any webhook shuts out. The other bot's may be taken."""
     theirs = refresh_profile().webhook.get("url", "")
-    if theirs not in ("", ours):
+    if theirs not in ("", ours, settings.DIBS_FORWARD_URL):
         # The path is left out: many bots keep their token in it.
         origin = "/".join(theirs.split("/")[:3]).rpartition("@")[2]
         raise Refused(

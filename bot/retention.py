@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from bot.models import CommandMark, Message, SeenUpdate
+from bot.models import CommandMark, Forward, Message, SeenUpdate
 from pools.models import Payment
 
 # Longer than the 24 h for which Telegram redelivers, and shorter than the quiet week after which
@@ -20,10 +20,12 @@ CHUNK = 500
 
 
 def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
-    """Failed updates, unknown sends and owed refunds are never pruned."""
+    """Failed or undelivered updates, unknown sends and owed refunds are never pruned."""
     now = timezone.now()
     updates = SeenUpdate.objects.filter(received_at__lt=now - KEEP_UPDATES)
     marks = CommandMark.objects.filter(marked_at__lt=now - KEEP_UPDATES)
+    forwards = Forward.objects.filter(settled_at__lt=now - KEEP_UPDATES)
+    forwards = forwards.exclude(state=Forward.State.SET_ASIDE)
     messages = (
         Message.objects.filter(settled_at__lt=now - settings.KEEP_MESSAGES)
         .exclude(state=Message.State.UNKNOWN)
@@ -33,11 +35,14 @@ def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
         # A tidy is deleted with its target.
         .exclude(Exists(Message.objects.filter(target=OuterRef("pk"), settled_at=None)))
     )
-    return {
+    pruned = {
         "updates": _delete(updates.exclude(state=SeenUpdate.State.FAILED), "received_at", stopping),
         "command marks": _delete(marks, "marked_at", stopping),
         "messages": _delete(messages, "settled_at", stopping),
     }
+    if forwarded := _delete(forwards, "settled_at", stopping):
+        pruned["forwarded updates"] = forwarded
+    return pruned
 
 
 def _delete(rows: QuerySet[Any], oldest_by: str, stopping: Callable[[], bool]) -> int:

@@ -15,10 +15,10 @@ ROUTES: dict[str, Route] = {
     "/claim": Route(chat.list_pools),
     "/claim SLUG": claims.CLAIM,
     "/cancel": Route(claims.cancel, ordered=True),
-    "/mine": Route(claims.mine),
-    "/pools": Route(chat.list_pools),
+    "/mine": Route(claims.mine, indispensable=True),
+    "/pools": Route(chat.list_pools, indispensable=True),
     "/language": Route(language.choose),
-    "/stop": Route(chat.stop),
+    "/stop": Route(chat.stop, shared=True),
     "/help": Route(chat.show_help),
     "/terms": Route(chat.support),
     "/paysupport": Route(chat.support),
@@ -33,8 +33,8 @@ ROUTES: dict[str, Route] = {
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
     "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),
     "refunded": Route(payments.refunded, find_pool=payments.pool_of_invoice, is_sign_of_life=False),
-    "block": Route(chat.block, is_sign_of_life=False),
-    "unblock": Route(chat.unblock),
+    "block": Route(chat.block, is_sign_of_life=False, shared=True),
+    "unblock": Route(chat.unblock, shared=True),
 }
 # What no route matches.
 UNOWNED = Route(chat.unknown)

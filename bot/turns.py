@@ -1,7 +1,7 @@
 """What a handler is given, what it gives back, and how it is declared."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot import wording
@@ -25,6 +25,10 @@ class Response:
     # The method and parameters that answer a press or a checkout, less the query's id.
     answer: dict[str, Any] | None = None
     ignored: bool = False
+    # Dibs found nothing of its own in the request. Beside another bot, that one answers instead.
+    unowned: bool = False
+    # Set by the inbox: the other bot gets the update.
+    hand_on: bool = False
 
 
 @dataclass(slots=True)
@@ -73,6 +77,11 @@ class Turn:
         return Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=params | request.topic)
 
 
+def unowned(response: Response) -> Response:
+    """What to say only if there is no other bot whose request it may be."""
+    return replace(response, unowned=True)
+
+
 def press_answer(text: str = "", *, alert: bool = True, url: str = "") -> dict[str, Any]:
     """A url goes alone: given both, the apps show the text and drop the url."""
     content: dict[str, Any] = {"url": url} if url else {"text": text, "show_alert": alert}
@@ -100,3 +109,7 @@ class Route:
     ordered: bool = False
     # Whether it shows that the person's private chat is open.
     is_sign_of_life: bool = True
+    # Beside another bot, both get it.
+    shared: bool = False
+    # Dibs's messages point to this command, so it still answers if the other bot has it too.
+    indispensable: bool = False

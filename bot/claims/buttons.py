@@ -13,7 +13,7 @@ from bot.draws import answers as draws
 from bot.draws.tickets import is_ticket, results_for
 from bot.models import Message
 from bot.requests import Request
-from bot.turns import Response, Route, Turn
+from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
 from bot.words.texts import answers, prizes
 from pools.admission import refusal_to_cancel
@@ -35,7 +35,7 @@ _WHERE_IT_STANDS: dict[str, Phrase] = {
 
 
 def stale_button(turn: Turn) -> Response:
-    return turn.say("stale button", answers.OUTDATED)
+    return unowned(turn.say("stale button", answers.OUTDATED))
 
 
 def _route(act: Callable[[Turn, Claim], Response], only_if: str = "") -> Route:

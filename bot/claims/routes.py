@@ -10,7 +10,7 @@ from bot.claims.gate import required_chats
 from bot.claims.refusing import Refuser
 from bot.claims.tidying import tidy_earlier_cards, tidy_pressed_endings
 from bot.draws import answers as draws
-from bot.turns import Response, Route, Turn
+from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
 from bot.words.texts import answers, cards, chat, refusals
 from pools import claiming
@@ -52,7 +52,9 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
 
 
 def no_such_pool(turn: Turn) -> Response:
-    return turn.say("no such pool", refusals.NO_POOL)
+    response = turn.say("no such pool", refusals.NO_POOL)
+    # Any bot can have start links, and buttons that begin with `claim:`.
+    return unowned(response) if turn.request.action in ("/start", "claim") else response
 
 
 def cancel(turn: Turn) -> Response:

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from django.conf import settings
 from django.utils import timezone
 
 from bot import menu, queries
+from bot.beside import ownership
 from bot.claims.notices import catch_up
 from bot.claims.order import overtaken
 from bot.contacts import Contacts
@@ -81,6 +83,8 @@ def _handle_run(run: list[Routed], contacts: Contacts, changed: set[int]) -> lis
             _note_contact(turn)
     # Before any claim, because notices go only to people whom the database knows to be reachable.
     contacts.save()
+    if settings.DIBS_FORWARD_URL:
+        run = [(ownership.route_beside(route, turn), turn) for route, turn in run]
     stale = overtaken([turn for route, turn in run if route.ordered])
     responses = {pk: Response("not newer than their last command", ignored=True) for pk in stale}
     singles: list[Routed] = []
@@ -105,6 +109,8 @@ def _handle_run(run: list[Routed], contacts: Contacts, changed: set[int]) -> lis
         changed.add(pool.pk)
         holder_ids = [turn.holder.pk for turn in crowd]
         responses.update(zip(holder_ids, route.handle_crowd(pool, crowd), strict=True))
+    if settings.DIBS_FORWARD_URL:
+        responses = {t.holder.pk: ownership.settle(r, responses[t.holder.pk]) for r, t in run}
     enqueue_replies([reply for response in responses.values() for reply in response.replies])
     return [responses[turn.holder.pk] for _, turn in run]
 

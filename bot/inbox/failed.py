@@ -46,7 +46,7 @@ def run_again(seen: SeenUpdate) -> bool:
             if not still_failed.update(state=State.HANDLED, error=""):
                 return False
             response = apply({seen.pk: incoming}, username)[seen.pk]
-            if request and seen.kind in ANSWERED_ON_THE_SPOT:
+            if request and seen.kind in ANSWERED_ON_THE_SPOT and not response.hand_on:
                 outcome = f"{response.outcome[:150]}; {_tell_late(request, response)}"
                 SeenUpdate.objects.filter(pk=seen.pk).update(answer=None, outcome=outcome)
     except Exception:

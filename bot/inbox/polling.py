@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 
 from django.db import DatabaseError, InterfaceError, connection, reset_queries
@@ -33,8 +33,8 @@ BEAT_SECONDS = 2.0
 class Poller:
     """The offset is never stored and never only grows: ids restart after a quiet week."""
 
-    def __init__(self, intake: Intake, stop: threading.Event) -> None:
-        self._intake, self._stop = intake, stop
+    def __init__(self, intake: Intake, stop: threading.Event, kinds: Sequence[str] = KINDS) -> None:
+        self._intake, self._stop, self._kinds = intake, stop, kinds
         self._offset: int | None = None
         self._unconfirmed: dict[int, Future[Answer]] = {}
         self._is_failing = False
@@ -77,7 +77,7 @@ class Poller:
         self._offset = next(reversed(batch)) + 1 if batch else None
 
     def _get_updates(self, long_poll: int) -> Outcome | None:
-        params: dict[str, object] = {"timeout": long_poll, "allowed_updates": KINDS}
+        params: dict[str, object] = {"timeout": long_poll, "allowed_updates": self._kinds}
         if self._offset is not None:
             params["offset"] = self._offset
         call = client.submit("getUpdates", params, timeout=long_poll + ANSWER_TIMEOUT)

@@ -8,10 +8,13 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from bot import queries
+from bot.beside import queue as forwards
+from bot.beside.ownership import HANDED_ON
 from bot.identity import bot_id
 from bot.inbox.dispatch import handle
 from bot.inbox.erased import respect_erasure
@@ -137,10 +140,13 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
     requests = {row_id: each.request for row_id, each in new.items() if each.request}
     idle = {row_id: each for row_id, each in new.items() if not each.request}
     respect_erasure(idle, _lock_known_senders(idle.values()))
-    responses = {row_id: Response(each.why_ignored, ignored=True) for row_id, each in idle.items()}
+    responses = {row_id: _unread(each) for row_id, each in idle.items()}
     once_locked = partial(respect_erasure, {row_id: new[row_id] for row_id in requests})
     handled = handle(list(requests.values()), bot_username, once_locked)
     responses.update(zip(requests, handled, strict=True))
+    forwards.add(
+        (each.update, each.arrived_at) for pk, each in new.items() if responses[pk].hand_on
+    )
     queries.save_outcomes(
         [
             (State.IGNORED if each.ignored else State.HANDLED, each.outcome[:200], each.answer, pk)
@@ -148,6 +154,13 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
         ],
     )
     return responses
+
+
+def _unread(incoming: Incoming) -> Response:
+    """What asks nothing of Dibs is the other bot's, but for a checkout that Dibs has given up."""
+    if settings.DIBS_FORWARD_URL and not incoming.update.content.pre_checkout_query:
+        return Response(HANDED_ON, ignored=True, hand_on=True)
+    return Response(incoming.why_ignored, ignored=True)
 
 
 def username_for(batch: Sequence[Incoming]) -> str:

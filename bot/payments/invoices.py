@@ -1,7 +1,9 @@
 """Invoices for holds, and the signed payload by which a payment names its order."""
 
+import re
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.signing import BadSignature, Signer
 
 from bot.models import Message
@@ -11,6 +13,7 @@ from pools.models import Claim, Holder
 from pools.payments import STARS, Order
 
 SALT = "dibs.invoice"
+_SIGNED = re.compile(r"([0-9]+:){4}[A-Za-z0-9_-]{43}")
 
 
 def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
@@ -47,3 +50,8 @@ def order_of(payload: str) -> Order | None:
     except BadSignature:
         return None
     return Order(pool_id, hold_id, Holder.key_of(buyer), stars)
+
+
+def is_another_bots(payload: str) -> bool:
+    """By its shape, so that an invoice that Dibs signed with an earlier key is still reported."""
+    return bool(settings.DIBS_FORWARD_URL) and not _SIGNED.fullmatch(payload)

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.identity import bot_id, profile
 from bot.models import BotProfile
-from bot.payments.invoices import order_of
+from bot.payments.invoices import is_another_bots, order_of
 from bot.telegram.client import fetch
 from pools.kit import jobs
 from pools.models import Holder, Payment, Pool
@@ -38,7 +38,12 @@ def reconcile(*, from_start: bool = True) -> Report:
         end = position + 1
         # A refund has the id of its payment, and a receiver in place of a source.
         for side, charges in (("source", paid), ("receiver", refunded)):
-            if charge := _charge(transaction, transaction.get(side) or {}):
+            partner = transaction.get(side) or {}
+            if not (charge := _charge(transaction, partner)):
+                continue
+            # A refund's entry may lack the payload, and is then known by its payment.
+            is_theirs = is_another_bots(partner.get("invoice_payload", ""))
+            if not is_theirs or charge.id in paid or _is_known(charge):
                 charges[charge.id] = charge
 
     report = Report(read=end - start)

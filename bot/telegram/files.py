@@ -1,4 +1,4 @@
-"""A parameter of a call that is uploaded."""
+"""Parameters of a call that JSON cannot carry."""
 
 from dataclasses import dataclass, field
 
@@ -7,3 +7,7 @@ from dataclasses import dataclass, field
 class File:
     name: str
     content: bytes = field(repr=False)
+
+
+class Form(dict[str, str | File]):
+    """Parameters that are already text, as a form has them, and are sent as one."""

@@ -7,16 +7,17 @@ import json
 import os
 import threading
 import time
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from functools import cache, partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import aiohttp
 from aiohttp_socks import ProxyConnector
 
 from bot.telegram import proxies
-from bot.telegram.files import File
+from bot.telegram.files import File, Form
 from bot.telegram.outcomes import Outcome, Verdict, judge
 
 # Telegram is near or it is down; and a call that never connected is safe to make again.
@@ -24,6 +25,8 @@ CONNECT_TIMEOUT = 5.0
 # A reset on a connection that the server closed while idle looks like a lost answer, and would
 # make a message unknown. Idle connections are dropped before any server would do that.
 IDLE_CONNECTION_SECONDS = 4.0
+
+T = TypeVar("T")
 
 _starting = threading.Lock()
 
@@ -35,6 +38,13 @@ def start_post(
         loop, session = _runtime(os.getpid(), proxy)
     posting = _post(session, url, token, params, timeout, not_before, proxy)
     return asyncio.run_coroutine_threadsafe(posting, loop)
+
+
+def start_directly(request: Callable[[aiohttp.ClientSession], Coroutine[Any, Any, T]]) -> Future[T]:
+    """Make a request of another server on the same loop, through no proxy."""
+    with _starting:
+        loop, session = _runtime(os.getpid(), "")
+    return asyncio.run_coroutine_threadsafe(request(session), loop)
 
 
 async def _post(
@@ -69,7 +79,7 @@ async def _post(
 
 def _body(params: dict[str, Any]) -> dict[str, Any]:
     """JSON, unless there is a file. In a form, whatever is no text or file is JSON by itself."""
-    if not any(isinstance(value, File) for value in params.values()):
+    if not isinstance(params, Form) and not any(isinstance(v, File) for v in params.values()):
         return {"json": params}
     form = aiohttp.FormData()
     for name, value in params.items():

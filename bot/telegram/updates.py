@@ -118,6 +118,8 @@ class Content(Struct):
 class _Origin(Struct):
     sender: User | None = field(default=None, name="from")
     chat: Chat | None = None
+    # In place of `from`, in a poll's answer, a reaction and a business connection.
+    user: User | None = None
 
 
 @dataclass(slots=True)
@@ -130,6 +132,9 @@ class Update:
     flaw: str = ""
     # Whose update it is, even if it is of a kind that Dibs ignores: erasure must find it.
     user_id: int | None = None
+    chat_id: int | None = None
+    # As it came, even if that is not valid UTF-8.
+    body: bytes = b""
 
 
 def parse_update(body: bytes) -> Update:
@@ -143,7 +148,8 @@ def parse_update(body: bytes) -> Update:
     except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
         raise NotAnUpdate("the body is not a JSON object with a whole-number update_id") from None
     kind = next((name[:40] for name in raw if name != "update_id"), "empty")
-    update = Update(update_id, kind, payload, Content(), user_id=_person_in(raw.get(kind)))
+    update = Update(update_id, kind, payload, Content(), body=body)
+    update.user_id, update.chat_id = _origin_of(raw.get(kind))
     try:
         update.content = msgspec.convert(raw, Content)
     except (msgspec.ValidationError, RecursionError) as error:
@@ -151,14 +157,15 @@ def parse_update(body: bytes) -> Update:
     return update
 
 
-def _person_in(part: Any) -> int | None:
+def _origin_of(part: Any) -> tuple[int | None, int | None]:
+    """The ids of the person and of the chat."""
     try:
         origin = msgspec.convert(part, _Origin)
     except msgspec.ValidationError:
-        return None
+        return None, None
     # The chat comes first, because the sender of a refund can be the bot.
-    person = origin.chat if origin.chat and origin.chat.is_private else origin.sender
-    return person.id if person else None
+    person = origin.chat if origin.chat and origin.chat.is_private else origin.sender or origin.user
+    return person.id if person else None, origin.chat.id if origin.chat else None
 
 
 def _without_nul(raw: Any) -> str:

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from bot.models import Chore
 from bot.outbox import sender
+from config.deployment import forwarding
 from config.monitoring import alerts
 from pools.kit import jobs
 from pools.kit.jobs import stopping
@@ -67,6 +68,7 @@ def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
     """Give a thread each to the chores that find and tell of trouble: no slow one may delay them.
 
     Every process that stays up sends alerts, so that whichever survives tells of a dead worker.
+    Each also forwards to the other bot, if there is one.
     """
     names = alerts.jobs_in_use() + (["webhook"] if is_worker else [])
     threads = [
@@ -74,6 +76,9 @@ def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
         for job in jobs.chores()
         if job.name in names
     ]
+    if settings.DIBS_FORWARD_URL:
+        attempt = partial(_failure_of, "forward")
+        threads.append(threading.Thread(target=forwarding.forward, args=[attempt], name="forward"))
     for thread in threads:
         thread.start()
     return threads

@@ -5,6 +5,8 @@ from typing import Any
 from django.db import connection
 
 from bot import registration
+from bot.beside.kinds import kinds_to_ask
+from bot.identity import profile
 from bot.inbox.intake import Intake
 from bot.inbox.polling import Poller
 from pools.kit import commands
@@ -35,13 +37,14 @@ def add_take_over_argument(parser: ArgumentParser) -> None:
 
 
 def prepare_polling(take_over: bool) -> None:
-    if take_over:
+    if not take_over:
+        registration.refuse_foreign_webhook("")
+    if take_over or profile().webhook.get("url"):
         registration.delete_webhook()
-    registration.refuse_foreign_webhook("")
     registration.register_menu()
 
 
 def poll(stop: threading.Event) -> None:
     intake = Intake()
-    Poller(intake, stop).run()
+    Poller(intake, stop, kinds_to_ask(profile().webhook)).run()
     intake.close()

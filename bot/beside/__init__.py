@@ -1,0 +1,1 @@
+"""Sharing the token with another bot, which gets the updates that are not for Dibs."""

@@ -1,0 +1,166 @@
+"""The updates that wait for the other bot: storing them, their order, and what becomes of them."""
+
+import threading
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from bot.models import Forward
+from bot.telegram.updates import Update
+from pools.kit.bots import of_this_bot
+
+State = Forward.State
+
+CHECKOUT = "pre_checkout_query"
+QUERIES = (CHECKOUT, "callback_query", "shipping_query", "inline_query")
+# How long Telegram itself would go on trying.
+QUERY_LIFETIME = timedelta(seconds=150)
+LIFETIME = timedelta(hours=24)
+# Seconds before each next try. The first six fall within a checkout's ten.
+WAITS = (0.5, 0.5, 1, 1, 2, 2, 4, 8, 15, 30)
+# How long a checkout keeps its place behind the person's earlier updates.
+CHECKOUT_PATIENCE = timedelta(seconds=3)
+# Renewed while a call lasts, so this is how long a killed process holds a person up.
+LEASE = timedelta(seconds=15)
+
+CUT_SHORT = "unknown: Dibs stopped during the call"
+ERASED = "The person's data was erased."
+RESTORED = "Restored from a backup. It may have been delivered after the backup was made."
+
+# Spares this process's forwarder the wait for its next look.
+wake = threading.Event()
+
+
+def add(arrivals: Iterable[tuple[Update, datetime]]) -> None:
+    """In the transaction of their seen rows, and in the order in which they came."""
+    now = timezone.now()
+    rows = [_row(update, arrived_at, now) for update, arrived_at in arrivals]
+    if rows:
+        Forward.objects.bulk_create(rows)
+        transaction.on_commit(wake.set)
+
+
+def _row(update: Update, arrived_at: datetime, now: datetime) -> Forward:
+    message = update.content.message
+    return Forward(
+        update_id=update.id,
+        kind=update.kind,
+        user_id=update.user_id,
+        lane=update.user_id or update.chat_id or 0,
+        body=update.body,
+        is_payment=bool(message and (message.successful_payment or message.refunded_payment)),
+        expires_at=arrived_at + QUERY_LIFETIME if update.kind in QUERIES else now + LIFETIME,
+        received_at=now,
+        due_at=now,
+    )
+
+
+def pending() -> QuerySet[Forward]:
+    return Forward.objects.filter(settled_at=None)
+
+
+def _waiting() -> QuerySet[Forward]:
+    return pending().filter(state=State.WAITING)
+
+
+def lease(most: int, most_checkouts: int) -> list[Forward]:
+    """Take those whose turn it is. Checkouts have room of their own, and wait in no rush."""
+    now = timezone.now()
+    due = _waiting().filter(of_this_bot(), due_at__lte=now)
+    live = due.exclude(kind__in=QUERIES, expires_at__lte=now).order_by("due_at")
+    is_first = ~Exists(
+        pending().filter(of_this_bot(), lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
+    )
+    checkouts = live.filter(kind=CHECKOUT, due_at__gt=now - QUERY_LIFETIME)
+    urgent = checkouts.filter(is_first) | checkouts.filter(received_at__lte=now - CHECKOUT_PATIENCE)
+    ids = [
+        *urgent.values_list("pk", flat=True)[:most_checkouts],
+        *live.filter(is_first).exclude(kind=CHECKOUT).values_list("pk", flat=True)[:most],
+    ]
+    if not ids:
+        return []
+    with transaction.atomic():
+        # Asked again under the lock: another process may have found the same ones.
+        free = due.filter(pk__in=ids).select_for_update(no_key=True, skip_locked=True)
+        rows = list(free.order_by("pk"))
+        taken = Forward.objects.filter(pk__in=[row.pk for row in rows])
+        taken.update(attempts=F("attempts") + 1, due_at=now + LEASE)
+    for row in rows:
+        row.attempts += 1
+    return rows
+
+
+def renew(rows: Collection[Forward]) -> None:
+    if rows:
+        pending().filter(pk__in=[row.pk for row in rows]).update(due_at=timezone.now() + LEASE)
+
+
+def lapse() -> None:
+    """End the queries that are too old, and the replies of processes that died."""
+    now = timezone.now()
+    idle = pending().filter(due_at__lte=now)
+    too_old = idle.filter(state=State.WAITING, kind__in=QUERIES, expires_at__lte=now)
+    # Asked first, because on SQLite even an update of nothing takes the write lock.
+    if too_old.exists():
+        _end(too_old, State.EXPIRED)
+    if (orphans := idle.filter(state=State.REPLYING)).exists():
+        _end(orphans, State.DELIVERED, reply=CUT_SHORT)
+
+
+def note_delivered(rows: Sequence[Forward], reply: str = "") -> None:
+    """Whatever has become of them meanwhile, this is the truth."""
+    if rows:
+        delivered = Forward.objects.filter(pk__in=[row.pk for row in rows])
+        _end(delivered, State.DELIVERED, error="", reply=reply[:500])
+
+
+def note_replying(row: Forward) -> None:
+    pending().filter(pk=row.pk).update(state=State.REPLYING, body=b"", error="")
+
+
+def note_failure(row: Forward, error: str, retry_after: int = 0) -> None:
+    now = timezone.now()
+    leased = _waiting().filter(pk=row.pk, attempts=row.attempts)
+    due_at = now + timedelta(seconds=retry_after or WAITS[min(row.attempts, len(WAITS)) - 1])
+    if due_at < row.expires_at:
+        leased.update(error=error, due_at=due_at)
+    elif row.kind in QUERIES:
+        _end(leased, State.EXPIRED, error=error)
+    else:
+        leased.update(state=State.SET_ASIDE, error=error, settled_at=now)
+
+
+def try_again(row: Forward) -> bool:
+    """For one that was set aside. It goes ahead of whatever else of that person's waits."""
+    now = timezone.now()
+    aside = Forward.objects.filter(of_this_bot(), pk=row.pk, state=State.SET_ASIDE)
+    again = {"due_at": now, "expires_at": now + LIFETIME, "settled_at": None}
+    return bool(aside.update(state=State.WAITING, **again))
+
+
+def drop(rows: QuerySet[Forward], why: str) -> int:
+    undelivered = rows.filter(state__in=[State.WAITING, State.SET_ASIDE])
+    return _end(undelivered, State.DROPPED, error=why[:500])
+
+
+def of_person(user_id: int) -> QuerySet[Forward]:
+    return Forward.objects.filter(user_id=user_id)
+
+
+def erase(ids: Sequence[int]) -> None:
+    """News of money still goes, as a refund does, and is emptied then."""
+    drop(Forward.objects.filter(pk__in=ids, is_payment=False), ERASED)
+
+
+def doubt_all() -> int:
+    """After a restore. Returns how many an operator has to decide about."""
+    _end(_waiting().filter(kind__in=QUERIES), State.EXPIRED)
+    _waiting().update(state=State.SET_ASIDE, error=RESTORED, settled_at=timezone.now())
+    return Forward.objects.filter(state=State.SET_ASIDE, error=RESTORED).count()
+
+
+def _end(rows: QuerySet[Forward], state: str, **also: str) -> int:
+    return rows.update(state=state, body=b"", settled_at=timezone.now(), **also)
