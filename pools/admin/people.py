@@ -6,12 +6,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 from django.utils.html import format_html
+from django.utils.http import content_disposition_header
 from django.utils.safestring import SafeString
 
-from pools import operating
+from pools import operating, personal
 from pools.actions import erasing
 from pools.admin.actions import carry_out
 from pools.admin.claims import ClaimAdmin, shown_code
@@ -69,6 +72,22 @@ class HolderAdmin(FoundByPerson[Holder]):
     def matching(self, term: str, request: HttpRequest) -> Q:
         return Q(pk__in=find_people(term, request))
 
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("<int:pk>/export/", self.export_view, "export"), *super().get_urls()]
+
+    def export_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        holder = self.row_or_404(request, pk)
+        if not self.may_export(request):
+            raise PermissionDenied
+        text = personal.export(holder.key)
+        self.log_change(request, holder, "Exported their data.")
+        headers = {"Content-Disposition": content_disposition_header(True, f"person-{pk}.json")}
+        return HttpResponse(text, "application/json", headers=headers)
+
+    def may_export(self, request: HttpRequest) -> bool:
+        """Their messages hold codes, and much that other pages' permissions guard."""
+        return self.has_operate_permission(request) and may_see_codes(request)
+
     def title_of(self, row: Holder) -> str:
         return name_of(row)
 
@@ -106,6 +125,7 @@ class HolderAdmin(FoundByPerson[Holder]):
             "first_seen": self.first_seen(row),
             "language": self.language_of(row),
             "claims": self._claims(request, row),
+            "may_export": self.may_export(request),
             "timeline": entries[:NEWEST],
             "timeline_is_cut": len(entries) >= NEWEST,
         }

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from pools.api import designs, draws, guide, holders, operator, views
+from pools.api import designs, draws, guide, holders, operator, personal, views
 
 app_name = "api"
 urlpatterns = [
@@ -18,6 +18,7 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/draw/winners/", draws.Winners.as_view()),
     path("v1/pools/<slug:slug>/draw/proof/", draws.Proof.as_view()),
     path("v1/holders/<str:holder>/", holders.OneHolder.as_view()),
+    path("v1/holders/<path:holder>/export/", personal.PersonExport.as_view()),
     path("v1/erasures/", operator.Erasures.as_view()),
     path("v1/actions/<int:id>/", operator.OneAction.as_view()),
     path("v1/claims/<int:id>/", views.OneClaim.as_view()),
