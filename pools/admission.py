@@ -31,6 +31,12 @@ def refusal_of_everyone(pool: Pool, now: datetime) -> Refusal | None:
     return None if pool.remaining or pool.waitlist or pool.is_draw else Refusal.SOLD_OUT
 
 
+def refusal_of_party(pool: Pool, size: int) -> Refusal | None:
+    if not 1 <= size <= pool.max_party:
+        return Refusal.PARTY_SIZE
+    return None if size <= pool.remaining or pool.waitlist or pool.is_draw else Refusal.NO_ROOM
+
+
 def membership_decides(pool: Pool, now: datetime) -> bool:
     """Whether a newcomer's result hangs on being in the required chats."""
     return bool(pool.required_chats) and not refusal_of_everyone(pool, now)

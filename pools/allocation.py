@@ -4,10 +4,13 @@ from pools.books import Books
 from pools.models import Claim, Holder
 
 
-def first_come(books: Books, holder: Holder) -> Claim | None:
-    """A slot if one is left, else a place in line if there is one."""
-    claim = books.new_claim(holder)
-    won = books.pool.remaining > 0 and books.move(claim, books.winning_state)
+def first_come(books: Books, holder: Holder, party: int = 1) -> Claim | None:
+    """Slots if enough are left, else a place in line if there is one.
+
+    Whoever waits while slots are free does not fit them, so this takes nothing from the line.
+    """
+    claim = books.new_claim(holder, party)
+    won = books.pool.remaining >= party and books.move(claim, books.winning_state)
     if won or (books.pool.waitlist and books.move(claim, Claim.State.WAITING)):
         return claim
     return None

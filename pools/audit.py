@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 
 from pools.draws import auditing
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 
 State = Claim.State
+# The kinds of event that set the size of a party.
+SIZING = (*State.values, Event.Kind.PARTY_CHANGED)
 # The state that each kind of event leaves a payment in.
 PAYMENT_STATES: dict[str, str] = {
     Event.Kind.PAID: Payment.State.KEPT,
@@ -24,7 +26,16 @@ def audit() -> list[str]:
         return [
             f"{pool.slug}: {problem}"
             for pool in Pool.objects.order_by("slug")
-            for check in (_slots, _ledger, _call_off, _codes, _payments, auditing.problems)
+            for check in (
+                _slots,
+                _ledger,
+                _parties,
+                _links,
+                _call_off,
+                _codes,
+                _payments,
+                auditing.problems,
+            )
             for problem in check(pool)
         ]
 
@@ -48,15 +59,35 @@ def _snapshot() -> Iterator[None]:
 
 
 def _slots(pool: Pool) -> Iterator[str]:
-    taken = pool.claims.filter(state__in=Claim.TAKING).count()
+    taken = pool.claims.filter(state__in=Claim.TAKING).aggregate(n=Sum("party", default=0))["n"]
     if pool.capacity != pool.remaining + taken:
         yield f"capacity {pool.capacity} is not remaining {pool.remaining} + taken {taken}"
     live = pool.claims.filter(state__in=Claim.LIVE)
     if twice := live.values("holder").annotate(n=Count("pk")).filter(n__gt=1).count():
         yield f"{twice} holders have more than one live claim"
     serving = not pool.paused and not pool.called_off_at
-    if pool.remaining and serving and live.filter(state=State.WAITING).exists():
+    if serving and live.filter(state=State.WAITING, party__lte=pool.remaining).exists():
         yield f"{pool.remaining} slots are free while people wait"
+
+
+def _parties(pool: Pool) -> Iterator[str]:
+    events = Event.objects.filter(claim=OuterRef("pk")).exclude(party=1).order_by()
+    grown = pool.claims.filter(~Q(party=1) | Exists(events))
+    sized = Event.objects.filter(claim=OuterRef("pk"), kind__in=SIZING).order_by("-pk")
+    if astray := grown.exclude(party=Subquery(sized.values("party")[:1])).count():
+        yield f"{astray} parties are not of the size that the ledger gives them"
+    parties = pool.max_party > 1 or grown.filter(state__in=Claim.LIVE, party__gt=1).exists()
+    if parties and (pool.uses_codes or pool.is_draw):
+        yield "parties are mixed with codes or a draw"
+
+
+def _links(pool: Pool) -> Iterator[str]:
+    own = pool.links.filter(ref=OuterRef("ref"), holder=OuterRef("holder"))
+    if stray := pool.claims.exclude(ref="").exclude(Exists(own)).count():
+        yield f"{stray} claims have a ref whose link is not their holder's"
+    made = Claim.objects.filter(pool=pool, holder=OuterRef("holder"), ref=OuterRef("ref"))
+    if spent := pool.links.exclude(holder=None).exclude(ref="").exclude(Exists(made)).count():
+        yield f"{spent} personal links are used up without a claim"
 
 
 def _ledger(pool: Pool) -> Iterator[str]:

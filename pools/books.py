@@ -25,15 +25,15 @@ State = Claim.State
 MOVING_FIELDS = ("state", "code_id", "price_stars", "expires_at", "collected_at", "ended_at")
 
 
-def take_slot(pool: Pool) -> bool:
-    """The row count decides. No read, however fresh, ever grants a slot."""
-    return bool(_if_any_left(pool.pk).update(remaining=F("remaining") - 1))
+def take_slot(pool: Pool, party: int = 1) -> bool:
+    """One for each of the party, or none. The row count decides, and no read however fresh."""
+    return bool(_if_left(pool.pk, party).update(remaining=F("remaining") - party))
 
 
 # Building the filter is a third of the cost of the update, and is the same for a whole crowd.
 @lru_cache(maxsize=64)
-def _if_any_left(pool_id: int) -> QuerySet[Pool]:
-    return Pool.objects.filter(pk=pool_id, remaining__gt=0)
+def _if_left(pool_id: int, slots: int) -> QuerySet[Pool]:
+    return Pool.objects.filter(pk=pool_id, remaining__gte=slots)
 
 
 @contextmanager
@@ -81,9 +81,9 @@ class Books:
             claim.pool = self.pool
         return claims
 
-    def new_claim(self, holder: Holder) -> Claim:
+    def new_claim(self, holder: Holder, party: int = 1) -> Claim:
         """A claim with no state, which exists once `move` has given it one."""
-        return Claim(pool=self.pool, holder=holder, claimed_at=self.now)
+        return Claim(pool=self.pool, holder=holder, party=party, claimed_at=self.now)
 
     def new_entry(self, holder: Holder) -> Claim:
         claim = self.new_claim(holder)
@@ -96,15 +96,12 @@ class Books:
             return False
         if self.pool.is_draw and not claim.ticket:
             return False
-        taken = (state in Claim.TAKING) - (claim.state in Claim.TAKING)
-        capacity = 0
-        if taken > 0:
-            self._write_slots()
-            if not take_slot(self.pool):
-                return False
-            self.pool.remaining -= 1
-        elif taken < 0:
-            capacity = self._free_slot(claim)
+        if self.pool.uses_codes and claim.party > 1:
+            return False
+        taken = claim.party * ((state in Claim.TAKING) - (claim.state in Claim.TAKING))
+        if taken > 0 and not self._take(taken):
+            return False
+        capacity = self._free_slots(claim) if taken < 0 else 0
 
         if self.pool.is_draw and not self.pool.sealed:
             self.pool.entries += (state == State.ENTERED) - (claim.state == State.ENTERED)
@@ -113,12 +110,27 @@ class Books:
         claim.ended_at = None if claim.is_live else self.now
         self.start_clock(claim)
         if state == State.HELD:
-            claim.price_stars = self.pool.price_stars
+            claim.price_stars = self.pool.price_stars * claim.party
         elif state == State.GRANTED and claim.holder.telegram_id is None:
             # Whoever asked for the slot on their behalf can read the code at any time.
             claim.collected_at = self.now
         self._moved.append(claim)
         self.record(state, reason, claim, taken_change=taken, capacity_change=capacity, **details)
+        return True
+
+    def change_party(self, claim: Claim, size: int) -> bool:
+        """False if the pool lacks the further slots."""
+        taken = size - claim.party if claim.state in Claim.TAKING else 0
+        if taken > 0 and not self._take(taken):
+            return False
+        if shrinks := size < claim.party:
+            self._shift(capacity=0, remaining=-taken)
+            # A waiting party frees nothing, but may fit now.
+            self.slots_came_free = True
+        claim.party = size
+        queries.save_claims([claim], "party")
+        reason = "shrank" if shrinks else "grew"
+        self.record(Event.Kind.PARTY_CHANGED, reason, claim, taken_change=taken)
         return True
 
     def end(self, claim: Claim, reason: str) -> None:
@@ -164,6 +176,7 @@ class Books:
 
     def record(self, kind: str, reason: str = "", claim: Claim | None = None, **more: Any) -> None:
         details = {"actor": self.actor, "holder": claim and claim.holder, **more}
+        details["party"] = claim.party if claim else 1
         self._events.append(
             Event(pool=self.pool, kind=kind, reason=reason, claim=claim, at=self.now, **details)
         )
@@ -183,10 +196,19 @@ class Books:
             return
         self.write()
         state = State.OFFERED if self.pool.offer_seconds else self.winning_state
-        line = self.claims.filter(state=State.WAITING).order_by("rank", "pk")
-        for claim in line[: self.pool.remaining]:
-            self.move(claim, state, "waitlist")
+        while self._serve_those_who_fit(state):
+            self.write()
         self.slots_came_free = False
+
+    def _serve_those_who_fit(self, state: str) -> bool:
+        """A party that does not fit keeps its place. True if one further back may fit yet."""
+        room = self.pool.remaining
+        line = self.claims.filter(state=State.WAITING, party__lte=room).order_by("rank", "pk")
+        front = list(line[:room])
+        for claim in front:
+            if claim.party <= self.pool.remaining:
+                self.move(claim, state, "waitlist")
+        return len(front) == room and 0 < self.pool.remaining < room
 
     @property
     def winning_state(self) -> str:
@@ -220,7 +242,13 @@ class Books:
         payment.state = Payment.State.REFUND_OWED
         self.record(Event.Kind.REFUND_OWED, reason, holder=payment.holder, payment=payment)
 
-    def _free_slot(self, claim: Claim) -> int:
+    def _take(self, slots: int) -> bool:
+        self._write_slots()
+        if taken := take_slot(self.pool, slots):
+            self.pool.remaining -= slots
+        return taken
+
+    def _free_slots(self, claim: Claim) -> int:
         """Return the change in capacity: a code that may have been seen takes its slot with it."""
         if claim.code and claim.code_is_seen:
             self._freed_codes[Code.State.RETIRED].append(claim.code.pk)
@@ -229,7 +257,7 @@ class Books:
         if claim.code:
             self._freed_codes[Code.State.STOCK].append(claim.code.pk)
             claim.code = None
-        self._shift(capacity=0, remaining=1)
+        self._shift(capacity=0, remaining=claim.party)
         return 0
 
     def _shift(self, capacity: int, remaining: int) -> None:

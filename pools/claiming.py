@@ -8,15 +8,18 @@ from django.db import transaction
 from django.db.models import Q, prefetch_related_objects
 from django.utils import timezone
 
-from pools import queries
-from pools.admission import refusal_of, refusal_to_cancel
+from pools import parties, queries
+from pools.admission import refusal_of, refusal_of_party, refusal_to_cancel
 from pools.allocation import enter, first_come
 from pools.books import Books, open_books
 from pools.errors import Refusal
+from pools.links.origins import Origin, origins_of
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool
 
 State = Claim.State
+# In place of a party's size: a newcomer is refused until they have named one.
+UNDECIDED = 0
 
 
 @dataclass(slots=True)
@@ -24,6 +27,22 @@ class Claimant:
     holder: Holder
     # Whether they are in the pool's required chat. None: not checked, or could not check.
     member: bool | None = None
+    # None is a party of one for a newcomer, and leaves a live claim as it is.
+    party: int | None = None
+    # Whether `party` also changes the size of a live claim.
+    resizes: bool = False
+    # What their link carried: a campaign's tag, or a personal link's token.
+    source: str = ""
+    token: str = ""
+
+    @property
+    def size(self) -> int:
+        return 1 if self.party is None else self.party
+
+    def would_resize(self, claim: Claim | None) -> bool:
+        if not (self.resizes and claim and claim.is_live):
+            return False
+        return self.party not in (None, UNDECIDED, claim.party)
 
 
 @dataclass(slots=True)
@@ -35,11 +54,14 @@ class Result:
     refusal: Refusal | None = None
     # The ledger's reason, for a claim that this request ended.
     reason: str = ""
+    # The free slots that a refused party found.
+    room: int = 0
 
 
-def claim_slot(pool: Pool, holder_key: str, actor: str) -> Result:
+def claim_slot(pool: Pool, holder_key: str, actor: str, party: int = 1, source: str = "") -> Result:
+    """A holder's live claim keeps its party and its source."""
     with transaction.atomic():
-        claimant = Claimant(lock_holder(holder_key))
+        claimant = Claimant(lock_holder(holder_key), party=party, source=source)
         return claim_slots(Pool.objects.get(pk=pool.pk), [claimant], actor)[0]
 
 
@@ -49,16 +71,41 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
     Claiming while an offer is open accepts it. In a giveaway, claiming enters the draw.
     """
     now = timezone.now()
-    own = own_claims_in(pool, [claimant.holder.pk for claimant in claimants], withdrawn=True)
-    foregone = [_foregone(pool, each, own.get(each.holder.pk), now) for each in claimants]
+    given = {each.holder.pk: (each.source, each.token) for each in claimants}
+    earlier = _claims_in(pool, list(given))
+    own, origins = _own(earlier, withdrawn=True), origins_of(pool, given, earlier, now)
+    foregone = [
+        _foregone(pool, each, own.get(each.holder.pk), origins[each.holder.pk], now)
+        for each in claimants
+    ]
     results = [result for result in foregone if result]
     if len(results) == len(claimants) and not _sold_out_by_late_sweep(pool, results, now):
         return results
 
     with open_books(pool.pk, actor) as books:
+        # First, because the seats that they free are the waitlist's and not a newcomer's.
+        resized = _resize(books, [c for c in claimants if c.would_resize(own.get(c.holder.pk))])
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
         own = own_claims_in(books.pool, list(own), withdrawn=True)
-        return [_serve(books, each, own.get(each.holder.pk)) for each in claimants]
+        origins = origins_of(books.pool, given, earlier, books.now)
+        results = []
+        for each in claimants:
+            key = each.holder.pk
+            if refusal := resized.get(key):
+                results.append(Result(own[key], refusal=refusal, room=books.pool.remaining))
+            else:
+                results.append(_serve(books, each, own.get(key), origins[key]))
+                results[-1].changed |= key in resized
+        return results
+
+
+def _resize(books: Books, claimants: Sequence[Claimant]) -> dict[int, Refusal | None]:
+    """By holder id. Each claim is read in its turn, because a shrink before it can promote it."""
+    return {
+        each.holder.pk: parties.resize_own(books, claim, each.size)
+        for each in claimants
+        if (claim := books.live_claim(each.holder))
+    }
 
 
 def own_claims_in(
@@ -68,11 +115,20 @@ def own_claims_in(
 
     With `withdrawn`, also a ticket that is out of the draw, in whatever way.
     """
-    own: dict[int, Claim] = {}
+    return _own(_claims_in(pool, holder_ids), withdrawn=withdrawn)
+
+
+def _claims_in(pool: Pool, holder_ids: Sequence[int]) -> list[Claim]:
     claims = [c for c in queries.claims_of(holder_ids) if c.pool_id == pool.pk]
     prefetch_related_objects(claims, "holder", "code")
     for claim in claims:
         claim.pool = pool
+    return claims
+
+
+def _own(claims: Sequence[Claim], *, withdrawn: bool) -> dict[int, Claim]:
+    own: dict[int, Claim] = {}
+    for claim in claims:
         kept = claim.code or (withdrawn and claim.ticket)
         if claim.is_live or (kept and claim.holder_id not in own):
             own[claim.holder_id] = claim
@@ -80,7 +136,7 @@ def own_claims_in(
 
 
 def _foregone(
-    pool: Pool, claimant: Claimant, current: Claim | None, now: datetime
+    pool: Pool, claimant: Claimant, current: Claim | None, origin: Origin, now: datetime
 ) -> Result | None:
     """The result, if it changes nothing and so needs no lock."""
     if pool.called_off_at:
@@ -88,12 +144,17 @@ def _foregone(
         return Result(refusal=Refusal.CALLED_OFF)
     if current and current.is_live:
         overdue = current.expires_at and current.expires_at <= now
-        return None if overdue or current.state == State.OFFERED else Result(current)
+        changes = overdue or current.state == State.OFFERED or claimant.would_resize(current)
+        return None if changes else Result(current)
     if current and current.state == State.LOST:
         return Result(current)
     had_code = bool(current and current.code)
-    refusal = refusal_of(pool, claimant.holder, now, had_code=had_code, member=claimant.member)
-    return Result(refusal=refusal) if refusal else None
+    refusal = (
+        origin.refusal(pool, claimant.holder.pk, now)
+        or refusal_of(pool, claimant.holder, now, had_code=had_code, member=claimant.member)
+        or refusal_of_party(pool, claimant.size)
+    )
+    return Result(refusal=refusal, room=pool.remaining) if refusal else None
 
 
 def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime) -> bool:
@@ -101,21 +162,23 @@ def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime
     # A rush on a pool with no clocks is spared the query.
     if not (pool.price_stars or pool.offer_seconds):
         return False
-    refused = any(result.refusal == Refusal.SOLD_OUT for result in results)
+    refused = any(result.refusal in (Refusal.SOLD_OUT, Refusal.NO_ROOM) for result in results)
     return refused and pool.claims.filter(state__in=Claim.TIMED, expires_at__lte=now).exists()
 
 
-def _serve(books: Books, claimant: Claimant, current: Claim | None) -> Result:
-    if result := _foregone(books.pool, claimant, current, books.now):
+def _serve(books: Books, claimant: Claimant, current: Claim | None, origin: Origin) -> Result:
+    if result := _foregone(books.pool, claimant, current, origin, books.now):
         return result
-    if books.pool.is_draw and not (current and current.is_live):
-        return Result(enter(books, claimant.holder, current), changed=True)
-    if current:
+    if current and current.is_live:
         books.move(current, books.winning_state, "accepted")
         return Result(current, changed=True)
-    if claim := first_come(books, claimant.holder):
-        return Result(claim, changed=True)
-    return Result(refusal=Refusal.SOLD_OUT)
+    claim: Claim | None
+    if books.pool.is_draw:
+        claim = enter(books, claimant.holder, current)
+    elif not (claim := first_come(books, claimant.holder, claimant.size)):
+        return Result(refusal=Refusal.SOLD_OUT)
+    origin.stamp(claim, books.now)
+    return Result(claim, changed=True)
 
 
 def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:

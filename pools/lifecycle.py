@@ -18,6 +18,7 @@ from pools.books import open_books
 from pools.draws import rules
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
+from pools.links.payloads import refuse_if_a_link
 from pools.models import Event, Pool
 
 # What an operator may change. Links and buttons carry the slug, so it stays as it is.
@@ -25,7 +26,7 @@ CHANGEABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
     *("waitlist", "offer_seconds", *required.FIELDS),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
-    *("language", "translations"),
+    *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
 )
 # What a copy takes over from its original.
@@ -33,7 +34,7 @@ COPIED = (
     *("title", "description", "capacity", "uses_codes", "time_zone", "opens_at", "closes_at"),
     *("listed", "waitlist", "offer_seconds", *required.FIELDS),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
-    *("language", "translations"),
+    *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
 )
 # What a pool that is called off keeps for good.
@@ -58,6 +59,7 @@ def create_pool(slug: str, actor: str, codes: Sequence[str] = (), **fields: Any)
     if pool.uses_codes and pool.capacity:
         raise ValidationError({"capacity": CAPACITY_FOLLOWS_STOCK})
     pool.full_clean(validate_unique=False, validate_constraints=False)
+    refuse_if_a_link(pool.slug)
     pool.remaining = pool.capacity
     try:
         pool.save()

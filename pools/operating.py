@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import Min
 
-from pools import ledger, queries
+from pools import ledger, parties, queries
 from pools.actions import erasing, running
 from pools.admission import refusal_of_person
 from pools.books import Books, open_books
@@ -41,8 +41,11 @@ def _locked(claim: Claim, actor: str) -> Iterator[tuple[Books, Claim]]:
             yield books, books.claims.get(pk=claim.pk)
 
 
-def grant(pool: Pool, holder_key: str, actor: str) -> Claim:
-    """Give a slot for free, past the gate, the opening times and a pause, but never capacity."""
+def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> Claim:
+    """Give a slot for free, past the gate, the opening times and a pause, but never capacity.
+
+    Someone who has a claim already gets the party that they asked for.
+    """
     with transaction.atomic():
         holder = lock_holder(holder_key)
         if refusal := refusal_of_person(holder):
@@ -51,13 +54,33 @@ def grant(pool: Pool, holder_key: str, actor: str) -> Claim:
             books.pool.refuse_if_called_off()
             if books.pool.is_draw:
                 raise Refused("The prizes of a giveaway go by its draw alone.")
-            claim = books.live_claim(holder) or books.new_claim(holder)
+            claim = books.live_claim(holder) or books.new_claim(holder, party or 1)
+            if not claim.pk and party is not None and not 1 <= party <= books.pool.max_party:
+                raise Refused(why_no_party(books.pool, Refusal.PARTY_SIZE))
+            if party not in (None, claim.party):
+                raise Refused(f"They have a claim for {claim.party} already. Change its size.")
             if claim.state != State.GRANTED:
                 books.pool.refuse_if_in_doubt()
                 claim.price_stars = 0
                 if not books.move(claim, State.GRANTED, "operator"):
-                    raise Refused(Refusal.SOLD_OUT.label)
+                    short = Refusal.NO_ROOM if books.pool.remaining else Refusal.SOLD_OUT
+                    raise Refused(why_no_party(books.pool, short))
         return claim
+
+
+def resize_party(claim: Claim, size: int, actor: str) -> Refusal | None:
+    """Whatever the pool's times or pause, but never past its capacity or its waitlist."""
+    with _locked(claim, actor) as (books, current):
+        return parties.resize(books, current, size) if current.is_live else Refusal.NO_CLAIM
+
+
+def why_no_party(pool: Pool, refusal: Refusal) -> str:
+    """With the figure that an operator needs next."""
+    figures = {
+        Refusal.PARTY_SIZE: f" The largest is {pool.max_party}.",
+        Refusal.NO_ROOM: f" Free: {pool.remaining:,}.",
+    }
+    return f"{refusal.label}{figures.get(refusal, '')}"
 
 
 def release(claim: Claim, actor: str, reason: str = "operator") -> bool:

@@ -30,6 +30,7 @@ class WhyRefunded(StrEnum):
     PAID_TWICE = "paid_twice"
     ALREADY_GRANTED = "already_granted"
     PRICE_CHANGED = "price_changed"
+    PARTY_CHANGED = "party_changed"
     # The hold was ended by its holder, by an operator, or by the refund of an earlier payment.
     HOLD_CANCELLED = "hold_released"
     HOLD_TAKEN_BACK = "hold_taken_back"
@@ -59,7 +60,9 @@ class Order:
     pool_id: int
     hold_id: int
     buyer_key: str
+    # For the whole party.
     stars: int
+    party: int = 1
 
 
 @dataclass(frozen=True)
@@ -193,7 +196,10 @@ def _claim_to_grant(
         reason = hold.events.get(kind=Event.Kind.RELEASED).reason
         return _RELEASED_HOLDS.get(reason, WhyRefunded.HOLD_TAKEN_BACK)
     if current and current.state in Claim.TIMED:
-        price = current.price_stars if current.state == State.HELD else pool.price_stars
+        if current.party != order.party:
+            return WhyRefunded.PARTY_CHANGED
+        is_priced = current.state == State.HELD
+        price = current.price_stars if is_priced else pool.price_stars * current.party
         return current if price == charge.amount else WhyRefunded.PRICE_CHANGED
 
     if hold:
@@ -204,9 +210,14 @@ def _claim_to_grant(
         shut = Refusal.CLOSED if pool.closes_at and charge.at >= pool.closes_at else None
     if refusal := refusal_of_person(payer, had_code=bool(current and not current.is_live)) or shut:
         return WhyRefunded(refusal.value)
-    if not pool.remaining or pool.claims.filter(state=State.WAITING).exists():
+    # A party that is too large for the free slots is passed, as it would be by a newcomer.
+    ahead = pool.claims.filter(state=State.WAITING, party__lte=pool.remaining)
+    if current or pool.remaining < order.party or ahead.exists():
         return WhyRefunded.TOO_LATE
-    return books.new_claim(payer)
+    claim = books.new_claim(payer, order.party)
+    if hold:
+        claim.source, claim.ref = hold.source, hold.ref
+    return claim
 
 
 def _keep(books: Books, payment: Payment, claim: Claim) -> None:

@@ -70,6 +70,8 @@ def _go_through(
 
 def refuse_unless_it_takes_codes(pool: Pool) -> None:
     pool.refuse_if_called_off()
+    if not pool.uses_codes and pool.largest_party() > 1:
+        raise Refused(f"{pool.slug} takes parties, which cannot have codes. Make a new pool.")
     if not pool.uses_codes and pool.capacity:
         raise Refused(
             f"{pool.slug} has {pool.capacity:,} plain slots, and a pool cannot mix those with "

@@ -18,6 +18,7 @@ _REASONS = {
     WhyRefunded.BANNED: words.BANNED,
     WhyRefunded.HAD_CODE: words.HAD_CODE,
     WhyRefunded.PRICE_CHANGED: words.PRICE_CHANGED,
+    WhyRefunded.PARTY_CHANGED: words.PARTY_CHANGED,
     WhyRefunded.PAUSED: words.PAUSED,
     WhyRefunded.NOT_OPEN: words.NOT_OPEN,
     WhyRefunded.CLOSED: words.NOT_OPEN,

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from pools import chats, languages, required, validators
@@ -239,6 +239,7 @@ class Pool(models.Model):
         if len(validators.PLACEHOLDER.findall(self.win_message)) > 6:
             raise ValidationError({"win_message": "Use at most six placeholders."})
         self._clean_chats()
+        self._clean_parties()
         self._clean_questions()
         self.remind_seconds = self.remind_seconds or []
         if errors := terms.flaws(self):
@@ -257,6 +258,23 @@ class Pool(models.Model):
         }
         errors = {name: why for name, why in lacks.items() if getattr(self, name)}
         return errors if self.closes_at else errors | {"closes_at": "A giveaway needs a close."}
+
+    def _clean_parties(self) -> None:
+        if self.max_party > 1 and (self.uses_codes or self.is_draw):
+            kind = "A giveaway" if self.is_draw else "A pool with codes"
+            raise ValidationError({"max_party": f"{kind} gives one to a person, with no parties."})
+        if self.price_stars * MAX_PARTY <= MAX_STARS or self.price_stars > MAX_STARS:
+            return
+        if (total := self.price_stars * (largest := self.largest_party())) > MAX_STARS:
+            why = f"A party of {largest} would pay {total:,} Stars. Telegram allows {MAX_STARS:,}."
+            raise ValidationError({"price_stars": why})
+
+    def largest_party(self) -> int:
+        """That can come to have slots. One in line may be from before the limit was lowered."""
+        if not self.pk:
+            return self.max_party
+        in_line = self.claims.filter(state__in=["waiting", "offered"])
+        return max(self.max_party, int(in_line.aggregate(n=Max("party", default=1))["n"]))
 
     def _clean_chats(self) -> None:
         try:

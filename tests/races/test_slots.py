@@ -88,7 +88,7 @@ def test_the_filtered_decrement_alone_keeps_the_cap(five_race_for_one):
 
 @pytest.mark.postgresql
 def test_twin_a_decrement_that_trusts_its_read_oversells(five_race_for_one, monkeypatch):
-    def take_slot(pool):
+    def take_slot(pool, party):
         return bool(Pool.objects.filter(pk=pool.pk).update(remaining=pool.remaining - 1))
 
     monkeypatch.setattr(books, "take_slot", take_slot)

@@ -75,6 +75,11 @@ HAD_CODE = Phrase(
     "You have already had a code from <b>{title}</b>, and it is one a person.\n"
     "You get your {price} ⭐ back.",
 )
+PARTY_CHANGED = Phrase(
+    "payments.party_changed",
+    "That invoice was for another number of seats in <b>{title}</b>.\n"
+    "You get your {price} ⭐ back.",
+)
 PRICE_CHANGED = Phrase(
     "payments.price_changed",
     "That invoice was for an earlier price of <b>{title}</b>.\nYou get your {price} ⭐ back.",

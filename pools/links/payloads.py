@@ -1,0 +1,85 @@
+"""What follows `?start=` in a link: `SLUG`, `SLUG--TAG`, or a personal link's token.
+
+A slug may have `--` in it, so a pool of the whole name comes before any other reading.
+"""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.core.exceptions import ValidationError
+
+from pools import queries
+from pools.models import Claim, PersonalLink, Pool
+from pools.models.claims import MAX_SOURCE
+from pools.models.links import TOKEN
+
+# Telegram drops a longer one, and sends a bare /start.
+MAX_PAYLOAD = 64
+JOINT = "--"
+# It neither starts with a hyphen nor has two in a row, so a payload splits in only one way.
+TAG = re.compile(r"(?!.*--)[a-z0-9_][a-z0-9_-]*")
+
+
+class Destination(NamedTuple):
+    pool: Pool
+    source: str = ""
+    token: str = ""
+
+
+def destinations(payloads: Collection[str]) -> dict[str, Destination]:
+    """For those of these payloads, in lower case, that lead to a pool."""
+    tokens = {payload for payload in payloads if TOKEN.fullmatch(payload)}
+    halves = {payload: _split(payload) for payload in payloads if payload not in tokens}
+    pools = _pools_by_name({*halves, *(slug for slug, tag in halves.values() if tag)})
+    found = {}
+    for payload, (slug, tag) in halves.items():
+        if payload in pools:
+            found[payload] = Destination(pools[payload])
+        elif tag and slug in pools:
+            found[payload] = Destination(pools[slug], tag)
+    for link in PersonalLink.objects.filter(token__in=tokens).select_related("pool"):
+        found[link.token] = Destination(link.pool, token=link.token)
+    return found
+
+
+def read_tag(text: str) -> str:
+    """A tag as an operator typed it. Links ignore case."""
+    tag = text.strip().lower()
+    if tag and not TAG.fullmatch(tag):
+        why = "Use only a-z, 0-9, _ and -, with no hyphen at the start and no two in a row."
+        raise ValidationError({"source": why})
+    if len(tag) > MAX_SOURCE:
+        raise ValidationError({"source": f"Use at most {MAX_SOURCE} characters."})
+    return tag
+
+
+def tagged(pool: Pool, source: str) -> str:
+    """The payload of a campaign's link."""
+    if not (tag := read_tag(source)):
+        return pool.slug
+    payload = f"{pool.slug}{JOINT}{tag}"
+    if len(payload) > MAX_PAYLOAD:
+        room = MAX_PAYLOAD - len(pool.slug + JOINT)
+        why = f"A link has {MAX_PAYLOAD} characters, so this pool's tags can have {room}."
+        raise ValidationError({"source": why})
+    if _pools_by_name([payload]):
+        raise ValidationError({"source": f"That would be the link of the pool {payload}."})
+    return payload
+
+
+def refuse_if_a_link(slug: str) -> None:
+    """A new pool of this name would take over a campaign's link that people have used."""
+    name, tag = _split(slug)
+    if tag and Claim.objects.filter(pool__slug=name, source=tag).exists():
+        raise ValidationError({"slug": f"{slug} is the link of {name} with the tag {tag}."})
+
+
+def _pools_by_name(names: Collection[str]) -> dict[str, Pool]:
+    return {pool.slug: pool for pool in queries.pools_named(names)}
+
+
+def _split(payload: str) -> tuple[str, str]:
+    slug, _, tag = payload.rpartition(JOINT)
+    is_tagged = slug and len(payload) <= MAX_PAYLOAD and TAG.fullmatch(tag)
+    return (slug, tag) if is_tagged else (payload, "")
