@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from django.utils import timezone
+
 from pools.errors import Refusal
 from pools.models import Claim, Holder, Pool
 
@@ -49,4 +51,10 @@ def refusal_to_cancel(claim: Claim) -> Refusal | None:
         return Refusal.CODE_SEEN
     if claim.state == Claim.State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:
         return Refusal.PAID
-    return None
+    deadline = claim.state == Claim.State.GRANTED and last_moment_to_cancel(claim)
+    return Refusal.TOO_LATE if deadline and timezone.now() >= deadline else None
+
+
+def last_moment_to_cancel(claim: Claim) -> datetime | None:
+    """Unless the operator says otherwise, nobody gets a refund for an event that has begun."""
+    return claim.pool.cancel_until or (claim.pool.starts_at if claim.price_stars else None)

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 
 from django.db import connection, transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
+from django.utils import timezone
 
 from pools.draws import auditing
+from pools.events import auditing as events
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 
 State = Claim.State
@@ -35,6 +37,7 @@ def audit() -> list[str]:
                 _codes,
                 _payments,
                 auditing.problems,
+                events.problems,
             )
             for problem in check(pool)
         ]
@@ -65,7 +68,7 @@ def _slots(pool: Pool) -> Iterator[str]:
     live = pool.claims.filter(state__in=Claim.LIVE)
     if twice := live.values("holder").annotate(n=Count("pk")).filter(n__gt=1).count():
         yield f"{twice} holders have more than one live claim"
-    serving = not pool.paused and not pool.called_off_at
+    serving = pool.serves_waitlist(timezone.now())
     if serving and live.filter(state=State.WAITING, party__lte=pool.remaining).exists():
         yield f"{pool.remaining} slots are free while people wait"
 

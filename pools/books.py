@@ -173,6 +173,8 @@ class Books:
         }
         seconds = allowed.get(claim.state)
         claim.expires_at = self.now + timedelta(seconds=seconds) if seconds else None
+        if claim.state == State.OFFERED and claim.expires_at and pool.line_ends_at:
+            claim.expires_at = min(claim.expires_at, pool.line_ends_at)
 
     def record(self, kind: str, reason: str = "", claim: Claim | None = None, **more: Any) -> None:
         details = {"actor": self.actor, "holder": claim and claim.holder, **more}
@@ -182,7 +184,11 @@ class Books:
         )
 
     def lapse_overdue(self) -> None:
-        overdue = sorted(queries.overdue_claims(self.pool.pk, self.now), key=attrgetter("pk"))
+        found = set(queries.overdue_claims(self.pool.pk, self.now))
+        if self.pool.line_has_ended(self.now):
+            # Also those whose clocks are stopped.
+            found.update(self.pool.claims.filter(state=State.OFFERED))
+        overdue = sorted(found, key=attrgetter("pk"))
         prefetch_related_objects(overdue, "holder")
         for claim in overdue:
             claim.pool = self.pool
@@ -192,7 +198,7 @@ class Books:
 
     def serve_waitlist(self) -> None:
         """A paused pool gives nothing out; its waitlist is served when it resumes."""
-        if not self.slots_came_free or self.pool.paused or self.pool.called_off_at:
+        if not self.slots_came_free or not self.pool.serves_waitlist(self.now):
             return
         self.write()
         state = State.OFFERED if self.pool.offer_seconds else self.winning_state

@@ -15,6 +15,7 @@ PARTS = {"photo_id": "photo", "text": "post text", "button": "button"}
 IN_THE_POST = {
     *("title", "description", "translations", "language"),
     *("price_stars", "opens_at", "closes_at", "time_zone", "waitlist", "is_draw", "show_winners"),
+    *("starts_at", "ends_at", "place", "cancel_until"),
 }
 
 # Sent with a `pool` and its `design` before they are saved. Whoever words the post raises
@@ -69,5 +70,6 @@ def notes_on(pool: Pool) -> list[str]:
 
 
 def copy_design(original: Pool, copy: Pool) -> None:
+    PostDesign.objects.filter(pk=copy.pk).delete()
     if design := PostDesign.objects.filter(pk=original.pk).first():
         PostDesign.objects.create(pool=copy, **{name: getattr(design, name) for name in PARTS})

@@ -28,4 +28,5 @@ class Refusal(models.TextChoices):
     SEALED = "sealed", "The entries are sealed."
     CODE_SEEN = "code_seen", "The code has been revealed."
     PAID = "paid", "The slot is paid for."
+    TOO_LATE = "too_late", "The time for cancelling has ended."
     WRONG_ORDER = "wrong_order", "The buyer, amount or currency is not that of the invoice."

@@ -3,5 +3,6 @@
 from pools import deadlines
 from pools.actions import running as actions
 from pools.draws import running as draws
+from pools.events import dates, waitlists
 
-__all__ = ["actions", "deadlines", "draws"]
+__all__ = ["actions", "dates", "deadlines", "draws", "waitlists"]

@@ -17,6 +17,8 @@ from pools.actions import calling_off, running
 from pools.books import open_books
 from pools.draws import rules
 from pools.errors import Refused
+from pools.events import revising
+from pools.events.times import TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.links.payloads import refuse_if_a_link
 from pools.models import Event, Pool
@@ -28,6 +30,7 @@ CHANGEABLE = (
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
+    *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
 )
 # What a copy takes over from its original.
 COPIED = (
@@ -36,12 +39,14 @@ COPIED = (
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
     *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
+    *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
 )
 # What a pool that is called off keeps for good.
-SCHEDULE = {"time_zone", "opens_at", "closes_at", "paused"}
+SCHEDULE = {"time_zone", *TIMES, "paused"}
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
 
 # Sent inside the transaction with `original` and `copy`, for what other apps keep of a pool.
+# A receiver replaces what `copy` has: it may be a later date of a series.
 copied = Signal()
 
 
@@ -81,6 +86,7 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
     with open_books(pool.pk, actor) as books:
         pool = books.pool
         rules.refuse_changes(pool, changes)
+        revising.refuse_changes(pool, changes)
         capacity = changes.pop("capacity", pool.capacity)
         changed = [name for name, value in changes.items() if getattr(pool, name) != value]
         resumes = changes.get("paused") is False
@@ -95,6 +101,7 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         # Cleaning moves a chat up when the one before it has gone.
         moved = required.FIELDS if set(changed).intersection(required.FIELDS) else ()
         pool.save(update_fields={*changed, *moved})
+        revising.note_changes(books, changed)
         if "paused" in changed:
             changed[changed.index("paused")] = "paused" if pool.paused else "resumed"
             books.slots_came_free = True
@@ -114,16 +121,21 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
 def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
     """A pool like this one, at the same local times some days on, with no claims or codes."""
     fields = {name: getattr(pool, name) for name in COPIED}
-    for name in ("opens_at", "closes_at"):
+    for name in TIMES:
         if fields[name]:
             later = on_wall_clock(fields[name], pool.zone) + timedelta(days=days_later)
             fields[name] = in_zone(later, pool.zone)
     if pool.uses_codes:
         fields["capacity"] = 0
     copy = create_pool(slug, actor, **fields)
-    designs.copy_design(pool, copy)
-    copied.send(Pool, original=pool, copy=copy)
+    copy_belongings(pool, copy)
     return copy
+
+
+def copy_belongings(original: Pool, copy: Pool) -> None:
+    """What lies outside a pool's row, in place of what `copy` has."""
+    designs.copy_design(original, copy)
+    copied.send(Pool, original=original, copy=copy)
 
 
 def call_off(pool: Pool, actor: str) -> int:

@@ -207,7 +207,7 @@ def _claim_to_grant(
         shut = pool.shut_because(books.now)
     else:
         # A restored backup has forgotten a sale, which stands if it was made before the close.
-        shut = Refusal.CLOSED if pool.closes_at and charge.at >= pool.closes_at else None
+        shut = Refusal.CLOSED if pool.closing and charge.at >= pool.closing else None
     if refusal := refusal_of_person(payer, had_code=bool(current and not current.is_live)) or shut:
         return WhyRefunded(refusal.value)
     # A party that is too large for the free slots is passed, as it would be by a newcomer.

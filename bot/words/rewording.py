@@ -137,6 +137,7 @@ def _spread(phrase: Phrase, pool: Pool | None) -> None:
 
 
 def copy_words(original: Pool, copy: Pool, **kwargs: Any) -> None:
+    copy.wordings.all().delete()
     for row in original.wordings.all():
         row.pk, row.pool = None, copy
         row.save(force_insert=True)

@@ -343,6 +343,9 @@ class Pool(models.Model):
     def line_has_ended(self, now: datetime) -> bool:
         return bool(self.line_ends_at and self.line_ends_at <= now)
 
+    def serves_waitlist(self, now: datetime) -> bool:
+        return not (self.paused or self.called_off_at or self.line_has_ended(now))
+
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)

@@ -1,0 +1,29 @@
+"""Ending an event's waitlist. Nobody is served from it once its time has come, swept or not."""
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from pools.books import open_books
+from pools.kit import jobs
+from pools.models import Claim, Pool
+
+State = Claim.State
+# As many as keep the pool's lock short.
+ENDED_AT_ONCE = 500
+
+
+@jobs.sweep("event waitlists")
+def end_waitlists() -> None:
+    now = timezone.now()
+    left = Claim.objects.filter(pool=OuterRef("pk"), state__in=[State.WAITING, State.OFFERED])
+    begun = Pool.objects.filter(Exists(left), starts_at__lte=now, called_off_at=None)
+    jobs.for_each("pool", begun.exclude(closes_at__gt=now).values_list("pk", flat=True), _end)
+
+
+def _end(pool_id: int) -> None:
+    # Opening the books lapses the offers.
+    with open_books(pool_id, "clock") as books:
+        if books.pool.line_has_ended(books.now):
+            line = books.claims.filter(state=State.WAITING).order_by("rank", "pk")
+            for claim in line[:ENDED_AT_ONCE]:
+                books.move(claim, State.EXPIRED, claim.state)
