@@ -27,6 +27,18 @@ _IF_NEWER = """
         OR excluded.message_id > bot_commandmark.message_id)
     RETURNING holder_id
 """
+# Steps through the index from each line to the next, however long they are.
+_HEADS_OF_LINES = """
+    id IN (WITH RECURSIVE head (id) AS (
+        SELECT (SELECT id FROM bot_message WHERE state = 'queued'
+            ORDER BY priority, line, id LIMIT 1)
+        UNION ALL
+        SELECT (SELECT id FROM bot_message WHERE state = 'queued'
+            AND (priority, line) >= (previous.priority, previous.line + 1)
+            ORDER BY priority, line, id LIMIT 1)
+        FROM head JOIN bot_message previous ON previous.id = head.id
+    ) SELECT id FROM head)
+"""
 _OR_REPLACE_CONTACT = "ON CONFLICT (holder_id) DO UPDATE SET " + ", ".join(
     f'"{name}" = excluded."{name}"' for name in sql.written_columns(Contact) if name != "holder_id"
 )
@@ -92,6 +104,11 @@ def unsettled_messages(chat_ids: Collection[int]) -> list[Message]:
     # Without the state in the query: with it, a planner may walk the whole queue in a rush.
     messages = sql.select_in(Message, "chat_id", chat_ids, "AND settled_at IS NULL")
     return [message for message in messages if is_this_bot(message.bot_id)]
+
+
+def heads_of_lines() -> list[Message]:
+    """The oldest queued message of each priority and line."""
+    return sql.select(Message, _HEADS_OF_LINES)
 
 
 def save_messages(messages: Sequence[Message], *fields: str) -> None:

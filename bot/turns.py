@@ -74,7 +74,10 @@ class Turn:
             quote = {"message_id": request.message_id, "allow_sending_without_reply": True}
             params = {**params, "reply_parameters": quote}
         chat_id = request.chat.id if request.chat else request.user.id
-        return Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=params | request.topic)
+        line = self.pool.pk if self.pool else 0
+        return Message(
+            chat_id=chat_id, kind=Message.Kind.REPLY, line=line, params=params | request.topic
+        )
 
 
 def unowned(response: Response) -> Response:

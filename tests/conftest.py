@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot import registration
-from bot.outbox import pacing
+from bot.outbox import departures, pacing
 from bot.sandbox import Sandbox
 from bot.words import overrides
 from tests.support.conformance import check_call
@@ -38,6 +38,7 @@ def dibs(db, telegram, settings, monkeypatch):
     settings.TELEGRAM_SEND_RATE = 100_000
     monkeypatch.setattr(pacing, "PRIVATE_GAP", timedelta())
     monkeypatch.setattr(pacing, "GROUP_GAP", timedelta())
+    monkeypatch.setattr(departures, "TOLERANCE_SECONDS", float("inf"))
     driver = Driver(telegram)
     monkeypatch.setattr("bot.inbox.webhook.shared_intake", lambda: driver.intake)
     return driver

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any
 
 from django.db import models
@@ -37,10 +38,11 @@ class Message(models.Model):
         NEWS = 0
         REPLY = 1
         BROADCAST = 2
-        # Taken after replies and before broadcasts, which have a line each.
+        # Less urgent than replies, and more than broadcasts.
         TIDY = 3
 
     PENDING = (State.QUEUED, State.SENDING)
+    LINE_OF_EDITS = -1
     # Making these calls twice has the effect of making them once.
     REPEATABLE = (Kind.EDIT, Kind.TIDY, Kind.MENU, Kind.REFUND)
 
@@ -49,6 +51,8 @@ class Message(models.Model):
     chat_id = models.BigIntegerField()
     kind = models.CharField(max_length=10, choices=Kind)
     priority = models.SmallIntegerField(choices=Priority)
+    # Messages of one priority and line wait for each other. Usually a pool's id, or else 0.
+    line = models.BigIntegerField(default=0, db_default=0)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     # The call's parameters, less `chat_id`. A broadcast's copy only names its `version`, if any.
     # A post or its edit can name a `photo` by its digest, and an edit the `photo_before` it.
@@ -87,7 +91,7 @@ class Message(models.Model):
             ),
         ]
         indexes = [
-            models.Index(name="message_line", fields=["state", "priority", "id"]),
+            models.Index(name="message_line", fields=["state", "priority", "line", "id"]),
             models.Index(name="message_chat", fields=["chat_id", "state"]),
             models.Index(name="message_claim", fields=["claim"], condition=Q(claim__isnull=False)),
             models.Index(
@@ -203,6 +207,10 @@ class Pace(models.Model):
     # The next free departure at the ordinary rate, and at that of paid broadcasts.
     next_at = models.DateTimeField(default=timezone.now)
     next_paid_at = models.DateTimeField(default=timezone.now)
+    # How far each line has lately had more than its share: see `bot.outbox.shares`.
+    setbacks = models.JSONField(default=dict)
+    # How much of the rate has gone out since a call last had a certain outcome.
+    unanswered = models.DurationField(default=timedelta)
     # Set by a 429, a refused token or an unreachable server.
     wait_until = models.DateTimeField(default=timezone.now)
     # Why sending is held up, until a call next gets through: one of `Verdict`'s values.

@@ -1,23 +1,22 @@
-"""Choosing what goes next, and when. One locked row gives all senders their departures."""
+"""When messages leave. One locked row gives all senders their departures."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, transaction
-from django.db.models import Q, QuerySet
+from django.db import transaction
 from django.utils import timezone
 
 from bot import queries
-from bot.models import Attempt, Broadcast, Message, Pace
-from bot.outbox import floods, mishaps, rule, uploads, versions
-from bot.outbox.queue import cancel
+from bot.models import Attempt, Message, Pace
+from bot.outbox import floods, versions
+from bot.outbox.departures import Departure
+from bot.outbox.lines import Lines, sendable
+from bot.outbox.lines import running_broadcasts as running_broadcasts
+from bot.outbox.shares import Shares
 from bot.telegram.outcomes import Outcome, Verdict
-from pools.kit.bots import of_this_bot
 
 State = Message.State
-Priority = Message.Priority
 
 # Calls bunch up a little on their way, and a 429 costs more than this does.
 RATE_USED = 0.975
@@ -32,8 +31,9 @@ GROUP_GAP = timedelta(seconds=3.1)
 LEASE_MARGIN = timedelta(seconds=15)
 # While Telegram is unreachable or refuses the token, the wait between probes grows to this.
 LONGEST_BACKOFF = timedelta(seconds=15)
-# A round looks this far along a line for messages that may go, while other senders wait for it.
-LONGEST_LOOK = 1000
+# So much of the rate may go out after Telegram's last answer: 41 calls at 30 a second. With those
+# that were on their way, about 50 become unknown when it hangs.
+LONGEST_SILENCE = timedelta(seconds=1.4)
 
 
 def gap_after(chat_id: int) -> timedelta:
@@ -42,150 +42,95 @@ def gap_after(chat_id: int) -> timedelta:
 
 def lease(room: int) -> list[Attempt]:
     """Commit attempts for up to `room` messages. Each call is to be made at its `started_at`."""
-    if not _sendable(timezone.now()).exists():
+    if not sendable(timezone.now()).exists():
         return []
     with queries.kept_plans():
         pace = Pace.locked()
         now = timezone.now()
         if pace.paused_by or pace.wait_until > now:
             return []
-        if pace.trouble not in ("", Verdict.FLOODED.value):
-            # One probe at a time, so that an outage does not add an attempt to every row.
-            room = 0 if Message.objects.filter(state=State.SENDING).exists() else 1
-        attempts = _Round(pace, now, room).choose()
+        is_probe = pace.trouble not in ("", Verdict.FLOODED.value) or _is_silent(pace)
+        if is_probe:
+            room = min(room, int(_may_probe(pace, now)))
+        attempts = _choose(pace, now, room, is_probe) if room else []
         if attempts:
             messages = [attempt.message for attempt in attempts]
             reworded = ["params"] if versions.choose(messages) else []
             queries.save_messages(messages, "state", "attempt_number", *reworded)
             queries.add_attempts(attempts)
-            pace.save(update_fields=["next_at", "next_paid_at"])
+            pace.save(update_fields=["next_at", "next_paid_at", "setbacks", "unanswered"])
         return attempts
 
 
-def _sendable(now: datetime) -> QuerySet[Message]:
-    return Message.objects.filter(state=State.QUEUED, due_at__lte=now)
+def _is_silent(pace: Pace) -> bool:
+    return pace.unanswered >= LONGEST_SILENCE
 
 
-class _Round:
-    """One sender's pick, made under the lock of the pace row."""
+def _may_probe(pace: Pace, now: datetime) -> bool:
+    """One call at a time, so that an outage does not add an attempt to every row.
 
-    def __init__(self, pace: Pace, now: datetime, room: int) -> None:
-        self.pace, self.now, self.room = pace, now, room
-        self.attempts: dict[int, Attempt] = {}
-        self.uploads = uploads.Turns()
-        self.busy = Attempt.objects.filter(busy_until__gt=now)
-        # An edit that hangs must not keep news from its chat for longer than any message would.
-        tidies = Message.objects.filter(state=State.SENDING, priority=Priority.TIDY)
-        self.ready = self._outside(
-            self.busy.exclude(message__in=tidies, started_at__lte=now - PRIVATE_GAP)
-        )
+    Calls that hang, or whose sender has died, put the next off only for a while.
+    """
+    is_overdue = max(pace.next_at, pace.next_paid_at) < now - LONGEST_BACKOFF
+    return is_overdue or not Message.objects.filter(state=State.SENDING).exists()
 
-    def choose(self) -> list[Attempt]:
-        # Asking first costs far less than building the query of a line that is empty.
-        if _sendable(self.now).filter(priority__lt=Priority.BROADCAST).exists():
-            personal = rule.without_waiting(self.ready.filter(priority__lt=Priority.BROADCAST))
-            self._serve(personal.order_by("priority", "pk"), self._oldest_about_each_claim)
-        if _sendable(self.now).filter(priority=Priority.TIDY).exists():
-            tidies = rule.without_waiting(self._outside(self.busy).filter(priority=Priority.TIDY))
-            self._serve(tidies.order_by("pk"))
-        for broadcast in running_broadcasts(self.now).order_by("pk"):
-            # Through the relation, so that each row has its broadcast at hand.
-            copies = self.ready & broadcast.messages.all()
-            self._serve(copies.order_by("pk"), paid=broadcast.paid, one_a_chat=True)
-        return list(self.attempts.values())
 
-    def _outside(self, lanes: QuerySet[Attempt]) -> QuerySet[Message]:
-        free = _sendable(self.now).exclude(chat_id__in=lanes.values("chat_id"))
-        # A row that someone else has locked is being cancelled or proved.
-        return free.select_for_update(no_key=True, skip_locked=True)
-
-    def _serve(
-        self,
-        line: QuerySet[Message],
-        arrange: Callable[[list[Message]], list[Message]] = list,
-        *,
-        paid: bool = False,
-        one_a_chat: bool = False,
-    ) -> None:
-        """Give the free departures to the head of a line. What the rule cancels uses none."""
-        departures = self._departures(paid)
-        # More rows than departures, because several may be for one chat.
-        look = len(departures) if one_a_chat else 2 * len(departures) + 10
-        while departures:
-            free = line.exclude(chat_id__in=self.attempts).exclude(pk__in=self.uploads.waiting)
-            rows = arrange(list(free[:look]))
-            allowed = self.uploads.without_waiting(_cancel_forbidden(rows))
-            self._take(allowed, departures, paid)
-            if len(allowed) == len(rows) or look >= LONGEST_LOOK:
-                return
-            look = min(4 * look + 10, LONGEST_LOOK)
-
-    def _departures(self, paid: bool) -> list[datetime]:
-        departure = max(self.pace.next_paid_at if paid else self.pace.next_at, self.now)
-        departures: list[datetime] = []
-        while departure <= self.now + HORIZON and len(departures) + len(self.attempts) < self.room:
-            departures.append(departure)
-            departure += _interval(paid)
-        return departures
-
-    def _take(self, messages: Sequence[Message], departures: list[datetime], paid: bool) -> None:
-        length = timedelta(seconds=settings.TELEGRAM_READ_TIMEOUT) + LEASE_MARGIN
-        for message in messages:
-            if departures and message.chat_id not in self.attempts:
-                departure = departures.pop(0)
-                message.state = State.SENDING
-                message.attempt_number += 1
-                self.attempts[message.chat_id] = Attempt(
+def _choose(pace: Pace, now: datetime, room: int, is_probe: bool) -> list[Attempt]:
+    lines, shares = Lines(now, now - PRIVATE_GAP), Shares(pace.setbacks)
+    length = timedelta(seconds=settings.TELEGRAM_READ_TIMEOUT) + LEASE_MARGIN
+    attempts: list[Attempt] = []
+    for paid in (False, True):
+        ahead = now + HORIZON - max(pace.next_paid_at if paid else pace.next_at, now)
+        span = ahead if is_probe else min(ahead, LONGEST_SILENCE - pace.unanswered)
+        free = min(span // _interval(paid) + 1, room - len(attempts))
+        # Paid broadcasts have departures of their own, and take no share of the others.
+        for message in lines.take(free, Shares({}) if paid else shares, paid=paid):
+            departure = _book(pace, now, paid)
+            pace.unanswered += _interval(paid)
+            message.state = State.SENDING
+            message.attempt_number += 1
+            attempts.append(
+                Attempt(
                     message=message,
                     number=message.attempt_number,
                     chat_id=message.chat_id,
                     started_at=departure,
                     busy_until=departure + length,
                 )
-                setattr(
-                    self.pace, "next_paid_at" if paid else "next_at", departure + _interval(paid)
-                )
+            )
+    pace.setbacks = shares.setbacks()
+    return attempts
 
-    def _oldest_about_each_claim(self, rows: list[Message]) -> list[Message]:
-        """Messages about one claim start in order: an older one takes the newer one's departure."""
-        claim_ids = {row.claim_id for row in rows if row.claim_id}
-        related = Message.objects.filter(of_this_bot(), claim__in=claim_ids, settled_at=None)
-        oldest = dict(related.order_by("-pk").values_list("claim", "pk"))
-        wanted = [oldest[row.claim_id] if row.claim_id else row.pk for row in rows]
-        at_hand = {row.pk: row for row in rows}
-        at_hand |= self.ready.in_bulk(set(wanted) - set(at_hand))
-        return [at_hand[pk] for pk in wanted if pk in at_hand]
+
+def _book(pace: Pace, earliest: datetime, paid: bool) -> datetime:
+    field = "next_paid_at" if paid else "next_at"
+    departure: datetime = max(getattr(pace, field), earliest)
+    setattr(pace, field, departure + _interval(paid))
+    return departure
 
 
 def _interval(paid: bool) -> timedelta:
     return timedelta(seconds=1 / (RATE_USED * (PAID_RATE if paid else settings.TELEGRAM_SEND_RATE)))
 
 
-def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
-    started = Q(start_at=None) | Q(start_at__lte=now)
-    return Broadcast.objects.filter(started, of_this_bot(), state=Broadcast.State.RUNNING)
+@transaction.atomic
+def rebook(missed: Sequence[Departure]) -> None:
+    """Give the next free departures to calls that have written nothing yet."""
+    pace = Pace.locked()
+    for each in missed:
+        broadcast = each.attempt.message.broadcast
+        earliest = timezone.now() + each.notice
+        each.attempt.started_at = _book(pace, earliest, bool(broadcast and broadcast.paid))
+    queries.save_attempts([each.attempt for each in missed], "started_at")
+    pace.save(update_fields=["next_at", "next_paid_at"])
 
 
-def _cancel_forbidden(rows: list[Message]) -> list[Message]:
-    """Return the others."""
-    try:
-        objections = rule.objections(rows)
-    except DatabaseError:
-        raise
-    except Exception as error:
-        # It would stay at the head of its line, and stop every round.
-        if len(rows) > 1:
-            return [kept for row in rows for kept in _cancel_forbidden([row])]
-        why = mishaps.report(f"message {rows[0].pk}", error)
-        failed = {"state": State.FAILED, "error": why, "settled_at": timezone.now()}
-        Message.objects.filter(pk=rows[0].pk).update(**failed)
-        return []
-    by_reason = defaultdict(list)
-    for pk, why in objections.items():
-        by_reason[why].append(pk)
-    for why, ids in by_reason.items():
-        cancel(Message.objects.filter(pk__in=ids), why)
-    return [row for row in rows if row.pk not in objections]
+def note_ended(outcomes: Sequence[Outcome]) -> None:
+    """Any certain outcome ends a silence. An unknown one, after a long silence, is an outage."""
+    if any(outcome.verdict is not Verdict.UNKNOWN for outcome in outcomes):
+        Pace.objects.filter(unanswered__gt=timedelta()).update(unanswered=timedelta())
+    elif outcomes and _is_silent(Pace.current()):
+        hold_back(outcomes[-1])
 
 
 @transaction.atomic

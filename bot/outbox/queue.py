@@ -73,3 +73,7 @@ def cancel_for_chat(chat_id: int, why: str) -> None:
 
 def _prioritise(message: Message) -> None:
     message.priority = int(PRIORITIES.get(message.kind, Message.Priority.NEWS))
+    if message.kind == Kind.EDIT:
+        message.line = Message.LINE_OF_EDITS
+    elif about := message.claim or message.payment:
+        message.line = about.pool_id or 0

@@ -25,6 +25,7 @@ NO_SLOT = "The person no longer has a slot in the pool."
 BROADCAST_CANCELLED = "The broadcast was cancelled."
 CODE_REPLACED = "Its code has been replaced since."
 OUTDATED = "It is out of date: the claim is now {state}."
+SUPERSEDED = "The person has claimed again since."
 ANOTHER_BOT = "It belongs to another bot than the token's."
 NOTHING_TO_EDIT = "The message that it edits is not known to have arrived."
 
@@ -86,6 +87,7 @@ class _Facts:
         self.contacts = {row[0]: _Person(*row) for row in contacts.values_list(*_PERSON_COLUMNS)}
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code").in_bulk(drawn - {None})
+        self.superseded = _superseded([c.pk for c in self.claims.values() if not c.is_live])
         holder_ids = [
             self.contacts[message.chat_id].pk
             for message in messages
@@ -107,6 +109,8 @@ class _Facts:
             return BLOCKED
         if message.kind == Kind.TIDY and not message.edited_id:
             return NOTHING_TO_EDIT
+        if message.drawn_for and message.claim_id in self.superseded:
+            return SUPERSEDED
         if message.drawn_for and message.claim_id:
             return _to_news(message.drawn_for, self.claims[message.claim_id])
         return ""
@@ -125,6 +129,18 @@ class _Facts:
         if broadcast.pool_id and (broadcast.pool_id, contact.pk) not in self.slots:
             return NO_SLOT
         return ""
+
+
+def _superseded(ended_ids: Sequence[int]) -> set[int]:
+    """Claims whose end is no news, because a newer one followed. That of a refund always is."""
+    if not ended_ids:
+        return set()
+    newer = Claim.objects.filter(
+        holder=OuterRef("holder"), pool=OuterRef("pool"), pk__gt=OuterRef("pk")
+    )
+    paid = Payment.objects.filter(claim=OuterRef("pk"))
+    followed = Claim.objects.filter(Exists(newer), ~Exists(paid), pk__in=ended_ids)
+    return set(followed.values_list("pk", flat=True))
 
 
 def _was_blanked(message: Message) -> bool:

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from bot.models import Attempt, Message
 from bot.outbox import mishaps, pacing, settling, uploads
+from bot.outbox.departures import Departure
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
@@ -23,14 +24,18 @@ OUTAGE_AFTER = 50
 class Sender:
     def __init__(self) -> None:
         self.in_flight: dict[Future[Outcome], Attempt] = {}
+        self._departures: dict[Future[Outcome], Departure] = {}
         self._unknown_in_a_row = 0
 
     def step(self) -> None:
         """Write down the calls that have ended, and start those that are due to depart."""
         self.settle_ended()
+        self._rebook_missed()
         if settings.TELEGRAM_BOT_TOKEN:
             for attempt in pacing.lease(MAX_IN_FLIGHT - len(self.in_flight)):
-                self.in_flight[_start(attempt)] = attempt
+                departure = Departure(attempt)
+                call = _start(departure)
+                self.in_flight[call], self._departures[call] = attempt, departure
 
     def settle_ended(self) -> None:
         calls = [call for call in self.in_flight if call.done()]
@@ -41,6 +46,7 @@ class Sender:
         settling.settle(ended)
         for call, (_, outcome) in zip(calls, ended, strict=True):
             del self.in_flight[call]
+            self._departures.pop(call, None)
             unknown = outcome.verdict is Verdict.UNKNOWN
             self._unknown_in_a_row = self._unknown_in_a_row + 1 if unknown else 0
         if self._unknown_in_a_row >= OUTAGE_AFTER:
@@ -51,6 +57,13 @@ class Sender:
         while self.in_flight:
             time.sleep(STEP_SECONDS)
             self.settle_ended()
+            self._rebook_missed()
+
+    def _rebook_missed(self) -> None:
+        if missed := [departure for departure in self._departures.values() if departure.is_missed]:
+            pacing.rebook(missed)
+            for departure in missed:
+                departure.release()
 
 
 class _NotStarted(Future[Outcome]):
@@ -61,10 +74,15 @@ class _NotStarted(Future[Outcome]):
         self.set_exception(error)
 
 
-def _start(attempt: Attempt) -> Future[Outcome]:
-    message, departure = attempt.message, attempt.started_at.timestamp()
+def _start(departure: Departure) -> Future[Outcome]:
+    attempt = departure.attempt
     try:
-        return client.submit(message.method, _params(attempt), not_before=departure)
+        return client.submit(
+            attempt.message.method,
+            _params(attempt),
+            not_before=attempt.started_at.timestamp(),
+            when_connected=departure.keep,
+        )
     except Exception as error:
         return _NotStarted(error)
 

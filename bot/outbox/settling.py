@@ -44,6 +44,7 @@ def settle(ended: Sequence[Ended]) -> None:
             raise
         for attempt, outcome in plain:
             _settle_one(attempt, outcome)
+    pacing.note_ended([outcome for _, outcome in ended])
     if answered := [attempt.started_at for attempt, outcome in ended if outcome.is_answer]:
         pacing.note_answered(max(answered))
 

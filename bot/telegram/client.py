@@ -1,5 +1,6 @@
 """Calls to the Bot API. Each is made once: nothing here retries."""
 
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any
 
@@ -18,16 +19,26 @@ class TelegramError(CommandError):
 
 
 def submit(
-    method: str, params: dict[str, Any], *, timeout: float | None = None, not_before: float = 0.0
+    method: str,
+    params: dict[str, Any],
+    *,
+    timeout: float | None = None,
+    not_before: float = 0.0,
+    when_connected: Callable[[], Awaitable[None]] | None = None,
 ) -> Future[Outcome]:
-    """Start a call, at `not_before` on the clock of `time.time()` if that is still to come."""
+    """Start a call, at `not_before` on the clock of `time.time()` if that is still to come.
+
+    Nothing is written until `when_connected` has returned.
+    """
     # Loading aiohttp takes a fifth of a command's time, and most commands make no call.
     from bot.telegram.transport import start_post
 
     token = settings.TELEGRAM_BOT_TOKEN
     url = f"{settings.TELEGRAM_API_URL}/bot{token}/{method}"
     timeout = timeout or settings.TELEGRAM_READ_TIMEOUT
-    return start_post(url, token, params, timeout, not_before, settings.TELEGRAM_PROXY_URL)
+    return start_post(
+        url, token, params, timeout, not_before, settings.TELEGRAM_PROXY_URL, when_connected
+    )
 
 
 def fetch(method: str, *, wait: float = 15.0, **params: Any) -> Any:

@@ -7,7 +7,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from functools import cache, partial
 from types import SimpleNamespace
@@ -32,11 +32,17 @@ _starting = threading.Lock()
 
 
 def start_post(
-    url: str, token: str, params: dict[str, Any], timeout: float, not_before: float, proxy: str = ""
+    url: str,
+    token: str,
+    params: dict[str, Any],
+    timeout: float,
+    not_before: float,
+    proxy: str = "",
+    when_connected: Callable[[], Awaitable[None]] | None = None,
 ) -> Future[Outcome]:
     with _starting:
         loop, session = _runtime(os.getpid(), proxy)
-    posting = _post(session, url, token, params, timeout, not_before, proxy)
+    posting = _post(session, url, token, params, timeout, not_before, proxy, when_connected)
     return asyncio.run_coroutine_threadsafe(posting, loop)
 
 
@@ -55,12 +61,13 @@ async def _post(
     timeout: float,
     not_before: float,
     proxy: str,
+    when_connected: Callable[[], Awaitable[None]] | None,
 ) -> Outcome:
     if not token:
         return Outcome(Verdict.UNAUTHORIZED, error="TELEGRAM_BOT_TOKEN is not set")
     await asyncio.sleep(not_before - time.time())
     started = time.monotonic()
-    request = SimpleNamespace(has_left=False)
+    request = SimpleNamespace(has_left=False, when_connected=when_connected)
     limits = aiohttp.ClientTimeout(total=timeout, connect=min(CONNECT_TIMEOUT, timeout * 0.8))
     try:
         async with session.post(
@@ -92,7 +99,10 @@ def _body(params: dict[str, Any]) -> dict[str, Any]:
 
 async def _note_leaving(_session: object, trace: SimpleNamespace, _headers: object) -> None:
     """aiohttp calls this once it has a connection or tunnel, before it writes the first byte."""
-    trace.trace_request_ctx.has_left = True
+    request = trace.trace_request_ctx
+    if request.when_connected:
+        await request.when_connected()
+    request.has_left = True
 
 
 @cache

@@ -188,6 +188,21 @@ def add_messages(messages):
     Message.objects.bulk_create(messages, ignore_conflicts=True)
 
 
+def several_lines():
+    places = [(1, 4, "sent"), (1, 4, "queued"), (0, 9, "queued"), (-1, -1, "queued")] * 2
+    for pk, (priority, line, state) in enumerate(places, 10 * A):
+        Message.objects.create(
+            pk=pk, chat_id=pk, priority=priority, line=line, state=state, created_at=NOW, due_at=NOW
+        )
+    return []
+
+
+@twin(several_lines)
+def heads_of_lines():
+    queued = Message.objects.filter(state="queued").order_by("-pk")
+    return list({(each.priority, each.line): each for each in queued}.values())
+
+
 @twin(lambda: [[BIG, 5]])
 def unsettled_messages(chat_ids):
     unsettled = Message.objects.filter(chat_id__in=chat_ids, settled_at=None)

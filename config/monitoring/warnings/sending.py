@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from bot.models import Attempt, Flood, Message
-from bot.outbox import floods
+from bot.outbox import floods, rule
 from bot.telegram.outcomes import Verdict
 from config.monitoring.figures import Figures
 from config.monitoring.warnings.concern import Concern, Rank, counted, finder
@@ -13,6 +13,8 @@ from config.monitoring.warnings.concern import Concern, Rank, counted, finder
 BRIEF_TROUBLE = timedelta(minutes=1)
 # Longer than any gap between two messages to one chat, and than a worker's restart.
 STALL = timedelta(minutes=2)
+# News that has waited this long has a long line before it.
+LATE_NEWS = timedelta(minutes=1)
 # An ordinary 429 asks for a few seconds.
 LONG_FLOOD = timedelta(seconds=20)
 
@@ -82,6 +84,24 @@ def _flood(figures: Figures) -> Iterator[Concern]:
             "Telegram has told the bot to slow down",
             "Sending resumes by itself, and this warning ends a minute later. If it recurs, lower "
             "TELEGRAM_SEND_RATE, and check that no other program sends with this token.",
+            *WAITING,
+        )
+
+
+@finder(Rank.NEEDS_A_DECISION)
+def _late_news(figures: Figures) -> Iterator[Concern]:
+    """While the queue moves. If it does not, another warning says why."""
+    cutoff, oldest = figures.now - LATE_NEWS, figures.queue.oldest_at
+    is_moving = figures.pace.next_at > figures.now - timedelta(seconds=10)
+    if not (oldest and oldest < cutoff and is_moving) or figures.pace.trouble:
+        return
+    news = Message.objects.filter(state=Message.State.QUEUED, priority=Message.Priority.NEWS)
+    if late := rule.without_waiting(news.filter(due_at__lt=cutoff)).count():
+        yield Concern(
+            "news_late",
+            f"News of slots is over a minute late: {counted(late, 'message')} waiting",
+            "There is more to say than the send rate carries. Nothing is lost, and offers and "
+            "holds do not run out meanwhile. Pausing a broadcast leaves more of the rate for news.",
             *WAITING,
         )
 

@@ -1,5 +1,6 @@
 from bot.models import Message, Pace
 from bot.outbox import pacing, unknown
+from bot.outbox.queue import enqueue
 from bot.sandbox import Cut, Error
 from tests.config.troubles import ago, skip, trouble
 
@@ -48,6 +49,20 @@ def the_sender_hangs_while_the_sweeps_go_on(dibs, telegram, time_machine):
     dibs.post(telegram.person(8).say("/help", deliver=False))
     skip(time_machine, 125)
     yield "not moving", "restart it"
+    dibs.drain()
+
+
+@trouble("news_late")
+def a_call_off_has_more_news_than_the_rate_carries(dibs, telegram, settings, time_machine):
+    for chat_id in range(7, 10):
+        telegram.person(chat_id, started=True)
+        enqueue([Message(chat_id=chat_id, kind="news", params={"text": "Called off"})])
+    skip(time_machine, 61)
+    rate, settings.TELEGRAM_SEND_RATE = settings.TELEGRAM_SEND_RATE, 1
+    dibs.send_once()
+    yield "over a minute late: 2 messages", "Nothing is lost"
+    settings.TELEGRAM_SEND_RATE = rate
+    skip(time_machine, 2)
     dibs.drain()
 
 
