@@ -15,6 +15,8 @@ x-dibs: &dibs
     SECRET_KEY: ${SECRET_KEY:?set it in .env}
     TELEGRAM_WEBHOOK_SECRET: ${TELEGRAM_WEBHOOK_SECRET:?set it in .env}
     TELEGRAM_BOT_TOKEN: ${TELEGRAM_BOT_TOKEN:?set it in .env}
+    DIBS_BACKUP_DIR: backups
+  volumes: [backups:/home/dibs/backups]
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -91,5 +93,6 @@ services:
       web: { condition: service_healthy }
 
 volumes:
+  backups:
   postgres:
   caddy:

@@ -72,6 +72,12 @@ class Environment(BaseSettings):
         pattern=r"^[,\s]*(/?[A-Za-z0-9_]{1,32}([,\s]+|$))*$",
         description="commands with commas between them, such as help,cancel",
     )
+    dibs_backup_dir: Path | None = None
+    dibs_backup_hours: float = Field(24, ge=0.25, le=366 * 24)
+    dibs_backup_keep: int = Field(7, ge=1)
+    dibs_backup_database_url: str | None = Field(
+        None, pattern=r"^postgres(ql)?://", description="an address that starts with postgres://"
+    )
     database_url: str | None = None
     celery_broker_url: RedisDsn | None = None
     secret_key: str | None = None
@@ -155,7 +161,7 @@ class Environment(BaseSettings):
             raise ValueError("give the origin alone, such as https://dibs.example.com")
         return url
 
-    @field_validator("database_url")
+    @field_validator("database_url", "dibs_backup_database_url")
     @classmethod
     def is_a_supported_database(cls, url: str | None) -> str | None:
         if url and not url.startswith(("postgres://", "postgresql://", "sqlite://")):

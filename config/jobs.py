@@ -1,6 +1,6 @@
 """Importing a module registers its background jobs."""
 
-from config.deployment import pruning
+from config.deployment import backups, pruning
 from config.monitoring import alerts
 
-__all__ = ["alerts", "pruning"]
+__all__ = ["alerts", "backups", "pruning"]

@@ -65,6 +65,14 @@ else:
     DATABASES["default"] = postgresql(DATABASES["default"], pgbouncer=_env.dibs_pgbouncer)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# Backups
+
+BACKUP_DIR = _env.dibs_backup_dir.expanduser().resolve() if _env.dibs_backup_dir else None
+BACKUP_EVERY = timedelta(hours=_env.dibs_backup_hours)
+BACKUP_KEEP = _env.dibs_backup_keep
+BACKUP_DATABASE_URL = _env.dibs_backup_database_url or ""
+PGBOUNCER = _env.dibs_pgbouncer
+
 # Web
 
 PUBLIC_URL = str(_env.public_url or "").rstrip("/")

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from bot.models import Chore
 from bot.outbox import sender
-from config.deployment import forwarding
+from config.deployment import backups, forwarding
 from config.monitoring import alerts
 from pools.kit import jobs
 from pools.kit.jobs import stopping
@@ -70,7 +70,7 @@ def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
     Every process that stays up sends alerts, so that whichever survives tells of a dead worker.
     Each also forwards to the other bot, if there is one.
     """
-    names = alerts.jobs_in_use() + (["webhook"] if is_worker else [])
+    names = alerts.jobs_in_use() + (["webhook", *backups.jobs_in_use()] if is_worker else [])
     threads = [
         threading.Thread(target=_repeat, args=[partial(_watch, job)], name=job.name, daemon=True)
         for job in jobs.chores()
@@ -126,7 +126,8 @@ def _is_able(job: jobs.Job) -> bool:
 def _do_due_chores() -> None:
     resting = set(Chore.objects.filter(due_at__gt=timezone.now()).values_list("pk", flat=True))
     for job in jobs.chores():
-        if job.name not in resting:
+        # A backup may take many minutes, so it runs only in its own thread.
+        if job.name not in resting and job.name not in backups.jobs_in_use():
             _do_if_due(job)
 
 

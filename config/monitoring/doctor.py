@@ -23,7 +23,7 @@ from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
 from config.console.factor import devices
 from config.database.base import with_advice
-from config.deployment import agreement
+from config.deployment import agreement, backups, dumping
 from config.deployment.running import require_migrations
 from config.monitoring.beacon import keys_awaited, require_beacon
 from config.monitoring.figures import read_figures
@@ -112,6 +112,23 @@ def _workers() -> str:
         start = celery if settings.CELERY_BROKER_URL else "`dibs up` or `dibs work`"
         raise CommandError(f"None was seen in the last minute, so nothing is sent. Start {start}.")
     return "One was seen in the last minute."
+
+
+def _backups() -> str:
+    if not settings.BACKUP_DIR:
+        return "DIBS_BACKUP_DIR is not set, so Dibs makes none by itself."
+    backups.require_folder()
+    if connection.vendor == "postgresql":
+        dumping.dump_environment()
+        client, (server, *_) = dumping.client_version(), connection.get_database_version()
+        advice = f"pg_dump is version {client}. Install that of the server, {server}."
+        if client < server:
+            raise CommandError(advice)
+        if client > server:
+            raise Doubt(f"{advice} A newer one's dumps may not restore there.")
+    last = backups.last_made_at()
+    made = f"The last is of {last:%Y-%m-%d %H:%M} UTC." if last else "None has been made yet."
+    return f"They go to {settings.BACKUP_DIR}. {made}"
 
 
 def _proxy() -> str:
@@ -254,6 +271,7 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "secrets": (_secrets, ("database", "migrations")),
     "broker": (_broker, ()),
     "workers": (_workers, ("database", "migrations")),
+    "backups": (_backups, ("database", "migrations")),
     "proxy": (_proxy, ()),
     "token": (_token, ("proxy",)),
     "webhook": (_webhook, ("proxy", "token")),

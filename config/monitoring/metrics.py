@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
+from config.deployment import backups
 from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import find_warnings
 from pools.api import keys
@@ -59,6 +60,7 @@ def _registry(figures: Figures) -> CollectorRegistry:
     gauge("queue_oldest_seconds", "How long the oldest of them has been due.", waited)
     gauge("queue_finish_seconds", "Time to send them all; +Inf while paused.", finish)
     gauge("heartbeat_timestamp_seconds", "A worker's last beat.", _stamp(figures.heartbeat_at))
+    gauge("backup_timestamp_seconds", "The last scheduled backup.", _stamp(backups.last_made_at()))
     gauge("webhook_pending", "Updates waiting at Telegram.", webhook.pending)
     gauge(
         "webhook_error_timestamp_seconds",

@@ -154,6 +154,7 @@ def test_the_stack(deployment, redis, telegram):
         check_the_admin(stack, client)
         check_keep_alive(client, relay)
         assert stack.is_healthy("worker")
+        wait_until(lambda: list(stack.folder.glob("backups/dibs-*/dibs.dump")))
         report = follow(stack, "deployment.md", "Checking a deployment").splitlines()
         assert "no issues" in report[0]
         assert {line.split()[0] for line in report[1:]} == {"ok"}
@@ -186,6 +187,10 @@ def test_the_files_fit_together():
     assert [name for name, service in SERVICES.items() if "ports" in service] == ["caddy"]
     assert "--port=8000" in SERVICES["web"]["command"]
     assert "UPSTREAM:web:8000" in (ROOT / "Caddyfile").read_text()
+    server = SERVICES["postgres"]["image"].removeprefix("postgres:")
+    assert f"postgresql-client-{server} " in (ROOT / "Dockerfile").read_text()
+    folder = SERVICES["worker"]["environment"]["DIBS_BACKUP_DIR"]
+    assert SERVICES["worker"]["volumes"] == [f"backups:/home/dibs/{folder}"]
     grace = int(SERVICES["worker"]["stop_grace_period"].removesuffix("s"))
     assert grace > settings.TELEGRAM_READ_TIMEOUT + 15
     assert re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE) == ["dibs"]

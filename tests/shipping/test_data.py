@@ -40,13 +40,14 @@ def test_backup_and_restore(deployment, postgres, telegram):
     before = fill(deployment)
     deployment.env["TELEGRAM_API_URL"] = telegram.url
     if postgres:
-        follow(deployment, "data.md", "Back up PostgreSQL")
+        follow(deployment, "data.md", "Back up")
+        shutil.rmtree(deployment.data_dir)
         deployment.env["DATABASE_URL"] = postgres.create_database()
     else:
         # While another connection is open, a commit stays in the write-ahead log.
         with closing(sqlite3.connect(deployment.sqlite_file, isolation_level=None)) as running:
             running.execute("UPDATE bot_supporttexts SET terms = 'Latest'")
-            follow(deployment, "data.md", "Back up SQLite")
+            follow(deployment, "data.md", "Back up")
         before["bot_supporttexts"][0]["terms"] = "Latest"
         assert "File exists" in deployment.run("backup", "backups/monday").stderr
         deployment.sql("UPDATE pools_holder SET name = 'Changed since'")

@@ -19,5 +19,6 @@ def deployment(postgres, pooler, migrated_template, tmp_path):
         fresh = stack.enter_context(Deployment(tmp_path / "deployment", url))
         if pooler:
             fresh.env.update(DATABASE_URL=pooler.url(url), DIBS_PGBOUNCER="true")
+            fresh.env["DIBS_BACKUP_DATABASE_URL"] = url
         shutil.copytree(migrated_template.data_dir, fresh.data_dir, dirs_exist_ok=True)
         yield fresh
