@@ -4,6 +4,7 @@ A question is known by its text. An answer therefore never stands under words th
 however the list is edited.
 """
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -27,6 +28,10 @@ class Question(NamedTuple):
     text: str
     # Without any, the answer is free text.
     choices: tuple[str, ...] = ()
+
+    @property
+    def tag(self) -> str:
+        return tag_of(self.text)
 
     def choice_named(self, typed: str) -> str | None:
         return next((each for each in self.choices if _plainly(each) == _plainly(typed)), None)
@@ -62,6 +67,11 @@ def tidied_questions(given: object) -> list[dict[str, Any]]:
     if twice := _repeated(question.text for question in questions):
         raise ValidationError(f"{quoted(twice)} is asked twice.")
     return [question.as_stored() for question in questions]
+
+
+def tag_of(text: str) -> str:
+    """What stands for a question or a choice where its text does not fit, as in a button's data."""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def one_line(text: str) -> str:
