@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from datetime import datetime
 from typing import Any
 
-from pools import stock
+from pools import answering, stock
 from pools.books import open_books
 from pools.kit.spreadsheets import csv_lines
 from pools.models import Claim, Pool
@@ -31,8 +31,15 @@ TIMES = ("claimed_at", "collected_at", "ended_at")
 
 
 def claims_csv(pool: Pool, *, with_codes: bool) -> Iterator[str]:
-    rows = _claims(pool, with_codes)
-    return csv_lines([*COLUMNS, "time_zone"], ([*row.values(), pool.time_zone] for row in rows))
+    wordings = answering.wordings(pool)
+
+    def cells(row: dict[str, Any]) -> list[Any]:
+        answers = row.pop("answers")
+        return [*row.values(), pool.time_zone, *map(answers.get, wordings)]
+
+    # The prefix keeps a question such as "name" from passing for that column.
+    header = [*COLUMNS, "time_zone", *(f"answers: {wording}" for wording in wordings)]
+    return csv_lines(header, map(cells, _claims(pool, with_codes)))
 
 
 def claims_json(pool: Pool, *, with_codes: bool) -> Iterator[str]:
@@ -55,13 +62,14 @@ def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
     ids = array("q", pool.claims.order_by("pk").values_list("pk", flat=True).iterator())
     for start in range(0, len(ids), CHUNK):
         chunk = ids[start : start + CHUNK].tolist()
+        answers = answering.of_claims(pool, chunk)
         for values in _rows(chunk, pool, with_codes):
             row = dict(zip(COLUMNS, values, strict=True))
             for name in TIMES:
                 row[name] = row[name] and row[name].astimezone(pool.zone).replace(microsecond=0)
             if not with_codes:
                 row["code"] = None
-            yield row
+            yield row | {"answers": answers[row["id"]]}
 
 
 def _rows(ids: list[int], pool: Pool, with_codes: bool) -> list[tuple[Any, ...]]:

@@ -27,7 +27,7 @@ from pools.models import Event, Pool
 CHANGEABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
     *("waitlist", "offer_seconds", *required.FIELDS),
-    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
     *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
     *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
@@ -36,7 +36,7 @@ CHANGEABLE = (
 COPIED = (
     *("title", "description", "capacity", "uses_codes", "time_zone", "opens_at", "closes_at"),
     *("listed", "waitlist", "offer_seconds", *required.FIELDS),
-    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
     *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
     *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),

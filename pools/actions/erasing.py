@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from pools import ledger
+from pools import answering, ledger
 from pools.actions import running
 from pools.locks import lock_holder, lock_pools
-from pools.models import Event, Holder, LongAction
+from pools.models import Answer, Event, Holder, LongAction
 
 KIND = LongAction.Kind.ERASURE
 ROWS_A_STEP = 1000
@@ -24,7 +24,7 @@ class Trace:
 
 
 # An app adds its own, under names that stay the same: an erasure under way has stored them.
-TRACES: dict[str, Trace] = {}
+TRACES: dict[str, Trace] = {"api reply": Trace(answering.replies_about, answering.blank_replies)}
 
 
 @transaction.atomic
@@ -34,6 +34,7 @@ def start(holder: Holder, actor: str) -> LongAction:
     blank = dict.fromkeys(("name", "username", "language", "app_language"), "")
     Holder.objects.filter(pk=holder.pk).update(**blank, erased_at=timezone.now())
     _forget_links(holder)
+    Answer.objects.filter(claim__holder=holder).delete()
     ledger.append([Event(holder=holder, kind=Event.Kind.ERASED, actor=actor)])
     # Listed now, so that someone who comes back meanwhile keeps what is new.
     rows = [(name, pk) for name, trace in TRACES.items() for pk in trace.find(holder)]

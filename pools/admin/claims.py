@@ -10,10 +10,11 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools import operating, revealing
+from pools import answering, operating, revealing
 from pools.actions import releasing
 from pools.admin.actions import carry_out
 from pools.admin.display import link_to, moment, name_of
+from pools.admin.questions import AnswersForm, answers_as_text
 from pools.admin.search import FoundByPerson
 from pools.claiming import places_in_line
 from pools.draws.progress import ticket_notes
@@ -101,6 +102,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     def get_fields(self, request: HttpRequest, obj: Claim | None = None) -> list[Any]:
         listed = self.get_list_display(request)[1:]
+        if obj and answers_as_text(obj):
+            listed.append("their_answers")
         return [*listed, "collected", "expires", "ended", "price_stars"]
 
     def title_of(self, row: Claim) -> str:
@@ -127,6 +130,10 @@ class ClaimAdmin(FoundByPerson[Claim]):
     def code_text(self, claim: Claim) -> str:
         return shown_code(claim) or "-"
 
+    @admin.display(description="answers")
+    def their_answers(self, claim: Claim) -> SafeString:
+        return answers_as_text(claim)
+
     def claimed(self, claim: Claim) -> str | None:
         return moment(claim.claimed_at, claim.pool)
 
@@ -143,6 +150,16 @@ class ClaimAdmin(FoundByPerson[Claim]):
     def move_to_head(self, request: HttpRequest, claim: Claim) -> str:
         operating.move_to_head(claim, actor_of(request))
         return "They are next in line."
+
+    @operation(
+        "Change answers",
+        form=AnswersForm,
+        when=lambda claim: claim.pool.questions,
+    )
+    def change_answers(self, request: HttpRequest, claim: Claim, form: AnswersForm) -> str:
+        if answering.set_answers(claim, form.changes, actor_of(request)):
+            return "The answers are saved. The person is not told."
+        return "No answer was changed."
 
     @operation(
         "Reveal code",

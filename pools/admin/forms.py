@@ -12,6 +12,7 @@ from django.utils import timezone
 from pools.admin.chats import ChatsForm
 from pools.admin.display import moment
 from pools.admin.kinds import KindForm
+from pools.admin.questions import QuestionsForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.kit.localtime import in_zone, on_wall_clock
@@ -81,7 +82,7 @@ class LinesField(forms.CharField):
         widget=forms.Textarea({"rows": 2}),
     ),
 )
-class PoolForm(KindForm, ChatsForm, TranslatedForm):
+class PoolForm(KindForm, ChatsForm, QuestionsForm, TranslatedForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 

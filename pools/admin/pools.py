@@ -14,6 +14,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import lifecycle
+from pools.admin.answers import AnswersAdmin
 from pools.admin.chats import as_lines
 from pools.admin.display import moment, pool_name
 from pools.admin.draws import DrawingAdmin, draw_figures_of
@@ -30,11 +31,16 @@ from pools.models import Claim, Draw, Pool
 
 FOLDED = {
     "Who can claim": ["listed", "required_chat", "join_url", "more_chats"],
+    "Questions": ["questions"],
     "Wording": ["description", "win_message"],
     "Languages": ["language", *PoolForm.translating],
 }
 # What shows a JSON field to someone who may only read it.
-AS_TEXT = {"more_chats": "more_required_chats", **dict.fromkeys(PoolForm.translating, "versions")}
+AS_TEXT = {
+    "more_chats": "more_required_chats",
+    "questions": "asked",
+    **dict.fromkeys(PoolForm.translating, "versions"),
+}
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
 OVERTAKEN = "Someone else saved this pool at the same moment."
@@ -73,7 +79,7 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.filter(self.conditions().get(self.value() or "", Q()))
 
 
-class PoolAdmin(DrawingAdmin):
+class PoolAdmin(AnswersAdmin, DrawingAdmin):
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
     list_display = ["name", "state", "fill", "waiting", "next_change"]

@@ -11,6 +11,7 @@ from rest_framework import serializers
 from pools.api.chats import RequiredChats, with_chat_fields
 from pools.api.fields import CodeList, HolderKey, Moment, Strict, TranslationsField
 from pools.api.paging import PageQuery
+from pools.api.questions import Answers, Questions
 from pools.claiming import places_in_line
 from pools.draws.results import results_of
 from pools.errors import Refusal, Refused
@@ -27,7 +28,7 @@ POOL_STATES = [
 WRITABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
     *("waitlist", "offer_seconds", "required_chat", "join_url", "required_chats"),
-    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message"),
+    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
     *("language", "translations"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
 )
@@ -43,6 +44,7 @@ class RowSerializer(serializers.ModelSerializer[Row]):
 class PoolRowSerializer(RowSerializer[Pool]):
     translations = TranslationsField(required=False)
     required_chats = RequiredChats()
+    questions = Questions()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         return with_chat_fields(attrs)
@@ -137,12 +139,13 @@ class ListedClaimSerializer(RowSerializer[Claim]):
     code = serializers.SerializerMethodField(
         help_text="Null for a read-only key, and until the holder has collected it."
     )
+    answers = Answers()
 
     class Meta:
         model = Claim
         fields = [
             *("id", "pool", "holder", "state", "ticket", "code"),
-            *("claimed_at", "expires_at", "ended_at"),
+            *("claimed_at", "expires_at", "ended_at", "answers"),
         ]
         read_only_fields = fields
 

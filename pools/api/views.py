@@ -157,7 +157,7 @@ class Claims(KeyedView):
         responses=answers(200, page_of(shapes.ListedClaimSerializer), "Claims, oldest first."),
     )
     def get(self, request: Request, slug: str) -> Response:
-        found = pool_named(slug).claims.select_related("holder", "code")
+        found = pool_named(slug).claims.select_related("holder", "code").prefetch_related("answers")
         query = shapes.ClaimQuery.of(request)
         if "state" in query:
             found = found.filter(state=query["state"])

@@ -55,6 +55,7 @@ def test_json_has_times_in_the_pools_zone(pool):
         "collected_at": "2027-03-01T13:00:00+01:00",
         "ended_at": None,
         "ticket": None,
+        "answers": {},
     }
     assert (second["name"], second["collected_at"]) == ("=1+1", None)
 

@@ -18,6 +18,7 @@ from pools.management.chatflags import add_chat_options, chat_fields
 from pools.management.codefiles import add_file_options, import_file, read_file
 from pools.management.drawflags import add_draw_options, check_draw_options
 from pools.management.postflags import add_post_options, design_changes
+from pools.questions import from_lines
 from pools.validators import validate_time_zone
 
 
@@ -48,6 +49,14 @@ class Command(commands.Command):
         add("--hold-seconds", type=int, metavar="N", help="time to pay (default 600)")
         add("--buyer-may-cancel", action="store_true")
         add("--win-message", metavar="TEXT", help="can use {name}, {title} and {code}")
+        add(
+            "--ask",
+            action="append",
+            default=[],
+            metavar="TEXT",
+            help="a question for whoever gets a slot; repeat it for up to five. "
+            "Choices follow it, as in 'Your size? | S | M | L'",
+        )
         add("--language", metavar="CODE", help="of its posts (default DIBS_LANGUAGE)")
         for field in TRANSLATED:
             add(
@@ -69,7 +78,7 @@ class Command(commands.Command):
         validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
         for name in fields.keys() & {"opens_at", "closes_at"}:
             fields[name] = in_zone(fields[name], ZoneInfo(zone))
-        fields |= _languages(options)
+        fields |= _languages(options) | {"questions": from_lines(options["ask"])}
         found = read_file(codes, options) if codes else None
         design = design_changes(options)
         with transaction.atomic():
@@ -80,6 +89,9 @@ class Command(commands.Command):
         pool.refresh_from_db()
         size = f"prizes. Its page is {page_url(pool)}" if pool.is_draw else "slots."
         self.stdout.write(f"Created {pool.slug} with {pool.capacity} {size}\n{report}")
+        for question in pool.asks:
+            answer = " or ".join(question.choices) or "free text"
+            self.stdout.write(f"It asks: {question.text} ({answer})")
         if not pool.is_unclosed(timezone.now()):
             passed = f"{timezone.localtime(pool.closes_at, pool.zone):%Y-%m-%d %H:%M %Z}"
             self.stderr.write(f"Warning: {pool.slug} is closed already, since {passed} has passed.")

@@ -158,5 +158,5 @@ def test_a_longer_list_takes_no_more_queries(api, route, django_assert_max_num_q
     for holder in "abcdef":
         api.create(holder)
         api.claim(holder)
-    with django_assert_max_num_queries(4):
+    with django_assert_max_num_queries(5):
         assert len(api.get(route).json()["results"]) >= 6
