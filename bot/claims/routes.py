@@ -14,7 +14,7 @@ from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
 from bot.words.texts import answers, cards, chat, refusals
 from pools import claiming
-from pools.admission import refusal_to_cancel
+from pools.admission import refusal_of_everyone, refusal_to_cancel
 from pools.claiming import Claimant
 from pools.locks import lock_pools
 from pools.models import Claim, Pool
@@ -114,9 +114,14 @@ def _newest_claims(turn: Turn, most: int) -> list[Claim]:
     return list(live.order_by("-pk")[:most])
 
 
-def _unless_shut(turn: Turn) -> int | None:
-    """A pool that is shut may be locked for a long while, and its refusals need not wait."""
-    return turn.pool.pk if turn.pool and not turn.pool.shut_because(timezone.now()) else None
+def _unless_all_are_refused(turn: Turn) -> int | None:
+    """Such a pool may be locked for a long while, and its refusals need not wait."""
+    pool = turn.pool
+    if not pool or pool.shut_because(timezone.now()):
+        return None
+    # A claim can also accept an offer, find an overdue hold, or change the size of a party.
+    may_change = pool.offer_seconds or pool.price_stars or pool.max_party > 1
+    return pool.pk if may_change or not refusal_of_everyone(pool, timezone.now()) else None
 
 
-CLAIM = Route(no_such_pool, claim, gate=required_chats, locks=_unless_shut, ordered=True)
+CLAIM = Route(no_such_pool, claim, gate=required_chats, locks=_unless_all_are_refused, ordered=True)

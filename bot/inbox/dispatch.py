@@ -106,7 +106,9 @@ def _handle_run(run: list[Routed], contacts: Contacts, changed: set[int]) -> lis
         assert route.handle_crowd
         if pool.pk in changed:
             pool.refresh_from_db()
-        changed.add(pool.pk)
+        # Read again, a pool that was not worth locking might have to be locked out of order.
+        if route.locks(crowd[0]):
+            changed.add(pool.pk)
         holder_ids = [turn.holder.pk for turn in crowd]
         responses.update(zip(holder_ids, route.handle_crowd(pool, crowd), strict=True))
     if settings.DIBS_FORWARD_URL:

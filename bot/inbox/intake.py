@@ -11,15 +11,17 @@ import threading
 import time
 import traceback
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from django.db import connection, reset_queries
 
 from bot.inbox.gate import Gatekeeper, chats_to_ask
+from bot.inbox.held_up import HeldUp
 from bot.inbox.recording import Answer, Incoming, record, record_failure
 from bot.telegram.updates import Update
-from pools.kit.jobs import cause_of, is_passing
+from pools.kit.jobs import cause_of, is_lock_timeout, is_passing
 from pools.kit.reserving import reserved_connection
 
 logger = logging.getLogger(__name__)
@@ -33,6 +35,11 @@ MAX_BATCH = 200
 TOP_UPS = 2
 # Waits before trying again after a passing database error.
 RETRY_WAITS = (0.05, 0.5)
+# How long a batch waits for a lock, which is all that a busy pool can cost the others. Another
+# process's batch holds one for less.
+LOCK_SECONDS = 0.25
+# Updates that were held up wait this long for their lock, and then rest as long.
+RETRY_LOCK_SECONDS = 0.04
 # An idle writer gives its connection back, so that it never wakes up to a dead one.
 IDLE_SECONDS = 1.0
 
@@ -50,11 +57,18 @@ class _Job:
     since: float = field(default_factory=time.monotonic)
     screened: bool = False
 
+    @property
+    def subject(self) -> str | int | None:
+        """The pool that it names, or else its sender."""
+        request = self.incoming.request
+        return (request and request.slug) or self.incoming.update.user_id
+
 
 class Intake:
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._gatekeeper = Gatekeeper()
+        self._held_up = HeldUp[_Job](lambda job: job.subject)
         self._busy_since: float | None = None
         self._closing = False
         self._writer = threading.Thread(target=self._run, name="intake", daemon=True)
@@ -80,20 +94,31 @@ class Intake:
             self._write_until_closed()
 
     def _write_until_closed(self) -> None:
-        while not self._closing:
-            jobs: list[_Job] = []
-            try:
-                self._add(jobs, self._jobs.get(timeout=IDLE_SECONDS))
-            except queue.Empty:
+        while self._held_up or not self._closing:
+            if jobs := self._held_up.take_due():
+                self._write(jobs, again=True)
+            if jobs := self._next_batch():
+                self._write(jobs)
+            elif not self._held_up:
                 self._gatekeeper.findings.write_down()
                 connection.close()
-                continue
-            self._gather(jobs)
-            self._busy_since = time.monotonic()
-            self._store_with_retries(jobs)
-            self._busy_since = None
-            reset_queries()
         connection.close()
+
+    def _next_batch(self) -> list[_Job]:
+        jobs: list[_Job] = []
+        patience = 0.0 if self._closing and not self._held_up else IDLE_SECONDS
+        with suppress(queue.Empty):
+            self._add(
+                jobs, self._jobs.get(timeout=min(patience, self._held_up.seconds_until_due()))
+            )
+        self._gather(jobs)
+        return jobs
+
+    def _write(self, jobs: list[_Job], *, again: bool = False) -> None:
+        self._busy_since = time.monotonic()
+        self._store_with_retries(jobs, again)
+        self._busy_since = None
+        reset_queries()
 
     def _add(self, jobs: list[_Job], job: _Job | None) -> None:
         if job:
@@ -105,7 +130,8 @@ class Intake:
         while len(jobs) < MAX_BATCH and not self._jobs.empty():
             self._add(jobs, self._jobs.get())
 
-    def _store_with_retries(self, jobs: list[_Job]) -> None:
+    def _store_with_retries(self, jobs: list[_Job], again: bool = False) -> None:
+        lock_seconds = RETRY_LOCK_SECONDS if again else LOCK_SECONDS
         cause = f"it waited more than {PATIENCE:g} s"
         for wait in (0, *RETRY_WAITS):
             if wait:
@@ -116,22 +142,28 @@ class Intake:
                 _give_up(job, cause)
             try:
                 # A newcomer would inherit a failing batch's trouble, and have fewer tries.
-                self._store(jobs, 0 if wait else TOP_UPS)
+                self._store(jobs, lock_seconds, 0 if wait or again else TOP_UPS)
                 return
             except Exception as error:
+                if is_lock_timeout(error):
+                    # Which of them met the lock shows when each subject is tried alone.
+                    self._held_up.add(jobs, RETRY_LOCK_SECONDS if again else 0)
+                    return
                 cause = cause_of(error)
                 connection.close()
         for job in jobs:
             _give_up(job, cause)
 
-    def _store(self, jobs: list[_Job], top_ups: int = 0) -> None:
-        """Remove each job from the list once it has been answered or handed to the gate."""
+    def _store(self, jobs: list[_Job], lock_seconds: float, top_ups: int = 0) -> None:
+        """Remove each job from the list once it has been answered, or waits somewhere else."""
         try:
             self._screen(jobs)
             for _ in range(top_ups):
                 self._gather(jobs)
                 self._screen(jobs)
-            self._commit(jobs)
+            if self._held_up:
+                jobs[:] = self._held_up.keep_back(jobs)
+            self._commit(jobs, lock_seconds)
         except Exception as error:
             if is_passing(error):
                 raise
@@ -139,7 +171,7 @@ class Intake:
                 _keep_as_failed(jobs[0], error)
                 jobs.clear()
             while jobs:
-                self._store(jobs[:1])
+                self._store(jobs[:1], lock_seconds)
                 del jobs[0]
 
     def _screen(self, jobs: list[_Job]) -> None:
@@ -152,11 +184,12 @@ class Intake:
                 self._gatekeeper.ask(chat, request, partial(self._jobs.put, job))
                 jobs.remove(job)
 
-    def _commit(self, jobs: list[_Job]) -> None:
+    def _commit(self, jobs: list[_Job], lock_seconds: float = LOCK_SECONDS) -> None:
         if jobs:
             # First, so that a refusal names the chat as Telegram just has.
             self._gatekeeper.findings.write_down()
-            for job, answer in zip(jobs, record([job.incoming for job in jobs]), strict=True):
+            answers = record([job.incoming for job in jobs], lock_seconds)
+            for job, answer in zip(jobs, answers, strict=True):
                 job.result.set_result(answer)
             jobs.clear()
 

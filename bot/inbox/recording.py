@@ -63,13 +63,13 @@ class Seen:
     answer: Answer
 
 
-def record(batch: Sequence[Incoming]) -> list[Answer]:
+def record(batch: Sequence[Incoming], lock_seconds: float = 0) -> list[Answer]:
     """Apply the updates that are new, and answer each, a redelivery as it was first answered."""
     username = username_for(batch)
     firsts: dict[int, Incoming] = {}
     for incoming in batch:
         firsts.setdefault(incoming.update.id, incoming)
-    with queries.kept_plans():
+    with queries.kept_plans(lock_seconds):
         seen = mark_seen(batch, State.HANDLED)
         new = {seen[key].row_id: each for key, each in firsts.items() if seen[key].is_new}
         responses = apply(new, username)

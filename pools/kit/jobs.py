@@ -22,6 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # PostgreSQL's class for a value that is too big: the work's own fault, and not a passing one.
 PROGRAM_LIMIT_EXCEEDED = "54"
+LOCK_NOT_AVAILABLE = "55P03"
 
 # Set when this process is asked to end, so that long work stops early.
 stopping = threading.Event()
@@ -121,3 +122,7 @@ def is_passing(error: Exception) -> bool:
     sqlstate = getattr(error.__cause__, "sqlstate", None) or ""
     is_database = isinstance(error, OperationalError | InterfaceError)
     return is_database and not sqlstate.startswith(PROGRAM_LIMIT_EXCEEDED)
+
+
+def is_lock_timeout(error: Exception) -> bool:
+    return getattr(error.__cause__, "sqlstate", None) == LOCK_NOT_AVAILABLE

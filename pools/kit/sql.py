@@ -130,16 +130,19 @@ def written_columns(model: type[models.Model]) -> list[str]:
 
 
 @contextmanager
-def kept_plans() -> Iterator[None]:
+def kept_plans(lock_seconds: float = 0) -> Iterator[None]:
     """A transaction in which PostgreSQL prefers indexes, and keeps the plans of this module.
 
     A crowd fills tables faster than PostgreSQL gathers statistics. Believing them small, it would
     read them whole for each batch, and keep such plans for checking foreign keys.
+
+    `lock_seconds` replaces the usual limit on the wait for each lock.
     """
     with transaction.atomic():
         token = _keeps_plans.set(_on_postgresql())
         try:
-            _set_planner(indexes_only=True)
+            limit = {"lock_timeout": f"{lock_seconds * 1000:.0f}"} if lock_seconds else {}
+            _set_locally(_PLANNER | limit)
             yield
         finally:
             _keeps_plans.reset(token)
@@ -148,18 +151,17 @@ def kept_plans() -> Iterator[None]:
 @contextmanager
 def ordinary_plans() -> Iterator[None]:
     """Suspends `kept_plans`, for code whose queries were not written with it in mind."""
-    _set_planner(indexes_only=False)
+    _set_locally(dict.fromkeys(_PLANNER, "DEFAULT"))
     token = _keeps_plans.set(False)
     try:
         yield
     finally:
         _keeps_plans.reset(token)
-    _set_planner(indexes_only=True)
+    _set_locally(_PLANNER)
 
 
-def _set_planner(*, indexes_only: bool) -> None:
+def _set_locally(values: dict[str, str]) -> None:
     if _keeps_plans.get():
-        values = _PLANNER if indexes_only else dict.fromkeys(_PLANNER, "DEFAULT")
         with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
             cursor.execute("; ".join(f"SET LOCAL {name} = {to}" for name, to in values.items()))
 

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.test import Client
 
 from bot.inbox.gate import Gatekeeper
+from bot.inbox.held_up import HeldUp
 from bot.inbox.intake import Intake
 from bot.models import SeenUpdate
 from bot.outbox.sender import Sender
@@ -21,6 +22,7 @@ class InlineIntake(Intake):
     def __init__(self):
         self._jobs = queue.SimpleQueue()
         self._gatekeeper = Gatekeeper()
+        self._held_up = HeldUp(lambda job: job.subject)
 
     def submit(self, update):
         return self.submit_together([update])[0]

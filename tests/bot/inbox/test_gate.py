@@ -89,9 +89,9 @@ def test_a_slot_that_frees_after_a_skipped_check_is_not_granted(dibs, pool, monk
     change_pool(pool, "test", capacity=0)
     record = intake.record
 
-    def free_a_slot_first(batch):
+    def free_a_slot_first(batch, *limits):
         change_pool(pool, "test", capacity=1)
-        return record(batch)
+        return record(batch, *limits)
 
     monkeypatch.setattr(intake, "record", free_a_slot_first)
     assert "could not check" in dibs.press(member(dibs, 7), "claim:keys")["text"]

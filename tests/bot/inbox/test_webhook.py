@@ -217,9 +217,9 @@ def test_an_update_that_arrives_while_a_batch_is_read_shares_its_commit(dibs, ke
         intake.Intake.submit(dibs.intake, parse_update(json.dumps(late.pop(0)).encode()))
         return chats_to_ask(batch)
 
-    def counting(batch):
+    def counting(batch, *limits):
         commits.append([incoming.update.user_id for incoming in batch])
-        return record(batch)
+        return record(batch, *limits)
 
     monkeypatch.setattr(intake, "chats_to_ask", another_arrives)
     monkeypatch.setattr(intake, "record", counting)
