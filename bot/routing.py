@@ -3,6 +3,7 @@
 from bot import chat, language
 from bot.claims import buttons
 from bot.claims import routes as claims
+from bot.door import routes as door
 from bot.payments import routes as payments
 from bot.requests import Request
 from bot.turns import Route
@@ -16,6 +17,7 @@ ROUTES: dict[str, Route] = {
     "/claim SLUG": claims.CLAIM,
     "/cancel": Route(claims.cancel, ordered=True),
     "/mine": Route(claims.mine, indispensable=True),
+    "/pass": door.COMMAND,
     "/pools": Route(chat.list_pools, indispensable=True),
     "/language": Route(language.choose),
     "/stop": Route(chat.stop, shared=True),
@@ -28,6 +30,7 @@ ROUTES: dict[str, Route] = {
     "keep:": buttons.KEEP,
     "accept:": buttons.ACCEPT,
     "invoice:": buttons.INVOICE,
+    "pass:": door.BUTTON,
     "language:": Route(language.choose),
     "stale_button": Route(buttons.stale_button),
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),

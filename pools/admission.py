@@ -47,6 +47,8 @@ def membership_decides(pool: Pool, now: datetime) -> bool:
 def refusal_to_cancel(claim: Claim) -> Refusal | None:
     if claim.is_sealed_in:
         return Refusal.SEALED
+    if claim.checked_in_at:
+        return Refusal.CHECKED_IN
     if claim.code and claim.collected_at:
         return Refusal.CODE_SEEN
     if claim.state == Claim.State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:

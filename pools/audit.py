@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 
+from pools.door import auditing as door
 from pools.draws import auditing
 from pools.events import auditing as events
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
@@ -37,6 +38,7 @@ def audit() -> list[str]:
                 _codes,
                 _payments,
                 auditing.problems,
+                door.problems,
                 events.problems,
             )
             for problem in check(pool)

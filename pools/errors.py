@@ -29,4 +29,5 @@ class Refusal(models.TextChoices):
     CODE_SEEN = "code_seen", "The code has been revealed."
     PAID = "paid", "The slot is paid for."
     TOO_LATE = "too_late", "The time for cancelling has ended."
+    CHECKED_IN = "checked_in", "The holder has been let in at the door."
     WRONG_ORDER = "wrong_order", "The buyer, amount or currency is not that of the invoice."

@@ -9,6 +9,8 @@ from typing import Any
 
 from pools import answering, stock
 from pools.books import open_books
+from pools.door import attendance
+from pools.door.passes import pass_for
 from pools.kit.spreadsheets import csv_lines
 from pools.models import Claim, Pool
 from pools.queries import CHUNK
@@ -26,8 +28,11 @@ COLUMNS = {
     "collected_at": "collected_at",
     "ended_at": "ended_at",
     "ticket": "ticket",
+    "checked_in_at": "checked_in_at",
 }
-TIMES = ("claimed_at", "collected_at", "ended_at")
+TIMES = ("claimed_at", "collected_at", "ended_at", "checked_in_at")
+# Worked out for each row, after its columns.
+DERIVED = ("pass", "came")
 
 
 def claims_csv(pool: Pool, *, with_codes: bool) -> Iterator[str]:
@@ -38,7 +43,7 @@ def claims_csv(pool: Pool, *, with_codes: bool) -> Iterator[str]:
         return [*row.values(), pool.time_zone, *map(answers.get, wordings)]
 
     # The prefix keeps a question such as "name" from passing for that column.
-    header = [*COLUMNS, "time_zone", *(f"answers: {wording}" for wording in wordings)]
+    header = [*COLUMNS, *DERIVED, "time_zone", *(f"answers: {wording}" for wording in wordings)]
     return csv_lines(header, map(cells, _claims(pool, with_codes)))
 
 
@@ -60,6 +65,7 @@ def unused_codes_csv(pool: Pool) -> Iterator[str]:
 def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
     # Read to its end first: SQLite cannot mark a code while an older read is still open.
     ids = array("q", pool.claims.order_by("pk").values_list("pk", flat=True).iterator())
+    is_final = attendance.no_shows_are_known(pool)
     for start in range(0, len(ids), CHUNK):
         chunk = ids[start : start + CHUNK].tolist()
         answers = answering.of_claims(pool, chunk)
@@ -69,6 +75,9 @@ def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
                 row[name] = row[name] and row[name].astimezone(pool.zone).replace(microsecond=0)
             if not with_codes:
                 row["code"] = None
+            shows_pass = with_codes and row["state"] == Claim.State.GRANTED
+            row["pass"] = pass_for(pool, row["id"], row["claimed_at"]) if shows_pass else None
+            row["came"] = attendance.came(row["state"], row["checked_in_at"], is_final)
             yield row | {"answers": answers[row["id"]]}
 
 

@@ -34,7 +34,7 @@ def how_told(claim: Claim) -> str:
 
 
 @contextmanager
-def _locked(claim: Claim, actor: str) -> Iterator[tuple[Books, Claim]]:
+def locked_claim(claim: Claim, actor: str) -> Iterator[tuple[Books, Claim]]:
     with transaction.atomic():
         lock_holder(claim.holder.key)
         with open_books(claim.pool_id, actor) as books:
@@ -70,7 +70,7 @@ def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> 
 
 def resize_party(claim: Claim, size: int, actor: str) -> Refusal | None:
     """Whatever the pool's times or pause, but never past its capacity or its waitlist."""
-    with _locked(claim, actor) as (books, current):
+    with locked_claim(claim, actor) as (books, current):
         return parties.resize(books, current, size) if current.is_live else Refusal.NO_CLAIM
 
 
@@ -85,7 +85,7 @@ def why_no_party(pool: Pool, refusal: Refusal) -> str:
 
 def release(claim: Claim, actor: str, reason: str = "operator") -> bool:
     """End a claim and refund it if it was paid for. False if it had already ended."""
-    with _locked(claim, actor) as (books, current):
+    with locked_claim(claim, actor) as (books, current):
         if not current.is_live:
             return False
         if current.is_sealed_in:
@@ -95,7 +95,7 @@ def release(claim: Claim, actor: str, reason: str = "operator") -> bool:
 
 
 def move_to_head(claim: Claim, actor: str) -> None:
-    with _locked(claim, actor) as (books, current):
+    with locked_claim(claim, actor) as (books, current):
         if current.state != State.WAITING:
             raise Refused("Only someone who is waiting can be moved up.")
         line = books.pool.claims.filter(state=State.WAITING)
@@ -106,7 +106,7 @@ def move_to_head(claim: Claim, actor: str) -> None:
 
 def replace_code(claim: Claim, actor: str) -> None:
     """Retire the code that `claim` was read with, and give the next in stock."""
-    with _locked(claim, actor) as (books, current):
+    with locked_claim(claim, actor) as (books, current):
         books.pool.refuse_if_called_off()
         dead = current.code
         if current.state != State.GRANTED or not dead:

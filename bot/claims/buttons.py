@@ -50,10 +50,10 @@ def _route(act: Callable[[Turn, Claim], Response], only_if: str = "") -> Route:
             return act(turn, pressed)
         return _show_where_it_stands(turn, live or pressed)
 
-    return Route(handle, find_pool=_pool_of_claim)
+    return Route(handle, find_pool=pool_of_claim)
 
 
-def _pool_of_claim(request: Request) -> Pool | None:
+def pool_of_claim(request: Request) -> Pool | None:
     # Anyone can forge a button's data, so the claim must be the presser's own.
     own = Claim.objects.filter(pk=request.claim_id or 0, holder__key=Holder.key_of(request.user.id))
     return Pool.objects.filter(pk__in=own.values("pool")).first()

@@ -11,7 +11,7 @@ from bot.identity import deep_link
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
-from bot.words.texts import events, refusals, tickets
+from bot.words.texts import door, events, refusals, tickets
 from bot.words.values import Html, Value, as_html, locale_of
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
@@ -30,6 +30,7 @@ REFUSALS = {
     Refusal.CODE_SEEN: refusals.CODE_SEEN,
     Refusal.PAID: refusals.PAID,
     Refusal.TOO_LATE: events.TOO_LATE,
+    Refusal.CHECKED_IN: door.CHECKED_IN,
     Refusal.NO_CLAIM: refusals.NO_CLAIM,
     Refusal.SEALED: tickets.SEALED,
 }

@@ -56,6 +56,7 @@ class Message(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     # The call's parameters, less `chat_id`. A broadcast's copy only names its `version`, if any.
     # A post or its edit can name a `photo` by its digest, and an edit the `photo_before` it.
+    # With a `qr_code`, the text is the caption of that picture.
     params = models.JSONField(default=dict)
     # A message with a key is queued once, however often it is asked for.
     key = models.TextField(null=True, blank=True)  # noqa: DJ001
@@ -127,6 +128,8 @@ class Message(models.Model):
     def method(self) -> str:
         if self.is_menu:
             return "setMyCommands" if "commands" in self.params else "deleteMyCommands"
+        if "qr_code" in self.params:
+            return "sendPhoto"
         if self.sends_photo:
             return "sendPhoto" if self.kind == self.Kind.POST else "editMessageMedia"
         if "photo" in self.params:

@@ -14,6 +14,7 @@ class Form(Enum):
     """Where a text is shown: what an operator calls that, its limit, and whether it is plain."""
 
     MESSAGE = ("Message", MAX_TEXT, False)
+    CAPTION = ("Caption of a picture", 1024, False)
     # The longest list has fifteen entries and a line.
     ENTRY = ("Entry of a list", 250, False)
     LINE = ("Line of a post or list", 120, False)

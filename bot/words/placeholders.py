@@ -23,6 +23,9 @@ PLACEHOLDERS = {
     "description": Placeholder("The pool's description", "Talks, then pizza.", "D" * 1000),
     "name": Placeholder("The person's name", "Mia", "N" * 200),
     "code": Placeholder("Their code", Code("K7-42QX"), Code("C" * 256), essential=True),
+    "door_pass": Placeholder(
+        "Their pass for the door", Code("P17-7K3M-Q9TD-2XWA-HB4R"), Code("P" * 39), essential=True
+    ),
     "chat": Placeholder("The chat to join", "@example", "C" * 255),
     "chats": Placeholder("The chats to join", "@example and @sponsor", "C" * 1400),
     "chat_list": Placeholder(

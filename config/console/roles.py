@@ -1,4 +1,4 @@
-"""The two ready groups. Each `migrate` resets their permissions, so new models are covered."""
+"""The ready groups. Each `migrate` resets their permissions, so new models are covered."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from django.contrib import admin
 ROLES = {
     "Operator": ("view", "add", "change", "reveal"),
     "Viewer": ("view",),
+    "Door": ("admit",),
 }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
+from django.shortcuts import redirect
 from django.utils.text import capfirst
 
 # By what an operator has come to do, not by Django app: each model, and its name in the menu.
@@ -44,8 +44,9 @@ class Console(admin.AdminSite):
 
     def get_urls(self) -> list[Any]:
         from config.console.factor import views
+        from pools.admin import door
 
-        return [*views.urls(self.admin_view), *super().get_urls()]
+        return [*views.urls(self.admin_view), *door.urls(self.admin_view), *super().get_urls()]
 
     def login(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
@@ -87,10 +88,11 @@ class Console(admin.AdminSite):
             if pages
         ]
 
-    def index(
-        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
-    ) -> TemplateResponse:
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         # The site is made while models are still being loaded.
         from config.console.home import home_context
+        from pools.door.staff import keeps_doors_only
 
+        if keeps_doors_only(request.user):
+            return redirect("admin:doors")
         return super().index(request, {**home_context(request), **(extra_context or {})})

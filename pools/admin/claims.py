@@ -13,10 +13,13 @@ from django.utils.safestring import SafeString
 from pools import answering, operating, revealing
 from pools.actions import releasing
 from pools.admin.actions import carry_out
+from pools.admin.attendance import DoorFilter
 from pools.admin.display import link_to, moment, name_of
 from pools.admin.questions import AnswersForm, answers_as_text
 from pools.admin.search import FoundByPerson
 from pools.claiming import places_in_line
+from pools.door.checkins import check_in_of
+from pools.door.passes import pass_of
 from pools.draws.progress import ticket_notes
 from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
@@ -70,7 +73,7 @@ class CollectedFilter(admin.SimpleListFilter):
 
 @admin.register(Claim)
 class ClaimAdmin(FoundByPerson[Claim]):
-    list_filter = ["state", CollectedFilter, "pool"]
+    list_filter = ["state", CollectedFilter, DoorFilter, "pool"]
     search_help_text = "A Telegram id, a username, a name, a code, or a ticket such as #12."
 
     def matching(self, term: str, request: HttpRequest) -> Q:
@@ -104,7 +107,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
         listed = self.get_list_display(request)[1:]
         if obj and answers_as_text(obj):
             listed.append("their_answers")
-        return [*listed, "collected", "expires", "ended", "price_stars"]
+        door = ["door_pass", "let_in"] if may_see_codes(request) else ["let_in"]
+        return [*listed, *door, "collected", "expires", "ended", "price_stars"]
 
     def title_of(self, row: Claim) -> str:
         return f"{name_of(row.holder)} in {row.pool}"
@@ -139,6 +143,14 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     def collected(self, claim: Claim) -> str:
         return moment(claim.collected_at, claim.pool) or "-"
+
+    @admin.display(description="pass")
+    def door_pass(self, claim: Claim) -> str:
+        return pass_of(claim) or "-"
+
+    def let_in(self, claim: Claim) -> str:
+        event = check_in_of(claim)
+        return f"{moment(event.at, claim.pool)}, by {event.actor}" if event else "-"
 
     def expires(self, claim: Claim) -> str:
         return moment(claim.expires_at, claim.pool) or "-"

@@ -5,13 +5,13 @@ from django.http import HttpRequest
 from pools import stock
 from pools.actions import calling_off
 from pools.admin.actions import carry_out
-from pools.admin.stock import StockAdmin
+from pools.admin.attendance import AttendanceAdmin
 from pools.kit.admin import actor_of
 from pools.kit.operations import Outcome, operation
 from pools.models import Pool
 
 
-class EndingAdmin(StockAdmin):
+class EndingAdmin(AttendanceAdmin):
     @operation(
         "Withdraw unused codes",
         warning="The codes that nobody has are deleted, and the capacity falls by as many. "

@@ -13,6 +13,7 @@ from pools.api.fields import CodeList, HolderKey, Moment, Strict, TranslationsFi
 from pools.api.paging import PageQuery
 from pools.api.questions import Answers, Questions
 from pools.claiming import places_in_line
+from pools.door.passes import pass_of
 from pools.draws.results import results_of
 from pools.errors import Refusal, Refused
 from pools.kit.localtime import in_zone
@@ -145,9 +146,17 @@ class ListedClaimSerializer(RowSerializer[Claim]):
         model = Claim
         fields = [
             *("id", "pool", "holder", "state", "ticket", "code"),
-            *("claimed_at", "expires_at", "ended_at", "answers"),
+            *("claimed_at", "expires_at", "ended_at", "checked_in_at", "answers"),
         ]
         read_only_fields = fields
+
+    def get_fields(self) -> dict[str, Any]:
+        # A keyword cannot be the name of an attribute.
+        about = "A granted claim's pass for the door. Null for a read-only key."
+        return {**super().get_fields(), "pass": serializers.SerializerMethodField(help_text=about)}
+
+    def get_pass(self, claim: Claim) -> str | None:
+        return None if self.context["key"].read_only else pass_of(claim)
 
     def get_code(self, claim: Claim) -> str | None:
         if claim.code and claim.collected_at and not self.context["key"].read_only:

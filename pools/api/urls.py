@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from pools.api import answers, designs, draws, guide, holders, operator, personal, views
+from pools.api import answers, designs, door, draws, guide, holders, operator, personal, views
 
 app_name = "api"
 urlpatterns = [
@@ -12,6 +12,7 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/ledger/", views.Ledger.as_view()),
     path("v1/pools/<slug:slug>/claims/", views.Claims.as_view()),
     path("v1/pools/<slug:slug>/answers/moves/", answers.MoveAnswers.as_view()),
+    path("v1/pools/<slug:slug>/checkins/", door.CheckIns.as_view()),
     path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),
     path("v1/pools/<slug:slug>/restock/", operator.Restock.as_view()),
     path("v1/pools/<slug:slug>/call-off/", operator.CallOff.as_view()),
@@ -24,6 +25,7 @@ urlpatterns = [
     path("v1/actions/<int:id>/", operator.OneAction.as_view()),
     path("v1/claims/<int:id>/", views.OneClaim.as_view()),
     path("v1/claims/<int:id>/answers/", answers.ClaimAnswers.as_view()),
+    path("v1/claims/<int:id>/checkin/", door.OneCheckIn.as_view()),
     path("v1/claims/<int:id>/release/", views.Release.as_view()),
     path("schema/", guide.Schema.as_view(), name="schema"),
     path("docs/", guide.Browser.as_view(), name="docs"),

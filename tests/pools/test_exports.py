@@ -4,6 +4,7 @@ import json
 import pytest
 
 from pools.claiming import collect
+from pools.door.passes import pass_of
 from pools.exports import claims_csv, claims_json, unused_codes_csv
 from pools.kit.spreadsheets import constant_text
 from pools.locks import lock_holders
@@ -55,6 +56,9 @@ def test_json_has_times_in_the_pools_zone(pool):
         "collected_at": "2027-03-01T13:00:00+01:00",
         "ended_at": None,
         "ticket": None,
+        "checked_in_at": None,
+        "pass": pass_of(pool.claims.earliest("pk")),
+        "came": None,
         "answers": {},
     }
     assert (second["name"], second["collected_at"]) == ("=1+1", None)

@@ -1,0 +1,1 @@
+"""Passes, as their holders see them."""

@@ -1,0 +1,1 @@
+"""Passes, and letting their holders in."""

@@ -1,0 +1,128 @@
+import { Scanner } from "./scanner.js";
+
+const COUNT_MS = 5000;
+const TYPING_MS = 200;
+const PATIENCE_MS = 10000;
+// Roughly: the server decides what is one.
+const LOOKS_LIKE_A_PASS = /^\W*p\d+([\W_]*[a-z\d]{4}){4}\W*$/i;
+const BUZZES = { admitted: 80, other: [200, 100, 200] };
+const CAMERA_TROUBLES = {
+  NotAllowedError: "The camera is not allowed. Allow it for this site in the browser's settings.",
+  NotFoundError: "This device has no camera.",
+  NotReadableError: "Another app is using the camera.",
+};
+
+const byId = (id) => document.getElementById(id);
+const typed = byId("search").elements.text;
+// An answer that comes after a later question's must not replace it.
+const asked = { verdict: 0, search: 0 };
+
+class ShutOut extends Error {}
+
+async function ask(action, fields) {
+  const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
+  const response = await fetch(`${action}/`, {
+    method: fields ? "POST" : "GET",
+    body: fields && new URLSearchParams({ ...fields, csrfmiddlewaretoken: token }),
+    // A redirect leads to the login page.
+    redirect: "manual",
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
+  if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) throw new ShutOut();
+  if (!response.ok) throw new Error(response.statusText);
+  const parts = document.createElement("template");
+  parts.innerHTML = await response.text();
+  return parts;
+}
+
+function show(template) {
+  for (const part of [...template.content.cloneNode(true).children]) byId(part.id).replaceWith(part);
+}
+
+function clearSearch() {
+  asked.search++;
+  typed.value = "";
+  byId("guests").replaceChildren();
+}
+
+function announce(answer) {
+  show(answer);
+  byId("verdict").scrollIntoView({ block: "nearest" });
+  navigator.vibrate?.(BUZZES[byId("verdict").dataset.verdict] ?? BUZZES.other);
+}
+
+async function decide(action, fields) {
+  const turn = ++asked.verdict;
+  // The last guest's green must not stand for this one.
+  show(byId("waiting"));
+  const answer = await ask(action, fields).catch((error) =>
+    byId(error instanceof ShutOut ? "shut-out" : "no-answer"),
+  );
+  if (turn === asked.verdict) announce(answer);
+}
+
+async function search() {
+  const turn = ++asked.search;
+  const answer = await ask("search", { text: typed.value }).catch(() => byId("no-search"));
+  if (turn === asked.search) show(answer);
+}
+
+async function keepCounting() {
+  if (!document.hidden) {
+    const turn = asked.verdict;
+    const answer = await ask("count").catch(() => byId("count").classList.add("stale"));
+    if (answer && turn === asked.verdict) show(answer);
+  }
+  setTimeout(keepCounting, COUNT_MS);
+}
+
+const scanner = new Scanner(byId("camera"), (text) => decide("scan", { text }));
+let wantsCamera = false;
+
+async function setCamera(on) {
+  let trouble = "";
+  try {
+    if (on) await scanner.start();
+    else scanner.stop();
+  } catch (error) {
+    scanner.stop();
+    trouble = CAMERA_TROUBLES[error.name] ?? "The camera did not start.";
+    if (!window.isSecureContext) trouble = "A browser gives the camera only to a page on HTTPS.";
+  }
+  // A screen that dims would stop the camera. The lock ends when the page is hidden.
+  if (scanner.isOn) navigator.wakeLock?.request().catch(() => {});
+  byId("camera").hidden = !scanner.isOn;
+  byId("camera-switch").textContent = scanner.isOn ? "Stop the camera" : "Start the camera";
+  byId("camera-trouble").textContent = `${trouble} You can still find people by name.`;
+  byId("camera-trouble").hidden = !trouble;
+}
+
+byId("camera-switch").addEventListener("click", () => setCamera((wantsCamera = !scanner.isOn)));
+// Phones take the camera from a page in the background.
+document.addEventListener("visibilitychange", () => wantsCamera && setCamera(!document.hidden));
+
+let typing;
+typed.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(search, TYPING_MS);
+});
+
+// A handheld scanner types the pass, and Enter. A name only ever lists people.
+byId("search").addEventListener("submit", (event) => {
+  event.preventDefault();
+  clearTimeout(typing);
+  const text = typed.value;
+  if (!LOOKS_LIKE_A_PASS.test(text)) return search();
+  clearSearch();
+  decide("scan", { text });
+});
+
+document.addEventListener("click", ({ target, detail }) => {
+  const button = target.closest("[data-action]");
+  // The second tap of a double tap may land on a button that has only just appeared.
+  if (!button || detail > 1) return;
+  clearSearch();
+  decide(button.dataset.action, { [button.name]: button.value });
+});
+
+setTimeout(keepCounting, COUNT_MS);
