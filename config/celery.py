@@ -1,12 +1,14 @@
 """The Celery app. A task only wakes a worker: the work itself, and when it is due, is in the
 database. So a lost task, a repeated one or a second beat does no harm, and nothing but beat ever
-talks to the broker's sending side: the webhook does not know that there is one.
+talks to the broker's sending side: the webhook does not know that there is one. A worker that
+hears nothing wakes itself.
 """
 
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +16,7 @@ import django
 from celery import Celery, beat, signals
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 try:
@@ -24,9 +27,10 @@ except ImproperlyConfigured as error:
 from config.deployment import background, running
 from pools.kit import jobs
 
-# A sender that was woken stays up this long after its last wake, so it answers at once and rides
-# out a restart of the broker.
+# A sender that was woken stays up this long after its last wake, so it answers at once.
 AWAKE_SECONDS = 60
+# With no wake-up for this long, the broker or beat is away.
+SILENCE_SECONDS = 3
 # Without these a Redis that accepts and never answers would hang beat for good.
 SOCKET_SECONDS = 5
 # Three rounds of wake-ups. More would only be a backlog for a worker that returns.
@@ -69,7 +73,7 @@ app.conf.update(
 
 _waking, _sweeping, _doing_chores = threading.Lock(), threading.Lock(), threading.Lock()
 _sender: threading.Thread | None = None
-_woken_at = 0.0
+_woken_at = _heard_at = 0.0
 
 
 @app.task(name="dibs.send")
@@ -106,6 +110,13 @@ def _unless_running(lock: threading.Lock, step: Any) -> None:
             lock.release()
 
 
+def _stand_in_for_beat(task: Callable[[], None]) -> None:
+    while not jobs.stopping.wait(background.TICK_SECONDS):
+        if time.monotonic() - _heard_at > SILENCE_SECONDS:
+            task()
+            connection.close()
+
+
 @signals.setup_logging.connect
 def keep_our_logging(**kwargs: Any) -> None:
     """Any receiver stops Celery from replacing the handler that hides secrets."""
@@ -122,6 +133,20 @@ def require_broker(**kwargs: Any) -> None:
 @signals.worker_ready.connect
 def watch_from_worker(**kwargs: Any) -> None:
     background.keep_watch(is_worker=True)
+
+
+@signals.task_received.connect
+def note_wake_up(**kwargs: Any) -> None:
+    """Not in the tasks, which a forking pool runs in other processes than the stand-ins."""
+    global _heard_at
+    _heard_at = time.monotonic()
+
+
+@signals.worker_ready.connect
+def start_stand_ins(**kwargs: Any) -> None:
+    note_wake_up()
+    for task in (send, sweep, chores):
+        threading.Thread(target=_stand_in_for_beat, args=[task], daemon=True).start()
 
 
 @signals.beat_init.connect

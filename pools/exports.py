@@ -7,12 +7,14 @@ from contextlib import nullcontext
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
+
 from pools import answering, stock
 from pools.books import open_books
 from pools.door import attendance
 from pools.door.passes import pass_for
 from pools.kit.spreadsheets import csv_lines
-from pools.models import Claim, Pool
+from pools.models import Claim, Code, Pool
 from pools.queries import CHUNK
 from pools.revealing import revealing
 
@@ -59,7 +61,14 @@ def unused_codes_csv(pool: Pool) -> Iterator[str]:
     """The codes that `withdraw_unused` would remove."""
     with open_books(pool.pk, "clock") as books:
         spare = stock.spare_codes(books)
-    return csv_lines(["code"], spare.values_list("value").iterator())
+    return csv_lines(["code"], _values(spare))
+
+
+def _values(codes: QuerySet[Code]) -> Iterator[tuple[str]]:
+    last = 0
+    while chunk := list(codes.filter(pk__gt=last).values_list("pk", "value")[:CHUNK]):
+        last = chunk[-1][0]
+        yield from ((value,) for _, value in chunk)
 
 
 def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:

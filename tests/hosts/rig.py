@@ -1,5 +1,7 @@
+import json
 import os
 import runpy
+import time
 from contextlib import closing
 from http.client import HTTPConnection
 from unittest import mock
@@ -28,3 +30,16 @@ def ask(port, path, body=None, headers=None, method=None):
         connection.request(method or ("GET" if body is None else "POST"), path, body, headers or {})
         response = connection.getresponse()
         return response.status, response.read().decode()
+
+
+def claim_by_webhook(deployment, port, person, slug):
+    message = {
+        "message_id": 1,
+        "date": int(time.time()),
+        "chat": {"id": person, "type": "private"},
+        "from": {"id": person, "is_bot": False, "first_name": "Ann"},
+        "text": f"/claim {slug}",
+    }
+    update = json.dumps({"update_id": person, "message": message})
+    secret = {"X-Telegram-Bot-Api-Secret-Token": deployment.webhook_secret}
+    return ask(port, "/telegram/webhook/", update, secret)[0]

@@ -1,7 +1,5 @@
 """Dibs's backend on a real PostgreSQL, directly and through a real PgBouncer."""
 
-import json
-import time
 from concurrent.futures import Future
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -17,7 +15,7 @@ from config.database.options import postgresql
 from config.rehearsal.pgbouncer import HOW_TO_INSTALL, PgBouncer, find_pgbouncer
 from config.rehearsal.processes import LOOPBACK, refusing_port
 from pools.kit import probing
-from tests.hosts.rig import ask, derived
+from tests.hosts.rig import claim_by_webhook, derived
 
 pytestmark = pytest.mark.postgresql
 
@@ -103,18 +101,9 @@ def test_a_drop_is_served_and_exported_through_pgbouncer(deployment, postgres, p
     deployment.env.update(DATABASE_URL=pgbouncer.url(postgres.url(name)), DIBS_PGBOUNCER="true")
     deployment.run("createpool", "seats", "--capacity=4", check=True)
     port = deployment.serve().port
-    secret = {"X-Telegram-Bot-Api-Secret-Token": deployment.webhook_secret}
     # More than enough repeats of each statement for psycopg to want to prepare it.
     for person in range(1, 7):
-        message = {
-            "message_id": 1,
-            "date": int(time.time()),
-            "chat": {"id": person, "type": "private"},
-            "from": {"id": person, "is_bot": False, "first_name": "Ann"},
-            "text": "/claim seats",
-        }
-        update = json.dumps({"update_id": person, "message": message})
-        assert ask(port, "/telegram/webhook/", update, secret)[0] == 200
+        assert claim_by_webhook(deployment, port, person, "seats") == 200
     assert deployment.sql("SELECT state, count(*) FROM bot_seenupdate GROUP BY 1") == [
         ("handled", 6)
     ]

@@ -71,3 +71,9 @@ def test_port_other_hosts_chunked_bodies_and_a_flood(deployment):
         answers = list(crowd.map(lambda _: ask(port, "/metrics")[0], range(16)))
     assert answers.count(401) in (1, 2) and set(answers) == {401, 429}
     assert "Traceback" not in server.output
+
+
+def test_a_port_that_is_no_number_stops_only_a_command_that_listens(deployment):
+    deployment.env["PORT"] = "tcp://web:80"
+    assert "PORT, must be a number" in deployment.run("serve").stderr
+    assert deployment.run("status").returncode == 0

@@ -1,12 +1,13 @@
 import logging
+from io import StringIO
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
 from config.deployment.agreement import join_deployment, require_agreement
 from config.logs import RedactingFormatter
 from pools.lifecycle import create_pool
-from pools.models import Claim
+from pools.models import ApiKey, Claim
 from tests.hosts.rig import adopt
 from tests.logins.rig import is_in
 
@@ -50,3 +51,18 @@ def test_an_earlier_key_excuses_no_other_secret_and_stays_out_of_logs(db, settin
     with pytest.raises(CommandError, match="disagree on TELEGRAM_WEBHOOK_SECRET"):
         join_deployment()
     assert RedactingFormatter().format(logging.makeLogRecord({"msg": old})) == "[hidden]"
+
+
+def test_a_form_that_was_sent_under_the_old_key_does_not_act_again(laptop, settings):
+    form = {"name": "shop", "_once": "token"}
+    laptop.post("/admin/pools/apikey/add/", form)
+    change_key(settings, settings.SECRET_KEY)
+    assert laptop.post("/admin/pools/apikey/add/", form).status_code == 302
+    assert ApiKey.objects.count() == 1
+
+
+def test_rotating_to_a_key_with_a_fallback_warns_of_no_loss(db, settings):
+    join_deployment()
+    change_key(settings, settings.SECRET_KEY)
+    call_command("rotatesecrets", stdout=(output := StringIO()))
+    assert "SECRET_KEY is changed. Logins and invoices stay valid" in output.getvalue()

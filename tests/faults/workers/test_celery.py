@@ -35,7 +35,14 @@ def test_a_broker_that_stops_empties_or_hangs_loses_nothing(deployment, telegram
             telegram.person(people[-1]).say("/help")
         telegram.wait_delivered(30)
 
+    def wake_ups():
+        with Redis.from_url(redis.url) as client:
+            return client.info("commandstats").get("cmdstat_lpush", {}).get("calls", 0)
+
     def work_goes_on():
+        # Workers would carry on without it, so this alone shows that beat has recovered.
+        before = wake_ups()
+        wait_until(lambda: wake_ups() > before)
         wait_for_a_sweep()
         wait_settled()
         assert received(telegram) == Counter(people)
