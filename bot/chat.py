@@ -9,6 +9,12 @@ from pools.models import Pool
 
 # With the longest titles and slugs, this many still fit in one message.
 MAX_LISTED = 15
+# What is said until the operator has written a text.
+UNWRITTEN = {
+    "terms": words.NO_TERMS,
+    "paysupport": words.NO_PAYSUPPORT,
+    "privacy": words.NO_PRIVACY,
+}
 
 
 def start(turn: Turn) -> Response:
@@ -48,7 +54,7 @@ def support(turn: Turn) -> Response:
     topic = turn.request.action.removeprefix("/")
     if own_words := SupportTexts.current().in_language(topic, turn.holder.reads).strip():
         return Response(topic, [turn.reply(Text(own_words.replace("\r\n", "\n")).params())])
-    return unowned(turn.say(topic, words.NO_TERMS if topic == "terms" else words.NO_PAYSUPPORT))
+    return unowned(turn.say(topic, UNWRITTEN[topic]))
 
 
 def show_help(turn: Turn) -> Response:

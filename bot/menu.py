@@ -31,6 +31,7 @@ MENU = {
     "stop": chat.MENU_STOP,
     "terms": chat.MENU_TERMS,
     "paysupport": chat.MENU_PAYSUPPORT,
+    "privacy": chat.MENU_PRIVACY,
 }
 
 

@@ -24,6 +24,7 @@ ROUTES: dict[str, Route] = {
     "/help": Route(chat.show_help),
     "/terms": Route(chat.support),
     "/paysupport": Route(chat.support),
+    "/privacy": Route(chat.support),
     "claim:": claims.CLAIM,
     "cancel:": buttons.CANCEL,
     "giveup:": buttons.GIVE_UP,

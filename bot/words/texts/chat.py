@@ -24,13 +24,20 @@ HELP = general(
     "/cancel – give up a slot, or leave a waitlist or a giveaway\n"
     "/language – the language that I speak to you\n"
     "/stop – no more announcements\n"
-    "/terms and /paysupport – about paying",
+    "/terms and /paysupport – about paying\n"
+    "/privacy – what is stored about you",
 )
 NO_TERMS = general("chat.no_terms", "The organiser has not published any terms.")
 NO_PAYSUPPORT = general(
     "chat.no_paysupport",
     "For help with a payment, contact the organiser. A payment that gets no slot is refunded "
     "automatically.",
+)
+NO_PRIVACY = general(
+    "chat.no_privacy",
+    "I store your Telegram id, name, username and language, your slots, tickets, answers and "
+    "payments, and for a while the messages between us. The organiser can see them. Ask the "
+    "organiser for a copy, or to erase your name and messages.",
 )
 
 WHICH_LANGUAGE = general("chat.which_language", "Which language should I speak?", Form.ANSWER)
@@ -48,3 +55,4 @@ MENU_LANGUAGE = general("chat.menu_language", "Language", Form.MENU)
 MENU_STOP = general("chat.menu_stop", "No more announcements", Form.MENU)
 MENU_TERMS = general("chat.menu_terms", "Terms of sale", Form.MENU)
 MENU_PAYSUPPORT = general("chat.menu_paysupport", "Help with a payment", Form.MENU)
+MENU_PRIVACY = general("chat.menu_privacy", "Privacy", Form.MENU)
