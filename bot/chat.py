@@ -45,7 +45,11 @@ def stop(turn: Turn) -> Response:
 
 
 def list_pools(turn: Turn) -> Response:
-    pools = list(Pool.objects.unclosed().filter(listed=True).order_by("-pk")[: MAX_LISTED + 1])
+    pools = list(
+        Pool.objects.unclosed()
+        .filter(listed=True, personal_only=False)
+        .order_by("-pk")[: MAX_LISTED + 1]
+    )
     text = listing(turn.voice, pools[:MAX_LISTED], more=len(pools) > MAX_LISTED)
     return Response("pools", [turn.reply(text.params())])
 

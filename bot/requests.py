@@ -16,8 +16,14 @@ from bot.telegram.updates import (
     Update,
     User,
 )
+from pools.claiming import UNDECIDED
 
-_COMMAND = re.compile(r"/(?P<name>\w+)(?:@(?P<bot>\w+))?(?:\s+(?P<argument>\S+).*|\s*)", re.DOTALL)
+_COMMAND = re.compile(
+    r"/(?P<name>\w+)(?:@(?P<bot>\w+))?(?:\s+(?P<argument>\S+)(?P<rest>.*)|\s*)", re.DOTALL
+)
+# `3` or `3 people`. Not `+2` or `2 or 3`, which are better asked about than guessed.
+_PARTY = re.compile(r"[^\w+-]*(\d{1,9})[^\d+]*")
+_SIZED_BUTTON = re.compile(r"(?P<rest>(?:claim|party):.+):(?P<party>[1-9][0-9]{0,2})")
 # A button's data is `claim:SLUG`, `ACTION:ID`, `ACTION:ID:STATE` or `ACTION:WORD`.
 _BUTTON = re.compile(r"(?P<action>[a-z]+):(?P<argument>.+)")
 _ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
@@ -58,6 +64,11 @@ class Request:
     topic: dict[str, int] = field(default_factory=dict)
     # The required chats that Telegram says they are not in.
     missing: tuple[str, ...] = ()
+    # The seats asked for. UNDECIDED if something else stands where their number would.
+    party: int | None = None
+    # What `slug` carried, if it is a link's payload: a campaign's tag, or a personal token.
+    source: str = ""
+    token: str = ""
 
     @property
     def is_private(self) -> bool:
@@ -117,6 +128,9 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
         request.action = f"/{command['name'].lower()}"
         argument = command["argument"] or ""
         request.slug = _slug_in_link(argument, own_username) or _slug_as_typed(argument)
+        if request.action == "/claim" and command["rest"]:
+            number = _PARTY.fullmatch(command["rest"])
+            request.party = int(number[1]) if number else UNDECIDED
     elif not chat.is_private and not request.sighting:
         raise Ignored("talk in a group")
     elif quoted or not message.text:
@@ -146,7 +160,10 @@ def _from_press(query: CallbackQuery) -> Request:
     if message := query.message:
         request.chat, request.topic = message.chat, _topic_of(message)
         request.sighting = Sighting(message.chat.id, message.message_id, message.words, query.data)
-    if button := _BUTTON.fullmatch(query.data):
+    data = query.data
+    if sized := _SIZED_BUTTON.fullmatch(data):
+        data, request.party = sized["rest"], int(sized["party"])
+    if button := _BUTTON.fullmatch(data):
         request.action = button["action"]
         about = _ABOUT_A_CLAIM.fullmatch(button["argument"])
         if about and request.action != "claim":

@@ -30,6 +30,7 @@ ROUTES: dict[str, Route] = {
     "giveup:": buttons.GIVE_UP,
     "keep:": buttons.KEEP,
     "accept:": buttons.ACCEPT,
+    "party:": buttons.RESIZE,
     "invoice:": buttons.INVOICE,
     "pass:": door.BUTTON,
     "language:": Route(language.choose),

@@ -85,8 +85,9 @@ class DesignForm(StaleAwareForm):
 def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
     """For `admin/pools/pool/post_preview.html`."""
     post = post_as_sent(pool, design, under_photo=bool(design.photo_id))
+    labels = [" | ".join(button["text"] for button in row) for row in post.rows()]
     return {
-        "bubble": draw(post, [button["text"] for button in post.buttons], design.photo_id),
+        "bubble": draw(post, labels, design.photo_id),
         "longest": design.photo_id and longest_caption(pool, design),
         "lacks_link": not profile().username,
         "max_caption": MAX_CAPTION,

@@ -6,6 +6,7 @@ and what must be said on the spot.
 
 from typing import Any
 
+from bot.claims import parties
 from bot.claims.cards import Occasion, card_of
 from bot.identity import deep_link
 from bot.models import Message
@@ -49,7 +50,7 @@ def card(turn: Turn, claim: Claim, occasion: Occasion, place: int) -> Message:
     first_look = claim.state == State.GRANTED and not claim.collected_at
     claiming.collect([claim])
     reply = turn.reply(card_of(claim, Occasion.NEWS if first_look else occasion, place).params())
-    reply.claim, reply.drawn_for = claim, claim.standing
+    reply.claim, reply.drawn_for = claim, parties.standing_shown(claim)
     if first_look:
         reply.kind, reply.needs_pointer = Message.Kind.NEWS, True
     return reply
@@ -72,7 +73,7 @@ def invoice_unless_queued(turn: Turn, hold: Claim) -> list[Message]:
 def _answer_press(turn: Turn, claim: Claim, changed: bool, place: int) -> dict[str, Any]:
     if link := _link_if_needed(turn, claim, changed):
         return press_answer(url=link)
-    text = turn.voice.plain(in_brief(claim, changed), place=place)
+    text = turn.voice.plain(_brief(claim, changed), place=place, count=claim.party)
     return press_answer(text, alert=not turn.request.is_private)
 
 
@@ -80,10 +81,13 @@ def _reply_in_group(turn: Turn, claim: Claim, changed: bool, place: int) -> Mess
     voice, link = turn.voice, deep_link(turn.bot_username, claim.pool.slug)
     will_be_told = claim.state == State.WAITING and turn.contacts.is_reachable(turn.holder)
     buttons = [voice.link(answers.OPEN_BOT_BUTTON, link)] if link and not will_be_told else []
-    reply = turn.reply(voice.message(in_brief(claim, changed), buttons, place=place).params())
+    text = voice.message(_brief(claim, changed), buttons, place=place, count=claim.party)
+    reply = turn.reply(text.params())
     if changed and claim.state in Claim.TAKING:
         # It may be all that they hear of their slot, so no flood may push it out.
-        reply.key = f"won-in-group:{claim.pk}"
+        # A party can change more than once, and each time is told.
+        again = f":{turn.request.message_id}" if parties.is_sized(claim) else ""
+        reply.key = f"won-in-group:{claim.pk}{again}"
     return reply
 
 
@@ -94,6 +98,10 @@ def _link_if_needed(turn: Turn, claim: Claim, changed: bool) -> str:
     came_for_it = not changed and (claim.code_id or claim.state in Claim.TIMED)
     needed = came_for_it or not turn.contacts.is_reachable(turn.holder)
     return deep_link(turn.bot_username, claim.pool.slug) if needed else ""
+
+
+def _brief(claim: Claim, changed: bool) -> Phrase:
+    return parties.in_brief(claim) or in_brief(claim, changed)
 
 
 def in_brief(claim: Claim, changed: bool) -> Phrase:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from bot.claims import routes
 from bot.claims.answers import card, invoice_unless_queued
 from bot.claims.cards import Occasion, question_about
+from bot.claims.parties import standing_shown
 from bot.claims.tidying import tidy_pressed
 from bot.draws import answers as draws
 from bot.draws.tickets import is_ticket, results_for
@@ -68,7 +69,7 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
     phrase = prizes.IN_BRIEF if claim.ticket else _WHERE_IT_STANDS[claim.state]
     response = turn.say(outcome, phrase, place=place)
     lost = [Message.State.CANCELLED, Message.State.FAILED]
-    current = claim.messages.filter(of_this_bot(), drawn_for=claim.standing)
+    current = claim.messages.filter(of_this_bot(), drawn_for=standing_shown(claim))
     if claim.is_live and not current.exclude(state__in=lost).exists():
         response.replies = [card(turn, claim, Occasion.LOOKED_UP, place)]
     return response
@@ -100,7 +101,8 @@ def _keep(turn: Turn, claim: Claim) -> Response:
     return turn.note(f"{claim.pool.slug}: kept", answers.KEPT)
 
 
-def _accept(turn: Turn, claim: Claim) -> Response:
+def _claim_again(turn: Turn, claim: Claim) -> Response:
+    """Which accepts an offer, or gives a party the size that the button names."""
     return routes.claim(claim.pool, [turn])[0]
 
 
@@ -113,5 +115,6 @@ def _send_invoice(turn: Turn, hold: Claim) -> Response:
 CANCEL = _route(_cancel)
 GIVE_UP = _route(_give_up)
 KEEP = _route(_keep)
-ACCEPT = _route(_accept, only_if=State.OFFERED)
+ACCEPT = _route(_claim_again, only_if=State.OFFERED)
+RESIZE = _route(_claim_again)
 INVOICE = _route(_send_invoice, only_if=State.HELD)

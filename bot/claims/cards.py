@@ -4,11 +4,13 @@ from datetime import timedelta
 from enum import Enum, auto
 from html import escape
 
+from bot.claims.links import claim_data
+from bot.claims.parties import with_seats
 from bot.draws.cards import prize_offer
 from bot.draws.tickets import forfeit
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
-from bot.words.texts import cards, endings, prizes
+from bot.words.texts import cards, endings, parties, prizes
 from bot.words.values import Code, Html, Value
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
@@ -26,6 +28,7 @@ class Occasion(Enum):
     PAID = auto()
     CODE_REPLACED = auto()
     RESTORED = auto()
+    RESIZED = auto()
     CLAIMED_AGAIN = auto()
     LOOKED_UP = auto()
 
@@ -55,6 +58,8 @@ _OCCASIONS = {
     "accepted": Occasion.ACCEPTED,
     "paid": Occasion.PAID,
     "restored": Occasion.RESTORED,
+    "grew": Occasion.RESIZED,
+    "shrank": Occasion.RESIZED,
 }
 _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 # By the ledger's reason: without a refund, and with one. An expiry's reason is the state it ended.
@@ -77,7 +82,12 @@ def occasion_of(reason: str) -> Occasion:
 
 def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
     """A live claim with its code and buttons, for its holder's private chat alone."""
-    voice = Voice.to(claim.holder, claim.pool)
+    voice, is_resized = Voice.to(claim.holder, claim.pool), occasion is Occasion.RESIZED
+    card = _of_state(voice, claim, Occasion.LOOKED_UP if is_resized else occasion, place)
+    return with_seats(voice, card, claim, has_changed=is_resized)
+
+
+def _of_state(voice: Voice, claim: Claim, occasion: Occasion, place: int) -> Text:
     if claim.state == State.GRANTED:
         return _granted(voice, claim, occasion)
     if claim.state == State.OFFERED and claim.ticket:
@@ -87,7 +97,8 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
         return _offered(voice, claim, occasion)
     if claim.state == State.HELD:
         return _held(voice, claim)
-    news = cards.BACK_IN_LINE if occasion is Occasion.RESTORED else cards.JOINED_LINE
+    joined = parties.JOINED_LINE if claim.party > 1 else cards.JOINED_LINE
+    news = cards.BACK_IN_LINE if occasion is Occasion.RESTORED else joined
     phrase = cards.IN_LINE if occasion in _ASKED_FOR else news
     return voice.message(phrase, [cancel_button(voice, cards.LEAVE_BUTTON, claim)], place=place)
 
@@ -98,7 +109,8 @@ def ending_of(claim: Claim, reason: str, payment: Payment | None) -> Text:
         return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
     plain, with_refund = _ENDINGS.get(reason, (endings.RELEASED, endings.RELEASED_REFUND))
     may_return = claim.state == State.EXPIRED or reason == "cancelled"
-    buttons = [voice.button(endings.AGAIN_BUTTON, f"claim:{claim.pool.slug}")] if may_return else []
+    again = claim_data(claim.pool, claim.party if claim.party > 1 else None)
+    buttons = [voice.button(endings.AGAIN_BUTTON, again)] if may_return else []
     if payment:
         return voice.message(with_refund, buttons, price=payment.amount)
     return voice.message(plain, buttons)
@@ -152,17 +164,17 @@ def _own_words(voice: Voice, plain_text: str, values: dict[str, Value]) -> Html:
 
 
 def _offered(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
-    pool = claim.pool
+    pool, price = claim.pool, claim.pool.price_stars * claim.party
     buttons = [
         voice.button(cards.ACCEPT_BUTTON, f"accept:{claim.pk}"),
         cancel_button(voice, cards.DECLINE_BUTTON, claim),
     ]
     if claim.expires_at and occasion in _ASKED_FOR:
         phrase = cards.PRICED_OFFER_UNTIL if pool.price_stars else cards.OFFER_UNTIL
-        return voice.message(phrase, buttons, price=pool.price_stars, time=claim.expires_at)
+        return voice.message(phrase, buttons, price=price, time=claim.expires_at)
     phrase = cards.PRICED_OFFER if pool.price_stars else cards.OFFER
     duration = timedelta(seconds=pool.offer_seconds or pool.hold_seconds)
-    return voice.message(phrase, buttons, price=pool.price_stars, duration=duration)
+    return voice.message(phrase, buttons, price=price, duration=duration)
 
 
 def _held(voice: Voice, claim: Claim) -> Text:

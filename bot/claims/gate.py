@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
+from bot.claims.links import pools_by_slug
 from bot.models import Gate
 from bot.requests import Request
 from pools import admission
 from pools.chats import plain_chat
 from pools.claiming import own_claims_in
 from pools.models import Holder, Pool
-from pools.queries import pools_named
 from pools.validators import link_flaw
 
 
@@ -19,10 +19,12 @@ def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
     """For each claim the chats to ask about: none if no answer could change its result."""
     chats: list[Sequence[str]] = [()] * len(requests)
     now = timezone.now()
-    for pool in pools_named({request.slug for request in requests}):
+    named = pools_by_slug(requests)
+    for pool in set(named.values()):
         if not admission.membership_decides(pool, now):
             continue
-        crowd = {n: Holder.key_of(r.user.id) for n, r in enumerate(requests) if r.slug == pool.slug}
+        here = (n for n, request in enumerate(requests) if named.get(request.slug) == pool)
+        crowd = {n: Holder.key_of(requests[n].user.id) for n in here}
         holders = list(Holder.objects.filter(key__in=crowd.values()))
         own = own_claims_in(pool, [holder.pk for holder in holders])
         settled = {h.key for h in holders if h.pk in own or admission.refusal_of_person(h)}

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.claims.cards import Occasion, card_of, ending_of, occasion_of
+from bot.claims.parties import standing_shown
 from bot.claims.tidying import tidy_earlier_cards
 from bot.draws.catching_up import untold_prizes
 from bot.models import Contact, Message
@@ -25,7 +26,7 @@ from pools.deadlines import stop_clocks
 from pools.models import Claim, Event
 
 Kind = Event.Kind
-ABOUT_A_CLAIM = (*Claim.State.values, Kind.CODE_REPLACED)
+ABOUT_A_CLAIM = (*Claim.State.values, Kind.CODE_REPLACED, Kind.PARTY_CHANGED)
 # A chat takes one message a second, and whoever comes back has come for something else.
 MAX_CAUGHT_UP = 10
 
@@ -86,7 +87,8 @@ def _untold(holder_ids: list[int]) -> QuerySet[Event]:
         ~Exists(later.filter(kind__in=ABOUT_A_CLAIM)),
         # Whoever won by a press in a channel was given a link, and gets the card by following it.
         ~Q(actor="holder", reason="") | Exists(Message.objects.filter(claim=OuterRef("claim"))),
-        kind__in=[*Claim.TAKING, Kind.CODE_REPLACED],
+        kind__in=[*Claim.TAKING, Kind.CODE_REPLACED, Kind.PARTY_CHANGED],
+        claim__state__in=Claim.TAKING,
         pool__called_off_at=None,
         # Prizes are found by their picks.
         claim__ticket=None,
@@ -135,12 +137,12 @@ def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
         text = card_of(claim, occasion, places.get(claim.pk, 0))
     notice = _news(claim, chat_id, text)
     # A crowd joining or leaving a waitlist must not hold up the winners' news.
-    if event.kind == Kind.WAITING or event.reason == "left":
+    if claim.state == Claim.State.WAITING or event.reason == "left":
         notice.kind = Message.Kind.REPLY
     return notice
 
 
 def _news(claim: Claim, chat_id: int, text: Text) -> Message:
     news = Message(chat_id=chat_id, kind=Message.Kind.NEWS, claim=claim, params=text.params())
-    news.drawn_for, news.needs_pointer = claim.standing, claim.state in Claim.TAKING
+    news.drawn_for, news.needs_pointer = standing_shown(claim), claim.state in Claim.TAKING
     return news

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from bot.claims.parties import post_buttons
 from bot.draws import posting as draws
 from bot.identity import deep_link, profile
 from bot.telegram.markup import Text
 from bot.words.designed import PostVoice
-from bot.words.texts import giveaways, posts
+from bot.words.texts import giveaways, parties, posts
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
@@ -26,10 +27,13 @@ def post_text(pool: Pool, design: PostDesign | None = None) -> Text:
     voice, shut = PostVoice.of(pool, design), pool.shut_because(timezone.now())
     is_off = shut is Refusal.CALLED_OFF
     buttons = draws.buttons(voice, pool) if pool.is_draw else [_post_button(voice, pool, shut)]
+    if shut is not Refusal.CLOSED:
+        buttons += post_buttons(voice, pool)
+    price = parties.PRICE if pool.max_party > 1 else posts.PRICE
     return voice.message(
         posts.POST,
         [] if is_off else buttons,
-        price_line=voice.line(posts.PRICE, price=pool.price_stars) if pool.price_stars else "",
+        price_line=voice.line(price, price=pool.price_stars) if pool.price_stars else "",
         availability=draws.details(voice, pool) if pool.is_draw else availability(voice, pool),
         # A link has no character to escape, and direction marks would become part of it.
         link=Html("" if is_off else deep_link(profile().username, pool.slug)),

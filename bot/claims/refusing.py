@@ -7,13 +7,14 @@ from typing import Any
 from babel.lists import format_list
 
 from bot.claims.gate import Invitation, invitations, invitations_to
+from bot.claims.links import claim_data
 from bot.identity import deep_link
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
-from bot.words.texts import door, events, refusals, tickets
+from bot.words.texts import door, events, links, parties, refusals, tickets
 from bot.words.values import Html, Value, as_html, locale_of
-from bot.words.voice import Button, Voice
+from bot.words.voice import Voice
 from pools.errors import Refusal
 from pools.models import Pool
 
@@ -31,6 +32,11 @@ REFUSALS = {
     Refusal.PAID: refusals.PAID,
     Refusal.TOO_LATE: events.TOO_LATE,
     Refusal.CHECKED_IN: door.CHECKED_IN,
+    Refusal.OTHERS_WAIT: parties.OTHERS_WAIT,
+    Refusal.PARTY_PRICED: parties.PRICED,
+    Refusal.NEEDS_LINK: links.NEEDED,
+    Refusal.LINK_USED: links.USED,
+    Refusal.LINK_EXPIRED: links.EXPIRED,
     Refusal.NO_CLAIM: refusals.NO_CLAIM,
     Refusal.SEALED: tickets.SEALED,
 }
@@ -48,7 +54,8 @@ class Refuser:
 
     def refuse(self, turn: Turn, refusal: Refusal) -> Response:
         request = turn.request
-        key = (refusal, request.missing, request.is_press, request.is_private, turn.holder.reads)
+        asked = (request.slug, request.party, request.missing, request.is_press, request.is_private)
+        key = (refusal, *asked, turn.holder.reads)
         if key not in self._worded:
             self._worded[key] = self._word(turn, refusal)
         answer, reply = self._worded[key]
@@ -61,45 +68,49 @@ class Refuser:
 
     def _word(self, turn: Turn, refusal: Refusal) -> Words:
         pool, voice, request = self._pool, turn.voice.about(self._pool), turn.request
+        again = claim_data(pool, request.party, request)
         if refusal is not Refusal.NOT_MEMBER:
             if request.is_press:
                 return press_answer(voice.plain(REFUSALS[refusal], time=pool.opens_at or "")), None
-            return None, refusal_text(voice, pool, refusal).params()
+            return None, refusal_text(voice, pool, refusal, again).params()
         missing = invitations_to(request.missing, self._invitations) or self._invitations
         if not request.is_press:
-            return None, _where_to_join(voice, pool, missing).params()
+            return None, _where_to_join(voice, missing, again).params()
         pop_up, is_enough = _pop_up(voice, missing)
         if is_enough:
             return press_answer(pop_up), None
         if request.is_private:
-            return press_answer(pop_up, alert=False), _where_to_join(voice, pool, missing).params()
+            return press_answer(pop_up, alert=False), _where_to_join(voice, missing, again).params()
         # The link claims again, and so is answered in full.
-        return press_answer(pop_up, url=deep_link(turn.bot_username, pool.slug)), None
+        return press_answer(
+            pop_up, url=deep_link(turn.bot_username, request.slug or pool.slug)
+        ), None
 
 
-def refusal_text(voice: Voice, pool: Pool, refusal: Refusal) -> Text:
-    """As a message, for someone of whom no more is known."""
+def refusal_text(voice: Voice, pool: Pool, refusal: Refusal, again: str = "") -> Text:
+    """As a message. `again` is the data of a button that asks for the same once more."""
+    again = again or claim_data(pool)
     if refusal is Refusal.NOT_MEMBER:
-        return _where_to_join(voice, pool, invitations(pool))
-    buttons = [_again(voice, pool)] if refusal is Refusal.UNCHECKED else []
+        return _where_to_join(voice, invitations(pool), again)
+    buttons = [voice.button(refusals.AGAIN_BUTTON, again)] if refusal is Refusal.UNCHECKED else []
     return voice.message(REFUSALS[refusal], buttons, time=pool.opens_at or "")
 
 
-def _where_to_join(voice: Voice, pool: Pool, missing: Sequence[Invitation]) -> Text:
-    again = _again(voice, pool)
+def _where_to_join(voice: Voice, missing: Sequence[Invitation], again_data: str) -> Text:
+    again = voice.button(refusals.AGAIN_BUTTON, again_data)
     if len(missing) < 2:
         phrase, values = _join_one(missing)
-        links = [voice.link(refusals.JOIN_BUTTON, each.url) for each in missing if each.url]
-        return voice.message(phrase, [*links, again], **values)
-    lines, links = [], []
+        joins = [voice.link(refusals.JOIN_BUTTON, each.url) for each in missing if each.url]
+        return voice.message(phrase, [*joins, again], **values)
+    lines, joins = [], []
     for chat in missing:
         label = chat.title or chat.name or voice.plain(refusals.UNNAMED_CHAT)
         names = dict.fromkeys([label, chat.name or label])
         lines.append("• " + " ".join(as_html(name, voice.language) for name in names))
         if chat.url:
             text = voice.plain(refusals.JOIN_NAMED_BUTTON, chat=label)
-            links.append({"text": text, "url": chat.url})
-    return voice.message(refusals.JOIN_ALL, [*links, again], chat_list=Html("\n".join(lines)))
+            joins.append({"text": text, "url": chat.url})
+    return voice.message(refusals.JOIN_ALL, [*joins, again], chat_list=Html("\n".join(lines)))
 
 
 def _pop_up(voice: Voice, missing: Sequence[Invitation]) -> tuple[str, bool]:
@@ -118,7 +129,3 @@ def _pop_up(voice: Voice, missing: Sequence[Invitation]) -> tuple[str, bool]:
 def _join_one(missing: Sequence[Invitation]) -> tuple[Phrase, dict[str, Value]]:
     name = next((chat.name or chat.url for chat in missing), "")
     return refusals.NOT_MEMBER if name else refusals.NOT_MEMBER_UNNAMED, {"chat": name}
-
-
-def _again(voice: Voice, pool: Pool) -> Button:
-    return voice.button(refusals.AGAIN_BUTTON, f"claim:{pool.slug}")

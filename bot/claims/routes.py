@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from bot.claims import parties
 from bot.claims.answers import about_live_claim, card
 from bot.claims.cards import Occasion, cancel_button
 from bot.claims.gate import required_chats
@@ -12,12 +13,13 @@ from bot.claims.tidying import tidy_earlier_cards, tidy_pressed_endings
 from bot.draws import answers as draws
 from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
-from bot.words.texts import answers, cards, chat, refusals
+from bot.words.texts import answers, cards, chat, links, refusals
 from pools import claiming
 from pools.admission import refusal_of_everyone, refusal_to_cancel
 from pools.claiming import Claimant
 from pools.locks import lock_pools
 from pools.models import Claim, Pool
+from pools.models.links import TOKEN
 
 # A card is a message, and a chat takes one a second.
 MAX_CARDS = 10
@@ -27,12 +29,12 @@ _ENDED: dict[str, Phrase] = {"declined": answers.DECLINED, "left": answers.LEFT}
 
 def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     """Serve a crowd of different people in one pool."""
-    if pool.waitlist and not pool.remaining and any(t.request.action == "/start" for t in turns):
+    is_tight = pool.waitlist and pool.remaining < pool.max_party
+    if is_tight and any(turn.request.action == "/start" for turn in turns):
         # Someone in line may be opening the chat for the first time. A promotion that raced with
         # this would find them unreachable, while they would be told that they still wait.
         lock_pools([pool.pk])
-    claimants = [Claimant(turn.holder, turn.request.member) for turn in turns]
-    results = claiming.claim_slots(pool, claimants, "holder")
+    results = claiming.claim_slots(pool, [_claimant(turn, pool) for turn in turns], "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
     refuser = Refuser(pool)
     about_tickets = draws.about_tickets(pool, turns, results)
@@ -41,17 +43,29 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
         request = turn.request
         if turn.holder.pk in about_tickets:
             responses.append(about_tickets[turn.holder.pk])
+        elif result.refusal in parties.REFUSALS:
+            responses.append(parties.refuse(turn, pool, result))
+        elif result.refusal:
+            responses.append(refuser.refuse(turn, result.refusal))
         elif result.claim:
             place = places.get(result.claim.pk, 0)
             responses.append(about_live_claim(turn, result.claim, result.changed, place))
             used += [request] if request.is_press and request.is_private else []
-        elif refusal := result.refusal:
-            responses.append(refuser.refuse(turn, refusal))
     tidy_pressed_endings(used)
     return responses
 
 
+def _claimant(turn: Turn, pool: Pool) -> Claimant:
+    asked = turn.request
+    party = parties.size_asked(asked, pool)
+    return Claimant(
+        turn.holder, asked.member, party, resizes=True, source=asked.source, token=asked.token
+    )
+
+
 def no_such_pool(turn: Turn) -> Response:
+    if TOKEN.fullmatch(turn.request.slug):
+        return turn.say("no such link", links.UNKNOWN)
     response = turn.say("no such pool", refusals.NO_POOL)
     # Any bot can have start links, and buttons that begin with `claim:`.
     return unowned(response) if turn.request.action in ("/start", "claim") else response

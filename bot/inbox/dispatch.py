@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from bot import menu, queries
 from bot.beside import ownership
+from bot.claims.links import pools_by_slug
 from bot.claims.notices import catch_up
 from bot.claims.order import overtaken
 from bot.contacts import Contacts
@@ -18,7 +19,6 @@ from bot.routing import route_of
 from bot.turns import Response, Route, Turn
 from pools.locks import lock_holders, lock_pools
 from pools.models import Holder, Pool
-from pools.queries import pools_named
 
 Routed = tuple[Route, Turn]
 
@@ -59,10 +59,6 @@ def handle(
     contacts.cancel_messages_to_blockers()
     prove_arrival([request.sighting for request in requests if request.sighting])
     return responses
-
-
-def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
-    return {pool.slug: pool for pool in pools_named({r.slug for r in requests if r.slug})}
 
 
 def _runs(batch: Sequence[Routed]) -> Iterator[list[Routed]]:

@@ -24,6 +24,7 @@ STOPPED = "The person has unsubscribed from broadcasts."
 NO_SLOT = "The person no longer has a slot in the pool."
 BROADCAST_CANCELLED = "The broadcast was cancelled."
 CODE_REPLACED = "Its code has been replaced since."
+RESIZED = "The party has changed size since."
 OUTDATED = "It is out of date: the claim is now {state}."
 SUPERSEDED = "The person has claimed again since."
 ANOTHER_BOT = "It belongs to another bot than the token's."
@@ -86,7 +87,7 @@ class _Facts:
         contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys)
         self.contacts = {row[0]: _Person(*row) for row in contacts.values_list(*_PERSON_COLUMNS)}
         drawn = {message.claim_id for message in messages if message.drawn_for}
-        self.claims = Claim.objects.only("state", "code").in_bulk(drawn - {None})
+        self.claims = Claim.objects.only("state", "code", "party").in_bulk(drawn - {None})
         self.superseded = _superseded([c.pk for c in self.claims.values() if not c.is_live])
         holder_ids = [
             self.contacts[message.chat_id].pk
@@ -150,8 +151,12 @@ def _was_blanked(message: Message) -> bool:
 
 
 def _to_news(drawn_for: str, claim: Claim) -> str:
-    if claim.standing == drawn_for or (drawn_for == NO_PRIZE_YET and claim.state in MAY_YET_WIN):
+    if drawn_for in (claim.standing, claim.sized_standing):
         return ""
+    if drawn_for == NO_PRIZE_YET and claim.state in MAY_YET_WIN:
+        return ""
+    if drawn_for.startswith(f"{claim.state}*"):
+        return RESIZED
     if drawn_for.startswith(claim.state):
         return CODE_REPLACED
     return OUTDATED.format(state=claim.state)

@@ -7,24 +7,31 @@ from django.conf import settings
 from django.core.signing import BadSignature, Signer
 
 from bot.models import Message
+from bot.words.texts import parties
 from bot.words.texts import payments as words
 from bot.words.voice import Voice
 from pools.models import Claim, Holder
 from pools.payments import STARS, Order
 
 SALT = "dibs.invoice"
-_SIGNED = re.compile(r"([0-9]+:){4}[A-Za-z0-9_-]{43}")
+_SIGNED = re.compile(r"([0-9]+:){4,5}[A-Za-z0-9_-]{43}")
 
 
 def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
-    # With its signature this is under 100 of the 128 bytes that Telegram allows.
-    payload = Signer(salt=SALT).sign(f"{hold.pool_id}:{hold.pk}:{chat_id}:{hold.price_stars}")
+    order = f"{hold.pool_id}:{hold.pk}:{chat_id}:{hold.price_stars}"
+    is_party = hold.party > 1
+    # With its signature this is under 112 of the 128 bytes that Telegram allows.
+    payload = Signer(salt=SALT).sign(f"{order}:{hold.party}" if is_party else order)
     voice = Voice.to(hold.holder, hold.pool)
     title = voice.plain(words.TITLE)
     if hold.expires_at and not first:
-        about = voice.plain(words.INVOICE_UNTIL, time=hold.expires_at)
+        phrase = parties.INVOICE_UNTIL if is_party else words.INVOICE_UNTIL
+        about = voice.plain(phrase, count=hold.party, time=hold.expires_at)
     else:
-        about = voice.plain(words.INVOICE, duration=timedelta(seconds=hold.pool.hold_seconds))
+        phrase = parties.INVOICE if is_party else words.INVOICE
+        about = voice.plain(
+            phrase, count=hold.party, duration=timedelta(seconds=hold.pool.hold_seconds)
+        )
     return Message(
         chat_id=chat_id,
         kind=Message.Kind.INVOICE,
@@ -46,10 +53,11 @@ def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
 def order_of(payload: str) -> Order | None:
     """None for a payload that Dibs did not sign."""
     try:
-        pool_id, hold_id, buyer, stars = map(int, Signer(salt=SALT).unsign(payload).split(":"))
+        order = Signer(salt=SALT).unsign(payload)
     except BadSignature:
         return None
-    return Order(pool_id, hold_id, Holder.key_of(buyer), stars)
+    pool_id, hold_id, buyer, stars, *party = map(int, order.split(":"))
+    return Order(pool_id, hold_id, Holder.key_of(buyer), stars, *party)
 
 
 def is_another_bots(payload: str) -> bool:

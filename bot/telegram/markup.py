@@ -8,13 +8,15 @@ parser will not do: it reads the `&reg` of a link's `&region=` as a character.
 import html
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from pools.validators import link_flaw
 
 MAX_TEXT = 4096
 MAX_ENTITIES = 100
+# More would have their labels cut on a phone.
+NARROW_IN_A_ROW = 4
 
 ENTITY_TYPES = {
     "b": "bold",
@@ -56,6 +58,10 @@ class MarkupError(ValueError):
     pass
 
 
+class Narrow(dict[str, Any]):
+    """A button that shares its row with neighbours of its kind. Any other has a row to itself."""
+
+
 @dataclass
 class Text:
     text: str = ""
@@ -68,8 +74,16 @@ class Text:
         if self.entities:
             params["entities"] = self.entities
         if self.buttons:
-            params["reply_markup"] = {"inline_keyboard": [[button] for button in self.buttons]}
+            params["reply_markup"] = {"inline_keyboard": self.rows()}
         return params
+
+    def rows(self) -> list[list[dict[str, Any]]]:
+        rows = []
+        for kind, run in groupby(self.buttons, type):
+            buttons = [dict(button) for button in run]
+            width = NARROW_IN_A_ROW if kind is Narrow else 1
+            rows += [buttons[start : start + width] for start in range(0, len(buttons), width)]
+        return rows
 
 
 class _Span(NamedTuple):

@@ -147,3 +147,8 @@ class Claim(models.Model):
         """Changes whenever its holder must be told something new, and never comes back."""
         has_code = self.state == self.State.GRANTED and self.code_id
         return f"{self.state}:{self.code_id}" if has_code else str(self.state)
+
+    @property
+    def sized_standing(self) -> str:
+        """For a message that also says how many seats it has."""
+        return f"{self.standing}*{self.party}"

@@ -1,0 +1,29 @@
+"""Following a link to its pool, and carrying what it held on to a button."""
+
+from collections.abc import Iterable
+
+from bot.requests import Request
+from pools.links.payloads import JOINT, destinations
+from pools.models import Pool
+from pools.models.pools import MAX_PARTY
+
+MAX_BUTTON_DATA = 64
+
+
+def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
+    """By `Request.slug`, which may be any link's payload. Each request learns what it carried."""
+    named = [request for request in requests if request.slug]
+    found = destinations({request.slug for request in named})
+    for request in named:
+        if destination := found.get(request.slug):
+            request.source, request.token = destination.source, destination.token
+    return {payload: destination.pool for payload, destination in found.items()}
+
+
+def claim_data(pool: Pool, party: int | None = None, request: Request | None = None) -> str:
+    """For a button that claims by the link of `request`. A tag that does not fit is left out."""
+    size = f":{party}" if party and party <= MAX_PARTY else ""
+    if request and request.token:
+        return f"claim:{request.token}{size}"
+    tagged = f"claim:{pool.slug}{JOINT}{request.source}{size}" if request and request.source else ""
+    return tagged if 0 < len(tagged) <= MAX_BUTTON_DATA else f"claim:{pool.slug}{size}"
