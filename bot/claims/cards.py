@@ -6,6 +6,7 @@ from html import escape
 
 from bot.claims.links import claim_data
 from bot.claims.parties import with_seats
+from bot.door.cards import with_pass
 from bot.draws.cards import prize_offer
 from bot.draws.tickets import forfeit
 from bot.telegram.markup import Text
@@ -84,7 +85,7 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
     """A live claim with its code and buttons, for its holder's private chat alone."""
     voice, is_resized = Voice.to(claim.holder, claim.pool), occasion is Occasion.RESIZED
     card = _of_state(voice, claim, Occasion.LOOKED_UP if is_resized else occasion, place)
-    return with_seats(voice, card, claim, has_changed=is_resized)
+    return with_pass(voice, claim, with_seats(voice, card, claim, has_changed=is_resized))
 
 
 def _of_state(voice: Voice, claim: Claim, occasion: Occasion, place: int) -> Text:

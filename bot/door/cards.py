@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from bot.telegram.markup import Text
 from bot.words.texts import door
-from bot.words.values import Code, Html
+from bot.words.values import Code
 from bot.words.voice import Button, Voice
 from pools.door.passes import pass_of
 from pools.models import Claim
@@ -13,9 +14,12 @@ def pass_button(voice: Voice, claim: Claim) -> Button:
     return voice.button(door.PASS_BUTTON, f"pass:{claim.pk}")
 
 
-def pass_line(voice: Voice, claim: Claim) -> Html:
-    """Of a granted claim."""
-    return voice.line(door.PASS_LINE, door_pass=Code(pass_of(claim) or ""))
+def with_pass(voice: Voice, claim: Claim, card: Text) -> Text:
+    """Only an event's card shows it. In other pools it takes /pass."""
+    if not claim.pool.is_event or not (text := pass_of(claim)):
+        return card
+    card = voice.extended(card, voice.line(door.PASS_LINE, door_pass=Code(text)))
+    return Text(card.text, card.entities, [pass_button(voice, claim), *card.buttons])
 
 
 def pass_picture(voice: Voice, claim: Claim) -> dict[str, Any]:

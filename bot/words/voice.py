@@ -63,6 +63,14 @@ class Voice:
             text = markup.Text("\n\n".join(_parse(part.source).text for part in parts))
         return markup.Text(text.text, text.entities, list(buttons))
 
+    def extended(self, text: markup.Text, part: Html) -> markup.Text:
+        """The message with one more paragraph, if there is room for it."""
+        below, start = self.join([part]), units(text.text) + 2
+        if start + units(below.text) > markup.MAX_TEXT:
+            return text
+        moved = [entity | {"offset": entity["offset"] + start} for entity in below.entities]
+        return markup.Text(f"{text.text}\n\n{below.text}", [*text.entities, *moved], text.buttons)
+
     def is_pools_own(self, phrase: Phrase) -> bool:
         return bool(self.pool and overrides.own_words(phrase.name, self.language, self.pool.pk))
 

@@ -57,6 +57,12 @@ def redis(tmp_path):
         yield server
 
 
+def chromium():
+    # The shell is the same engine without a browser's windows and services, at half the cost.
+    shell = shutil.which("chromium-headless-shell")
+    return shell or require("chromium", "apt install chromium-headless-shell")
+
+
 @pytest.fixture
 def browser(monkeypatch):
     """Chromium, for one test.
@@ -66,12 +72,9 @@ def browser(monkeypatch):
     """
     from playwright.sync_api import sync_playwright
 
-    # The shell is the same engine without a browser's windows and services, at half the cost.
-    shell = shutil.which("chromium-headless-shell")
-    chromium = shell or require("chromium", "apt install chromium-headless-shell")
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(executable_path=chromium(), args=CHROMIUM_FLAGS)
         # Under a running loop Django opens separate connections, out of reach once it has ended.
         connections.close_all()
 
