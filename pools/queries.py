@@ -69,6 +69,15 @@ def add_events(events: Sequence[Event]) -> None:
     sql.insert_all(events)
 
 
+def codes_valued(values: Sequence[str]) -> list[Code]:
+    """Of any pool, those of an import under way too."""
+    return sql.select_each(Code, "value", values)
+
+
+def delete_codes(ids: Sequence[int]) -> None:
+    sql.delete(Code, ids)
+
+
 def add_stock(pool_id: int, values: Sequence[str], import_id: int | None = None) -> None:
     rows = [(pool_id, value, import_id) for value in values]
     sql.insert(Code, ["pool_id", "value", "import_id"], rows)

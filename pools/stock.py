@@ -81,14 +81,12 @@ def refuse_unless_it_takes_codes(pool: Pool) -> None:
 
 def sift(pool: Pool, codes: Sequence[str]) -> tuple[list[str], int]:
     """The codes that are new to this pool, and how many of those another pool has."""
-    known = list(
-        Code.with_incoming.filter(value__in=codes).values_list("value", "pool", "import_id")
-    )
-    here = {value: import_id for value, pool_id, import_id in known if pool_id == pool.pk}
+    known = queries.codes_valued(codes)
+    here = {code.value: code.import_id for code in known if code.pool_id == pool.pk}
     # That import may yet be undone, so its codes can be neither added nor called duplicates.
     if pool.actions.running().filter(pk__in=set(here.values()) - {None}).exists():
         raise Refused(f"An import of some of these codes into {pool.slug} is under way.")
-    elsewhere = {value for value, _, _ in known} - here.keys()
+    elsewhere = {code.value for code in known} - here.keys()
     return [value for value in codes if value not in here], len(elsewhere)
 
 
@@ -111,11 +109,13 @@ def withdraw_unused(pool: Pool, actor: str) -> int:
     """Remove the codes that nobody has or is about to get, and return how many."""
     with open_books(pool.pk, actor) as books:
         spare = list(spare_codes(books).values_list("pk", flat=True))
-        for start in range(0, len(spare), CHUNK):
-            chunk = Code.objects.filter(pk__in=spare[start : start + CHUNK])
-            # The ledger names a code that was restocked, so its row stays.
-            chunk.filter(events__isnull=False).update(state=Code.State.RETIRED)
-            chunk.filter(state=Code.State.STOCK).delete()
+        # The ledger names a code that was restocked, so its row stays.
+        named = set(books.pool.events.exclude(code=None).values_list("code", flat=True))
+        staying = [pk for pk in spare if pk in named]
+        for start in range(0, len(staying), CHUNK):
+            chunk = Code.objects.filter(pk__in=staying[start : start + CHUNK])
+            chunk.update(state=Code.State.RETIRED)
+        queries.delete_codes([pk for pk in spare if pk not in named])
         if spare:
             books.resize(-len(spare), "codes withdrawn")
         Pool.objects.filter(pk=pool.pk).update(stock_in_doubt=False)

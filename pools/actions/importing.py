@@ -64,7 +64,7 @@ def _undo(action: LongAction) -> bool:
         pool=action.pool_id, state=Code.State.STOCK, import_id=action.pk
     )
     ids = list(stored.order_by("-pk").values_list("pk", flat=True)[:CODES_A_STEP])
-    Code.with_incoming.filter(pk__in=ids).only("pk").delete()
+    queries.delete_codes(ids)
     action.tally, action.done = {}, 0
     return len(ids) < CODES_A_STEP
 

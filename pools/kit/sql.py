@@ -123,6 +123,29 @@ def select_in(model: type[M], column: str, ids: Collection[int], also: str = "")
     return select(model, f"{column} IN ({_numbers(ids)}) {also}")
 
 
+def select_each(model: type[M], column: str, texts: Sequence[str]) -> list[M]:
+    """One look in the column's index for each of these different texts.
+
+    Given a long list and no statistics, PostgreSQL expects it to match most of the table, and reads
+    all of that. `OFFSET 0` keeps it from making one join of the lookups.
+    """
+    if _on_postgresql():
+        lookup = f"SELECT id FROM {model._meta.db_table} WHERE {column} = wanted OFFSET 0"
+        ids = f"SELECT found.id FROM json_array_elements_text(%s) wanted, LATERAL ({lookup}) found"
+        condition = f"id = ANY(ARRAY({ids}))"
+    else:
+        condition = f"{column} IN (SELECT value FROM json_each(%s))"
+    return select(model, condition, msgspec.json.encode(texts).decode())
+
+
+def delete(model: type[models.Model], ids: Sequence[int]) -> None:
+    """The database guards what refers to these rows. The ORM would load each of them to do so."""
+    with _cursor() as cursor:
+        for start in range(0, len(ids), CHUNK):
+            listed = _numbers(ids[start : start + CHUNK])
+            cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({listed})")
+
+
 @lru_cache
 def written_columns(model: type[models.Model]) -> list[str]:
     """All but the id that the database draws."""

@@ -128,6 +128,23 @@ def overdue_claims(pool_id, now):
     return Claim.objects.filter(pool=pool_id, state__in=Claim.TIMED, expires_at__lte=now)
 
 
+def stocked():
+    """Over a chunk of codes, two of them with one text."""
+    values = [(B, AWKWARD), (A, AWKWARD), *((A, f"{number:04}") for number in range(1001))]
+    Code.objects.bulk_create(Code(pool_id=pool, value=value) for pool, value in values)
+    return list(Code.objects.order_by("-pk").values_list("pk", flat=True)[: len(values)])
+
+
+@twin(lambda: stocked() and [[AWKWARD, "0007", "7", "absent"]])
+def codes_valued(values):
+    return Code.with_incoming.filter(value__in=values)
+
+
+@twin(lambda: [stocked()[1:]])
+def delete_codes(ids):
+    Code.with_incoming.filter(pk__in=ids).delete()
+
+
 @twin(lambda: [A, [AWKWARD, *(f"{number:04}" for number in range(1001))]])
 def add_stock(pool_id, values):
     Code.objects.bulk_create(Code(pool_id=pool_id, value=value) for value in values)

@@ -12,6 +12,21 @@ def test_the_bot_answers_with_the_saved_texts(ann, dibs, telegram):
         assert [m["text"] for m in dibs.say(telegram.person(7), "/terms")] == [terms]
 
 
+def test_privacy_is_the_operators_text_in_the_readers_language(ann, dibs, telegram):
+    people = [telegram.person(n, language_code=tag) for n, tag in enumerate(("de", "es", "en"), 7)]
+
+    def answers():
+        return [dibs.say(person, "/privacy")[0]["text"] for person in people]
+
+    assert [text.split()[:2] for text in answers()] == [
+        ["Ich", "speichere"],
+        ["Guardo", "tu"],
+        ["I", "store"],
+    ]
+    submit(ann, TEXTS, privacy="We keep <little> & tell nobody", privacy_de="Wir speichern wenig")
+    assert answers() == ["Wir speichern wenig", *["We keep <little> & tell nobody"] * 2]
+
+
 def test_a_stale_form_undoes_no_text_and_shows_a_conflict(ann):
     stale = fields(ann, TEXTS)
     submit(ann, TEXTS, terms="Theirs")
