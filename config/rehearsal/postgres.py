@@ -83,6 +83,11 @@ class Postgres(Databases):
         self._data = self._folder / "data"
         self._server: Process | None = None
 
+    @property
+    def pid(self) -> int:
+        assert self._server
+        return self._server.pid
+
     def __enter__(self) -> Self:
         try:
             self.start()

@@ -11,6 +11,8 @@ from tests.benchmarks.rig import open_rig
 BENCHMARKS = {
     "drop": intake.a_drop,
     "wins": intake.everybody_wins,
+    "lean": intake.beside_the_lean_peer,
+    "presses": intake.presses,
     "languages": intake.in_every_language,
     "beside": checkouts.beside_another_checkout,
     "channel": intake.channel,

@@ -1,25 +1,16 @@
 """The bot that Dibs is measured against: aiogram, asyncpg and uvloop.
 
 It makes Dibs's writes for `/start SLUG` in Dibs's tables, in one transaction before its 200, with
-prepared statements and as few round trips as they allow. Run it twice on one port for two
-processes.
+prepared statements and as few round trips as they allow.
 """
 
 import json
-import os
-import sys
 
-import asyncpg
-import uvloop
 from aiogram import Bot, Dispatcher
-from aiogram.client.session.aiohttp import AiohttpSession
-from aiogram.client.telegram import TelegramAPIServer
 from aiogram.filters import CommandObject, CommandStart
 from aiogram.types import Message, Update
-from aiogram.webhook.aiohttp_server import SimpleRequestHandler
-from aiohttp import web
 
-CONNECTIONS = int(os.environ.get("BASELINE_CONNECTIONS", 8))
+from tests.benchmarks.peers import serve
 
 ARRIVE = """
 WITH seen AS (
@@ -114,37 +105,5 @@ async def claim(message: Message, command: CommandObject, event_update: Update, 
         await connection.execute(REFUSE, user.id, json.dumps(reply), row["seen"], outcome)
 
 
-async def application():
-    async def keep_session_as_it_is(connection):
-        """asyncpg's default spends a round trip on a reset that nothing here needs."""
-
-    dispatcher["db"] = await asyncpg.create_pool(
-        os.environ["DATABASE_URL"],
-        min_size=CONNECTIONS,
-        max_size=CONNECTIONS,
-        reset=keep_session_as_it_is,
-    )
-    session = AiohttpSession(api=TelegramAPIServer.from_base(os.environ["TELEGRAM_API_URL"]))
-    bot = Bot(os.environ["TELEGRAM_BOT_TOKEN"], session)
-
-    class Handler(SimpleRequestHandler):
-        def _build_response_writer(self, bot, result):
-            """The default builds a multipart body even when there is nothing to say."""
-            return b"{}"
-
-    app = web.Application()
-    secret = os.environ["TELEGRAM_WEBHOOK_SECRET"]
-    handler = Handler(dispatcher, bot, handle_in_background=False, secret_token=secret)
-    handler.register(app, path="/telegram/webhook/")
-    return app
-
-
 if __name__ == "__main__":
-    web.run_app(
-        application(),
-        host="127.0.0.1",
-        port=int(sys.argv[1]),
-        reuse_port=True,
-        access_log=None,
-        loop=uvloop.new_event_loop(),
-    )
+    serve(dispatcher)

@@ -7,22 +7,25 @@ from statistics import median
 
 from bot.sandbox import Sandbox
 from config.environment import LANGUAGES
-from tests.benchmarks import history
-from tests.benchmarks.rig import expect, peak_megabytes, start_baseline
-from tests.support.load import channel_press, command, deliver
+from tests.benchmarks import history, lean
+from tests.benchmarks.rig import cpu_seconds, expect, peak_megabytes, start_module
+from tests.support.load import CHANNEL, channel_press, command, deliver
 
 WARM_UP = 500
 MILLION = 1_000_000
 WORKERS = 2
 
 
-def crowd(people, slug, duplicates=0.0, first=1, languages=("en",)):
+def crowd(people, slug, duplicates=0.0, first=1, languages=("en",), presses=False):
     """A duplicate follows its original closely, so the two are often in flight together."""
     dice = random.Random(people)
     keyed = []
     for person in range(first, first + people):
-        update = command(person, person, f"/start {slug}")
-        update["message"]["from"]["language_code"] = languages[person % len(languages)]
+        if presses:
+            update = channel_press(person, person, slug)
+        else:
+            update = command(person, person, f"/start {slug}")
+            update["message"]["from"]["language_code"] = languages[person % len(languages)]
         keyed.append((person, update))
         if dice.random() < duplicates:
             keyed.append((person + dice.randrange(200), update))
@@ -30,37 +33,72 @@ def crowd(people, slug, duplicates=0.0, first=1, languages=("en",)):
 
 
 def drop(
-    rig, people, slots, connections, *, baseline=False, meanwhile=None, languages=("en",), **where
+    rig,
+    people,
+    slots,
+    connections,
+    *,
+    peer=None,
+    presses=False,
+    gated=False,
+    meanwhile=None,
+    languages=("en",),
+    **where,
 ):
-    """One run on a fresh database, with its rows checked."""
+    """One run on a fresh database, with its rows checked. `peer` runs in place of Dibs."""
     with rig.deployment(**where) as deployment:
-        deployment.run("createpool", "warm", "--capacity", WARM_UP // 2, check=True)
-        deployment.run("createpool", "keys", "--capacity", slots, check=True)
-        server = None if baseline else deployment.serve(1 if where.get("sqlite") else WORKERS)
-        port = server.port if server else start_baseline(deployment)
+        if presses:
+            deployment.env["TELEGRAM_API_URL"] = (
+                f"http://127.0.0.1:{start_module(deployment, 'members')}"
+            )
+        for slug, capacity in (("warm", WARM_UP // 2), ("keys", slots)):
+            if peer == "lean":
+                lean.add_pool(deployment, slug, capacity, CHANNEL if gated else None)
+            else:
+                gate = [f"--require-chat={CHANNEL}"] if gated else []
+                deployment.run("createpool", slug, "--capacity", capacity, *gate, check=True)
+        others = len(deployment.processes)
+        server = None if peer else deployment.serve(1 if where.get("sqlite") else WORKERS)
+        port = server.port if server else start_module(deployment, peer, WORKERS)
+        measured = [rig.postgres.pid, *(each.pid for each in deployment.processes[others:])]
         post = partial(deliver, port, deployment.webhook_secret, connections=connections)
-        post(crowd(WARM_UP, "warm", first=50_000_000, languages=languages))
-        updates = crowd(people, "keys", 0.1 if slots < people else 0.0, languages=languages)
+        gather = partial(crowd, languages=languages, presses=presses)
+        post(gather(WARM_UP, "warm", first=50_000_000))
+        updates = gather(people, "keys", 0.1 if slots < people else 0.0)
         beside = meanwhile and meanwhile(deployment)
+        cpu_before = cpu_seconds(*measured)
         load = post(updates)
+        load.cpu = (cpu_seconds(*measured) - cpu_before) / len(updates)
         load.megabytes = server and peak_megabytes(server)
         if beside:
             expect("Still running beside the drop", beside.running, True)
         expect("Statuses", set(load.statuses), {200})
-        _check_rows(deployment, people, slots, len(updates))
-        if not baseline:
+        if presses:
+            answers = {
+                update["update_id"]: body for update, body in zip(updates, load.bodies, strict=True)
+            }
+            expect("Links", sum(b"?start=keys" in body for body in answers.values()), slots)
+            expect(
+                "Refusals", sum(b"Sold out" in body for body in answers.values()), people - slots
+            )
+        if peer == "lean":
+            lean.check_rows(deployment, people, slots, 0 if presses else people)
+        else:
+            _check_rows(deployment, people, slots, len(updates), 0 if presses else people)
+        if not peer:
             _check_languages(deployment, people, len(languages))
     return load
 
 
-def _check_rows(deployment, people, slots, deliveries):
+def _check_rows(deployment, people, slots, deliveries, writers):
     keys = "(SELECT id FROM pools_pool WHERE slug = 'keys')"
+    theirs = f"BETWEEN 1 AND {people}"
     counts = {
-        f"sum(redeliveries + 1) FROM bot_seenupdate WHERE update_id <= {people}": deliveries,
+        f"sum(redeliveries + 1) FROM bot_seenupdate WHERE update_id {theirs}": deliveries,
         "count(*) FROM bot_seenupdate WHERE outcome IN ('keys: granted', 'keys: sold_out')": people,
-        f"count(*) FROM bot_message WHERE chat_id <= {people}": people,
-        f"count(*) FROM bot_contact WHERE chat_id <= {people}": people,
-        f"count(*) FROM bot_commandmark WHERE pool_id = {keys}": people,
+        f"count(*) FROM bot_message WHERE chat_id {theirs}": writers,
+        f"count(*) FROM bot_contact WHERE chat_id {theirs}": writers,
+        f"count(*) FROM bot_commandmark WHERE pool_id = {keys}": writers,
         f"count(*) FROM pools_claim WHERE pool_id = {keys}": slots,
     }
     for query, wanted in counts.items():
@@ -90,6 +128,7 @@ def alternate(title, rounds, **sides):
         rates = sorted(load.rate for load in runs)
         print(
             f"  {name}: {median(rates):,.0f} updates/s ({rates[0]:,.0f} to {rates[-1]:,.0f}), "
+            f"{median(load.cpu for load in runs) * 1000:.2f} ms of CPU each, "
             f"p99 {median(load.p99 for load in runs) * 1000:.0f} ms, "
             f"slowest {max(max(load.latencies) for load in runs) * 1000:.0f} ms"
         )
@@ -98,19 +137,28 @@ def alternate(title, rounds, **sides):
     print(f"  ratio: rate {rate:.2f}, p99 {p99:.2f}")
 
 
-def _beside_baseline(rig, rounds, title, people, slots):
-    for connections in (40, 100):
-        run = partial(drop, rig, people, slots, connections)
-        title_here = f"{title}, {connections} connections"
-        alternate(title_here, rounds, dibs=run, baseline=partial(run, baseline=True))
+def _beside(peer, rig, rounds, title, people, slots, connections=(40, 100), **kind):
+    for count in connections:
+        run = partial(drop, rig, people, slots, count, **kind)
+        sides = {"dibs": run, peer: partial(run, peer=peer)}
+        alternate(f"{title}, {count} connections", rounds, **sides)
 
 
 def a_drop(rig, rounds):
-    _beside_baseline(rig, rounds, "20,000 people, 1,000 slots, 10% duplicates", 20_000, 1_000)
+    _beside("baseline", rig, rounds, "20,000 people, 1,000 slots, 10% duplicates", 20_000, 1_000)
+
+
+def beside_the_lean_peer(rig, rounds):
+    _beside("lean", rig, rounds, "The drop", 20_000, 1_000, [100])
 
 
 def everybody_wins(rig, rounds):
-    _beside_baseline(rig, rounds, "5,000 people, 5,000 slots", 5_000, 5_000)
+    _beside("lean", rig, rounds, "5,000 people, 5,000 slots", 5_000, 5_000, [40])
+
+
+def presses(rig, rounds):
+    for title, gated in (("The drop by presses", False), ("The same, with a gate", True)):
+        _beside("lean", rig, rounds, title, 20_000, 1_000, [100], presses=True, gated=gated)
 
 
 def in_every_language(rig, rounds, people=20_000):

@@ -1,13 +1,14 @@
 """Scratch deployments at full durability, and reading what they cost."""
 
+import os
 import shutil
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from config.rehearsal.deployment import Deployment
+from config.rehearsal.deployment import PACKAGE_ROOT, Deployment
 from config.rehearsal.postgres import Postgres
 from config.rehearsal.processes import Process, free_port
 
@@ -47,26 +48,39 @@ def open_rig():
         yield Rig(Path(folder), pg)
 
 
-def start_baseline(deployment):
-    """Two processes on one port, which is returned."""
+def start_module(deployment, name, copies=1):
+    """A server of this folder, in so many processes on one port, which is returned."""
     port = free_port()
-    command = [sys.executable, "-m", "tests.benchmarks.baseline", str(port)]
-    for number in range(2):
-        log = deployment.folder / f"baseline-{number}.log"
-        deployment.processes.append(
-            Process(command, log=log, env=deployment.env, cwd=deployment.folder)
-        )
-    for process in deployment.processes[-2:]:
+    command = [sys.executable, "-m", f"tests.benchmarks.{name}", str(port)]
+    env = {**deployment.env, "PYTHONPATH": str(PACKAGE_ROOT)}
+    for number in range(copies):
+        log = deployment.folder / f"{name}-{number}.log"
+        deployment.processes.append(Process(command, log=log, env=env, cwd=deployment.folder))
+    for process in deployment.processes[-copies:]:
         process.wait_output("Running on")
     return port
 
 
+def _family(pid):
+    """A process and its children. Linux only."""
+    children = Path(f"/proc/{pid}/task").glob("*/children")
+    return [pid, *(child for path in children for child in path.read_text().split())]
+
+
 def peak_megabytes(process):
-    """The largest peak resident size among a process and its children. Linux only."""
-    children = Path(f"/proc/{process.pid}/task").glob("*/children")
-    pids = [process.pid, *(pid for path in children for pid in path.read_text().split())]
-    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids)
+    """The largest peak resident size among a process and its children."""
+    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in _family(process.pid))
     return max(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024
+
+
+def cpu_seconds(*pids):
+    """Of these processes and their children, living or ended."""
+    ticks = 0
+    for pid in (member for each in pids for member in _family(each)):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+            ticks += sum(map(int, fields[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def expect(what, found, wanted):
