@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from bot.inbox.webhook import webhook
 from bot.public.views import draw_page, draw_proof
+from bot.subscribers.api import Subscribers
 from config.monitoring.health import healthz
 from config.monitoring.metrics import metrics
 
@@ -13,6 +14,7 @@ urlpatterns = [
     path("metrics", metrics, name="metrics"),
     path("draws/<slug:slug>/", draw_page, name="draw"),
     path("draws/<slug:slug>/proof.json", draw_proof, name="draw-proof"),
+    path("api/v1/subscribers/", Subscribers.as_view()),
     path("api/", include("pools.api.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -3,6 +3,7 @@
 from bot.admin import (
     broadcasts,
     chores,
+    forwards,
     people,
     pools,
     posts,
@@ -15,6 +16,7 @@ from bot.admin import (
 __all__ = [
     "broadcasts",
     "chores",
+    "forwards",
     "people",
     "pools",
     "posts",

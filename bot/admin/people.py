@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from bot.admin.masking import visible_text
 from bot.admin.sendqueue import MessageAdmin
+from bot.admin.subscribers import ImportsSubscribers
 from bot.models import Message, Pace, SeenUpdate
 from bot.telegram.updates import parse_update
 from pools.admin.display import page_of
@@ -40,7 +41,7 @@ def reachability(holder: Holder) -> str:
 
 
 @admin.register(Holder)
-class TelegramHolderAdmin(HolderAdmin):
+class TelegramHolderAdmin(ImportsSubscribers, HolderAdmin):
     change_form_template = "admin/pools/holder/telegram.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Holder]:

@@ -7,6 +7,7 @@ from django.utils.html import format_html
 from msgspec import DecodeError, json
 
 from bot.admin.chats import ids_meant_by, person_link
+from bot.beside.ownership import HANDED_ON
 from bot.inbox import failed
 from bot.models import SeenUpdate
 from bot.telegram.updates import KINDS
@@ -100,10 +101,7 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
 
     @admin.display(description="payload")
     def content(self, seen: SeenUpdate) -> str:
-        try:
-            return _listing(json.format(seen.payload))
-        except DecodeError:
-            return _listing(seen.payload or "Erased.")
+        return payload_listing(seen.payload)
 
     @admin.display(description="payload")
     def withheld(self, seen: SeenUpdate) -> str:
@@ -115,9 +113,11 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
             raise Refused(NOT_FAILED)
         if not failed.run_again(seen):
             raise Refused("It did not go through this time either. Its page has the error.")
+        seen.refresh_from_db()
+        if seen.outcome == HANDED_ON:
+            return "It is for the other bot: see Forwarded updates."
         if seen.kind not in failed.ANSWERED_ON_THE_SPOT:
             return "It went through."
-        seen.refresh_from_db()
         done = "It went through, too late for a pop-up"
         if seen.kind == "pre_checkout_query":
             done = "A checkout cannot be approved late, and nothing was charged"
@@ -134,6 +134,13 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
         if not failed.dismiss(seen, actor_of(request)):
             raise Refused(NOT_FAILED)
         return "It was dismissed."
+
+
+def payload_listing(payload: str) -> str:
+    try:
+        return _listing(json.format(payload))
+    except DecodeError:
+        return _listing(payload or "Erased.")
 
 
 def _listing(text: str) -> str:

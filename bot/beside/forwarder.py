@@ -49,6 +49,7 @@ class Forwarder:
         room = self._room(len(self._trips) - checkouts)
         for row in queue.lease(room, MAX_IN_FLIGHT - checkouts):
             self._trips.append(_Trip(row, _waking(wire.hand_over(bytes(row.body)))))
+            self._next_probe = time.monotonic() + PROBE_SECONDS
 
     def settle_ended(self) -> None:
         """If the database is away this raises, and what has ended is kept for the next step."""
@@ -82,10 +83,7 @@ class Forwarder:
         room = MAX_IN_FLIGHT - taken
         if self._down_in_a_row < OUTAGE_AFTER:
             return room
-        if time.monotonic() < self._next_probe:
-            return 0
-        self._next_probe = time.monotonic() + PROBE_SECONDS
-        return min(room, 1)
+        return min(room, 1) if time.monotonic() >= self._next_probe else 0
 
     def _call(self, trip: _Trip, not_before: float = 0.0) -> None:
         call = trip.handover.result().call

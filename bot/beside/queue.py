@@ -155,11 +155,10 @@ def erase(ids: Sequence[int]) -> None:
     drop(Forward.objects.filter(pk__in=ids, is_payment=False), ERASED)
 
 
-def doubt_all() -> int:
-    """After a restore. Returns how many an operator has to decide about."""
+def doubt_all() -> None:
+    """After a restore, an operator decides which the other bot gets."""
     _end(_waiting().filter(kind__in=QUERIES), State.EXPIRED)
     _waiting().update(state=State.SET_ASIDE, error=RESTORED, settled_at=timezone.now())
-    return Forward.objects.filter(state=State.SET_ASIDE, error=RESTORED).count()
 
 
 def _end(rows: QuerySet[Forward], state: str, **also: str) -> int:

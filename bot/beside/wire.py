@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
-from types import SimpleNamespace
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
@@ -68,7 +67,6 @@ async def _post(body: bytes, timeout: float, session: aiohttp.ClientSession) -> 
             headers=headers,
             timeout=aiohttp.ClientTimeout(total=timeout, connect=CONNECT_TIMEOUT),
             allow_redirects=False,
-            trace_request_ctx=SimpleNamespace(),
         ) as reply:
             return await _judge(reply)
     except Exception as error:

@@ -99,7 +99,8 @@ def _body(params: dict[str, Any]) -> dict[str, Any]:
 
 async def _note_leaving(_session: object, trace: SimpleNamespace, _headers: object) -> None:
     """aiohttp calls this once it has a connection or tunnel, before it writes the first byte."""
-    request = trace.trace_request_ctx
+    if not (request := trace.trace_request_ctx):
+        return  # It is not for Telegram.
     if request.when_connected:
         await request.when_connected()
     request.has_left = True

@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from bot.beside import queue as forwards
 from bot.models import Attempt, Broadcast, Message, Post
 from bot.outbox import broadcasts, pacing
 from pools.actions import running
@@ -30,6 +31,7 @@ def freeze() -> list[Post]:
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.RUNNING):
         broadcasts.pause(broadcast)
     doubt_messages()
+    forwards.doubt_all()
     pending = Post.objects.filter(waits_for_opening=True)
     posts = list(pending.select_related("pool").order_by("pk"))
     pending.update(waits_for_opening=False)

@@ -27,6 +27,7 @@ from config.deployment import agreement, backups, dumping
 from config.deployment.running import require_migrations
 from config.monitoring.beacon import keys_awaited, require_beacon
 from config.monitoring.figures import read_figures
+from config.monitoring.otherbot import check_other_bot
 from config.monitoring.warnings import RECENT_WEBHOOK_ERROR
 from pools.draws import quicknet
 from pools.errors import Refused
@@ -275,6 +276,7 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "proxy": (_proxy, ()),
     "token": (_token, ("proxy",)),
     "webhook": (_webhook, ("proxy", "token")),
+    "forward": (check_other_bot, ("database", "migrations")),
     "channels": (_channels, ("database", "migrations", "proxy", "token")),
     "privacy": (_privacy, ("database", "migrations", "proxy", "token", "channels")),
     "beacon": (_beacon, ("database", "migrations")),

@@ -117,26 +117,27 @@ class ImportForm(forms.Form):
 
 
 def set_aside(pool: Pool, codes: list[str]) -> str:
-    return _store(f"codes:{pool.pk}", codes)
+    return keep(f"codes:{pool.pk}", codes)
 
 
 def take_back(pool: Pool, ticket: str) -> list[str]:
     """Call it in the transaction that starts the import, so that a failure keeps them."""
-    if codes := _take(f"codes:{pool.pk}", ticket):
+    if codes := take_kept(f"codes:{pool.pk}", ticket):
         return codes
     raise Refused("That preview has expired or has been imported already.")
 
 
 def _keep_file(name: str, content: bytes) -> str:
-    return _store("file", [name, b64encode(content).decode()])
+    return keep("file", [name, b64encode(content).decode()])
 
 
 def _take_file(ticket: str) -> UploadedFile | None:
-    kept = _take("file", ticket)
+    kept = take_kept("file", ticket)
     return SimpleUploadedFile(kept[0], b64decode(kept[1])) if kept else None
 
 
-def _store(name: str, texts: list[str]) -> str:
+def keep(name: str, texts: list[Any]) -> str:
+    """Returns the ticket with which to take them back, once."""
     SessionStore.clear_expired()
     store = SessionStore()
     store[name] = texts
@@ -145,9 +146,9 @@ def _store(name: str, texts: list[str]) -> str:
     return str(store.session_key)
 
 
-def _take(name: str, ticket: str) -> list[str] | None:
+def take_kept(name: str, ticket: str) -> list[Any] | None:
     store = SessionStore(ticket if ticket.isalnum() else None)
-    texts: list[str] | None = store.get(name)
+    texts: list[Any] | None = store.get(name)
     if texts:
         store.delete()
     return texts

@@ -85,7 +85,7 @@ class Sheet(WorkSheetParser):
         if value is None or (isinstance(value, str) and not (value := tidy(value))):
             return ""
         if cell["data_type"] in ("b", "e"):
-            return Damaged(NOT_TEXT)
+            return Damaged(NOT_TEXT, bool(value) if cell["data_type"] == "b" else None)
         number_format, is_struck = self.style(cell["style_id"] or 0)
         if is_struck:
             return Damaged(STRUCK)

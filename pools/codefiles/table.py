@@ -51,6 +51,8 @@ class Damaged:
     """A workbook's cell that does not hold what was typed into it, or is crossed out."""
 
     reason: str
+    # TRUE or FALSE, for a column that is meant to hold them.
+    truth: bool | None = None
 
 
 Cell = str | Damaged

@@ -8,9 +8,11 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from bot.models import Chore, Message, SeenUpdate, SupportTexts
+from bot.beside import queue as forwards
+from bot.models import Chore, Forward, Message, SeenUpdate, SupportTexts
 from bot.outbox import broadcasts, posts
 from bot.sandbox import Cut
+from bot.telegram.updates import parse_update
 from bot.words import overrides, rewording
 from bot.words.texts import cards
 from pools.api import keys
@@ -51,6 +53,8 @@ def used(dibs, telegram):
     broadcasts.start(broadcasts.save_draft("running", text, "command"))
     dibs.sweep()
     keys.issue(ApiKey(name=MARKUP))
+    forwards.add([(parse_update(pasted.get().payload.encode()), timezone.now())])
+    Forward.objects.update(state="set_aside", error=MARKUP, settled_at=timezone.now())
     Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)
     SupportTexts(pk=1, terms=MARKUP, translations={"de": {"terms": MARKUP}}).save()
     rewording.reword(cards.WON, "de", pool, {"other": MARKUP.replace("<", "&lt;")}, "command")

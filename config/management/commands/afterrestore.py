@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db.models import Count, Max
 
-from bot.models import Broadcast, Post
+from bot.models import Broadcast, Forward, Post
 from config.deployment import restoring
 from config.deployment.running import require_migrations
 from pools.draws import restoring as draws
@@ -44,6 +44,11 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
     paused = resumable.order_by("pk").values_list("slug", flat=True)
     yield f"Sending is paused. Paused pools: {', '.join(paused) or 'none'}."
     yield f"Messages marked unknown: {unknown:,}. Refunds and edits stay queued."
+    if aside := Forward.objects.filter(state=Forward.State.SET_ASIDE).count():
+        yield (
+            f"Updates set aside for the other bot: {aside:,}. It may have had them since. "
+            "Try them again or drop them, under Forwarded updates."
+        )
     stock = Code.objects.filter(state=Code.State.STOCK).values_list("pool__slug")
     for slug, count in stock.annotate(Count("pk")).order_by("pool__slug"):
         yield (

@@ -43,6 +43,7 @@ def _payments(figures: Figures) -> Iterator[Concern]:
             "foreign_charges",
             f"{counted(number, 'charge')} that Dibs did not invoice",
             "Another program may be selling with this token. Dibs gave no slot and made no refund. "
+            "If it is a bot of yours, set DIBS_FORWARD_URL. "
             "This warning ends a day after the last such charge.",
             Payment,
             {"state__exact": Payment.State.FOREIGN},

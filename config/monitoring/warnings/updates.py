@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.urls import reverse
 
+from bot.beside.kinds import kinds_to_ask
 from bot.inbox import reception
 from bot.models import SeenUpdate
-from bot.telegram.updates import KINDS
 from config.monitoring.figures import Figures
 from config.monitoring.warnings.concern import Concern, Rank, counted, finder
 
@@ -21,6 +22,7 @@ BACKLOG_WINDOW = timedelta(minutes=1)
 SMALL_BACKLOG = 20
 
 IF_A_STRANGER = "If it is not yours, revoke the token with @BotFather."
+IF_THE_OTHER_BOT = " If it is your other bot's, stop that from registering its webhook."
 WHAT_WAITS = "Telegram keeps messages for 24 hours, and presses for 150 seconds."
 
 
@@ -47,7 +49,7 @@ def _way_in(figures: Figures) -> Iterator[Concern]:
         )
     # Telegram does not say who polls, and asking by a poll of our own would cut that program off.
     # But it keeps the kinds of update that were last asked for, and Dibs always asks for its own.
-    elif set(figures.profile.webhook.get("allowed_updates", ())) != set(KINDS):
+    elif not _are_our_kinds(figures.profile.webhook):
         yield Concern(
             "other_poller",
             "Another program has deleted the webhook, and polls with the bot's token",
@@ -63,6 +65,10 @@ def _way_in(figures: Figures) -> Iterator[Concern]:
             f"token: stop that first. {IF_A_STRANGER}",
             SeenUpdate,
         )
+
+
+def _are_our_kinds(webhook: dict[str, Any]) -> bool:
+    return set(webhook.get("allowed_updates", ())) == set(kinds_to_ask(webhook))
 
 
 def _how_to_listen() -> str:
@@ -87,7 +93,8 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
             # The host alone: other programs put their secret in the path.
             f"Telegram sends the bot's updates elsewhere, to {urlsplit(webhook.url).hostname}",
             "Run `dibs setwebhook` to take them back, or `dibs setwebhook --delete` to poll. "
-            "If that address is not yours, revoke the token first.",
+            "If that address is not yours, revoke the token first."
+            + (IF_THE_OTHER_BOT if settings.DIBS_FORWARD_URL else ""),
             SeenUpdate,
         )
     if webhook.last_error_at and figures.now - webhook.last_error_at < RECENT_WEBHOOK_ERROR:

@@ -1,0 +1,1 @@
+"""Taking over the people who started the bot before Dibs had it."""
