@@ -39,6 +39,8 @@ _ID = re.compile(
 )
 _NO_FRACTION = re.compile(r"[.,]0{1,2}$")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+?\d+")
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
+_RULE = re.compile(r"[-=+:`~_*]*")
 _USERNAME = re.compile(r"(?:@|(?:https?://)?t\.me/)?([A-Za-z][A-Za-z0-9_]{1,63})")
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z]{2,4})?")
 
@@ -77,17 +79,18 @@ def read_subscribers(
     wanted = Wanted("ids", lambda cell: any(_plain(cell) in names for names in id_names))
     options = {"filename": filename, "encoding": encoding}
     table = read_table(data, wanted, sheet=sheet, hidden=hidden, **options)
-    if not table.rows:
+    rows = [row for row in table.rows if not _is_a_rule(row)]
+    if not rows:
         raise CodeFileError("The file holds no ids.")
-    layout = _find_layout(table.rows, id_names, asked)
+    layout = _find_layout(rows, id_names, asked)
     found = SubscriberFile(notes=[*table.notes, _describe(layout)])
-    start = table.rows.index(layout.header) + 1 if layout.header else 0
+    start = rows.index(layout.header) + 1 if layout.header else 0
     if start > 1:
-        above = in_ranges(row.line for row in table.rows[: start - 1])
+        above = in_ranges(row.line for row in rows[: start - 1])
         found.notes.append(f"Skipped the lines above the header: {above}.")
-    for row in table.rows[start:]:
+    for row in rows[start:]:
         try:
-            found.people.append(_person_in(row, layout))
+            found.people.append(_person_in(row, layout, may_shift=table.delimited))
         except ValueError as reason:
             found.rejected.append(Rejected(row.line, str(reason)))
     if not found.people:
@@ -141,6 +144,11 @@ def _possible_headers(head: list[Row], known: set[str]) -> list[Row]:
     return found
 
 
+def _is_a_rule(row: Row) -> bool:
+    """As under the header of a table that was copied from a terminal or a chat."""
+    return all(isinstance(cell, str) and _RULE.fullmatch(cell) for cell in row.cells)
+
+
 def _has_a_number(row: Row) -> bool:
     return any(_ID.fullmatch(_NO_FRACTION.sub("", _text(cell))) for cell in row.cells)
 
@@ -156,16 +164,16 @@ def _describe(layout: _Layout) -> str:
     return f"Read the ids from column {ids}.{left_out}"
 
 
-def _person_in(row: Row, layout: _Layout) -> Subscriber:
+def _person_in(row: Row, layout: _Layout, *, may_shift: bool) -> Subscriber:
     user_id = _id_in(row.cell(layout.id_column))
-    if layout.header and max(row.filled_columns()) >= len(layout.header.cells):
+    if may_shift and layout.header and max(row.filled_columns()) >= len(layout.header.cells):
         raise ValueError("The line has more cells than the header. Put quotes round a name.")
     parts = f"{layout.text(row, 'first')} {layout.text(row, 'last')}"
     username = _USERNAME.fullmatch(layout.text(row, "username"))
     language = _LANGUAGE.fullmatch(layout.text(row, "language"))
     return Subscriber(
         user_id,
-        " ".join((layout.text(row, "name") or parts).split()),
+        " ".join(_CONTROL.sub(" ", layout.text(row, "name") or parts).split()),
         username[1] if username else "",
         language[0].lower().replace("_", "-") if language else "",
         _is_subscribed(row, layout),

@@ -31,6 +31,8 @@ def people(text, **options):
     [
         f"{ANN}\n{BOB}\n",
         f"\ufeff{ANN}\r\n\r\n tg:{BOB} ",
+        f"```\n{ANN}\n{BOB}\n```\n",
+        f"| user_id | name |\n|---|---|\n| {ANN} | Ann |\n| {BOB} | Bob |\n",
         f"{ANN}.0\n{BOB}.0\n",
         'user_id\n"123,456,789"\n7 012 345 678\n',
         f"User ID;Note\n{ANN};a, b\n{BOB};c\n",
@@ -49,7 +51,7 @@ def test_a_databases_export():
         b"id,tg_id,first_name,last_name,username,language_code,is_active,is_blocked,plan\n"
         b'1,123456789,Ann,"K, Jr",@ann_k,pt_BR,t,f,gold\n'
         b"2,7012345678,Bob,NULL,\\N,,t,t,free\n"
-        b"3,300000000,Cy,,,,f,f,free\n"
+        b"3,300000000,\x1b[32mCy\x1b[0m\x07,,,,f,f,free\n"
     )
     assert found.people == [
         Subscriber(ANN, "Ann K, Jr", "ann_k", "pt-br"),
@@ -61,7 +63,7 @@ def test_a_databases_export():
 
 def test_a_workbook_with_numbers_and_truth_values():
     book, file = Workbook(), io.BytesIO()
-    for row in (["Telegram ID", "Subscribed"], [ANN, True], [float(BOB), False]):
+    for row in (["Telegram ID", "Subscribed"], [ANN, True, "a remark"], [float(BOB), False]):
         book.active.append(row)
     book.save(file)
     found = read_subscribers(file.getvalue(), filename="users.xlsx")

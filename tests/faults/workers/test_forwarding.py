@@ -3,6 +3,7 @@
 import json
 import random
 import threading
+import time
 from collections import Counter, defaultdict
 
 import pytest
@@ -11,8 +12,12 @@ from django.utils import timezone
 from bot.beside import queue
 from bot.models import Forward
 from bot.registration import register_webhook
+from bot.telegram.client import fetch
+from pools.models import Claim
 from tests.bot.beside.rig import SECRET, OtherBot
 from tests.bot.beside.test_ownership import their_invoice
+from tests.faults.workers.rig import wait_for_a_sweep
+from tests.pools.rig import make_pool
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.postgresql
@@ -95,3 +100,38 @@ def test_several_processes_keep_each_order_through_duplicates_failures_and_a_kil
         set(),
         {("delivered",): 102},
     )
+
+
+@pytest.mark.long
+def test_checkouts_are_approved_in_a_rush_under_celery(
+    deployment, telegram, other, settings, redis
+):
+    """Both bots have a crowd. Run with -s to see how long the checkouts took."""
+    deployment.env["CELERY_BROKER_URL"] = redis.url
+    make_pool(capacity=100)
+    serve(deployment, settings)
+    for role in ("beat", "worker"):
+        deployment.start_celery(role)
+    wait_for_a_sweep()
+
+    def status(update):
+        if query := update.get("pre_checkout_query"):
+            fetch("answerPreCheckoutQuery", pre_checkout_query_id=query["id"], ok=True)
+        else:
+            time.sleep(0.2)
+        return 200
+
+    other.status = status
+    waits = []
+    for wave in range(10):
+        invoice = their_invoice(buyer := telegram.person(wave + 1, started=True))
+        for number in range(400):
+            telegram.person(1000 * (wave + 1) + number).say("/start drop" if number % 2 else "hi")
+        began = time.monotonic()
+        assert buyer.pay(invoice), "Telegram would have cancelled the checkout"
+        waits.append(round(time.monotonic() - began, 2))
+    print(f"Checkouts took {waits} s, with {queue.pending().count()} updates still waiting.")
+    telegram.wait_delivered(120)
+    wait_until(lambda: not queue.pending().exists(), 120)
+    assert len(other.updates) == len({update["update_id"] for update in other.updates}) == 2020
+    assert Claim.objects.count() == 100
