@@ -65,7 +65,8 @@ def test_a_missing_database_broker_and_telegram_are_each_named(tmp_path):
     weak, database, *_ = lines = result.stdout.splitlines()
     assert weak.startswith("warn") and "SECRET_KEY" in weak
     assert "refused" in database and "DATABASE_URL" in database
-    assert "CELERY_BROKER_URL" in lines[4] and "TELEGRAM_API_URL" in lines[7]
+    said = {line.split()[1]: line for line in lines}
+    assert "CELERY_BROKER_URL" in said["broker"] and "TELEGRAM_API_URL" in said["token"]
     assert "hush" not in result.stdout
 
 

@@ -157,7 +157,9 @@ def test_the_stack(deployment, redis, telegram):
         wait_until(lambda: list(stack.folder.glob("backups/dibs-*/dibs.dump")))
         report = follow(stack, "deployment.md", "Checking a deployment").splitlines()
         assert "no issues" in report[0]
-        assert {line.split()[0] for line in report[1:]} == {"ok"}
+        # The superuser has yet to set up a second factor.
+        doubts = [line.split()[:2] for line in report[1:] if not line.startswith("ok")]
+        assert doubts == [["warn", "logins"]]
 
         telegram.fail("sendMessage", Stall(2, accepted=True))
         late = telegram.person(8, started=True)
