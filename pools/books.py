@@ -1,7 +1,7 @@
 """The one place where slots are taken and freed and where claims change state."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import lru_cache
@@ -27,13 +27,14 @@ MOVING_FIELDS = ("state", "code_id", "price_stars", "expires_at", "collected_at"
 
 def take_slot(pool: Pool, party: int = 1) -> bool:
     """One for each of the party, or none. The row count decides, and no read however fresh."""
-    return bool(_if_left(pool.pk, party).update(remaining=F("remaining") - party))
+    return bool(_decrement(pool.pk, party)())
 
 
-# Building the filter is a third of the cost of the update, and is the same for a whole crowd.
+# Building the update costs more than running it, and is the same for a whole crowd.
 @lru_cache(maxsize=64)
-def _if_left(pool_id: int, slots: int) -> QuerySet[Pool]:
-    return Pool.objects.filter(pk=pool_id, remaining__gte=slots)
+def _decrement(pool_id: int, slots: int) -> Callable[[], int]:
+    if_left = Pool.objects.filter(pk=pool_id, remaining__gte=slots)
+    return queries.compiled_update(if_left, remaining=F("remaining") - slots)
 
 
 @contextmanager
@@ -101,6 +102,11 @@ class Books:
         taken = claim.party * ((state in Claim.TAKING) - (claim.state in Claim.TAKING))
         if taken > 0 and not self._take(taken):
             return False
+        self._put(claim, state, taken, reason, **details)
+        return True
+
+    def _put(self, claim: Claim, state: str, taken: int, reason: str, **details: Any) -> None:
+        """The caller has taken the slots that the new state needs."""
         capacity = self._free_slots(claim) if taken < 0 else 0
 
         if self.pool.is_draw and not self.pool.sealed:
@@ -116,7 +122,6 @@ class Books:
             claim.collected_at = self.now
         self._moved.append(claim)
         self.record(state, reason, claim, taken_change=taken, capacity_change=capacity, **details)
-        return True
 
     def change_party(self, claim: Claim, size: int) -> bool:
         """False if the pool lacks the further slots."""
@@ -210,11 +215,18 @@ class Books:
         """A party that does not fit keeps its place. True if one further back may fit yet."""
         room = self.pool.remaining
         line = self.claims.filter(state=State.WAITING, party__lte=room).order_by("rank", "pk")
-        front = list(line[:room])
+        most = min(room, CHUNK)
+        front, fitting = list(line[:most]), []
         for claim in front:
-            if claim.party <= self.pool.remaining:
-                self.move(claim, state, "waitlist")
-        return len(front) == room and 0 < self.pool.remaining < room
+            if claim.party <= room:
+                fitting.append(claim)
+                room -= claim.party
+        # In one update: each version of the row would slow down every later read of it.
+        if not fitting or not self._take(sum(claim.party for claim in fitting)):
+            return False
+        for claim in fitting:
+            self._put(claim, state, claim.party, "waitlist")
+        return len(front) == most and room > 0
 
     @property
     def winning_state(self) -> str:

@@ -3,7 +3,7 @@
 Only an app's `queries.py` calls these. Columns come from the models, so a new field needs no edit.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -13,6 +13,7 @@ import msgspec
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.utils import CursorDebugWrapper, CursorWrapper
+from django.db.models.sql import UpdateQuery
 
 M = TypeVar("M", bound=models.Model)
 Rows = Sequence[Sequence[Any]]
@@ -105,6 +106,21 @@ def update_all(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
     if objects:
         rows = [[*(getattr(each, name) for name in fields), each.pk] for each in objects]
         update(type(objects[0]), fields, rows)
+
+
+def compiled_update(rows: "models.QuerySet[Any]", **values: Any) -> Callable[[], int]:
+    """`rows.update(**values)`, built once to be run often. Running it returns the row count."""
+    query = rows.query.chain(UpdateQuery)
+    assert isinstance(query, UpdateQuery)
+    query.add_update_values(values)
+    statement, params = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+
+    def run() -> int:
+        with _cursor() as cursor:
+            cursor.execute(statement, params)
+            return int(cursor.rowcount)
+
+    return run
 
 
 def select(model: type[M], condition: str, *params: Any) -> list[M]:

@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import checkouts, console, draws, entries, intake, sending
+from tests.benchmarks import bulk, checkouts, console, draws, entries, intake, sending
 from tests.benchmarks.rig import open_rig
 
 BENCHMARKS = {
@@ -24,6 +24,9 @@ BENCHMARKS = {
     "latency": sending.send_latency,
     "entries": entries.beside_winners,
     "draw": draws.a_million_entries,
+    "waitlist": bulk.raising_capacity,
+    "calloff": bulk.calling_off,
+    "prune": bulk.pruning,
     "console": console.pages,
 }
 
