@@ -43,7 +43,8 @@ class Scheduler(beat.Scheduler):
     def apply_entry(self, entry: Any, producer: Any = None) -> None:
         # A broker that is away fails the sending too, which Celery logs and survives.
         with suppress(Exception):
-            queue = self.producer.channel.queue_declare(self.app.conf.task_default_queue)
+            channel: Any = self.producer.channel
+            queue = channel.queue_declare(self.app.conf.task_default_queue)
             if queue.message_count >= MOST_WAITING:
                 return
         super().apply_entry(entry, producer)

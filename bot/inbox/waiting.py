@@ -39,7 +39,7 @@ def _database_is_away(stored: Future[Answer]) -> bool:
     since = time.monotonic() - DOUBT_SECONDS
     if _stored_at > since:
         return False
-    probe = probing.probe(connection.get_connection_params())  # type: ignore[attr-defined]
+    probe = probing.probe(connection.get_connection_params())
     either: list[Future[Any]] = [stored, probe]
     wait(either, PROBE_SECONDS, FIRST_COMPLETED)
     if stored.done() or _stored_at > since:

@@ -76,7 +76,8 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         theirs = devices.authenticators().filter(user=OuterRef("pk"))
-        return super().get_queryset(request).annotate(has_factor=Exists(theirs))
+        users: QuerySet[User] = super().get_queryset(request)
+        return users.annotate(has_factor=Exists(theirs))
 
     @admin.display(description="Second factor", boolean=True, ordering="has_factor")
     def has_factor(self, user: Any) -> bool:

@@ -1,5 +1,5 @@
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from typing import Any
@@ -18,6 +18,10 @@ REFUSAL_SECONDS = 0.5
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    # Django's own, which its stubs lack.
+    pool: Any
+    close_pool: Callable[[], None]
+
     def get_connection_params(self) -> dict[str, Any]:
         params = super().get_connection_params()
         if values := self.settings_dict.get("SET_LOCAL"):

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
-from django.db.backends.postgresql.base import Cursor
-from psycopg import sql
+from django.db.backends.postgresql import base
+from psycopg import ClientCursor, sql
 from psycopg.pq import TransactionStatus
 
 # Two statements in one message are a transaction, in which these cannot run. The empty one is the
@@ -15,15 +15,15 @@ RUNS_ALONE = re.compile(
 )
 
 
-def cursor_that_sets(values: Mapping[str, str]) -> type[Cursor]:
+def cursor_that_sets(values: Mapping[str, str]) -> type[ClientCursor[Any]]:
     """The settings go in one message with each transaction's first statement.
 
     That costs no round trip, and also covers a lone statement outside `atomic`.
     """
     preamble = "".join(_set_local(name, value) for name, value in values.items())
 
-    class SettingCursor(Cursor):
-        def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
+    class SettingCursor(base.Cursor):  # type: ignore[name-defined,misc]
+        def execute(self, query: Any, params: Any = None, **options: Any) -> Any:
             if self.connection.info.transaction_status != TransactionStatus.IDLE:
                 return super().execute(query, params, **options)
             statement = self.mogrify(query, params)

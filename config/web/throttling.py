@@ -67,7 +67,7 @@ def _wait_for(key: str) -> int:
     counts, pace = caches["throttle"], MINUTE / settings.PUBLIC_RATE
     with _counting:
         now = time.monotonic()
-        ahead = max(counts.get(key, now) - now, 0) + pace
+        ahead: float = max(counts.get(key, now) - now, 0) + pace
         # Not to the last bit: the sum of a minute's paces is rounded.
         if ahead > MINUTE + 0.001:
             return math.ceil(ahead - MINUTE)

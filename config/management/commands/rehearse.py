@@ -4,6 +4,7 @@ import time
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 from rich.console import Console
@@ -63,7 +64,7 @@ class Command(commands.Command):
         if connection.vendor == "postgresql" and not find_binaries():
             self.stdout.write(f"You use PostgreSQL, but its server is not here. {HOW_TO_INSTALL}")
             return "sqlite"
-        is_pooled = "SET_LOCAL" in connection.settings_dict
+        is_pooled = connection.vendor == "postgresql" and settings.PGBOUNCER
         return "pgbouncer" if is_pooled and find_pgbouncer() else connection.vendor
 
 
