@@ -1,5 +1,7 @@
 """Greetings, lists, help, and coming and going."""
 
+from django.db.models import Exists, OuterRef
+
 from bot.claims.posting import listing
 from bot.models import SupportTexts
 from bot.telegram.markup import Text
@@ -45,11 +47,9 @@ def stop(turn: Turn) -> Response:
 
 
 def list_pools(turn: Turn) -> Response:
-    pools = list(
-        Pool.objects.unclosed()
-        .filter(listed=True, personal_only=False)
-        .order_by("-pk")[: MAX_LISTED + 1]
-    )
+    on = Pool.objects.unclosed().filter(listed=True, personal_only=False)
+    sooner = on.filter(series=OuterRef("series"), starts_at__lt=OuterRef("starts_at"))
+    pools = list(on.filter(~Exists(sooner)).order_by("-pk")[: MAX_LISTED + 1])
     text = listing(turn.voice, pools[:MAX_LISTED], more=len(pools) > MAX_LISTED)
     return Response("pools", [turn.reply(text.params())])
 

@@ -3,6 +3,8 @@
 from bot import registration
 from bot.channels import gates, rights
 from bot.claims import clocks
+from bot.events import mailings
+from bot.events import posts as series_posts
 from bot.outbox import broadcasts, edits, posts, settling, unknown
 from bot.payments import reconciliation
 
@@ -11,10 +13,12 @@ __all__ = [
     "clocks",
     "edits",
     "gates",
+    "mailings",
     "posts",
     "reconciliation",
     "registration",
     "rights",
+    "series_posts",
     "settling",
     "unknown",
 ]

@@ -31,6 +31,7 @@ ROUTES: dict[str, Route] = {
     "keep:": buttons.KEEP,
     "accept:": buttons.ACCEPT,
     "party:": buttons.RESIZE,
+    "calendar:": buttons.CALENDAR,
     "invoice:": buttons.INVOICE,
     "pass:": door.BUTTON,
     "language:": Route(language.choose),

@@ -9,16 +9,19 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from bot import identity
+from bot.admin.bubbles import draw
 from bot.admin.designs import DesigningAdmin, preview_of
 from bot.admin.posts import PostAdmin
 from bot.channels.announcing import MAX_CHATS, announce_in
 from bot.channels.causes import cure_for_check
 from bot.claims.gate import invitations
+from bot.events.mailings import sample_of_change
 from bot.models import Gate, Post
 from bot.outbox.poststatus import advice_on, whole
 from pools.admin.display import moment
 from pools.chats import CHANNEL_IDS
 from pools.designs import design_of
+from pools.events.changing import Notice
 from pools.kit.admin import actor_of
 from pools.kit.operations import Operation, operation
 from pools.models import Pool
@@ -69,13 +72,15 @@ class TelegramPoolAdmin(DesigningAdmin):
     def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
         context = super().page_context(request, row)
         pool = context["pool"]
-        link = identity.deep_link(identity.profile().username, pool.slug)
+        username = identity.profile().username
+        link = identity.deep_link(username, pool.slug)
         posts = PostAdmin(Post, self.admin_site)
         latest = whole(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
         gates = Gate.objects.filter(pk__in=pool.required_chats).order_by("chat")
         return {
             **context,
             "link": link,
+            "series_link": pool.series and identity.deep_link(username, pool.series.slug),
             "qr_code": link and segno.make_qr(link).png_data_uri(scale=QR_SCALE),
             "required_chats": invitations(pool),
             "failing_gates": [(g, cure_for_check(g.trouble)) for g in gates if g.trouble],
@@ -89,6 +94,9 @@ class TelegramPoolAdmin(DesigningAdmin):
                 for post in latest
             ],
         }
+
+    def shown_notices(self, notices: list[Notice]) -> list[tuple[Notice, str]]:
+        return [(notice, draw(sample_of_change(notice.pool))) for notice in notices]
 
     @operation("Announce", form=AnnounceForm, when=lambda pool: not pool.called_off_at)
     def announce(self, request: HttpRequest, pool: Pool, form: AnnounceForm) -> str:

@@ -12,6 +12,7 @@ from bot.claims.parties import standing_shown
 from bot.claims.tidying import tidy_pressed
 from bot.draws import answers as draws
 from bot.draws.tickets import is_ticket, results_for
+from bot.events.calendars import send_calendar
 from bot.models import Message
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, unowned
@@ -117,4 +118,5 @@ GIVE_UP = _route(_give_up)
 KEEP = _route(_keep)
 ACCEPT = _route(_claim_again, only_if=State.OFFERED)
 RESIZE = _route(_claim_again)
+CALENDAR = _route(send_calendar, only_if=State.GRANTED)
 INVOICE = _route(_send_invoice, only_if=State.HELD)

@@ -62,7 +62,7 @@ def _flaw_in(source: str) -> str:
 def longest_caption(pool: Pool, design: PostDesign) -> int:
     """In any state of the pool, and at any capacity, which grows with each import of codes."""
     now = timezone.now()
-    closes_at = pool.closes_at and max(pool.closes_at, now + DAY)
+    closes_at = pool.closing and max(pool.closing, now + DAY)
     is_open = {"paused": False, "called_off_at": None, "opens_at": None, "closes_at": closes_at}
     counts = dict.fromkeys(("capacity", "remaining", "entries"), MAX_CAPACITY)
     states: list[dict[str, Any]] = [

@@ -4,14 +4,17 @@ from datetime import timedelta
 from enum import Enum, auto
 from html import escape
 
+from django.utils import timezone
+
 from bot.claims.links import claim_data
 from bot.claims.parties import with_seats
 from bot.door.cards import with_pass
 from bot.draws.cards import prize_offer
 from bot.draws.tickets import forfeit
+from bot.events.details import calendar_button, with_details
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
-from bot.words.texts import cards, endings, parties, prizes
+from bot.words.texts import cards, endings, events, parties, prizes
 from bot.words.values import Code, Html, Value
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
@@ -67,6 +70,7 @@ _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
     State.OFFERED: (endings.OFFER_LAPSED, endings.OFFER_LAPSED),
     State.HELD: (endings.HOLD_LAPSED, endings.HOLD_LAPSED),
+    State.WAITING: (events.LINE_ENDED, events.LINE_ENDED),
     "cancelled": (endings.CANCELLED, endings.CANCELLED_REFUND),
     "declined": (endings.DECLINED, endings.DECLINED),
     "left": (endings.LEFT, endings.LEFT),
@@ -85,7 +89,8 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
     """A live claim with its code and buttons, for its holder's private chat alone."""
     voice, is_resized = Voice.to(claim.holder, claim.pool), occasion is Occasion.RESIZED
     card = _of_state(voice, claim, Occasion.LOOKED_UP if is_resized else occasion, place)
-    return with_pass(voice, claim, with_seats(voice, card, claim, has_changed=is_resized))
+    card = with_seats(voice, card, claim, has_changed=is_resized)
+    return with_pass(voice, claim, with_details(voice, claim.pool, card))
 
 
 def _of_state(voice: Voice, claim: Claim, occasion: Occasion, place: int) -> Text:
@@ -110,6 +115,7 @@ def ending_of(claim: Claim, reason: str, payment: Payment | None) -> Text:
         return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
     plain, with_refund = _ENDINGS.get(reason, (endings.RELEASED, endings.RELEASED_REFUND))
     may_return = claim.state == State.EXPIRED or reason == "cancelled"
+    may_return = may_return and not claim.pool.line_has_ended(timezone.now())
     again = claim_data(claim.pool, claim.party if claim.party > 1 else None)
     buttons = [voice.button(endings.AGAIN_BUTTON, again)] if may_return else []
     if payment:
@@ -135,7 +141,7 @@ def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
 
 def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
     values: dict[str, Value] = {"name": claim.holder.name, "code": "", "ticket": str(claim.ticket)}
-    buttons = []
+    buttons = [calendar_button(voice, claim)] if claim.pool.is_event else []
     if claim.code:
         values["code"] = Code(claim.code.value)
         copy = {"text": claim.code.value}
@@ -170,11 +176,14 @@ def _offered(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
         voice.button(cards.ACCEPT_BUTTON, f"accept:{claim.pk}"),
         cancel_button(voice, cards.DECLINE_BUTTON, claim),
     ]
-    if claim.expires_at and occasion in _ASKED_FOR:
-        phrase = cards.PRICED_OFFER_UNTIL if pool.price_stars else cards.OFFER_UNTIL
-        return voice.message(phrase, buttons, price=price, time=claim.expires_at)
-    phrase = cards.PRICED_OFFER if pool.price_stars else cards.OFFER
     duration = timedelta(seconds=pool.offer_seconds or pool.hold_seconds)
+    until = claim.expires_at if occasion in _ASKED_FOR else None
+    if pool.line_has_ended(timezone.now() + duration):
+        until = until or pool.line_ends_at
+    if until:
+        phrase = cards.PRICED_OFFER_UNTIL if pool.price_stars else cards.OFFER_UNTIL
+        return voice.message(phrase, buttons, price=price, time=until)
+    phrase = cards.PRICED_OFFER if pool.price_stars else cards.OFFER
     return voice.message(phrase, buttons, price=price, duration=duration)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from bot.events.links import lead_to_next_dates
 from bot.requests import Request
 from pools.links.payloads import JOINT, destinations
 from pools.models import Pool
@@ -16,8 +17,11 @@ def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
     found = destinations({request.slug for request in named})
     for request in named:
         if destination := found.get(request.slug):
-            request.source, request.token = destination.source, destination.token
-    return {payload: destination.pool for payload, destination in found.items()}
+            # One that the gate has led to a series' next date keeps its tag.
+            request.source, request.token = destination.source or request.source, destination.token
+    pools = {payload: destination.pool for payload, destination in found.items()}
+    lead_to_next_dates(named, pools)
+    return pools
 
 
 def claim_data(pool: Pool, party: int | None = None, request: Request | None = None) -> str:

@@ -6,10 +6,11 @@ from django.utils import timezone
 
 from bot.claims.parties import post_buttons
 from bot.draws import posting as draws
+from bot.events.details import details
 from bot.identity import deep_link, profile
 from bot.telegram.markup import Text
 from bot.words.designed import PostVoice
-from bot.words.texts import giveaways, parties, posts
+from bot.words.texts import events, giveaways, parties, posts
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
@@ -34,7 +35,7 @@ def post_text(pool: Pool, design: PostDesign | None = None) -> Text:
         posts.POST,
         [] if is_off else buttons,
         price_line=voice.line(price, price=pool.price_stars) if pool.price_stars else "",
-        availability=draws.details(voice, pool) if pool.is_draw else availability(voice, pool),
+        availability=draws.details(voice, pool) if pool.is_draw else _in_full(voice, pool),
         # A link has no character to escape, and direction marks would become part of it.
         link=Html("" if is_off else deep_link(profile().username, pool.slug)),
     )
@@ -53,9 +54,10 @@ def listing(voice: Voice, pools: Sequence[Pool], *, more: bool) -> Text:
             buttons.append(about.button(giveaways.LISTED_BUTTON, f"claim:{pool.slug}"))
             continue
         phrase = posts.LISTED_WITH_PRICE if pool.price_stars else posts.LISTED
-        entries.append(
-            about.line(phrase, price=pool.price_stars, availability=availability(about, pool))
-        )
+        state = availability(about, pool)
+        if pool.starts_at:
+            state = Html(f"{about.show('time', {'time': pool.starts_at})}\n{state.source}")
+        entries.append(about.line(phrase, price=pool.price_stars, availability=state))
         if pool.remaining or pool.waitlist:
             buttons.append(about.button(posts.LISTED_BUTTON, f"claim:{pool.slug}"))
     return voice.join([*entries, *([voice.line(posts.MORE_POOLS)] if more else [])], buttons)
@@ -72,12 +74,19 @@ def availability(voice: Voice, pool: Pool) -> Html:
     return voice.line(posts.FULL if pool.waitlist else posts.SOLD_OUT)
 
 
+def _in_full(voice: Voice, pool: Pool) -> Html:
+    """An event's details share the placeholder, so that no wording of the post lacks them."""
+    parts = (details(voice, pool), availability(voice, pool))
+    return Html("\n\n".join(part.source for part in parts if part.source))
+
+
 def _post_button(voice: Voice, pool: Pool, shut: Refusal | None) -> Button:
     """Whatever it says, a winner who presses it is taken to their slot."""
+    collect = events.SEAT_BUTTON if pool.is_event else posts.COLLECT_BUTTON
     if shut is Refusal.CLOSED:
-        label = posts.COLLECT_BUTTON
+        label = collect
     elif pool.remaining or shut is Refusal.NOT_OPEN:
         label = posts.CLAIM_BUTTON
     else:
-        label = posts.WAITLIST_BUTTON if pool.waitlist else posts.COLLECT_BUTTON
+        label = posts.WAITLIST_BUTTON if pool.waitlist else collect
     return voice.button(label, f"claim:{pool.slug}")

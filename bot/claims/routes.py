@@ -1,7 +1,9 @@
 """Claiming, cancelling and looking at slots, by command and by a pool's Claim button."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
 from bot.claims import parties
@@ -17,12 +19,14 @@ from bot.words.texts import answers, cards, chat, links, refusals
 from pools import claiming
 from pools.admission import refusal_of_everyone, refusal_to_cancel
 from pools.claiming import Claimant
+from pools.events.revising import not_over
 from pools.locks import lock_pools
 from pools.models import Claim, Pool
 from pools.models.links import TOKEN
 
 # A card is a message, and a chat takes one a second.
 MAX_CARDS = 10
+PAST_EVENTS_SHOWN = timedelta(days=1)
 # By the ledger's reason.
 _ENDED: dict[str, Phrase] = {"declined": answers.DECLINED, "left": answers.LEFT}
 
@@ -125,6 +129,9 @@ def _offer_what_to_cancel(turn: Turn) -> Response:
 
 def _newest_claims(turn: Turn, most: int) -> list[Claim]:
     live = turn.holder.claims.filter(state__in=Claim.LIVE).select_related("pool", "code")
+    # Or a regular's list would soon hold nothing but past evenings.
+    recent = Pool.objects.filter(not_over(timezone.now() - PAST_EVENTS_SHOWN))
+    live = live.filter(Q(pool__starts_at=None) | Q(pool__in=recent) | Q(code__isnull=False))
     return list(live.order_by("-pk")[:most])
 
 

@@ -1,3 +1,4 @@
+from bot.models.events import Mailing
 from bot.models.forwards import Forward
 from bot.models.inbox import CommandMark, Contact, SeenUpdate
 from bot.models.operators import OperatorLink
@@ -20,6 +21,7 @@ __all__ = [
     "Flood",
     "Forward",
     "Gate",
+    "Mailing",
     "Message",
     "OperatorLink",
     "Pace",

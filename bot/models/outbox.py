@@ -31,6 +31,8 @@ class Message(models.Model):
         MENU = "menu", "Command menu"
         REPLY = "reply"
         BROADCAST = "broadcast"
+        REMINDER = "reminder"
+        REVISION = "revision", "News of a new time or place"
 
     class Priority(models.IntegerChoices):
         # A post speaks to the whole crowd, and takes at most one departure in five seconds.
@@ -128,6 +130,8 @@ class Message(models.Model):
     def method(self) -> str:
         if self.is_menu:
             return "setMyCommands" if "commands" in self.params else "deleteMyCommands"
+        if "document" in self.params:
+            return "sendDocument"
         if "qr_code" in self.params:
             return "sendPhoto"
         if self.sends_photo:

@@ -48,6 +48,7 @@ def refresh_posts() -> None:
         Q(changed_at__gt=F("checked_at") - COMMIT_LAG)
         | Q(pool__opens_at__range=(F("checked_at"), now))
         | Q(pool__closes_at__range=(F("checked_at"), now))
+        | Q(pool__starts_at__range=(F("checked_at"), now))
         # Until its result, a giveaway can change with no event: it may simply be late.
         | Q(pool__is_draw=True, pool__called_off_at=None, pool__draw__drawn_at=None)
     )

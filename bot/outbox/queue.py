@@ -16,6 +16,8 @@ PRIORITIES: dict[str, int] = {
     Kind.POST: Message.Priority.POST,
     Kind.EDIT: Message.Priority.POST,
     Kind.REPLY: Message.Priority.REPLY,
+    Kind.REMINDER: Message.Priority.REPLY,
+    Kind.REVISION: Message.Priority.REPLY,
     Kind.TIDY: Message.Priority.TIDY,
     Kind.MENU: Message.Priority.TIDY,
     Kind.BROADCAST: Message.Priority.BROADCAST,

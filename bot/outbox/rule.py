@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
+from bot.events import currency
 from bot.models import Broadcast, Contact, Message
 from pools.kit.bots import is_this_bot, of_this_bot
 from pools.models import Claim, Holder, Payment
@@ -89,6 +90,7 @@ class _Facts:
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code", "party").in_bulk(drawn - {None})
         self.superseded = _superseded([c.pk for c in self.claims.values() if not c.is_live])
+        self.of_events = currency.objections(messages)
         holder_ids = [
             self.contacts[message.chat_id].pk
             for message in messages
@@ -112,6 +114,8 @@ class _Facts:
             return NOTHING_TO_EDIT
         if message.drawn_for and message.claim_id in self.superseded:
             return SUPERSEDED
+        if why := self.of_events.get(message.pk):
+            return why
         if message.drawn_for and message.claim_id:
             return _to_news(message.drawn_for, self.claims[message.claim_id])
         return ""

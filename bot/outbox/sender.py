@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from bot.models import Attempt, Message
-from bot.outbox import mishaps, pacing, qrcodes, settling, uploads
+from bot.outbox import documents, mishaps, pacing, qrcodes, settling, uploads
 from bot.outbox.departures import Departure
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
@@ -99,6 +99,8 @@ def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
 
 def _params(attempt: Attempt) -> dict[str, Any]:
     message = attempt.message
+    if "document" in message.params:
+        return documents.call_params(message)
     if "qr_code" in message.params:
         return qrcodes.call_params(message)
     if "photo" in message.params:

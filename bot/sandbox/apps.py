@@ -12,7 +12,7 @@ LINK = re.compile(r"(?:\bhttps?://|\bt\.me/)[^\s<>\"«»]*[^\s<>\"«».,:;'?!`()
 OPAQUE = ("code", "pre", "text_link", "text_mention", "date_time")
 FORWARDED = (
     *("text", "entities", "link_preview_options", "invoice"),
-    *("photo", "caption", "caption_entities"),
+    *("photo", "document", "caption", "caption_entities"),
 )
 
 
@@ -36,8 +36,8 @@ def buttons(message: Json) -> list[Json]:
 
 
 def as_text(message: Json) -> Json:
-    """A photo's caption under the names of a text, which the apps treat alike."""
-    if "photo" not in message:
+    """A caption under the names of a text, which the apps treat alike."""
+    if not message.keys() & {"photo", "document"}:
         return message
     return {"text": message.get("caption", ""), "entities": message.get("caption_entities", [])}
 

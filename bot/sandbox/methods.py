@@ -49,6 +49,12 @@ def send_photo(world: World, params: Json) -> Json:
     return _send(world, request, photo | _caption_content(request, request.reply_markup))
 
 
+def send_document(world: World, params: Json) -> Json:
+    request = parse(params, shapes.SendDocument)
+    document = {"document": world.documents.describe(request.document)}
+    return _send(world, request, document | _caption_content(request, request.reply_markup))
+
+
 def send_invoice(world: World, params: Json) -> Json:
     request = parse(params, shapes.SendInvoice)
     amount = request.prices[0].amount
@@ -189,7 +195,7 @@ def _photo(world: World, given: object) -> list[Json]:
 
 
 def _caption_content(
-    request: shapes.SendPhoto | shapes.EditMessageCaption | shapes.InputPhoto,
+    request: shapes.Captioned | shapes.EditMessageCaption | shapes.InputPhoto,
     keyboard: shapes.Keyboard | None,
 ) -> Json:
     caption, entities = as_shown(request.caption, request.caption_entities)
@@ -242,7 +248,7 @@ def _edit(
         raise bad_request("message can't be edited")
     if replaced == EDITABLE and "text" not in old:
         raise bad_request("there is no text in the message to edit")
-    if replaced == CAPTIONED and "photo" not in old:
+    if replaced == CAPTIONED and not old.keys() & {"photo", "document"}:
         raise bad_request("there is no caption in the message to edit")
     new = {name: old[name] for name in old if name not in replaced} | content
     if new == old:
@@ -265,6 +271,7 @@ METHODS: dict[str, Callable[[World, Json], object]] = {
     "setMyShortDescription": menu.set_my_short_description,
     "sendMessage": send_message,
     "sendPhoto": send_photo,
+    "sendDocument": send_document,
     "sendInvoice": send_invoice,
     "editMessageText": edit_message_text,
     "editMessageCaption": edit_message_caption,

@@ -88,6 +88,7 @@ class Page:
             web.get("/", self._index),
             web.get(r"/page/state/{person:\d+}/{chat:-?\d+}", self._state),
             web.get("/page/photos/{name:[0-9a-f]+}-{size:[sx]}", self._photo),
+            web.get("/page/documents/{name:[0-9a-f]+}", self._document),
             web.post("/page/act", self._act),
             web.static("/page/files", FILES),
         ]
@@ -104,6 +105,13 @@ class Page:
         # A browser tells the kinds of image apart by itself.
         headers = {"Cache-Control": "max-age=86400"}
         return web.Response(body=content, content_type="image/jpeg", headers=headers)
+
+    async def _document(self, request: web.Request) -> web.Response:
+        with self._world.lock:
+            content = self._world.documents.content(request.match_info["name"])
+        if content is None:
+            raise web.HTTPNotFound
+        return web.Response(body=content, content_type="application/octet-stream")
 
     async def _state(self, request: web.Request) -> web.Response:
         world = self._world

@@ -125,9 +125,7 @@ def _check_caption(caption: str, entities: list[Entity]) -> None:
     require_within(caption, entities)
 
 
-class SendPhoto(Outgoing, kw_only=True):
-    # A `file_id`, or an upload, which a conversion to `str` would lose.
-    photo: Any = ""
+class Captioned(Outgoing, kw_only=True):
     caption: str = ""
     caption_entities: list[Entity] = []
 
@@ -135,6 +133,15 @@ class SendPhoto(Outgoing, kw_only=True):
         _check_caption(self.caption, self.caption_entities)
         if self.reply_markup:
             self.reply_markup.refuse_pay_button()
+
+
+class SendPhoto(Captioned, kw_only=True):
+    # A `file_id`, or an upload, which a conversion to `str` would lose.
+    photo: Any = ""
+
+
+class SendDocument(Captioned, kw_only=True):
+    document: Any = ""
 
 
 class EditMessageCaption(EditMessageReplyMarkup, kw_only=True):

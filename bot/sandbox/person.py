@@ -80,7 +80,7 @@ class Person:
         world = self._world
         with world.lock:
             message = self._as_it_is_now(message)
-            if not message.keys() & {"text", "photo", "invoice"}:
+            if not message.keys() & {"text", "photo", "document", "invoice"}:
                 raise ValueError("That message cannot be forwarded")
             content = apps.forwarded(message, world.bot["username"])
             update = self._write(chat_id, content, None, deliver)

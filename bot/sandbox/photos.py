@@ -1,12 +1,11 @@
 """The photos that the bot has uploaded, with Telegram's limits on them."""
 
-import hashlib
 import io
 import re
-from pathlib import Path
 
 from PIL import Image
 
+from bot.sandbox.files import Files
 from bot.sandbox.wire import Attached, Json, bad_request
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -15,27 +14,18 @@ MAX_RATIO = 20
 THUMBNAIL_SIDE = 90
 
 
-class Photos:
+class Photos(Files):
     def __init__(self, bot_id: int) -> None:
-        # Where they outlast the process. The world's own file is written too often to hold them.
-        self.folder: Path | None = None
+        super().__init__()
         # Telegram may stop honouring an id. Those that were given under a lower number are void.
         self.generation = 0
         self._bot_id = bot_id
-        self._contents: dict[str, bytes] = {}
-
-    def content(self, name: str) -> bytes | None:
-        if name not in self._contents and self.folder and (self.folder / name).is_file():
-            self._contents[name] = (self.folder / name).read_bytes()
-        return self._contents.get(name)
 
     def sizes(self, photo: str) -> list[Json]:
         """A message's `photo`, for an upload or for the `file_id` of any size of an earlier one."""
         content = photo.content if isinstance(photo, Attached) else self._known(photo)
         width, height = _measure(content)
-        name = hashlib.sha256(content).hexdigest()[:32]
-        if name not in self._contents:
-            self._keep(name, content)
+        name = self.keep(content)
         shrink = min(THUMBNAIL_SIDE / max(width, height), 1)
         return [
             {
@@ -55,12 +45,6 @@ class Photos:
             return content
         # The sandbox fetches no URL.
         raise bad_request("wrong file identifier/HTTP URL specified")
-
-    def _keep(self, name: str, content: bytes) -> None:
-        self._contents[name] = content
-        if self.folder:
-            self.folder.mkdir(exist_ok=True)
-            (self.folder / name).write_bytes(content)
 
 
 def _measure(content: bytes) -> tuple[int, int]:

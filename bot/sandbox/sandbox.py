@@ -152,6 +152,10 @@ class Sandbox(Rooms):
         with self._world.lock:
             return self._world.photos.content(message["photo"][-1]["file_unique_id"].split("-")[0])
 
+    def document_in(self, message: Json) -> bytes | None:
+        with self._world.lock:
+            return self._world.documents.content(message["document"]["file_unique_id"])
+
     def forget_file_ids(self) -> None:
         """Refuse every `file_id` that has been given so far."""
         with self._world.lock:

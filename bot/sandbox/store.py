@@ -57,6 +57,7 @@ class Store:
         self._clock_start = time.time() - time.monotonic()
         self._written = b""
         world.photos.folder = path.with_suffix(".photos")
+        world.documents.folder = path.with_suffix(".documents")
         if path.exists():
             try:
                 self._restore(msgspec.json.decode(path.read_bytes(), type=Saved))

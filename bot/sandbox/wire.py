@@ -42,6 +42,7 @@ class Attached(str):
     """`attach://NAME`, with the file that was uploaded under that name."""
 
     content: bytes
+    file_name: str
 
 
 class Refusal(Exception):
@@ -93,6 +94,7 @@ async def read_params(request: web.Request) -> Json:
 
 def _attached(name: str, upload: web.FileField) -> Attached:
     attached = Attached(f"attach://{name}")
+    attached.file_name = upload.filename
     with upload.file as file:
         attached.content = file.read()
     return attached
@@ -101,7 +103,8 @@ def _attached(name: str, upload: web.FileField) -> Attached:
 def _with_files(fields: Json, files: dict[str, Attached]) -> Json:
     """A file is the parameter of its own name, or of the one that refers to it."""
     is_media = isinstance(fields.get("media"), dict)
-    holder, name = (fields["media"], "media") if is_media else (fields, "photo")
+    plain = "document" if "document" in fields | files else "photo"
+    holder, name = (fields["media"], "media") if is_media else (fields, plain)
     wanted = holder.get(name, f"attach://{name}")
     for file in files.values():
         if file == wanted:

@@ -6,6 +6,7 @@ from types import TracebackType
 
 from bot.sandbox.chats import Chats
 from bot.sandbox.faults import Faults
+from bot.sandbox.files import Documents
 from bot.sandbox.flood import FloodLimits
 from bot.sandbox.photos import Photos
 from bot.sandbox.queries import Queries
@@ -52,6 +53,7 @@ class World:
         self.checkouts = Queries(self.lock)
         self.stars = Stars()
         self.photos = Photos(bot_id)
+        self.documents = Documents()
         self.faults = Faults(seed)
         self.flood = flood
         # By scope, then by language. Here and below, the language "" is the fallback.

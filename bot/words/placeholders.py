@@ -26,6 +26,7 @@ PLACEHOLDERS = {
     "door_pass": Placeholder(
         "Their pass for the door", Code("P17-7K3M-Q9TD-2XWA-HB4R"), Code("P" * 39), essential=True
     ),
+    "venue": Placeholder("Where the event is", "The library, room 2", "V" * 200, essential=True),
     "chat": Placeholder("The chat to join", "@example", "C" * 255),
     "chats": Placeholder("The chats to join", "@example and @sponsor", "C" * 1400),
     "chat_list": Placeholder(

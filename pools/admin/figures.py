@@ -64,6 +64,8 @@ def figures_of(pool: Pool) -> dict[str, Any]:
         "state": pool_badge(pool),
         "opens": moment(pool.opens_at, pool),
         "closes": moment(pool.closes_at, pool),
+        "starts": moment(pool.starts_at, pool),
+        "ends": moment(pool.ends_at, pool),
         "called_off": moment(pool.called_off_at, pool),
         "unclosed": pool.is_unclosed(timezone.now()),
         "counts": {state.value: counts.get(state, 0) for state in OF_A_DROP},

@@ -11,16 +11,17 @@ from django.utils import timezone
 
 from pools.admin.chats import ChatsForm
 from pools.admin.display import moment
+from pools.admin.event_forms import EventForm
 from pools.admin.kinds import KindForm
 from pools.admin.questions import QuestionsForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
+from pools.events.times import TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.languages import TRANSLATED
 from pools.lifecycle import SCHEDULE
 from pools.models import Pool
 
-TIMES = ("opens_at", "closes_at")
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
 YEARS = range(2000, 3000)
 # Ten years, which keeps a copy's times inside the calendar.
@@ -82,14 +83,20 @@ class LinesField(forms.CharField):
         widget=forms.Textarea({"rows": 2}),
     ),
 )
-class PoolForm(KindForm, ChatsForm, QuestionsForm, TranslatedForm):
+class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 
     time_zone = forms.ChoiceField(help_text="The times above are on this zone's clock.")
     opens_at = WallClockField(required=False, help_text="Empty opens it at once.")
     closes_at = WallClockField(
-        required=False, help_text="Empty keeps a drop open. A giveaway is drawn then."
+        required=False,
+        help_text="Empty keeps it open, or an event until it starts. A giveaway is drawn then.",
+    )
+    starts_at = WallClockField(required=False)
+    ends_at = WallClockField(required=False)
+    cancel_until = WallClockField(
+        required=False, help_text="From then on, nobody can give up their slot or get a refund."
     )
 
     class Meta:
@@ -127,7 +134,8 @@ class PoolForm(KindForm, ChatsForm, QuestionsForm, TranslatedForm):
     @property
     def edited(self) -> set[str]:
         # The operator sees the same hours next to the new zone, and that is what they get.
-        return {*super().edited, *(TIMES if "time_zone" in self.changed_data else ())}
+        rezoned = self.data.keys() & TIMES if "time_zone" in self.changed_data else ()
+        return {*super().edited, *rezoned}
 
     def shown(self, row: Pool, name: str) -> Any:
         if name not in TIMES:
@@ -149,7 +157,7 @@ class PoolForm(KindForm, ChatsForm, QuestionsForm, TranslatedForm):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         zone = ZoneInfo(data.get("time_zone", self.instance.time_zone))
-        for name in set(data) - self.edited:
+        for name in set(data) - self.edited - self.INSTRUCTIONS:
             data[name] = self.stored(self.instance, name)
         for name in self.edited.intersection(TIMES):
             try:
@@ -202,6 +210,6 @@ class CopyForm(forms.Form):
         initial=7,
         min_value=0,
         max_value=MAX_DAYS_LATER,
-        help_text="It opens and closes at the same local hours, this many days on.",
+        help_text="Its times are at the same local hours, this many days on.",
     )
     leads_to: str

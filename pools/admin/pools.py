@@ -18,16 +18,20 @@ from pools.admin.answers import AnswersAdmin
 from pools.admin.chats import as_lines
 from pools.admin.display import moment, pool_name
 from pools.admin.draws import DrawingAdmin, draw_figures_of
+from pools.admin.events import BACK, CONFIRMED, EventAdmin
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
-from pools.admin.kinds import fieldsets_of_kind
+from pools.admin.kinds import WHEN_AND_WHERE, fieldsets_of_kind
 from pools.admin.translating import translations_as_text
 from pools.books import open_books
 from pools.draws.progress import giveaway_in_numbers
 from pools.errors import Refused
+from pools.events import changing, series
 from pools.kit.admin import actor_of
+from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Draw, Pool
+from pools.models.pools import past_closing
 
 FOLDED = {
     "Who can claim": ["listed", "required_chat", "join_url", "more_chats"],
@@ -43,6 +47,7 @@ AS_TEXT = {
 }
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
+NOT_CONFIRMED = "Your changes are still in the form. Saving shows their preview again."
 OVERTAKEN = "Someone else saved this pool at the same moment."
 
 
@@ -51,7 +56,7 @@ class StateFilter(admin.SimpleListFilter):
 
     def conditions(self) -> dict[str, Q]:
         now = timezone.now()
-        closed = Q(closes_at__lte=now) | Q(sealed=True)
+        closed = past_closing(now) | Q(sealed=True)
         early, off, drawn = (
             Q(opens_at__gt=now),
             ~Q(called_off_at=None),
@@ -79,7 +84,7 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.filter(self.conditions().get(self.value() or "", Q()))
 
 
-class PoolAdmin(AnswersAdmin, DrawingAdmin):
+class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
     list_display = ["name", "state", "fill", "waiting", "next_change"]
@@ -88,7 +93,7 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
     sortable_by = ["name"]
 
     class Media:
-        css = {"all": ["pools/pages.css", "pools/draws.css"]}
+        css = {"all": ["pools/pages.css", "pools/draws.css", "pools/events.css"]}
         js = ["pools/pool.js"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -131,6 +136,8 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
     def next_change(self, pool: Pool) -> str | None:
         if pool.called_off_at:
             return f"Called off {moment(pool.called_off_at, pool)}"
+        if pool.starts_at:
+            return f"On {moment(pool.starts_at, pool)}"
         if pool.opens_at and pool.opens_at > timezone.now():
             return f"From {self.opens(pool)}"
         return f"Until {self.closes(pool)}" if pool.closes_at else None
@@ -139,7 +146,7 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
         return moment(pool.opens_at, pool) or "At once"
 
     def closes(self, pool: Pool) -> str:
-        return moment(pool.closes_at, pool) or "Never"
+        return moment(pool.closing, pool) or "Never"
 
     def more_required_chats(self, pool: Pool) -> str:
         return as_lines(pool.more_chats)
@@ -162,6 +169,7 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
         return {
             **super().page_context(request, pool),
             **_figures(request, pool),
+            **self.event_context(request, pool),
             "exports": self.exports_for(request, pool),
             "takes_codes": (pool.uses_codes or not (pool.capacity or pool.sealed))
             and not pool.called_off_at,
@@ -172,11 +180,20 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         times = ["opens_at", "closes_at", "time_zone"]
         if obj is None:
-            essentials = ["is_draw", "title", "slug", "capacity", "uses_codes", *times]
+            essentials = [
+                "is_draw",
+                "title",
+                "slug",
+                *WHEN_AND_WHERE,
+                "capacity",
+                "uses_codes",
+                *times,
+            ]
         elif obj.called_off_at or not self.has_change_permission(request):
             essentials = ["title", "opens", "closes", "time_zone"]
         else:
-            essentials = ["is_draw", "title", *([] if obj.uses_codes else ["capacity"]), *times]
+            size = [] if obj.uses_codes else ["capacity"]
+            essentials = ["is_draw", "title", *WHEN_AND_WHERE, *size, *times]
         folded = [(name, {"fields": f, "classes": ["collapse"]}) for name, f in FOLDED.items()]
         if obj and not self.has_change_permission(request):
             for _, part in folded:
@@ -184,11 +201,14 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
                     dict.fromkeys(AS_TEXT.get(name, name) for name in part["fields"])
                 )
         of_kind = fieldsets_of_kind(obj, may_change="is_draw" in essentials)
-        return [("Settings" if obj else None, {"fields": essentials}), *of_kind, *folded]
+        parts = [("Settings" if obj else None, {"fields": essentials}), *of_kind, *folded]
+        repeats = obj and obj.series_id and "is_draw" in essentials
+        return [*parts, ("Series", {"fields": ["later"]})] if repeats else parts
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
         final = ["time_zone"] if obj and obj.called_off_at else []
-        return ["opens", "closes", *set(AS_TEXT.values()), *final]
+        of_events = ["starts", "ends", "venue", "reminders", "cancelling_ends"]
+        return ["opens", "closes", *of_events, *set(AS_TEXT.values()), *final]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         return {} if obj else {"slug": ["title"]}
@@ -204,21 +224,34 @@ class PoolAdmin(AnswersAdmin, DrawingAdmin):
         only_save = {"show_save_and_continue": False, "show_save_and_add_another": False}
         try:
             return super().changeform_view(request, object_id, extra_context=only_save)
+        except changing.Unconfirmed as preview:
+            if BACK not in request.POST:
+                return self.preview_page(request, int(object_id or 0), preview.notices)
+            request.META[REFUSAL] = ValidationError({NON_FIELD_ERRORS: NOT_CONFIRMED})
         except (Refused, ValidationError) as refusal:
             request.META[REFUSAL] = refusal
         return super().changeform_view(request, object_id, extra_context=only_save)
 
     def save_model(self, request: HttpRequest, obj: Pool, form: PoolForm, change: bool) -> None:
         if change:
+            if later := bool(obj.series_id and form.cleaned_data["later"]):
+                series.lock_from(obj)
             with open_books(obj.pk, actor_of(request)) as books:
                 if form.conflicts(books.pool):
                     raise ValidationError({NON_FIELD_ERRORS: OVERTAKEN})
-                changes = form.changes | {"translations": form.translations_of(books.pool)}
-            lifecycle.change_pool(obj, actor_of(request), **changes)
+                changes = form.changes
+                if form.edited.intersection(form.translating):
+                    changes["translations"] = form.translations_of(books.pool)
+            confirmed = CONFIRMED in request.POST
+            changing.change(obj, actor_of(request), changes, later=later, confirmed=confirmed)
         else:
             changes = form.changes | {"translations": form.translations_of(obj)}
-            obj.pk = lifecycle.create_pool(actor=actor_of(request), **changes).pk
-        if "closes_at" in form.edited:
+            made = lifecycle.create_pool(actor=actor_of(request), **changes)
+            if made.starts_at:
+                rule = form.chosen_rule(on_wall_clock(made.starts_at, made.zone))
+                series.repeat(made, rule, actor_of(request))
+            obj.pk = made.pk
+        if form.edited & {"closes_at", "starts_at"}:
             _warn_if_closed(request, obj)
 
     def response_post_save_add(self, request: HttpRequest, obj: Pool) -> HttpResponseRedirect:
@@ -256,6 +289,6 @@ def _figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:
 
 
 def _warn_if_closed(request: HttpRequest, pool: Pool) -> None:
-    if pool.closes_at and pool.closes_at <= timezone.now():
-        passed = moment(pool.closes_at, pool)
-        messages.warning(request, f"The pool is closed: its closing time, {passed}, has passed.")
+    if pool.closing and pool.closing <= timezone.now():
+        passed, what = moment(pool.closing, pool), "closing time" if pool.closes_at else "start"
+        messages.warning(request, f"The pool is closed: its {what}, {passed}, has passed.")

@@ -14,6 +14,7 @@ from rest_framework.serializers import as_serializer_error
 from rest_framework.settings import api_settings
 
 from pools.errors import Refused
+from pools.events.changing import Unconfirmed
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,9 @@ def answer_to(error: Exception) -> Response:
             if wait := getattr(error, "wait", None):
                 answer["Retry-After"] = wait
             return answer
+        case Unconfirmed():
+            message = f'{error} To go ahead, add "tell_holders": true.'
+            return _answer(HTTPStatus.CONFLICT, "unconfirmed", message)
         case Refused():
             return _answer(HTTPStatus.CONFLICT, "refused", str(error))
         case RequestDataTooBig():

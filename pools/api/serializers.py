@@ -9,13 +9,15 @@ from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
 from pools.api.chats import RequiredChats, with_chat_fields
-from pools.api.fields import CodeList, HolderKey, Moment, Strict, TranslationsField
+from pools.api.fields import CodeList, HolderKey, Moment, Strict, Text, TranslationsField
 from pools.api.paging import PageQuery
 from pools.api.questions import Answers, Questions
 from pools.claiming import places_in_line
 from pools.door.passes import pass_of
 from pools.draws.results import results_of
 from pools.errors import Refusal, Refused
+from pools.events.recurrence import MAX_LENGTH
+from pools.events.times import TIMES
 from pools.kit.localtime import in_zone
 from pools.models import Claim, Event, Pool
 
@@ -32,7 +34,19 @@ WRITABLE = (
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
     *("language", "translations"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
+    *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
 )
+
+
+def repeat_field() -> serializers.Field[Any, Any, Any, Any]:
+    about = "An RRULE, such as FREQ=WEEKLY. Empty does not repeat."
+    return Text(required=False, allow_blank=True, max_length=MAX_LENGTH, help_text=about)
+
+
+def tell_holders_field() -> serializers.BooleanField:
+    about = "Needed for a change of time or place that people will be told of. Without it, the "
+    about += "answer is 409 `unconfirmed`, whose message is the preview."
+    return serializers.BooleanField(required=False, help_text=about)
 
 
 class RowSerializer(serializers.ModelSerializer[Row]):
@@ -45,6 +59,11 @@ class RowSerializer(serializers.ModelSerializer[Row]):
 class PoolRowSerializer(RowSerializer[Pool]):
     translations = TranslationsField(required=False)
     required_chats = RequiredChats()
+    remind_seconds = serializers.ListField(
+        child=serializers.IntegerField(),
+        required=False,
+        help_text="How long before an event's start each reminder goes.",
+    )
     questions = Questions()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -53,6 +72,7 @@ class PoolRowSerializer(RowSerializer[Pool]):
 
 class PoolSerializer(PoolRowSerializer):
     state = serializers.SerializerMethodField()
+    series = serializers.CharField(source="series.slug", read_only=True, allow_null=True)
     # It may be empty, which the schema of a URL would forbid.
     join_url = serializers.CharField(read_only=True)
     language = serializers.CharField(read_only=True, help_text="Of posts. Empty is the bot's own.")
@@ -66,6 +86,7 @@ class PoolSerializer(PoolRowSerializer):
             "entries",
             "uses_codes",
             *WRITABLE,
+            "series",
             "created_at",
             "called_off_at",
         ]
@@ -79,12 +100,16 @@ class PoolSerializer(PoolRowSerializer):
 class PoolChangeSerializer(Strict, PoolRowSerializer):
     """A time without an offset is on the clock of the pool's `time_zone`.
 
-    A `closes_at` in the past closes the pool at once.
+    A `closes_at` in the past closes the pool at once. A new `starts_at` takes `ends_at` along,
+    unless that is given too.
     """
+
+    later = serializers.BooleanField(required=False, help_text="Also its series' later dates.")
+    tell_holders = tell_holders_field()
 
     class Meta:
         model = Pool
-        fields = WRITABLE
+        fields = [*WRITABLE, "later", "tell_holders"]
 
 
 class NewPoolSerializer(Strict, PoolRowSerializer):
@@ -95,10 +120,11 @@ class NewPoolSerializer(Strict, PoolRowSerializer):
         max_length=48,
         error_messages={"invalid": "Use only a-z, 0-9, _ and -."},
     )
+    repeat = repeat_field()
 
     class Meta:
         model = Pool
-        fields = ["slug", "uses_codes", *WRITABLE]
+        fields = ["slug", "uses_codes", *WRITABLE, "repeat"]
         extra_kwargs = {"title": {"required": False}}
 
 
@@ -106,7 +132,7 @@ def with_zoned_times(values: dict[str, Any], time_zone: str) -> dict[str, Any]:
     """Place the times in the zone that `values` name, or else in `time_zone`."""
     zone = ZoneInfo(values.get("time_zone", time_zone))
     zoned = dict(values)
-    for name in ("opens_at", "closes_at"):
+    for name in TIMES:
         if values.get(name):
             try:
                 zoned[name] = in_zone(values[name], zone)

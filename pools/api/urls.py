@@ -1,6 +1,17 @@
 from django.urls import path, re_path
 
-from pools.api import answers, designs, door, draws, guide, holders, operator, personal, views
+from pools.api import (
+    answers,
+    designs,
+    door,
+    draws,
+    events,
+    guide,
+    holders,
+    operator,
+    personal,
+    views,
+)
 
 app_name = "api"
 urlpatterns = [
@@ -16,6 +27,10 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),
     path("v1/pools/<slug:slug>/restock/", operator.Restock.as_view()),
     path("v1/pools/<slug:slug>/call-off/", operator.CallOff.as_view()),
+    path("v1/pools/<slug:slug>/calendar/", events.Calendar.as_view()),
+    path("v1/pools/<slug:slug>/series/", events.OneSeries.as_view()),
+    path("v1/pools/<slug:slug>/series/skips/", events.Skips.as_view()),
+    path("v1/pools/<slug:slug>/series/pattern/", events.Pattern.as_view()),
     path("v1/pools/<slug:slug>/draw/", draws.OneDraw.as_view()),
     path("v1/pools/<slug:slug>/draw/winners/", draws.Winners.as_view()),
     path("v1/pools/<slug:slug>/draw/proof/", draws.Proof.as_view()),

@@ -17,6 +17,7 @@ from pools.api.fields import Strict
 from pools.api.idempotency import write
 from pools.api.paging import PageQuery, page, page_of
 from pools.errors import Refusal, Refused
+from pools.events import changing, revising, series
 from pools.locks import lock_holder
 from pools.models import Claim, Pool
 from pools.models.pools import default_time_zone
@@ -72,7 +73,7 @@ class Pools(KeyedView):
     )
     def get(self, request: Request) -> Response:
         query = PageQuery.of(request)
-        return page(Pool.objects.all(), query, shapes.PoolSerializer)
+        return page(Pool.objects.select_related("series"), query, shapes.PoolSerializer)
 
     @extend_schema(
         operation_id="create_pool",
@@ -85,7 +86,9 @@ class Pools(KeyedView):
     def post(self, request: Request) -> Response:
         fields = shapes.NewPoolSerializer.read(request.data)
         fields = shapes.with_zoned_times(fields, default_time_zone())
+        rule = fields.pop("repeat", "")
         pool = lifecycle.create_pool(actor=self.key.actor, **fields)
+        pool = series.repeat(pool, rule, self.key.actor)
         return Response(shapes.PoolSerializer(pool).data, HTTPStatus.CREATED.value)
 
 
@@ -112,7 +115,9 @@ class OnePool(KeyedView):
         changes = shapes.PoolChangeSerializer.read(request.data, partial=True)
         changes = shapes.with_zoned_times(changes, pool.time_zone)
         changes = with_own_link(changes, pool.requirements)
-        pool = lifecycle.change_pool(pool, self.key.actor, **changes)
+        later, confirmed = changes.pop("later", False), changes.pop("tell_holders", False)
+        changes = revising.with_length_kept(pool, changes)
+        pool = changing.change(pool, self.key.actor, changes, later=later, confirmed=confirmed)
         return Response(shapes.PoolSerializer(pool).data)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from pools import lifecycle, required
@@ -41,6 +42,14 @@ def locked_series_of(pool: Pool) -> Series:
     return dates.lock(series_of(pool).pk)
 
 
+def lock_from(pool: Pool) -> tuple[Series, Pool]:
+    """Lock its series, and then this date and the later ones."""
+    series = locked_series_of(pool)
+    onward = series.dates.filter(Q(pk=pool.pk) | Q(occurrence__gt=pool.occurrence))
+    locked = lock_pools(list(onward.values_list("pk", flat=True)))
+    return series, next(each for each in locked if each.pk == pool.pk)
+
+
 def coming_dates(series: Series, most: int) -> list[Date]:
     made = series.dates.filter(starts_at__gt=timezone.now()).order_by("starts_at")[:most]
     found = [
@@ -58,14 +67,12 @@ def repeat(pool: Pool, rule: str, actor: str) -> Pool:
     """
     if pool.series_id:
         series = dates.lock(pool.series_id)
-        last = series.dates.latest("occurrence")
-        first = datetime.fromisoformat(last.occurrence)
         # The rule is meant of the starts as they now are, which a change may have moved.
-        anchor = first + timedelta(seconds=int(series.offsets["starts_at"]))
+        anchor = last_start(series)
         rule = rule and recurrence.read(rule, anchor, dates.zone_of(series))
         if rule == series.rule:
             return pool
-        _move_occurrences(series, anchor - first)
+        _move_occurrences(series, _shift_of(series))
         series.rule, series.anchor = rule, anchor.isoformat()
         series.save()
     elif rule:
@@ -75,6 +82,15 @@ def repeat(pool: Pool, rule: str, actor: str) -> Pool:
     _note(pool, actor, "repeat")
     dates.make_dates(series.pk)
     return Pool.objects.get(pk=pool.pk)
+
+
+def last_start(series: Series) -> datetime:
+    """On the wall clock, that of the last date that is made, unless it was moved on its own."""
+    return datetime.fromisoformat(series.dates.latest("occurrence").occurrence) + _shift_of(series)
+
+
+def _shift_of(series: Series) -> timedelta:
+    return timedelta(seconds=int(series.offsets["starts_at"]))
 
 
 def _start(pool: Pool, rule: str) -> Series:
@@ -148,7 +164,7 @@ def with_companions(names: Collection[str]) -> set[str]:
 @transaction.atomic
 def change_from(pool: Pool, actor: str, **changes: Any) -> Pool:
     """Change this date, every later one that is made, and all that are yet to be."""
-    series = locked_series_of(pool)
+    series, pool = lock_from(pool)
     pool = lifecycle.change_pool(pool, actor, **changes)
     _carry(series, pool, with_companions(changes), actor)
     dates.make_dates(series.pk)
@@ -158,8 +174,7 @@ def change_from(pool: Pool, actor: str, **changes: Any) -> Pool:
 @transaction.atomic
 def use_for_later_dates(pool: Pool, actor: str) -> int:
     """Make them like this one in everything that a copy takes. Returns how many are made."""
-    series = locked_series_of(pool)
-    (pool,) = lock_pools([pool.pk])
+    series, pool = lock_from(pool)
     _carry(series, pool, lifecycle.COPIED, actor)
     # The last one too if it is skipped, since the next is made from it.
     later = series.dates.filter(occurrence__gt=pool.occurrence, starts_at__gt=timezone.now())

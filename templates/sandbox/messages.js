@@ -39,6 +39,10 @@ function picture({ file_unique_id: name, width, height }) {
   return el("img", { class: "photo", src: `/page/photos/${name}`, alt: "Photo", width, height });
 }
 
+function attachment({ file_unique_id: name, file_name: fileName }) {
+  return el("a", { href: `/page/documents/${name}`, download: fileName }, fileName);
+}
+
 export function renderMessage({ message, mine, refundable, awaiting, group, language }) {
   if (message.successful_payment || message.refunded_payment) return receipt(message, refundable);
   if (notice(message)) return el("p", { class: "service" }, notice(message));
@@ -56,6 +60,7 @@ export function renderMessage({ message, mine, refundable, awaiting, group, lang
       origin && el("p", { class: "origin" }, "Forwarded from ", el("bdi", {}, origin.chat?.title ?? origin.sender_user.first_name)),
       quote && el("blockquote", { class: "reply", dir: "auto" }, quote.text ?? quote.caption ?? quote.forum_topic_created?.name ?? "Payment"),
       message.photo && picture(message.photo.at(-1)),
+      message.document && attachment(message.document),
       invoice && el("b", { class: "author" }, el("bdi", {}, invoice.title), ` · ${invoice.total_amount} Stars`),
       el("div", { class: "text", dir: "auto" }, invoice ? invoice.description : formatted(message, language)),
       footer(message, group),

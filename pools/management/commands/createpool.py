@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -10,21 +9,18 @@ from django.utils import timezone
 
 from pools.designs import change_design
 from pools.draws.progress import page_url
+from pools.events import series
 from pools.kit import commands
-from pools.kit.localtime import in_zone
 from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
+from pools.management import eventflags
 from pools.management.chatflags import add_chat_options, chat_fields
 from pools.management.codefiles import add_file_options, import_file, read_file
 from pools.management.drawflags import add_draw_options, check_draw_options
+from pools.management.eventflags import time
 from pools.management.postflags import add_post_options, design_changes
 from pools.questions import from_lines
 from pools.validators import validate_time_zone
-
-
-def time(text: str) -> datetime:
-    """Its name is what argparse calls a value that it cannot read."""
-    return datetime.fromisoformat(text)
 
 
 class Command(commands.Command):
@@ -69,15 +65,17 @@ class Command(commands.Command):
             )
         add_post_options(parser)
         add_draw_options(parser)
+        eventflags.add_event_options(parser)
+        add("--repeat", metavar="RRULE", help="make the event a series, as in FREQ=WEEKLY")
         add_file_options(parser)
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
         check_draw_options(options)
+        eventflags.check_event_options(options)
         fields = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
         fields |= chat_fields(options)
         validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
-        for name in fields.keys() & {"opens_at", "closes_at"}:
-            fields[name] = in_zone(fields[name], ZoneInfo(zone))
+        fields = eventflags.zoned(fields, ZoneInfo(zone))
         fields |= _languages(options) | {"questions": from_lines(options["ask"])}
         found = read_file(codes, options) if codes else None
         design = design_changes(options)
@@ -86,14 +84,17 @@ class Command(commands.Command):
             if design:
                 change_design(pool, commands.ACTOR, **design)
             report = import_file(pool, found) if found else ""
+            series.repeat(pool, options["repeat"] or "", commands.ACTOR)
         pool.refresh_from_db()
         size = f"prizes. Its page is {page_url(pool)}" if pool.is_draw else "slots."
         self.stdout.write(f"Created {pool.slug} with {pool.capacity} {size}\n{report}")
         for question in pool.asks:
             answer = " or ".join(question.choices) or "free text"
             self.stdout.write(f"It asks: {question.text} ({answer})")
+        if pool.series_id:
+            self.stdout.write(eventflags.dates_of(pool))
         if not pool.is_unclosed(timezone.now()):
-            passed = f"{timezone.localtime(pool.closes_at, pool.zone):%Y-%m-%d %H:%M %Z}"
+            passed = f"{timezone.localtime(pool.closing, pool.zone):%Y-%m-%d %H:%M %Z}"
             self.stderr.write(f"Warning: {pool.slug} is closed already, since {passed} has passed.")
 
 

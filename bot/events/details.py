@@ -1,0 +1,35 @@
+"""An event's time and place, as posts and cards show them."""
+
+from datetime import datetime
+
+from bot.telegram.markup import Text
+from bot.words.texts import events
+from bot.words.values import Html
+from bot.words.voice import Button, Voice
+from pools.models import Claim, Pool
+
+
+def details(voice: Voice, pool: Pool) -> Html:
+    """Empty for a pool that has none."""
+    lines = [
+        pool.starts_at and voice.line(events.STARTS, time=pool.starts_at),
+        pool.ends_at and voice.line(events.ENDS, time=pool.ends_at),
+        voice.line(events.WHERE, venue=pool.place) if pool.place else None,
+        voice.line(events.CANCEL_BY, time=until) if (until := _cancel_by(pool)) else None,
+    ]
+    return Html("\n".join(line.source for line in lines if line))
+
+
+def _cancel_by(pool: Pool) -> datetime | None:
+    """It would promise a refund that a buyer cannot have, or the return of a code."""
+    never = pool.uses_codes or (pool.price_stars and not pool.buyer_may_cancel)
+    return None if never else pool.cancel_until
+
+
+def with_details(voice: Voice, pool: Pool, text: Text) -> Text:
+    lines = details(voice, pool)
+    return voice.extended(text, lines) if lines.source else text
+
+
+def calendar_button(voice: Voice, claim: Claim) -> Button:
+    return voice.button(events.CALENDAR_BUTTON, f"calendar:{claim.pk}")

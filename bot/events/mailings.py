@@ -1,0 +1,122 @@
+"""Reminders and the news of a change, queued when they are due and a chunk at a time.
+
+A message that waited in the queue for its time would hold back all later news of its claim.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bot import queries
+from bot.claims.cards import cancel_button
+from bot.door.cards import pass_button
+from bot.events.currency import key_of
+from bot.events.details import calendar_button, with_details
+from bot.models import Mailing, Message
+from bot.outbox.queue import enqueue
+from bot.telegram.markup import Text
+from bot.words.texts import cards, events
+from bot.words.voice import Button, Voice
+from pools.admission import refusal_to_cancel
+from pools.events import reminders, revising
+from pools.kit import jobs
+from pools.models import Claim, Pool
+
+State = Claim.State
+# Far more than can be sent in the second between two sweeps.
+CHUNK = 500
+# The `lead` of the news of a change.
+CHANGE = 0
+
+
+@jobs.sweep("reminders")
+def queue_due() -> bool:
+    """Whether there was any to queue."""
+    now = timezone.now()
+    on = Pool.objects.filter(revising.not_over(now), starts_at__isnull=False, called_off_at=None)
+    due = [
+        (pool, lead)
+        for pool in on.exclude(revision=0, remind_seconds=[])
+        for lead in _due(pool, now)
+    ]
+    finished = Mailing.objects.filter(pool__in={pool.pk for pool, _ in due}, is_done=True)
+    done = set(finished.values_list("pool", "revision", "lead"))
+    leads: dict[Pool, list[int]] = {}
+    for pool, lead in due:
+        if (pool.pk, pool.revision, lead) not in done:
+            leads.setdefault(pool, []).append(lead)
+    jobs.for_each("pool", leads, lambda pool: [_queue_chunk(pool, lead) for lead in leads[pool]])
+    return bool(leads)
+
+
+def _due(pool: Pool, now: datetime) -> Iterator[int]:
+    if pool.revision:
+        yield CHANGE
+    if lead := reminders.due_lead(pool, now):
+        yield lead
+
+
+@transaction.atomic
+def _queue_chunk(pool: Pool, lead: int) -> None:
+    """The pool is not locked: what a change makes untrue is cancelled at its departure."""
+    locked = Mailing.objects.select_for_update(no_key=True)
+    mailing, _ = locked.get_or_create(pool=pool, revision=pool.revision, lead=lead)
+    if mailing.is_done:
+        return
+    rest = _audience(pool, lead).filter(pk__gt=mailing.cursor).select_related("holder", "code")
+    claims = list(rest.order_by("pk")[:CHUNK])
+    contacts = queries.contacts_of([c.holder_id for c in claims if not c.holder.is_erased])
+    chats = {contact.pk: contact.chat_id for contact in contacts if not contact.blocked}
+    enqueue(
+        [_message(each, lead, chats[each.holder_id]) for each in claims if each.holder_id in chats]
+    )
+    mailing.cursor = claims[-1].pk if claims else mailing.cursor
+    mailing.is_done = len(claims) < CHUNK
+    mailing.save(update_fields=["cursor", "is_done"])
+
+
+def _audience(pool: Pool, lead: int) -> QuerySet[Claim]:
+    if lead == CHANGE:
+        return revising.concerned(pool).filter(claimed_at__lte=pool.revised_at)
+    return reminders.to_remind(pool, lead)
+
+
+def _message(claim: Claim, lead: int, chat_id: int) -> Message:
+    message = Message(chat_id=chat_id, claim=claim, key=key_of(claim, lead))
+    # If the claim moves on first, its new card has the time and place as they are.
+    message.drawn_for = claim.standing
+    if lead == CHANGE:
+        message.kind, message.params = Message.Kind.REVISION, _news_of_change(claim).params()
+        message.needs_pointer = claim.state == State.GRANTED
+    else:
+        message.kind, message.params = Message.Kind.REMINDER, _reminder(claim).params()
+    return message
+
+
+def sample_of_change(pool: Pool) -> Text:
+    """For a preview: in the language of its posts, and without the buttons."""
+    voice = Voice(pool.post_language, pool)
+    return with_details(voice, pool, voice.message(events.CHANGED))
+
+
+def _news_of_change(claim: Claim) -> Text:
+    voice = Voice.to(claim.holder, claim.pool)
+    buttons = []
+    if claim.state == State.GRANTED:
+        buttons = [calendar_button(voice, claim), *_way_out(voice, claim)]
+    elif claim.state == State.WAITING:
+        buttons = [cancel_button(voice, cards.LEAVE_BUTTON, claim)]
+    return with_details(voice, claim.pool, voice.message(events.CHANGED, buttons))
+
+
+def _reminder(claim: Claim) -> Text:
+    voice = Voice.to(claim.holder, claim.pool)
+    buttons = [pass_button(voice, claim), *_way_out(voice, claim)]
+    return with_details(voice, claim.pool, voice.message(events.REMINDER, buttons))
+
+
+def _way_out(voice: Voice, claim: Claim) -> list[Button]:
+    return [] if refusal_to_cancel(claim) else [cancel_button(voice, events.GIVE_UP_BUTTON, claim)]
