@@ -69,7 +69,7 @@ class AttendanceAdmin(StockAdmin):
         return {**super().page_context(request, row), "door": door}
 
     @operation(
-        "Doorkeepers",
+        "Choose doorkeepers",
         form=DoorkeepersForm,
         when=lambda pool: pool.is_event and not pool.called_off_at,
     )

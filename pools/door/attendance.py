@@ -10,6 +10,8 @@ from pools.models import Claim, Pool
 
 # Of an event that names no end: until then, whoever is missing may only be late.
 USUAL_LENGTH = timedelta(hours=6)
+# How long before its start a door may well have opened.
+EARLY = timedelta(hours=3)
 CAME = Q(checked_in_at__isnull=False)
 NOT_IN = Q(state=Claim.State.GRANTED, checked_in_at=None)
 
@@ -37,8 +39,19 @@ def not_in(pool: Pool) -> QuerySet[Claim]:
 
 
 def is_over(pool: Pool) -> bool:
-    end = pool.ends_at or (pool.starts_at and pool.starts_at + USUAL_LENGTH)
-    return bool(end and end <= timezone.now())
+    return _ended_by(pool, timezone.now())
+
+
+def doors_open_since(moment: datetime) -> list[Pool]:
+    """The events at which people have probably been let in since then."""
+    begun = Pool.objects.filter(starts_at__lte=timezone.now() + EARLY, called_off_at=None)
+    return [pool for pool in begun.order_by("starts_at") if not _ended_by(pool, moment)]
+
+
+def _ended_by(pool: Pool, moment: datetime) -> bool:
+    if pool.ends_at:
+        return pool.ends_at <= moment
+    return bool(pool.starts_at and pool.starts_at <= moment - USUAL_LENGTH)
 
 
 def no_shows_are_known(pool: Pool) -> bool:

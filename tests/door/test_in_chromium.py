@@ -88,7 +88,12 @@ def test_without_a_camera_a_connection_or_a_login(transactional_db, browser, liv
     page.get_by_role("button", name="Start the camera").tap()
     expect(page.get_by_role("alert")).to_contain_text("You can still find people by name.")
 
+    # What a keyboard leaves of the screen.
+    page.set_viewport_size({**PHONE, "height": 380})
     box.fill("jose")
+    expect(page.get_by_role("listitem").first).to_be_in_viewport(ratio=1)
+    page.set_viewport_size(PHONE)
+    page.evaluate("scrollTo(0, 0)")
     expect(page.get_by_role("listitem")).to_have_count(3)
     look_at(page, "search")
     page.get_by_role("button", name="Let in").first.dblclick()

@@ -82,13 +82,13 @@ def test_the_door_role_gets_nothing_but_its_own_doors_from_any_route(event, monk
         "/admin/pools/",
         "/admin/autocomplete/?app_label=pools&model_name=claim&field_name=pool",
     }
+    paths.add(DOOR)
     before, opened = everything_stored(), set()
     for path in sorted(paths):
-        for response in (dora.get(path, follow=True), dora.post(path, fields, follow=True)):
+        for response in (dora.get(path), dora.post(path, fields)):
             assert b"Secret" not in response.getvalue(), path
-            final = response.request["PATH_INFO"]
-            if response.status_code == 200 and stranger.get(final).status_code != 200:
-                opened.add(final)
+            if response.status_code == 200 and stranger.get(path).status_code != 200:
+                opened.add(path)
     own_account = {
         path for path in opened if path.startswith(("/admin/password", "/admin/second-factor/"))
     }

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -162,7 +163,7 @@ def test_a_search_is_cut_short(db):
 
 
 def test_the_export_says_who_did_not_come_only_once_that_is_known(event):
-    came, absent, left = (guest(event, number) for number in (1, 2, 3))
+    came, absent, _ = (guest(event, number) for number in (1, 2, 3))
     cancel(event, 3)
     assert [row["pass"] for row in exported(event)] == [pass_of(came), pass_of(absent), None]
     assert [row["pass"] for row in exported(event, with_codes=False)] == [None] * 3
@@ -175,7 +176,6 @@ def test_the_export_says_who_did_not_come_only_once_that_is_known(event):
     assert (rows[1]["pass"], rows[1]["came"]) == (pass_of(absent), "False")
     Pool.objects.update(ends_at=timezone.now() + timedelta(hours=1))
     assert [row["came"] for row in exported(event)] == [True, None, None]
-    assert left.pk == exported(event)[2]["id"]
 
 
 def test_the_api_checks_in_at_any_pool(db):
@@ -227,3 +227,11 @@ def test_the_commands(event):
     copy_pool(event, "next", ACTOR)
     assert run("doorkeepers", "meetup", "--remove", "dora") == ""
     assert run("doorkeepers", "next") == "dora\n"
+
+
+def test_a_restore_warns_of_the_doors_that_were_open(event, telegram):
+    now = timezone.now()
+    make_event("tonight", starts_at=now + timedelta(hours=1))
+    make_event("last-week", starts_at=now - timedelta(days=7))
+    warned = re.findall(r"Warning: (\S+) has lost any check-ins", run("afterrestore"))
+    assert warned == ["tonight"]

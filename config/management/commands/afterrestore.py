@@ -8,6 +8,7 @@ from django.db.models import Count, Max
 from bot.models import Broadcast, Forward, Post
 from config.deployment import restoring
 from config.deployment.running import require_migrations
+from pools.door.attendance import doors_open_since
 from pools.draws import restoring as draws
 from pools.draws.results import draw_of
 from pools.kit import commands
@@ -71,6 +72,13 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
                 f"Warning: {pool.slug} has lost any entries and any seal since the backup. If its "
                 "post shows a digest, resuming it would draw a second time: call it off instead."
             )
+    backed_up = Event.objects.filter(pk__lte=last_event).exclude(actor=restoring.ACTOR)
+    latest = backed_up.order_by("pk").last()
+    for pool in doors_open_since(latest.at) if latest else ():
+        yield (
+            f"Warning: {pool.slug} has lost any check-ins since the backup. Those passes work once "
+            "more, and their holders count as not having come."
+        )
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.PAUSED).order_by("pk"):
         yield f"The broadcast {broadcast.key} is paused. If it went out since, cancel it."
     for post in posts:

@@ -64,7 +64,11 @@ async function decide(action, fields) {
 async function search() {
   const turn = ++asked.search;
   const answer = await ask("search", { text: typed.value }).catch(() => byId("no-search"));
-  if (turn === asked.search) show(answer);
+  if (turn !== asked.search) return;
+  show(answer);
+  // The keyboard covers the lower half of a phone.
+  const first = byId("guests").firstElementChild?.getBoundingClientRect();
+  if (first?.bottom > visualViewport.height) byId("search").scrollIntoView();
 }
 
 async function keepCounting() {
@@ -121,6 +125,7 @@ document.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("[data-action]");
   // The second tap of a double tap may land on a button that has only just appeared.
   if (!button || detail > 1) return;
+  typed.blur();
   clearSearch();
   decide(button.dataset.action, { [button.name]: button.value });
 });
