@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from pools.codefiles.bullets import without_bullets
 from pools.codefiles.cells import clean_code, code_in
 from pools.codefiles.columns import EVERY_COLUMN, in_one_column, listed_in_a_line
 from pools.codefiles.delimited import UNNAMED_ENCODING
@@ -68,7 +69,7 @@ def read_codes(
     )
     if not table.rows:
         raise CodeFileError("The file holds no codes.")
-    table, column = _with_codes_in_a_column(table, column)
+    table, column = _with_codes_in_a_column(without_bullets(table), column)
     layout = find_layout(table.rows, column, header)
     rows = table.rows[layout.start :]
     if not rows:

@@ -1,8 +1,8 @@
 """Lines of words among the codes: the headings of sections, and remarks."""
 
 from collections import Counter
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise
 
 from pools.codefiles.looks import has_digit, is_words, may_be_code, outline
 from pools.codefiles.table import SAMPLE_ROWS, Row
@@ -14,11 +14,13 @@ MACHINE_MADE = 10
 
 def find_headings(rows: list[Row], column: int) -> list[Row]:
     """None in a file whose codes are themselves words, since nothing would tell them apart."""
-    texts = [(row, cell) for row in rows if (cell := row.cell(column)) and isinstance(cell, str)]
-    sample = [text for _, text in texts[:SAMPLE_ROWS]]
+    sample = [text for _, text in islice(_texts(rows, column), SAMPLE_ROWS)]
     codes = [text for text in sample if _is_plainly_code(text)]
     # A heading has at least one code below it, and the first may have a title above it.
     if not codes or 2 * len(codes) + 1 < len(sample):
+        return []
+    suspects = [(row, text) for row, text in _texts(rows, column) if may_be_heading(text)]
+    if not suspects:
         return []
     is_heading = _judge(codes)
     after_gap = {b.line for a, b in pairwise(rows) if b.line > a.line + 1}
@@ -26,7 +28,7 @@ def find_headings(rows: list[Row], column: int) -> list[Row]:
         after_gap = set()
     if after_gap:
         after_gap.add(rows[0].line)
-    return [row for row, text in texts if is_heading(text, row.line in after_gap)]
+    return [row for row, text in suspects if is_heading(text, row.line in after_gap)]
 
 
 def is_one_more_oddity(headings: list[Row], rows: list[Row], column: int) -> bool:
@@ -35,6 +37,14 @@ def is_one_more_oddity(headings: list[Row], rows: list[Row], column: int) -> boo
     unbroken = rows[-1].line - rows[0].line < len(rows)
     others = [outline(str(row.cell(column))) for row in sample if row not in headings[:1]]
     return len(headings) == 1 and unbroken and 2 * max(Counter(others).values()) <= len(others)
+
+
+def may_be_heading(text: str) -> bool:
+    return " " in text or text.endswith(":") or not has_digit(text)
+
+
+def _texts(rows: list[Row], column: int) -> Iterator[tuple[Row, str]]:
+    return ((row, cell) for row in rows if (cell := row.cell(column)) and isinstance(cell, str))
 
 
 def _is_plainly_code(text: str) -> bool:
@@ -56,8 +66,6 @@ def _judge(codes: list[str]) -> Callable[[str, bool], bool]:
 
     def is_heading(text: str, after_gap: bool) -> bool:
         spaced = " " in text
-        if not spaced and has_digit(text) and not text.endswith(":"):
-            return False
         if is_words(text) and (spaced or capitals):
             return True
         if (len(text), outline(text)) in forms or not any(map(str.isalpha, text)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median_high
 
 from pools.codefiles.columns import EVERY_COLUMN, code_columns, counts_rows, may_be_ids
-from pools.codefiles.headings import find_headings
+from pools.codefiles.headings import find_headings, may_be_heading
 from pools.codefiles.looks import has_digit
 from pools.codefiles.names import has_part_of_a_name, is_named, name_in, names_codes
 from pools.codefiles.table import HEAD_ROWS, SAMPLE_ROWS, CodeFileError, Row, in_ranges
@@ -93,6 +93,8 @@ def find_layout(rows: list[Row], column: str | None, header: bool | None) -> Lay
 
 def _has_sections(rows: list[Row], index: int) -> bool:
     """Whether the first line is a heading, and another follows further down, below some codes."""
+    if not may_be_heading(str(next((row.cell(index) for row in rows if row.cell(index)), ""))):
+        return False
     headings = find_headings(rows, index)
     lines = [row for row in rows if row.cell(index)][: len(headings)]
     return bool(headings) and headings[0] is lines[0] and headings != lines

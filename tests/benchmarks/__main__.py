@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import bulk, checkouts, console, draws, entries, intake, sending
+from tests.benchmarks import bulk, checkouts, codes, console, draws, entries, intake, sending
 from tests.benchmarks.rig import open_rig
 
 BENCHMARKS = {
@@ -27,6 +27,8 @@ BENCHMARKS = {
     "waitlist": bulk.raising_capacity,
     "calloff": bulk.calling_off,
     "prune": bulk.pruning,
+    "import": codes.a_first_import,
+    "withdraw": codes.withdrawing,
     "console": console.pages,
 }
 

@@ -3,19 +3,21 @@
 import fcntl
 import os
 import sqlite3
+import threading
 from collections import namedtuple
 from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from bot.models import Chore
 from config.deployment import background, backups, dumping
 from config.monitoring.doctor import examine
 from config.rehearsal.postgres import find_binaries
+from pools.kit import jobs
 from tests.shipping.manual import follow
 from tests.support.waiting import wait_until
 
@@ -80,6 +82,17 @@ def test_a_failure_names_its_cause_and_costs_no_backup(folder, settings, time_ma
     fails("pg_dump is not installed")
     monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(1000))
     fails("less than twice the last backup")
+
+
+@pytest.mark.postgresql
+def test_a_stopping_worker_ends_a_dump_that_is_under_way(folder, monkeypatch):
+    monkeypatch.setattr(jobs, "stopping", stopping := threading.Event())
+    stopping.set()
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("LOCK TABLE pools_code")
+        with pytest.raises(CommandError, match=r"pg_dump failed: .*(stopped|terminated)"):
+            backups.make_one_if_due()
+    assert [path.name for path in folder.iterdir()] == [backups.LOCK]
 
 
 @pytest.mark.once

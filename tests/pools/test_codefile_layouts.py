@@ -117,6 +117,14 @@ def test_one_code_is_not_taken_for_a_list(line, code):
     assert read(line).codes == [code]
 
 
+@pytest.mark.parametrize("mark", ["- ", "* ", "• ", "{}. ", "{})  "])
+def test_the_marks_of_a_pasted_list_are_left_out(mark):
+    result = read("\n".join(mark.format(n) + key for n, key in enumerate(KEYS, 9)))
+    assert result.codes == KEYS
+    assert "Left out the bullets or numbers before the codes." in result.notes
+    assert read("code\n1.5X\n-7Q\n*9Z").codes == ["1.5X", "-7Q", "*9Z"]
+
+
 def test_a_grid_of_codes_needs_a_choice_and_what_is_left_is_said():
     grid = f"{A},{B}\n{C},{D}"
     with pytest.raises(CodeFileError, match="or to all if every cell is a code"):
