@@ -6,10 +6,10 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from bot import queries
 from bot.models import CommandMark, Forward, Message, SeenUpdate
 from pools.models import Payment
 
@@ -17,6 +17,7 @@ from pools.models import Payment
 # it starts its ids afresh.
 KEEP_UPDATES = timedelta(hours=72)
 CHUNK = 500
+LOOK = 200 * CHUNK
 
 
 def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
@@ -36,27 +37,30 @@ def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
         .exclude(Exists(Message.objects.filter(target=OuterRef("pk"), settled_at=None)))
     )
     pruned = {
-        "updates": _delete(updates.exclude(state=SeenUpdate.State.FAILED), "received_at", stopping),
-        "command marks": _delete(marks, "marked_at", stopping),
-        "messages": _delete(messages, "settled_at", stopping),
+        "updates": _delete(updates.exclude(state=SeenUpdate.State.FAILED), stopping),
+        "command marks": _delete(marks, stopping),
+        "messages": _delete(messages, stopping),
     }
-    if forwarded := _delete(forwards, "settled_at", stopping):
+    if forwarded := _delete(forwards, stopping):
         pruned["forwarded updates"] = forwarded
     return pruned
 
 
-def _delete(rows: QuerySet[Any], oldest_by: str, stopping: Callable[[], bool]) -> int:
+def _delete(rows: QuerySet[Any], stopping: Callable[[], bool]) -> int:
     deleted = 0
     while not stopping():
-        started = time.monotonic()
-        ids = list(rows.order_by(oldest_by).values_list("pk", flat=True)[:CHUNK])
-        if ids:
-            with transaction.atomic():
+        # Many chunks at once: on a table that was never analysed, each look reads all of it.
+        ids = sorted(rows.values_list("pk", flat=True)[:LOOK])
+        for start in range(0, len(ids), CHUNK):
+            started = time.monotonic()
+            with queries.kept_plans():
                 # Filtered again: an operator may have just resent one.
-                by_model = rows.filter(pk__in=ids).only("pk").delete()[1]
+                by_model = rows.filter(pk__in=ids[start : start + CHUNK]).only("pk").delete()[1]
             deleted += by_model.get(rows.model._meta.label, 0)
-        if len(ids) < CHUNK:
+            if stopping() or start + CHUNK >= len(ids):
+                break
+            # Rest as long as the chunk took, so that intake gets the write lock and the processor.
+            time.sleep(time.monotonic() - started)
+        if len(ids) < LOOK:
             break
-        # Rest as long as the chunk took, so that intake gets the write lock and the processor too.
-        time.sleep(time.monotonic() - started)
     return deleted
