@@ -63,6 +63,7 @@ class Environment(BaseSettings):
     dibs_beacon_url: str = ",".join(quicknet.RELAYS)
     dibs_beacon_key: str = quicknet.PUBLIC_KEY
     dibs_draw_delay: float = Field(60, ge=0, le=7 * 24 * 3600)
+    dibs_private_endpoints: bool = False
     dibs_forward_url: HttpUrl | None = None
     dibs_forward_secret: str | None = Field(
         None, pattern=r"^[A-Za-z0-9_-]{1,256}$", description="at most 256 of A-Z, a-z, 0-9, _ and -"

@@ -39,6 +39,10 @@ DIBS_FORWARD_URL = _env.forward_url()
 DIBS_FORWARD_SECRET = _env.dibs_forward_secret or ""
 DIBS_FORWARD_COMMANDS = re.findall(r"\w+", _env.dibs_forward_commands.lower())
 
+# Outgoing webhooks
+
+DIBS_PRIVATE_ENDPOINTS = _env.dibs_private_endpoints
+
 # Draws
 
 # Each relay with the proxy that leads to it, or "".

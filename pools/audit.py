@@ -10,6 +10,7 @@ from django.utils import timezone
 from pools.door import auditing as door
 from pools.draws import auditing
 from pools.events import auditing as events
+from pools.feed import positions
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 
 State = Claim.State
@@ -42,7 +43,7 @@ def audit() -> list[str]:
                 events.problems,
             )
             for problem in check(pool)
-        ]
+        ] + [f"the feed: {problem}" for problem in positions.problems()]
 
 
 @contextmanager

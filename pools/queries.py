@@ -9,6 +9,7 @@ from django.utils import timezone
 from pools.kit import sql
 from pools.kit.sql import CHUNK as CHUNK
 from pools.kit.sql import compiled_update as compiled_update
+from pools.kit.sql import kept_plans as kept_plans
 from pools.models import Claim, Code, Event, Holder, Pool
 
 _KEEPS_NAME = "excluded.name = '' OR pools_holder.erased_at IS NOT NULL"

@@ -7,6 +7,7 @@ from bot import registration
 from bot.outbox import departures, pacing
 from bot.sandbox import Sandbox
 from bot.words import overrides
+from pools.webhooks import addresses
 from tests.support.conformance import check_call
 from tests.support.driver import Driver
 
@@ -18,6 +19,14 @@ def no_wordings_yet(monkeypatch):
     """The process's copy of them starts empty and never ages, so counts of queries are exact."""
     monkeypatch.setattr(overrides, "time", SimpleNamespace(monotonic=lambda: 0))
     monkeypatch.setattr(overrides, "_copy", overrides._Copy(read_at=0, stamps={}))
+
+
+@pytest.fixture(autouse=True)
+def names(monkeypatch):
+    """What each endpoint's name leads to. No name server is asked, whatever a test saves."""
+    known = {}
+    monkeypatch.setattr(addresses, "look_up", lambda host: known.get(host, []))
+    return known
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from bot.models import Chore
 from bot.outbox import sender
-from config.deployment import backups, forwarding
+from config.deployment import backups, delivering, forwarding
 from config.monitoring import alerts
 from pools.kit import jobs
 from pools.kit.jobs import stopping
@@ -68,7 +68,7 @@ def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
     """Give a thread each to the chores that find and tell of trouble: no slow one may delay them.
 
     Every process that stays up sends alerts, so that whichever survives tells of a dead worker.
-    Each also forwards to the other bot, if there is one.
+    Each also forwards to the other bot, if there is one, and a worker delivers the webhooks.
     """
     names = alerts.jobs_in_use() + (["webhook", *backups.jobs_in_use()] if is_worker else [])
     threads = [
@@ -79,6 +79,9 @@ def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
     if settings.DIBS_FORWARD_URL:
         attempt = partial(_failure_of, "forward")
         threads.append(threading.Thread(target=forwarding.forward, args=[attempt], name="forward"))
+    if is_worker:
+        attempt = partial(_failure_of, delivering.JOB)
+        threads.append(threading.Thread(target=delivering.deliver, args=[attempt], name="deliver"))
     for thread in threads:
         thread.start()
     return threads

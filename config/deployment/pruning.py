@@ -10,6 +10,7 @@ from bot.outbox import postphotos
 from config.console import once
 from pools.api import idempotency
 from pools.kit import jobs
+from pools.webhooks import retention as deliveries
 
 
 def prune(seconds: float = math.inf) -> dict[str, int]:
@@ -19,7 +20,14 @@ def prune(seconds: float = math.inf) -> dict[str, int]:
     postphotos.prune()
     # Searches and previewed imports wait in sessions, with their codes.
     SessionStore.clear_expired()
-    return retention.prune(lambda: jobs.stopping.is_set() or time.monotonic() > deadline)
+
+    def stopping() -> bool:
+        return jobs.stopping.is_set() or time.monotonic() > deadline
+
+    pruned = retention.prune(stopping)
+    if count := deliveries.prune(stopping):
+        pruned["webhook deliveries"] = count
+    return pruned
 
 
 @jobs.chore("prune", every=60)

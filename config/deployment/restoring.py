@@ -11,9 +11,11 @@ from pools.actions import running
 from pools.deadlines import stop_clocks
 from pools.doubt import doubt_codes
 from pools.draws import restoring as draws
+from pools.feed import positions
 from pools.lifecycle import change_pool
 from pools.locks import lock_pools
-from pools.models import Claim, LongAction, Pool
+from pools.models import Claim, Endpoint, LongAction, Pool
+from pools.webhooks import endpoints
 
 ACTOR = "afterrestore"
 MAYBE_SENT = "Restored from a backup. It may have been sent after the backup was made."
@@ -32,6 +34,9 @@ def freeze() -> list[Post]:
         broadcasts.pause(broadcast)
     doubt_messages()
     forwards.doubt_all()
+    for endpoint in Endpoint.objects.present().order_by("pk"):
+        endpoints.pause(endpoint, Endpoint.Pause.RESTORED)
+    positions.skip_lost_positions()
     pending = Post.objects.filter(waits_for_opening=True)
     posts = list(pending.select_related("pool").order_by("pk"))
     pending.update(waits_for_opening=False)

@@ -10,6 +10,7 @@ from pools import answering, ledger
 from pools.actions import running
 from pools.locks import lock_holder, lock_pools
 from pools.models import Answer, Event, Holder, LongAction
+from pools.webhooks import retention
 
 KIND = LongAction.Kind.ERASURE
 ROWS_A_STEP = 1000
@@ -24,7 +25,10 @@ class Trace:
 
 
 # An app adds its own, under names that stay the same: an erasure under way has stored them.
-TRACES: dict[str, Trace] = {"api reply": Trace(answering.replies_about, answering.blank_replies)}
+TRACES: dict[str, Trace] = {
+    "webhook reply": Trace(retention.replies_about, retention.blank_replies),
+    "api reply": Trace(answering.replies_about, answering.blank_replies),
+}
 
 
 @transaction.atomic

@@ -6,11 +6,14 @@ from pools.api import (
     door,
     draws,
     events,
+    feed,
     guide,
     holders,
     operator,
+    payments,
     personal,
     views,
+    webhooks,
 )
 
 app_name = "api"
@@ -42,6 +45,17 @@ urlpatterns = [
     path("v1/claims/<int:id>/answers/", answers.ClaimAnswers.as_view()),
     path("v1/claims/<int:id>/checkin/", door.OneCheckIn.as_view()),
     path("v1/claims/<int:id>/release/", views.Release.as_view()),
+    path("v1/payments/", payments.Payments.as_view()),
+    path("v1/payments/<int:id>/", payments.OnePayment.as_view()),
+    path("v1/payments/<int:id>/refund/", payments.Refund.as_view()),
+    path("v1/events/", feed.Events.as_view()),
+    path("v1/endpoints/", webhooks.Endpoints.as_view()),
+    path("v1/endpoints/<int:id>/", webhooks.OneEndpoint.as_view()),
+    path("v1/endpoints/<int:id>/rotate/", webhooks.Rotate.as_view()),
+    path("v1/endpoints/<int:id>/test/", webhooks.SendTest.as_view()),
+    path("v1/endpoints/<int:id>/replay/", webhooks.Replay.as_view()),
+    path("v1/endpoints/<int:id>/deliveries/", webhooks.Deliveries.as_view()),
+    path("v1/deliveries/<int:id>/", webhooks.OneDelivery.as_view()),
     path("schema/", guide.Schema.as_view(), name="schema"),
     path("docs/", guide.Browser.as_view(), name="docs"),
     # Also keeps Django from redirecting a route without its slash, which would turn a POST to GET.

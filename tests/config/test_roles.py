@@ -17,7 +17,7 @@ from bot.words import overrides, rewording
 from bot.words.texts import cards
 from pools.api import keys
 from pools.lifecycle import call_off, create_pool
-from pools.models import ApiKey, Claim
+from pools.models import ApiKey, Claim, Endpoint
 from pools.operating import replace_code
 from tests.config.accounts import logged_in, read
 
@@ -53,6 +53,9 @@ def used(dibs, telegram):
     broadcasts.start(broadcasts.save_draft("running", text, "command"))
     dibs.sweep()
     keys.issue(ApiKey(name=MARKUP))
+    endpoint = Endpoint.objects.create(url=f"https://localhost/{CODE}", name=MARKUP)
+    delivery = endpoint.deliveries.create(event=pool.events.first())
+    delivery.attempts.create(seconds=1, status=500, error=MARKUP, reply=f"{CODE}-0 {MARKUP}")
     forwards.add([(parse_update(pasted.get().payload.encode()), timezone.now())])
     Forward.objects.update(state="set_aside", error=MARKUP, settled_at=timezone.now())
     Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)

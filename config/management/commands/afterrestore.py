@@ -12,7 +12,7 @@ from pools.door.attendance import doors_open_since
 from pools.draws import restoring as draws
 from pools.draws.results import draw_of
 from pools.kit import commands
-from pools.models import Code, Event, Pool
+from pools.models import Code, Endpoint, Event, Pool
 
 
 class Command(commands.Command):
@@ -81,6 +81,11 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
         )
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.PAUSED).order_by("pk"):
         yield f"The broadcast {broadcast.key} is paused. If it went out since, cancel it."
+    for endpoint in Endpoint.objects.present().order_by("pk"):
+        yield (
+            f"The webhook to {endpoint} is paused. It may have been told of events that are now "
+            "lost, and must get its secret again if that was rotated since. Then resume it."
+        )
     for post in posts:
         yield (
             f"The post of {post.pool.slug} in {post.chat_id} will not be made. "

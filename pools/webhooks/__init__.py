@@ -1,0 +1,1 @@
+"""Telling other servers of the feed, to the Standard Webhooks specification."""

@@ -1,0 +1,135 @@
+"""A worker's deliveries. They have a thread, an event loop and connections of their own.
+
+Each step writes down all the answers that have come and leases the next calls, so a delivery costs
+a fraction of a statement. Between steps the same thread runs the calls.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import aiohttp
+from django.utils import timezone
+
+from pools.feed import positions
+from pools.kit import jobs
+from pools.models import DeliveryAttempt, Endpoint
+from pools.webhooks import leasing, wire
+from pools.webhooks.calls import BUSY, TURN_SECONDS, Answer, Letter
+from pools.webhooks.endpoints import MAX_ENDPOINTS
+from pools.webhooks.letters import letters_for
+from pools.webhooks.settling import Result, Unanswered, settle
+
+STEP_SECONDS = 0.5
+# For each endpoint and worker.
+CONNECTIONS = 10
+# How many deliveries an endpoint may have leased. One that answers briskly earns more.
+WIDEST_WINDOW = 200
+GROWTH = 4
+# While a crowd needs the processor. It is still more than Telegram lets the bot tell its winners.
+RUSH_WINDOW = 20
+# At a stop, for the calls in flight. Those that are cut short are made again.
+GRACE_SECONDS = 3
+
+
+@dataclass
+class Lane:
+    """One endpoint's calls. Nothing in it waits for another's."""
+
+    connections: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CONNECTIONS))
+    calls: set[asyncio.Task[None]] = field(default_factory=set)
+    results: list[Result] = field(default_factory=list)
+    window: int = CONNECTIONS
+
+
+class Courier:
+    def __init__(self, is_rush: Callable[[], bool] = lambda: False) -> None:
+        self._is_rush = is_rush
+        self._lanes: dict[int, Lane] = defaultdict(Lane)
+        self._session: aiohttp.ClientSession | None = None
+        self._loop = asyncio.new_event_loop()
+        # For looking names up. A lookup that hangs keeps its thread.
+        self._loop.set_default_executor(ThreadPoolExecutor(MAX_ENDPOINTS, "lookup"))
+        self.has_endpoints = False
+
+    @property
+    def in_flight(self) -> bool:
+        return any(lane.calls or lane.results for lane in self._lanes.values())
+
+    def step(self) -> None:
+        try:
+            self.write_down()
+        finally:
+            self._start_calls()
+
+    def run_calls(self, seconds: float) -> None:
+        self._loop.run_until_complete(asyncio.sleep(seconds))
+
+    def wait_for_calls(self, seconds: float) -> None:
+        if calls := self._calls():
+            self._loop.run_until_complete(asyncio.wait(calls, timeout=seconds))
+
+    def write_down(self) -> None:
+        jobs.for_each("endpoint", list(self._lanes), self._settle)
+
+    def close(self) -> None:
+        """End the calls. Their results are left for `write_down`."""
+        self.wait_for_calls(GRACE_SECONDS)
+        for call in self._calls():
+            call.cancel()
+        self.wait_for_calls(GRACE_SECONDS)
+        if self._session:
+            self._loop.run_until_complete(self._session.close())
+        self._loop.close()
+
+    def _calls(self) -> list[asyncio.Task[None]]:
+        return [call for lane in self._lanes.values() for call in lane.calls]
+
+    def _settle(self, endpoint_id: int) -> None:
+        lane = self._lanes[endpoint_id]
+        answers = [each.answer for each in lane.results if isinstance(each.answer, Answer)]
+        brisk = sum(not answer.is_unavailable for answer in answers)
+        slow_down = any(answer.status in BUSY for answer in answers)
+        lane.window = CONNECTIONS if slow_down else max(CONNECTIONS, GROWTH * brisk)
+        if lane.results:
+            settle(endpoint_id, lane.results)
+            lane.results.clear()
+
+    def _start_calls(self) -> None:
+        endpoints = list(Endpoint.objects.present())
+        self.has_endpoints = bool(endpoints)
+        if endpoints:
+            widest = RUSH_WINDOW if self._is_rush() else WIDEST_WINDOW
+            feed_end = positions.advance()
+            jobs.for_each("endpoint", endpoints, lambda each: self._start(each, widest, feed_end))
+
+    def _start(self, endpoint: Endpoint, widest: int, feed_end: int) -> None:
+        lane, now = self._lanes[endpoint.pk], timezone.now()
+        room = min(lane.window, widest) - len(lane.calls) - len(lane.results)
+        if room <= 0:
+            return
+        # Asked first with no lock, which on SQLite would be intake's.
+        if leasing.is_behind(endpoint, feed_end, now) or leasing.due_for(endpoint, now).exists():
+            start_by = time.monotonic() + TURN_SECONDS
+            endpoint, attempts = leasing.lease(endpoint.pk, room, feed_end)
+            letters = letters_for(endpoint, [attempt.delivery for attempt in attempts])
+            for attempt, letter in zip(attempts, letters, strict=True):
+                call = self._loop.create_task(self._call(lane, attempt, letter, start_by))
+                lane.calls.add(call)
+                call.add_done_callback(lane.calls.discard)
+
+    async def _call(
+        self, lane: Lane, attempt: DeliveryAttempt, letter: Letter, start_by: float
+    ) -> None:
+        answer: Answer | Unanswered = Unanswered.NOT_STARTED
+        try:
+            async with lane.connections:
+                if time.monotonic() < start_by and not jobs.stopping.is_set():
+                    answer = Unanswered.CUT_SHORT
+                    self._session = self._session or wire.new_session()
+                    answer = await wire.post(self._session, letter)
+        finally:
+            lane.results.append(Result(attempt, answer))
