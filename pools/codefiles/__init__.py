@@ -6,7 +6,7 @@ from pools.codefiles.bullets import without_bullets
 from pools.codefiles.cells import clean_code, code_in
 from pools.codefiles.columns import EVERY_COLUMN, in_one_column, listed_in_a_line
 from pools.codefiles.delimited import UNNAMED_ENCODING
-from pools.codefiles.headings import HEADING, find_headings, is_one_more_oddity
+from pools.codefiles.headings import HEADING, are_made_up, find_headings
 from pools.codefiles.layout import find_layout, is_total
 from pools.codefiles.names import codes_in
 from pools.codefiles.reading import OLE_SIGNATURE, OTHER_FORMATS, ZIP_SIGNATURE, read_table
@@ -81,8 +81,7 @@ def read_codes(
 
     result = CodeFile(notes=table.notes + layout.notes)
     headings = find_headings(rows, layout.column)
-    is_odd_code = layout.header and headings and is_one_more_oddity(headings, rows, layout.column)
-    if is_odd_code or (headings and header is False):
+    if headings and (header is False or (layout.header and are_made_up(rows, layout.column))):
         lines = in_ranges(row.line for row in headings)
         result.notes.append(f"Lines that read like headings, and were taken as codes: {lines}.")
         headings = []

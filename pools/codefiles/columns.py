@@ -74,7 +74,7 @@ def _texts(rows: list[Row], index: int) -> list[str]:
 
 def _could_hold_codes(cells: list[Cell]) -> bool:
     """Codes that a spreadsheet has spoilt count too, or another column would be taken for them."""
-    filled = list(filter(None, cells))
+    filled = [cell for cell in cells if cell]
     spoilt = sum(damage_to(cell) not in (None, DATE) for cell in filled)
     codes = [cell for cell in filled if isinstance(cell, str) and may_be_code(cell)]
     repeats_itself = len(codes) > 1 and 2 * len(set(codes)) <= len(codes)

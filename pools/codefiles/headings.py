@@ -1,15 +1,17 @@
 """Lines of words among the codes: the headings of sections, and remarks."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 
-from pools.codefiles.looks import has_digit, is_words, may_be_code, outline
+from pools.codefiles.looks import has_digit, is_link, is_words, may_be_code, outline
 from pools.codefiles.table import SAMPLE_ROWS, Row
 
 HEADING = "The line reads like a heading or a remark. If it is a code, import it by itself."
 # Codes of one length from here on come from a machine, which puts no word among them.
 MACHINE_MADE = 10
+_SERIAL = re.compile(r"\w+(?:[- ]\w+)+|\w{8,}", re.ASCII)
 
 
 def find_headings(rows: list[Row], column: int) -> list[Row]:
@@ -31,12 +33,15 @@ def find_headings(rows: list[Row], column: int) -> list[Row]:
     return [row for row, text in suspects if is_heading(text, row.line in after_gap)]
 
 
-def is_one_more_oddity(headings: list[Row], rows: list[Row], column: int) -> bool:
-    """Among codes that are made up by hand, each in its own way, a single word is one of them."""
-    sample = rows[:SAMPLE_ROWS]
-    unbroken = rows[-1].line - rows[0].line < len(rows)
-    others = [outline(str(row.cell(column))) for row in sample if row not in headings[:1]]
-    return len(headings) == 1 and unbroken and 2 * max(Counter(others).values()) <= len(others)
+def are_made_up(rows: list[Row], column: int) -> bool:
+    """Whether the codes have no common form and no gaps, so that a word is as good as any."""
+    if len(rows[0].cells) == 1 and rows[-1].line - rows[0].line >= len(rows):
+        return False
+    sample = [text for _, text in islice(_texts(rows, column), SAMPLE_ROWS)]
+    codes = [text for text in sample if _is_plainly_code(text)]
+    forms = Counter(outline(code) for code in codes if _SERIAL.fullmatch(code) or is_link(code))
+    alike = max(forms.values(), default=0)
+    return alike < 2 or 2 * alike <= len(codes)
 
 
 def may_be_heading(text: str) -> bool:

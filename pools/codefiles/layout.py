@@ -73,7 +73,7 @@ def find_layout(rows: list[Row], column: str | None, header: bool | None) -> Lay
                 "codes. Set header to yes to skip those lines, or to no to take every line."
             )
 
-    notes = []
+    notes: list[str] = []
     if index is None:
         index, notes = _only_column(rows)
     elif others := [each + 1 for each in code_columns(sample) if each != index]:

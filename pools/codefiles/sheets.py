@@ -65,7 +65,7 @@ class Sheet(WorkSheetParser):
                     self.hidden_lines.add(line)
                 yield Row(line, cells)
 
-    def parse_column_dimensions(self, col: Element) -> None:
+    def parse_column_dimensions(self, col: Any) -> None:
         if _is_hidden(col.attrib, size="width"):
             self.hidden_columns.append(range(int(col.attrib["min"]) - 1, int(col.attrib["max"])))
 

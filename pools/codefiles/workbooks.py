@@ -34,6 +34,7 @@ def read_sheet(data: bytes, wanted: Wanted, name: str | None, hidden: str | None
 
     from pools.codefiles.sheets import Sheet
 
+    notes: list[str]
     try:
         # openpyxl warns of styles that it drops, and quotes the cells that it cannot read.
         with (

@@ -66,6 +66,12 @@ def test_one_word_among_codes_of_no_common_form_is_taken_and_pointed_out(word):
     assert "Lines that read like headings, and were taken as codes: 2." in result.notes
 
 
+def test_words_below_a_header_are_codes_in_a_made_up_list_and_not_among_serials():
+    made_up = ["SAVE10", "SAVE20", "Welcome", "Free Ship"]
+    assert read("\n".join(["code", *made_up])).codes == made_up
+    assert read("code\nMP-1\nMP-2\nAmericas\nMP-3").codes == ["MP-1", "MP-2", "MP-3"]
+
+
 @pytest.mark.parametrize("line", ["code,game,price", "CODE;GAME;NOTE", "name\tgame\tsecret"])
 def test_a_header_with_nothing_below_it_is_no_list_of_codes(line):
     with pytest.raises(CodeFileError, match=r"a header and no codes|several columns"):
