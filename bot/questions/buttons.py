@@ -1,0 +1,78 @@
+"""The buttons of a question and of the list of answers."""
+
+from bot.claims.buttons import stale_button
+from bot.claims.tidying import tidy_pressed
+from bot.models import Message
+from bot.questions import cards
+from bot.questions.cards import Deed, Pressed
+from bot.questions.prompts import ask, what_comes_next
+from bot.questions.taking import locked, no_slot, question_tagged, quietly, take, take_text
+from bot.requests import Request
+from bot.turns import Response, Route, Turn
+from bot.words.texts import questions as words
+from pools.models import Claim, Holder, Pool
+from pools.questions import Question, tag_of
+
+
+def _press(turn: Turn) -> Response:
+    request = turn.request
+    pressed = _pressed(request)
+    if not pressed or not turn.pool or not request.is_private:
+        return stale_button(turn)
+    claim = locked(turn.holder.claims.get(pk=pressed.claim_id))
+    if claim.state != Claim.State.GRANTED:
+        return no_slot(turn, claim)
+    if pressed.deed == Deed.LIST and claim.pool.questions:
+        return Response(f"{claim.pool.slug}: answers", [_listed(turn, claim)], quietly(turn))
+    if question := question_tagged(claim, pressed.tag):
+        # A press that may be from before their erasure must leave no trace.
+        if pressed.deed == Deed.ASK or turn.holder.is_erased:
+            return _ask(turn, claim, question)
+        return _act(turn, claim, question, pressed.deed)
+    response = turn.say(f"{claim.pool.slug}: outdated question", words.CHANGED)
+    response.replies = [what_comes_next(claim, request.user.id)] if claim.pool.questions else []
+    return response
+
+
+def _act(turn: Turn, claim: Claim, question: Question, deed: str) -> Response:
+    if deed in (Deed.SKIP, Deed.REMOVE):
+        return take(turn, claim, question, None if deed == Deed.SKIP else "")
+    if deed == Deed.QUOTED:
+        tidy_pressed(turn.request)
+        quoted = turn.request.message and turn.request.message.reply_to_message
+        # They may have deleted their message since.
+        if not quoted:
+            return _ask(turn, claim, question)
+        return take_text(turn, claim, question, quoted.text.strip())
+    if choice := next((each for each in question.choices if tag_of(each) == deed), None):
+        return take(turn, claim, question, choice)
+    response = turn.say(f"{claim.pool.slug}: outdated choice", words.CHANGED)
+    response.replies = [ask(claim, question, turn.request.user.id)]
+    return response
+
+
+def _ask(turn: Turn, claim: Claim, question: Question) -> Response:
+    prompt = ask(claim, question, turn.request.user.id)
+    return Response(f"{claim.pool.slug}: asked again", [prompt], quietly(turn))
+
+
+def _listed(turn: Turn, claim: Claim) -> Message:
+    """Someone who has not begun is simply asked."""
+    if answers := dict(claim.answers.values_list("question", "text")):
+        return turn.reply(cards.summary(claim, answers))
+    return what_comes_next(claim, turn.request.user.id)
+
+
+def _pressed(request: Request) -> Pressed | None:
+    return request.sighting and cards.read_button(request.sighting.button_data)
+
+
+def _pool_of_claim(request: Request) -> Pool | None:
+    if not (pressed := _pressed(request)):
+        return None
+    # Anyone can forge a button's data, so the claim must be the presser's own.
+    own = Claim.objects.filter(pk=pressed.claim_id, holder__key=Holder.key_of(request.user.id))
+    return Pool.objects.filter(pk__in=own.values("pool")).first()
+
+
+PRESS = Route(_press, find_pool=_pool_of_claim)

@@ -1,0 +1,142 @@
+"""Which question a message may answer. It goes by what its writer saw, never by when it arrives.
+
+Telegram numbers the messages of a chat in order, the bot's and the person's alike.
+"""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+import msgspec
+from django.conf import settings
+from django.utils import timezone
+
+from bot.models import AnswerMark, Forward, Message
+from bot.questions.cards import Deed, read_button
+from bot.questions.prompts import prompts_in, subject_of
+from bot.requests import Request
+from bot.telegram.updates import Keyboard
+from pools.kit.bots import bot_id
+from pools.models import Claim, Holder
+
+State = Message.State
+# A text that is no reply may be meant for a question this old, and is so for certain within this.
+OPEN_FOR = timedelta(days=1)
+SURE_FOR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Asked:
+    claim: Claim
+    tag: str
+    # Telegram's id of the message that asked, for a text that is no reply to it.
+    prompt_id: int = 0
+    is_sure: bool = True
+
+
+@dataclass
+class Reading:
+    # The newest first. A claim's question is here once, and only if it still waited for an answer.
+    waiting: list[Asked] = field(default_factory=list)
+    is_repeat: bool = False
+
+
+def read(request: Request) -> Reading:
+    if not request.is_private or not request.message:
+        return Reading()
+    if subject := _replied_to(request):
+        claims = _own_claims(request, {subject[0]})
+        return Reading([Asked(claim, subject[1]) for claim in claims.values()])
+    # Beside another bot, a reply to anything else is that one's.
+    if request.message.reply_to_message and settings.DIBS_FORWARD_URL:
+        return Reading()
+    return _by_position(request)
+
+
+def _replied_to(request: Request) -> tuple[int, str] | None:
+    if not (request.sighting and request.message and (quoted := request.message.reply_to_message)):
+        return None
+    for data in _button_data(quoted.reply_markup):
+        if (button := read_button(data)) and button.deed == Deed.SKIP:
+            return button.claim_id, button.tag
+    known = prompts_in(request.user.id).filter(telegram_message_id=quoted.message_id).first()
+    return subject_of(known) if known else None
+
+
+def _button_data(markup: object) -> list[str]:
+    try:
+        rows = msgspec.convert(markup or {}, Keyboard).inline_keyboard
+    except msgspec.ValidationError:
+        return []
+    return [button.callback_data for row in rows for button in row]
+
+
+def _by_position(request: Request) -> Reading:
+    recent = prompts_in(request.user.id).filter(created_at__gt=timezone.now() - OPEN_FOR)
+    prompts = list(recent.exclude(state__in=[State.CANCELLED, State.FAILED]).order_by("-pk"))
+    if not prompts:
+        return Reading()
+    claims = _own_claims(request, {subject_of(prompt)[0] for prompt in prompts})
+    found = AnswerMark.objects.filter(claim__in=claims, bot_id=bot_id())
+    marks = {(mark.claim_id, mark.question): mark for mark in found}
+    if any(mark.message_id == request.message_id for mark in marks.values()):
+        return Reading(is_repeat=True)
+    seen, doubtful, to_come = _as_seen_by(request, prompts)
+    waiting: dict[int, Asked] = {}
+    for prompt in (*doubtful, *seen, *to_come):
+        claim_id, tag = subject = subject_of(prompt)
+        claim = claims.get(claim_id)
+        if not claim or claim.state != Claim.State.GRANTED or claim_id in waiting:
+            continue
+        # What had not reached them cannot be what they meant, if they had something to answer.
+        if _was_dealt_with(prompt, marks.get(subject), request) or (prompt in to_come and waiting):
+            continue
+        is_sure = prompt in seen and _is_fresh(prompt, request)
+        if not settings.DIBS_FORWARD_URL or _has_the_floor(prompt, request):
+            waiting[claim_id] = Asked(claim, tag, prompt.telegram_message_id or 0, is_sure)
+    return Reading(list(waiting.values()))
+
+
+def _as_seen_by(
+    request: Request, prompts: list[Message]
+) -> tuple[list[Message], list[Message], list[Message]]:
+    """Each claim's last one above the message, any later that may be above it, and those below."""
+    seen: dict[int, Message] = {}
+    doubtful, to_come = [], []
+    for prompt in prompts:
+        claim_id, number = subject_of(prompt)[0], prompt.telegram_message_id
+        if claim_id in seen:
+            continue
+        if prompt.state == State.QUEUED or (number and number > request.message_id):
+            to_come.append(prompt)
+        elif number:
+            seen[claim_id] = prompt
+        else:
+            doubtful.append(prompt)
+    return list(seen.values()), doubtful, to_come
+
+
+def _was_dealt_with(prompt: Message, mark: AnswerMark | None, request: Request) -> bool:
+    if not mark:
+        return False
+    number = prompt.telegram_message_id
+    if number and number < request.message_id:
+        return number <= mark.message_id < request.message_id
+    return mark.marked_at > prompt.created_at
+
+
+def _is_fresh(prompt: Message, request: Request) -> bool:
+    """A reply to something else is never sure, and nor is a text that comes long after."""
+    age = request.date - (prompt.settled_at or prompt.created_at).timestamp()
+    is_reply = request.message and request.message.reply_to_message
+    return not is_reply and age < SURE_FOR.total_seconds()
+
+
+def _has_the_floor(prompt: Message, request: Request) -> bool:
+    """Once the person has turned to the other bot, it may have asked something of its own."""
+    since = Forward.objects.filter(user_id=request.user.id, received_at__gt=prompt.created_at)
+    return _is_fresh(prompt, request) and not since.exclude(kind="my_chat_member").exists()
+
+
+def _own_claims(request: Request, ids: set[int]) -> dict[int, Claim]:
+    own = Claim.objects.filter(holder__key=Holder.key_of(request.user.id))
+    return own.select_related("pool", "holder").in_bulk(ids)

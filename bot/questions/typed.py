@@ -1,0 +1,66 @@
+"""A message that is no command. Where its question is in doubt, the bot asks and does not guess."""
+
+from collections.abc import Sequence
+
+from bot import chat
+from bot.questions import cards, matching
+from bot.questions.matching import Asked
+from bot.questions.prompts import what_comes_next
+from bot.questions.taking import can_take, locked, no_slot, question_tagged, take_text
+from bot.requests import Request
+from bot.turns import Response, Route, Turn
+from bot.words.texts import questions as words
+from bot.words.values import Html
+from pools.models import Claim, Pool
+
+# Three pools' questions. For an older one they can still reply.
+MAX_OFFERED = 15
+
+
+def _typed(turn: Turn) -> Response:
+    request, erased_at = turn.request, turn.holder.erased_at
+    reading = matching.read(request)
+    if reading.is_repeat:
+        return Response("an answer that was taken before", ignored=True)
+    if not reading.waiting or not request.message:
+        return chat.unknown(turn)
+    if erased_at and request.date <= erased_at.timestamp():
+        return Response("an answer from before their erasure", ignored=True)
+    newest, *others = reading.waiting
+    text = request.message.text.strip()
+    if not newest.is_sure or any(_might_take(each, text) for each in others):
+        return _ask_which(turn, [each.claim for each in reading.waiting], text)
+    claim = locked(newest.claim)
+    if claim.state != Claim.State.GRANTED:
+        return no_slot(turn, claim)
+    if question := question_tagged(claim, newest.tag):
+        return take_text(turn, claim, question, text, newest.prompt_id)
+    return _ask_which(turn, [claim], text, [turn.voice.about(claim.pool).line(words.CHANGED)])
+
+
+def _might_take(asked: Asked, text: str) -> bool:
+    question = question_tagged(asked.claim, asked.tag)
+    return not question or can_take(question, text)
+
+
+def _ask_which(
+    turn: Turn, claims: Sequence[Claim], text: str, above: Sequence[Html] = ()
+) -> Response:
+    """It quotes their message, so that a press brings the text back and nothing is stored."""
+    request = turn.request
+    offered = [(c, question) for c in claims for question in c.pool.asks if can_take(question, text)]
+    if offered:
+        quote = {"message_id": request.message_id, "allow_sending_without_reply": True}
+        params = cards.which(turn.voice, offered[:MAX_OFFERED], above) | {"reply_parameters": quote}
+        return Response("an answer: to which question?", [turn.reply(params)])
+    if asking := [claim for claim in claims if claim.pool.questions]:
+        return Response("not an answer", [what_comes_next(asking[0], request.user.id, above)])
+    return turn.say("an answer to a removed question", words.CHANGED)
+
+
+def _pool_asked_about(request: Request) -> Pool | None:
+    waiting = matching.read(request).waiting
+    return waiting[0].claim.pool if waiting else None
+
+
+MESSAGE = Route(_typed, find_pool=_pool_asked_about)
