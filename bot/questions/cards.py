@@ -15,7 +15,7 @@ from bot.words.texts import questions as words
 from bot.words.values import Html, as_html
 from bot.words.voice import Button, Voice, cut
 from pools.models import Claim
-from pools.questions import Question, tag_of
+from pools.questions import MAX_QUESTION, Question, tag_of
 
 # Five questions with this much of each answer fit in a message.
 ANSWER_SHOWN = 350
@@ -83,7 +83,7 @@ def summary(claim: Claim, answers: Mapping[str, str], above: Sequence[Html] = ()
     voice, entries, buttons = Voice.to(claim.holder, claim.pool), [], []
     for number, question in enumerate(claim.pool.asks, 1):
         answer = as_html(cut(answers.get(question.text) or UNANSWERED, ANSWER_SHOWN), voice.language)
-        entries.append(f"<i>{number}. {escape(question.text)}</i>\n{answer}")
+        entries.append(f"<i>{number}. {escape(cut(question.text, MAX_QUESTION))}</i>\n{answer}")
         buttons.append(_button(f"{number}. {question.text}", claim, question, Deed.ASK))
     listed = voice.line(words.SUMMARY, answer_list=Html("\n\n".join(entries)))
     return voice.join([*above, listed], buttons).params()

@@ -38,7 +38,7 @@ def is_overtaken(mark: AnswerMark, request: Request, prompt_id: int = 0) -> bool
     return request.message_id <= mark.message_id
 
 
-def move_on(mark: AnswerMark, request: Request, prompt_id: int = 0) -> bool:
+def move_on(mark: AnswerMark, request: Request, prompt_id: int, *, is_skip: bool) -> bool:
     """Note the request as the newest. False for a further press on a message that has had one."""
     if request.is_press and request.sighting:
         is_first = request.sighting.message_id > mark.message_id
@@ -46,6 +46,9 @@ def move_on(mark: AnswerMark, request: Request, prompt_id: int = 0) -> bool:
         mark.presses = [*mark.presses, request.press_id][-PRESSES_KEPT:]
     else:
         is_first, mark.message_id = True, request.message_id
-    mark.update_id, mark.prompt_id, mark.marked_at = request.update_id, prompt_id, timezone.now()
+    # A skip keeps an earlier answer, so it must not shut out one that is still on its way.
+    if not is_skip:
+        mark.update_id, mark.prompt_id = request.update_id, prompt_id
+    mark.marked_at = timezone.now()
     mark.save()
     return is_first

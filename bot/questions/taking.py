@@ -57,7 +57,7 @@ def take(
         if request.is_press and request.press_id not in mark.presses:
             return turn.note(outcome, words.OVERTAKEN)
         return Response(outcome, answer=quietly(turn), ignored=True)
-    is_first = order.move_on(mark, request, prompt_id)
+    is_first = order.move_on(mark, request, prompt_id, is_skip=answer is None)
     keeps = answer is None and claim.answers.filter(question=question.text).exists()
     changed = not keeps and set_answers(claim, {question.text: answer or ""}, "holder")
     outcome = f"{slug}: {'answered' if answer else 'no answer'}"
