@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.questions import cards, order
 from bot.questions.prompts import ask, what_comes_next
-from bot.turns import Response, Turn
+from bot.turns import Response, Turn, quietly
 from bot.words.texts import questions as words
 from bot.words.values import Html
 from pools.answering import set_answers
@@ -66,8 +66,3 @@ def take(
         above: Sequence[Html] = [cards.saved(claim, question, answer)] if answer else []
         response.replies = [what_comes_next(claim, request.user.id, above)]
     return response
-
-
-def quietly(turn: Turn) -> dict[str, str] | None:
-    """Ends a press's spinner, and shows nothing."""
-    return {"method": "answerCallbackQuery"} if turn.request.is_press else None

@@ -1,0 +1,1 @@
+"""Who is coming: in a group's post, and for an operator."""

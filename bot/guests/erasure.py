@@ -1,0 +1,83 @@
+"""Taking an erased person's name out of posts, and out of Dibs's copies of lists that had it.
+
+They may have gone by another name then, so a copy loses every name.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from bot.guests.listing import key_prefix
+from bot.models import Message, Post, SeenUpdate
+from bot.outbox.edits import params_of
+from bot.outbox.queue import cancel
+from pools.actions.erasing import TRACES, Trace
+from pools.models import Event, Holder
+
+Kind, State = Message.Kind, Message.State
+# Telegram counts an entity's place in UTF-16 units, of two bytes each.
+UNIT = 2
+MASK = "•".encode("utf-16-le")
+
+
+def take_names_back(events: Sequence[Event], **signal: Any) -> None:
+    """What waits is not sent as it is, and the sweep edits each post at once."""
+    for holder in (e.holder for e in events if e.kind == Event.Kind.ERASED and e.holder):
+        # The post's row first: an edit that is being worded commits before its copy is looked for.
+        posts = _posts(holder)
+        Post.objects.filter(pk__in=[post.pk for post in posts]).update(worded_at=None)
+        for post in posts:
+            unsent = Message.objects.filter(pk=post.message_id or 0, state=State.QUEUED)
+            if unsent.exists():
+                unsent.update(params=params_of(post))
+        waiting = Message.objects.filter(pk__in=list(_copies(holder))).exclude(kind=Kind.POST)
+        cancel(waiting, "It names someone whose data was erased.")
+
+
+def _posts(holder: Holder) -> list[Post]:
+    """Whether they list guests now says nothing of what they once showed."""
+    return list(Post.objects.filter(pool__in=_pools(holder), in_group=True).select_related("pool"))
+
+
+def _pools(holder: Holder) -> QuerySet[Any, Any]:
+    return holder.events.filter(kind=Event.Kind.GRANTED).values_list("pool", flat=True).distinct()
+
+
+def _copies(holder: Holder) -> Iterable[int]:
+    for pool_id in _pools(holder):
+        lists = Message.objects.filter(key__startswith=key_prefix(pool_id))
+        yield from lists.values_list("pk", flat=True)
+    for post in _posts(holder):
+        versions = Message.objects.filter(chat_id=post.chat_id, kind__in=[Kind.POST, Kind.EDIT])
+        versions = versions.filter(params__icontains=f'"claim:{post.pool.slug}"')
+        versions = versions.filter(params__icontains='"code"')
+        yield from versions.exclude(kind=Kind.POST, state=State.QUEUED).values_list("pk", flat=True)
+
+
+def _mask(ids: Sequence[int]) -> None:
+    for message in Message.objects.filter(pk__in=ids).only("params"):
+        params = message.params
+        codes = [each for each in params.get("entities", []) if each["type"] == "code"]
+        if codes:
+            text, names = bytearray(params["text"].encode("utf-16-le")), codes[-1]
+            start = names["offset"] * UNIT
+            text[start : start + names["length"] * UNIT] = MASK * names["length"]
+            masked = params | {"text": text.decode("utf-16-le")}
+            Message.objects.filter(pk=message.pk).update(params=masked)
+
+
+def _presses(holder: Holder) -> Iterable[int]:
+    """Anybody's press on a post, or reply to it, carries the post's text."""
+    quoting = Q(pk__in=[])
+    for slug in {post.pool.slug for post in _posts(holder)}:
+        quoting |= Q(payload__contains=f'"claim:{slug}"')
+    # A failed update needs its payload to be run again.
+    seen = SeenUpdate.objects.filter(quoting, payload__contains='"code"')
+    return seen.exclude(state=SeenUpdate.State.FAILED).values_list("pk", flat=True)
+
+
+TRACES["guest list"] = Trace(_copies, _mask)
+TRACES["quoted post"] = Trace(
+    _presses, lambda ids: SeenUpdate.objects.filter(pk__in=ids).update(payload="")
+)

@@ -1,0 +1,62 @@
+"""The guest list that an operator asks for.
+
+It has no button, because a press would bring every name back in an update that is stored.
+"""
+
+from uuid import uuid4
+
+from bot.guests.names import block, guests_of, plain_name, seats_of, stacked, with_party
+from bot.models import Message
+from bot.words.texts import guests as words
+from bot.words.voice import Voice, units
+from bot.telegram.markup import Text
+from pools.models import Claim, Pool
+
+# A chat takes one message a second. The admin's export has any number.
+MAX_GUESTS = 500
+# What a message leaves beside the title, the heading and the last line.
+ROOM = 3600
+LET_IN = "✓"
+
+
+def key_prefix(pool_id: int) -> str:
+    """By which erasure finds the lists that were sent."""
+    return f"guests:{pool_id}:"
+
+
+def guest_list(voice: Voice, pool: Pool, chat_id: int) -> list[Message]:
+    guests = guests_of(pool)
+    shown = list(guests[:MAX_GUESTS])
+    if not shown:
+        params = voice.message(words.NOBODY).params()
+        return [Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=params)]
+    total = seats_of(guests)
+    pages: list[list[str]] = [[]]
+    room = ROOM
+    for number, claim in enumerate(shown, 1):
+        line = _line(number, claim)
+        if (room := room - units(line) - 1) < 0:
+            pages.append([])
+            room = ROOM - units(line) - 1
+        pages[-1].append(line)
+    parts = [[block(lines)] for lines in pages]
+    title = Text(pool.in_language("title", voice.language))
+    parts[0][:0] = [title, voice.message(words.COMING, count=total)]
+    if (more := total - sum(claim.party for claim in shown)) > 0:
+        parts[-1].append(voice.message(words.MORE, count=more))
+    return [
+        Message(
+            chat_id=chat_id,
+            kind=Message.Kind.REPLY,
+            params=stacked(each).params(),
+            key=f"{key_prefix(pool.pk)}{uuid4().hex}",
+        )
+        for each in parts
+    ]
+
+
+def _line(number: int, claim: Claim) -> str:
+    holder = claim.holder
+    name = with_party(plain_name(holder.name) or plain_name(holder.key), claim)
+    notes = [holder.username and f"@{holder.username}", claim.checked_in_at and LET_IN]
+    return " ".join([f"{number}.", name, *filter(None, notes)])

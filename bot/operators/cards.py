@@ -1,0 +1,105 @@
+"""A pool's counts, with buttons for what the operator may do. Their data is `manage:DEED:POOL`."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from bot.claims.posting import availability
+from bot.draws import posting as draws
+from bot.guests.names import guests_of, seats_of
+from bot.telegram.markup import Text
+from bot.words.phrases import Form
+from bot.words.texts import giveaways, posts
+from bot.words.texts import operators as words
+from bot.words.values import Html
+from bot.words.voice import Voice, cut
+from pools.errors import Refusal
+from pools.models import Claim, Event, Pool
+
+# What each deed takes. These are the permissions of the same in the admin.
+PERMISSIONS = {
+    "counts": ["pools.view_pool"],
+    "guests": ["pools.view_pool", "pools.view_claim"],
+    "pause": ["pools.change_pool"],
+    "resume": ["pools.change_pool"],
+}
+MAX_POOLS = 15
+_DATA = re.compile(rf"manage:({'|'.join(PERMISSIONS)}):([0-9]{{1,18}})(?::([0-9]{{1,18}}))?")
+
+
+class Pressed(NamedTuple):
+    deed: str
+    pool_id: int
+    # The pool's `last_switch` when the button was drawn.
+    drawn_at: int
+
+
+def read_button(data: str) -> Pressed | None:
+    found = _DATA.fullmatch(data)
+    return Pressed(found[1], int(found[2]), int(found[3] or 0)) if found else None
+
+
+def may(user: User, deed: str) -> bool:
+    # In the admin, too, whoever may change a pool may see it.
+    changes = deed == "counts" and user.has_perm("pools.change_pool")
+    return user.is_staff and (changes or user.has_perms(PERMISSIONS[deed]))
+
+
+def last_switch(pool: Pool) -> int:
+    """The id of the event that last paused or resumed it."""
+    switched = Q(reason__contains="paused") | Q(reason__contains="resumed")
+    events = pool.events.filter(switched, kind=Event.Kind.CHANGED).order_by("-pk")
+    return events.values_list("pk", flat=True).first() or 0
+
+
+def choice_of_pools(voice: Voice) -> Text:
+    """Those that are still on, and then the newest of the others."""
+    on = list(Pool.objects.unclosed().order_by("-pk")[:MAX_POOLS])
+    others = Pool.objects.exclude(pk__in=[pool.pk for pool in on]).order_by("-pk")
+    if not (pools := [*on, *others[: MAX_POOLS - len(on)]]):
+        return voice.message(posts.NO_POOLS)
+    buttons = [
+        {"text": cut(_label(pool), Form.BUTTON.limit), "callback_data": f"manage:counts:{pool.pk}"}
+        for pool in pools
+    ]
+    return voice.message(words.WHICH_POOL, buttons)
+
+
+def _label(pool: Pool) -> str:
+    """The dates of a series share their title, and the short name tells them apart."""
+    return pool.slug if pool.title == pool.slug else f"{cut(pool.title, 24)} ({pool.slug})"
+
+
+def counts(voice: Voice, pool: Pool, user: User) -> Text:
+    people = Counter(dict(pool.claims.values_list("state").annotate(Count("pk"))))
+    figures = voice.line(
+        words.COUNTS,
+        availability=_state(voice, pool),
+        count=pool.taken,
+        capacity=pool.capacity,
+        granted=people[Claim.State.GRANTED],
+        pending=sum(people[state] for state in Claim.TIMED),
+        waiting=people[Claim.State.WAITING],
+    )
+    lines = [figures, *([voice.line(giveaways.ENTRIES, count=pool.entries)] * pool.is_draw)]
+    if seats := seats_of(guests_of(pool).exclude(checked_in_at=None)):
+        lines.append(voice.line(words.LET_IN, count=seats))
+    buttons = [voice.button(words.REFRESH_BUTTON, f"manage:counts:{pool.pk}")]
+    if may(user, "guests"):
+        buttons.append(voice.button(words.GUESTS_BUTTON, f"manage:guests:{pool.pk}"))
+    deed, label = ("resume", words.RESUME_BUTTON) if pool.paused else ("pause", words.PAUSE_BUTTON)
+    if may(user, deed) and not pool.called_off_at:
+        buttons.append(voice.button(label, f"manage:{deed}:{pool.pk}:{last_switch(pool)}"))
+    return voice.join([Html("\n".join(line.source for line in lines))], buttons)
+
+
+def _state(voice: Voice, pool: Pool) -> Html:
+    shut = pool.shut_because(timezone.now())
+    state = draws.availability(voice, pool) if pool.is_draw and not shut else availability(voice, pool)
+    if pool.paused and shut in (Refusal.NOT_OPEN, Refusal.CLOSED):
+        return Html(f"{state.source}\n{voice.line(posts.PAUSED).source}")
+    return state

@@ -1,0 +1,85 @@
+"""Linking a Telegram account to a login, by an invitation that works once."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from bot.models import OperatorLink
+from pools.models import Event, Holder
+
+INVITATION_LASTS = timedelta(minutes=10)
+# Longer than any slug, so that no pool's link can be taken for one.
+_CODE = re.compile(r"operator_[0-9a-f]{48}")
+
+
+def is_invitation(payload: str) -> bool:
+    return bool(_CODE.fullmatch(payload))
+
+
+def invite(user: User) -> str:
+    """The payload of a start link. It ends the login's link, and any earlier invitation."""
+    code = f"operator_{secrets.token_hex(24)}"
+    fresh = {"code_digest": _digest(code), "invited_at": timezone.now()}
+    fresh |= {"holder": None, "linked_at": None, "password_digest": _digest(user.password)}
+    OperatorLink.objects.update_or_create(user=user, defaults=fresh)
+    return code
+
+
+def take_up(code: str, holder: Holder) -> User | None:
+    """For a locked holder, who thereby leaves any other login."""
+    invited = OperatorLink.objects.filter(code_digest=_digest(code))
+    link = invited.select_for_update(no_key=True).first()
+    now = timezone.now()
+    if not link or not is_current(link) or link.invited_at < now - INVITATION_LASTS:
+        return None
+    OperatorLink.objects.filter(holder=holder).delete()
+    invited.update(holder=holder, linked_at=now, code_digest="")
+    _note(link.user, link.user, f"Linked the Telegram account {holder.key}.")
+    return link.user
+
+
+def revoke(code: str) -> None:
+    OperatorLink.objects.filter(code_digest=_digest(code)).delete()
+
+
+@transaction.atomic
+def unlink(user: User, by: User) -> bool:
+    """An invitation ends too. Whether an account was linked."""
+    links = OperatorLink.objects.filter(user=user)
+    was_linked = links.exclude(holder=None).exists()
+    links.delete()
+    if was_linked:
+        _note(user, by, "Unlinked the Telegram account.")
+    return was_linked
+
+
+def link_of(user: User) -> OperatorLink | None:
+    links = OperatorLink.objects.filter(user=user).exclude(holder=None)
+    link = links.select_related("user", "holder").first()
+    return link if link and is_current(link) else None
+
+
+def is_current(link: OperatorLink) -> bool:
+    """Whoever had taken the login over must not keep it through a link of theirs."""
+    return link.password_digest == _digest(link.user.password)
+
+
+def unlink_the_erased(events: Sequence[Event], **signal: Any) -> None:
+    if erased := [event.holder_id for event in events if event.kind == Event.Kind.ERASED]:
+        OperatorLink.objects.filter(holder__in=erased).delete()
+
+
+def _note(user: User, by: User, text: str) -> None:
+    LogEntry.objects.log_actions(by.pk, User.objects.filter(pk=user.pk), CHANGE, text)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

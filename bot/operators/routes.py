@@ -1,0 +1,133 @@
+"""An operator's commands and buttons. For anybody else they do not exist.
+
+The login and its permissions are read for each request, so a change of role counts at once.
+"""
+
+from collections.abc import Callable
+
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.auth.models import User
+
+from bot import chat, queries
+from bot.claims.buttons import stale_button
+from bot.claims.routes import no_such_pool
+from bot.claims.tidying import tidy_pressed
+from bot.guests.listing import guest_list
+from bot.models import OperatorLink
+from bot.operators import cards, linking
+from bot.requests import Request
+from bot.turns import Response, Route, Turn, quietly
+from bot.words.texts import chat as chat_words
+from bot.words.texts import operators as words
+from bot.words.texts import refusals
+from pools.books import open_books
+from pools.lifecycle import change_pool
+from pools.models import Pool
+
+
+def _take_up(turn: Turn) -> Response:
+    request = turn.request
+    if not request.is_private:
+        # Everybody there has seen it.
+        linking.revoke(request.slug)
+    elif user := linking.take_up(request.slug, turn.holder):
+        return turn.say("operator: linked", words.LINKED, name=user.get_username())
+    return turn.say("operator: bad invitation", words.BAD_INVITATION)
+
+
+def _for_operators(act: Callable[[Turn, User], Response]) -> Callable[[Turn], Response]:
+    def handle(turn: Turn) -> Response:
+        link = OperatorLink.objects.filter(holder=turn.holder).select_related("user").first()
+        if not link:
+            return stale_button(turn) if turn.request.is_press else chat.unknown(turn)
+        if not turn.request.is_private:
+            return turn.say("operator: not in private", chat_words.PRIVATE_ONLY)
+        if not linking.is_current(link):
+            link.delete()
+            return turn.say("operator: link ended", words.LINK_ENDED)
+        return act(turn, link.user)
+
+    return handle
+
+
+def _unlink(turn: Turn, user: User) -> Response:
+    linking.unlink(user, by=user)
+    return turn.say("operator: unlinked", words.UNLINKED)
+
+
+def _command(turn: Turn, user: User) -> Response:
+    name = turn.request.action.removeprefix("/")
+    return _do(turn, user, name if name in cards.PERMISSIONS else "counts")
+
+
+def _press(turn: Turn, user: User) -> Response:
+    pressed = _pressed(turn.request)
+    return _do(turn, user, pressed.deed) if pressed and turn.pool else stale_button(turn)
+
+
+def _do(turn: Turn, user: User, deed: str) -> Response:
+    if not cards.may(user, deed):
+        return turn.say(f"operator: may not {deed}", words.NOT_ALLOWED)
+    if not turn.request.slug:
+        return Response("operator: which pool?", [turn.reply(cards.choice_of_pools(turn.voice).params())])
+    if not (pool := turn.pool):
+        return no_such_pool(turn)
+    if deed == "guests":
+        listed = guest_list(turn.voice, pool, turn.request.user.id)
+        return Response(f"{pool.slug}: guest list", listed, quietly(turn))
+    if deed == "counts":
+        # An earlier request of this batch may have changed it.
+        pool.refresh_from_db()
+        return _show(turn, user, pool, "counts")
+    return _switch(turn, user, pool, paused=deed == "pause")
+
+
+def _switch(turn: Turn, user: User, pool: Pool, *, paused: bool) -> Response:
+    if _is_overtaken(turn, pool):
+        return Response("not newer than their last command", ignored=True)
+    actor = f"admin:{user.get_username()} via Telegram"
+    with open_books(pool.pk, actor) as books:
+        pool = books.pool
+    if pool.called_off_at:
+        return turn.say(f"{pool.slug}: called off", refusals.CALLED_OFF)
+    if pool.stock_in_doubt and not paused:
+        return turn.say(f"{pool.slug}: stock in doubt", words.STOCK_IN_DOUBT)
+    if turn.request.is_press:
+        tidy_pressed(turn.request)
+    if (pressed := _pressed(turn.request)) and pressed.drawn_at != cards.last_switch(pool):
+        response = _show(turn, user, pool, "stale button")
+        response.answer = turn.say("", words.OVERTAKEN).answer
+        return response
+    if pool.paused != paused:
+        pool = change_pool(pool, actor, paused=paused)
+        entry = f"{'Paused' if paused else 'Resumed'} from Telegram."
+        LogEntry.objects.log_actions(user.pk, Pool.objects.filter(pk=pool.pk), CHANGE, entry)
+    return _show(turn, user, pool, "paused" if paused else "resumed")
+
+
+def _is_overtaken(turn: Turn, pool: Pool) -> bool:
+    """Marked under the negative of the pool's id, apart from their own /claim and /cancel."""
+    if (asked := turn.request).is_press:
+        return False
+    mark = queries.Mark(turn.holder.pk, -pool.pk, asked.date, asked.user.id, asked.message_id)
+    return not queries.keep_newer_marks([mark])
+
+
+def _show(turn: Turn, user: User, pool: Pool, outcome: str) -> Response:
+    card = turn.reply(cards.counts(turn.voice.about(pool), pool, user).params())
+    return Response(f"{pool.slug}: {outcome}", [card], quietly(turn))
+
+
+def _pressed(request: Request) -> cards.Pressed | None:
+    return request.sighting and cards.read_button(request.sighting.button_data)
+
+
+def _pool_of_button(request: Request) -> Pool | None:
+    pressed = _pressed(request)
+    return Pool.objects.filter(pk=pressed.pool_id).first() if pressed else None
+
+
+INVITATION = Route(_take_up)
+UNLINK = Route(_for_operators(_unlink))
+COMMAND = Route(_for_operators(_command))
+PRESS = Route(_for_operators(_press), find_pool=_pool_of_button)
