@@ -13,7 +13,7 @@ from bot.models import Message, Post, SeenUpdate
 from bot.outbox.edits import params_of
 from bot.outbox.queue import cancel
 from pools.actions.erasing import TRACES, Trace
-from pools.models import Event, Holder
+from pools.models import Event, Holder, Pool
 
 Kind, State = Message.Kind, Message.State
 # Telegram counts an entity's place in UTF-16 units, of two bytes each.
@@ -50,9 +50,14 @@ def _copies(holder: Holder) -> Iterable[int]:
         yield from lists.values_list("pk", flat=True)
     for post in _posts(holder):
         versions = Message.objects.filter(chat_id=post.chat_id, kind__in=[Kind.POST, Kind.EDIT])
-        versions = versions.filter(params__icontains=f'"claim:{post.pool.slug}"')
-        versions = versions.filter(params__icontains='"code"')
+        versions = versions.filter(_is_post_of(post.pool, "params"), params__icontains='"code"')
         yield from versions.exclude(kind=Kind.POST, state=State.QUEUED).values_list("pk", flat=True)
+
+
+def _is_post_of(pool: Pool, column: str) -> Q:
+    """By its button, whose data may go on with a party's size."""
+    lookup = f"{column}__icontains"
+    return Q((lookup, f'"claim:{pool.slug}"')) | Q((lookup, f'"claim:{pool.slug}:'))
 
 
 def _mask(ids: Sequence[int]) -> None:
@@ -70,8 +75,8 @@ def _mask(ids: Sequence[int]) -> None:
 def _presses(holder: Holder) -> Iterable[int]:
     """Anybody's press on a post, or reply to it, carries the post's text."""
     quoting = Q(pk__in=[])
-    for slug in {post.pool.slug for post in _posts(holder)}:
-        quoting |= Q(payload__contains=f'"claim:{slug}"')
+    for pool in {post.pool for post in _posts(holder)}:
+        quoting |= _is_post_of(pool, "payload")
     # A failed update needs its payload to be run again.
     seen = SeenUpdate.objects.filter(quoting, payload__contains='"code"')
     return seen.exclude(state=SeenUpdate.State.FAILED).values_list("pk", flat=True)

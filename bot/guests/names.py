@@ -5,6 +5,7 @@ The block is one entity of code, in which Telegram makes no link, mention or com
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db.models import QuerySet, Sum
 
@@ -42,7 +43,7 @@ def block(lines: Sequence[str]) -> Text:
 
 def stacked(parts: Sequence[Text]) -> Text:
     """A line break between each two, and the first one's buttons."""
-    whole = Text(parts[0].text, list(parts[0].entities), parts[0].buttons)
+    whole = replace(parts[0], entities=list(parts[0].entities))
     for part in parts[1:]:
         shift = units(whole.text) + 1
         whole.entities += [each | {"offset": each["offset"] + shift} for each in part.entities]

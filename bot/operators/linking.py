@@ -42,7 +42,7 @@ def take_up(code: str, holder: Holder) -> User | None:
         return None
     OperatorLink.objects.filter(holder=holder).delete()
     invited.update(holder=holder, linked_at=now, code_digest="")
-    _note(link.user, link.user, f"Linked the Telegram account {holder.key}.")
+    _note(link.user, f"Linked the Telegram account {holder.key}.")
     return link.user
 
 
@@ -50,15 +50,17 @@ def revoke(code: str) -> None:
     OperatorLink.objects.filter(code_digest=_digest(code)).delete()
 
 
-@transaction.atomic
-def unlink(user: User, by: User) -> bool:
+def unlink(user: User) -> bool:
     """An invitation ends too. Whether an account was linked."""
     links = OperatorLink.objects.filter(user=user)
     was_linked = links.exclude(holder=None).exists()
     links.delete()
-    if was_linked:
-        _note(user, by, "Unlinked the Telegram account.")
     return was_linked
+
+
+def unlink_own(user: User) -> None:
+    if unlink(user):
+        _note(user, "Unlinked the Telegram account.")
 
 
 def link_of(user: User) -> OperatorLink | None:
@@ -77,8 +79,8 @@ def unlink_the_erased(events: Sequence[Event], **signal: Any) -> None:
         OperatorLink.objects.filter(holder__in=erased).delete()
 
 
-def _note(user: User, by: User, text: str) -> None:
-    LogEntry.objects.log_actions(by.pk, User.objects.filter(pk=user.pk), CHANGE, text)
+def _note(user: User, text: str) -> None:
+    LogEntry.objects.log_actions(user.pk, User.objects.filter(pk=user.pk), CHANGE, text)
 
 
 def _digest(secret: str) -> str:

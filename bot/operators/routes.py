@@ -51,7 +51,7 @@ def _for_operators(act: Callable[[Turn, User], Response]) -> Callable[[Turn], Re
 
 
 def _unlink(turn: Turn, user: User) -> Response:
-    linking.unlink(user, by=user)
+    linking.unlink_own(user)
     return turn.say("operator: unlinked", words.UNLINKED)
 
 

@@ -23,7 +23,7 @@ def page(request: HttpRequest) -> HttpResponse:
     if not isinstance(user, User) or not may(user, "counts"):
         raise PermissionDenied
     if "unlink" in request.POST:
-        linking.unlink(user, by=user)
+        linking.unlink_own(user)
         messages.success(request, "No Telegram account is linked to your login now.")
         return redirect("admin:telegram")
     context: dict[str, Any] = {"may_pause": may(user, "pause"), "sees_guests": may(user, "guests")}
