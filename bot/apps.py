@@ -8,18 +8,25 @@ class BotConfig(AppConfig):
         from bot import erasure, menu, personal
         from bot.claims import captions, notices
         from bot.draws import edits, membership
+        from bot.guests.erasure import take_names_back
+        from bot.operators.linking import unlink_the_erased
         from bot.outbox import postphotos
+        from bot.questions import prompts
         from bot.words import rewording
-        from pools import designs, ledger, lifecycle, speaking
+        from pools import claiming, designs, ledger, lifecycle, speaking
         from pools.draws.membership import checker
         from pools.personal import SECTIONS
 
         ledger.recorded.connect(notices.tell)
         ledger.recorded.connect(edits.hurry)
         checker(membership.still_members)
+        claiming.collected.connect(prompts.ask_winners)
+        ledger.recorded.connect(prompts.withdraw)
         lifecycle.copied.connect(rewording.copy_words)
         designs.checking.connect(captions.check_design)
         designs.explaining.connect(postphotos.explain)
         speaking.language_chosen.connect(menu.follow_choice)
+        ledger.recorded.connect(unlink_the_erased)
+        ledger.recorded.connect(take_names_back)
         ledger.recorded.connect(erasure.erase_traces)
         SECTIONS.update(personal.SECTIONS)

@@ -69,6 +69,11 @@ class Request:
     # What `slug` carried, if it is a link's payload: a campaign's tag, or a personal token.
     source: str = ""
     token: str = ""
+    update_id: int = 0
+    # Telegram's id of a press, which is the same in every update that carries it.
+    press_id: str = ""
+    # What they wrote, or the message whose button they pressed.
+    message: Message | None = None
 
     @property
     def is_private(self) -> bool:
@@ -93,6 +98,7 @@ def interpret(update: Update, own_username: Callable[[], str]) -> Request:
         raise Ignored(f"malformed: {update.flaw}" if update.flaw else "not a kind that Dibs uses")
     if request.user.is_bot or request.user.id <= 0:
         raise Ignored("sent by a bot")
+    request.update_id = update.id
     return request
 
 
@@ -105,7 +111,7 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
         )
     if message.sender_chat or not sender:
         raise Ignored("sent as a channel or by an anonymous admin")
-    request = Request("chatter", sender, chat, message.date, message.message_id)
+    request = Request("chatter", sender, chat, message.date, message.message_id, message=message)
     if payment := message.successful_payment or message.refunded_payment:
         request.action = "paid" if message.successful_payment else "refunded"
         request.payment = payment
@@ -157,6 +163,7 @@ def _topic_of(message: Message) -> dict[str, int]:
 
 def _from_press(query: CallbackQuery) -> Request:
     request = Request("stale_button", query.sender, is_press=True)
+    request.press_id, request.message = query.id, query.message
     if message := query.message:
         request.chat, request.topic = message.chat, _topic_of(message)
         request.sighting = Sighting(message.chat.id, message.message_id, message.words, query.data)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from bot.models import CommandMark, Forward, Message, SeenUpdate
+from bot.models import AnswerMark, CommandMark, Forward, Message, SeenUpdate
 from pools.models import Payment
 from pools.pruning import CHUNK as CHUNK
 from pools.pruning import delete_in_chunks
@@ -24,6 +24,7 @@ def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
     marks = CommandMark.objects.filter(marked_at__lt=now - KEEP_UPDATES)
     forwards = Forward.objects.filter(settled_at__lt=now - KEEP_UPDATES)
     forwards = forwards.exclude(state=Forward.State.SET_ASIDE)
+    answer_marks = AnswerMark.objects.filter(marked_at__lt=now - KEEP_UPDATES)
     messages = (
         Message.objects.filter(settled_at__lt=now - settings.KEEP_MESSAGES)
         .exclude(state=Message.State.UNKNOWN)
@@ -38,6 +39,7 @@ def prune(stopping: Callable[[], bool] = lambda: False) -> dict[str, int]:
         "command marks": delete_in_chunks(marks, stopping),
         "messages": delete_in_chunks(messages, stopping),
     }
+    pruned["command marks"] += delete_in_chunks(answer_marks, stopping)
     if forwarded := delete_in_chunks(forwards, stopping):
         pruned["forwarded updates"] = forwarded
     return pruned

@@ -4,7 +4,11 @@ from bot import chat, language
 from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.door import routes as door
+from bot.operators import routes as operators
+from bot.operators.linking import is_invitation
 from bot.payments import routes as payments
+from bot.questions import buttons as questions
+from bot.questions import typed
 from bot.requests import Request
 from bot.turns import Route
 
@@ -25,6 +29,8 @@ ROUTES: dict[str, Route] = {
     "/terms": Route(chat.support),
     "/paysupport": Route(chat.support),
     "/privacy": Route(chat.support),
+    **dict.fromkeys(("/manage", "/counts", "/guests", "/pause", "/resume"), operators.COMMAND),
+    "/unlink": operators.UNLINK,
     "claim:": claims.CLAIM,
     "cancel:": buttons.CANCEL,
     "giveup:": buttons.GIVE_UP,
@@ -35,6 +41,10 @@ ROUTES: dict[str, Route] = {
     "invoice:": buttons.INVOICE,
     "pass:": door.BUTTON,
     "language:": Route(language.choose),
+    "manage:": operators.PRESS,
+    "answer:": questions.PRESS,
+    "chatter": typed.MESSAGE,
+    "nothing": typed.MESSAGE,
     "stale_button": Route(buttons.stale_button),
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
     "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),
@@ -50,5 +60,7 @@ def route_of(request: Request) -> Route:
     if request.is_press:
         # The colon keeps forged data from passing for a payment or a block.
         return ROUTES.get(f"{request.action}:", ROUTES["stale_button"])
+    if request.action == "/start" and is_invitation(request.slug):
+        return operators.INVITATION
     with_argument = ROUTES.get(f"{request.action} SLUG") if request.slug else None
     return with_argument or ROUTES.get(request.action, UNOWNED)

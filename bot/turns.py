@@ -85,6 +85,11 @@ def unowned(response: Response) -> Response:
     return replace(response, unowned=True)
 
 
+def quietly(turn: Turn) -> dict[str, Any] | None:
+    """An answer that ends a press's spinner, and shows nothing."""
+    return {"method": "answerCallbackQuery"} if turn.request.is_press else None
+
+
 def press_answer(text: str = "", *, alert: bool = True, url: str = "") -> dict[str, Any]:
     """A url goes alone: given both, the apps show the text and drop the url."""
     content: dict[str, Any] = {"url": url} if url else {"text": text, "show_alert": alert}

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q, prefetch_related_objects
+from django.dispatch import Signal
 from django.utils import timezone
 
 from pools import parties, queries
@@ -20,6 +21,9 @@ from pools.models import Claim, Holder, Pool
 State = Claim.State
 # In place of a party's size: a newcomer is refused until they have named one.
 UNDECIDED = 0
+
+# Sent inside the transaction with the granted `claims` that are being shown for the first time.
+collected = Signal()
 
 
 @dataclass(slots=True)
@@ -208,6 +212,7 @@ def collect(claims: Sequence[Claim]) -> None:
     for claim in fresh:
         claim.collected_at = now
     queries.save_claims(fresh, "collected_at")
+    collected.send(Claim, claims=fresh)
 
 
 def places_in_line(claims: Sequence[Claim]) -> dict[int, int]:

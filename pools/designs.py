@@ -10,7 +10,7 @@ from pools.books import open_books
 from pools.models import Event, Photo, Pool, PostDesign
 
 # By attribute, what the ledger calls it.
-PARTS = {"photo_id": "photo", "text": "post text", "button": "button"}
+PARTS = {"photo_id": "photo", "text": "post text", "button": "button", "lists_guests": "guest list"}
 # The pool's own fields that can make its post longer.
 IN_THE_POST = {
     *("title", "description", "translations", "language"),

@@ -37,7 +37,7 @@ class DesignForm(StaleAwareForm):
 
     class Meta:
         model = PostDesign
-        fields = ["text", "button"]
+        fields = ["text", "button", "lists_guests"]
         field_classes = {"text": LinesField}
         widgets = {"text": forms.Textarea({"rows": 9, "dir": "auto"})}
 
@@ -70,7 +70,8 @@ class DesignForm(StaleAwareForm):
     def typed(self) -> PostDesign:
         parts = {name: self.cleaned_data.get(name) or "" for name in ("text", "button")}
         photo_id = self.cleaned_data.get("photo_id") or None
-        return PostDesign(pool_id=self.instance.pk, photo_id=photo_id, **parts)
+        lists = bool(self.cleaned_data.get("lists_guests"))
+        return PostDesign(pool_id=self.instance.pk, photo_id=photo_id, lists_guests=lists, **parts)
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -84,7 +85,7 @@ class DesignForm(StaleAwareForm):
 
 def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
     """For `admin/pools/pool/post_preview.html`."""
-    post = post_as_sent(pool, design, under_photo=bool(design.photo_id))
+    post = post_as_sent(pool, design, under_photo=bool(design.photo_id), in_group=True)
     labels = [" | ".join(button["text"] for button in row) for row in post.rows()]
     return {
         "bubble": draw(post, labels, design.photo_id),

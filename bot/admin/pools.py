@@ -12,6 +12,7 @@ from bot import identity
 from bot.admin.bubbles import draw
 from bot.admin.designs import DesigningAdmin, preview_of
 from bot.admin.posts import PostAdmin
+from bot.admin.questions import AskingAdmin
 from bot.channels.announcing import MAX_CHATS, announce_in
 from bot.channels.causes import cure_for_check
 from bot.claims.gate import invitations
@@ -66,7 +67,7 @@ class AnnounceForm(forms.Form):
 
 
 @admin.register(Pool)
-class TelegramPoolAdmin(DesigningAdmin):
+class TelegramPoolAdmin(AskingAdmin, DesigningAdmin):
     change_form_template = "admin/pools/pool/telegram.html"
 
     def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def inspect_chat(chat_id: int, chat: Chat | None = None) -> str | None:
             if error.outcome.verdict is not Verdict.REFUSED:
                 return None
             obstacle = error.outcome.error
-    name = {"chat_name": chat.name} if chat else {}
+    about = {"chat_name": chat.name, "in_group": chat.type.endswith("group")} if chat else {}
     posts = Post.objects.filter(chat_id=chat.id if chat else chat_id)
-    posts.update(obstacle=obstacle, chat_seen_at=timezone.now(), **name)
+    posts.update(obstacle=obstacle, chat_seen_at=timezone.now(), **about)
     return obstacle

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from bot.claims.posting import post_text
+from bot.guests.posting import with_guests
 from bot.identity import deep_link, profile
 from bot.telegram import markup
 from bot.telegram.markup import Text
@@ -90,7 +91,16 @@ def _seal_to_come(pool: Pool) -> str:
     return "\n\n" + voice.plain(giveaways.SEAL, time=PLACEHOLDERS["time"].longest, **seal)
 
 
-def post_as_sent(pool: Pool, design: PostDesign, *, under_photo: bool) -> Text:
+def post_as_sent(
+    pool: Pool, design: PostDesign, *, under_photo: bool, in_group: bool = False
+) -> Text:
+    text = _fitted(pool, design, under_photo)
+    if in_group and design.lists_guests:
+        return with_guests(text, pool, MAX_CAPTION if under_photo else markup.MAX_TEXT)
+    return text
+
+
+def _fitted(pool: Pool, design: PostDesign, under_photo: bool) -> Text:
     """A caption that is too long loses the end of the operator's words, and keeps the count."""
     text = post_text(pool, design)
     if not under_photo or len(text.text) <= MAX_CAPTION:

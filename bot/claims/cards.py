@@ -12,6 +12,7 @@ from bot.door.cards import with_pass
 from bot.draws.cards import prize_offer
 from bot.draws.tickets import forfeit
 from bot.events.details import calendar_button, with_details
+from bot.questions.cards import answers_buttons
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
 from bot.words.texts import cards, endings, events, parties, prizes
@@ -142,6 +143,7 @@ def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
 def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
     values: dict[str, Value] = {"name": claim.holder.name, "code": "", "ticket": str(claim.ticket)}
     buttons = [calendar_button(voice, claim)] if claim.pool.is_event else []
+    buttons += answers_buttons(voice, claim)
     if claim.code:
         values["code"] = Code(claim.code.value)
         copy = {"text": claim.code.value}

@@ -7,9 +7,9 @@ from uuid import uuid4
 
 from bot.guests.names import block, guests_of, plain_name, seats_of, stacked, with_party
 from bot.models import Message
+from bot.telegram.markup import Text
 from bot.words.texts import guests as words
 from bot.words.voice import Voice, units
-from bot.telegram.markup import Text
 from pools.models import Claim, Pool
 
 # A chat takes one message a second. The admin's export has any number.

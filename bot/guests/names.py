@@ -28,7 +28,11 @@ def seats_of(guests: QuerySet[Claim]) -> int:
 
 
 def plain_name(name: str) -> str:
-    seen = (c for c in " ".join(name.split()) if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf"))
+    seen = (
+        c
+        for c in " ".join(name.split())
+        if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf")
+    )
     return cut("".join(seen).strip(), MAX_NAME)
 
 

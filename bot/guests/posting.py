@@ -1,6 +1,6 @@
 """The list at the end of a group's post. It takes the room that the post leaves."""
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q
 
 from bot.guests.names import block, guests_of, plain_name, seats_of, stacked, with_party
 from bot.telegram.markup import MAX_ENTITIES, Text

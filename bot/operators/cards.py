@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from bot.claims.posting import availability
@@ -99,7 +99,9 @@ def counts(voice: Voice, pool: Pool, user: User) -> Text:
 
 def _state(voice: Voice, pool: Pool) -> Html:
     shut = pool.shut_because(timezone.now())
-    state = draws.availability(voice, pool) if pool.is_draw and not shut else availability(voice, pool)
+    state = (
+        draws.availability(voice, pool) if pool.is_draw and not shut else availability(voice, pool)
+    )
     if pool.paused and shut in (Refusal.NOT_OPEN, Refusal.CLOSED):
         return Html(f"{state.source}\n{voice.line(posts.PAUSED).source}")
     return state

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from bot.models import OperatorLink

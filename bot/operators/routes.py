@@ -69,7 +69,9 @@ def _do(turn: Turn, user: User, deed: str) -> Response:
     if not cards.may(user, deed):
         return turn.say(f"operator: may not {deed}", words.NOT_ALLOWED)
     if not turn.request.slug:
-        return Response("operator: which pool?", [turn.reply(cards.choice_of_pools(turn.voice).params())])
+        return Response(
+            "operator: which pool?", [turn.reply(cards.choice_of_pools(turn.voice).params())]
+        )
     if not (pool := turn.pool):
         return no_such_pool(turn)
     if deed == "guests":

@@ -35,7 +35,7 @@ REWORDED_AT_ONCE = 50
 def params_of(post: Post) -> dict[str, Any]:
     """Of the call that makes the post."""
     topic = {"message_thread_id": post.topic_id} if post.topic_id else {}
-    return new_post(post.pool) | topic
+    return new_post(post.pool, in_group=post.in_group) | topic
 
 
 @jobs.sweep("post edits", if_any=Post)

@@ -19,19 +19,20 @@ KEEP_UNUSED = timedelta(days=1)
 _EDITED = (Status.LIVE, Status.UNPROVED, Status.EDIT_REFUSED)
 
 
-def new_post(pool: Pool) -> dict[str, Any]:
+def new_post(pool: Pool, *, in_group: bool = False) -> dict[str, Any]:
     design = design_of(pool)
-    return _content(pool, design, design.photo_id)
+    return _content(pool, design, design.photo_id, in_group)
 
 
 def edited_post(post: Post) -> dict[str, Any]:
     design, shown = design_of(post.pool), shown_photo(post)
     photo = design.photo_id or shown
-    return _content(post.pool, design, photo) | ({"photo_before": shown} if photo != shown else {})
+    content = _content(post.pool, design, photo, post.in_group)
+    return content | ({"photo_before": shown} if photo != shown else {})
 
 
-def _content(pool: Pool, design: PostDesign, photo: str | None) -> dict[str, Any]:
-    params = post_as_sent(pool, design, under_photo=photo is not None).params()
+def _content(pool: Pool, design: PostDesign, photo: str | None, in_group: bool) -> dict[str, Any]:
+    params = post_as_sent(pool, design, under_photo=photo is not None, in_group=in_group).params()
     return params if photo is None else params | {"photo": photo}
 
 
@@ -65,6 +66,8 @@ def explain(pool: Pool, design: PostDesign, **signal: Any) -> list[str]:
         notes.append(
             f"Under a photo, the post is cut wherever it passes {MAX_CAPTION:,} characters."
         )
+    if design.lists_guests and pool.is_draw:
+        notes.append("A giveaway's post lists nobody as coming. It can name its winners.")
     return notes
 
 

@@ -82,7 +82,9 @@ def saved(claim: Claim, question: Question, answer: str) -> Html:
 def summary(claim: Claim, answers: Mapping[str, str], above: Sequence[Html] = ()) -> dict[str, Any]:
     voice, entries, buttons = Voice.to(claim.holder, claim.pool), [], []
     for number, question in enumerate(claim.pool.asks, 1):
-        answer = as_html(cut(answers.get(question.text) or UNANSWERED, ANSWER_SHOWN), voice.language)
+        answer = as_html(
+            cut(answers.get(question.text) or UNANSWERED, ANSWER_SHOWN), voice.language
+        )
         entries.append(f"<i>{number}. {escape(cut(question.text, MAX_QUESTION))}</i>\n{answer}")
         buttons.append(_button(f"{number}. {question.text}", claim, question, Deed.ASK))
     listed = voice.line(words.SUMMARY, answer_list=Html("\n\n".join(entries)))

@@ -38,7 +38,9 @@ def ask_everybody(pool: Pool) -> int:
     for start in range(0, len(ids), CHUNK):
         with transaction.atomic():
             (pool,) = lock_pools([pool.pk])
-            claims = pool.claims.filter(pk__in=ids[start : start + CHUNK], state=Claim.State.GRANTED)
+            claims = pool.claims.filter(
+                pk__in=ids[start : start + CHUNK], state=Claim.State.GRANTED
+            )
             prompts = _first_prompts(list(claims.select_related("holder")))
             earlier = _prompts().filter(chat_id__in=[each.chat_id for each in prompts])
             used = {subject_of(each) for each in earlier.only("key")}

@@ -48,7 +48,9 @@ def _ask_which(
 ) -> Response:
     """It quotes their message, so that a press brings the text back and nothing is stored."""
     request = turn.request
-    offered = [(c, question) for c in claims for question in c.pool.asks if can_take(question, text)]
+    offered = [
+        (c, question) for c in claims for question in c.pool.asks if can_take(question, text)
+    ]
     if offered:
         quote = {"message_id": request.message_id, "allow_sending_without_reply": True}
         params = cards.which(turn.voice, offered[:MAX_OFFERED], above) | {"reply_parameters": quote}

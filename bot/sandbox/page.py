@@ -215,7 +215,8 @@ class Page:
             case "say":
                 if not action.text.strip():
                     raise ValueError("A message cannot be empty")
-                return person.say(action.text.strip(), action.chat)
+                replied = self._message(action) if action.message else None
+                return person.say(action.text.strip(), action.chat, replied)
             case "press":
                 return person.press(action.text, self._message(action))
             case "block":

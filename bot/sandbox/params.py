@@ -53,8 +53,9 @@ class Button(Struct, omit_defaults=True):
             require_link(self.url, "inline keyboard button")
 
 
-class Keyboard(Struct):
+class Keyboard(Struct, omit_defaults=True):
     inline_keyboard: list[list[Button]]
+    force_reply: bool = False
 
     @property
     def buttons(self) -> list[Button]:

@@ -58,6 +58,14 @@ class Topic(Struct):
     topic_id: Id
 
 
+class Button(Struct):
+    callback_data: str = ""
+
+
+class Keyboard(Struct):
+    inline_keyboard: list[list[Button]] = []
+
+
 class Message(Struct):
     chat: Chat
     message_id: Id = 0
@@ -76,6 +84,8 @@ class Message(Struct):
     is_topic_message: bool = False
     direct_messages_topic: Topic | None = None
     caption: str = ""
+    # A `Keyboard`, left unread until it is needed, since every press carries one.
+    reply_markup: Any = None
 
     @property
     def words(self) -> str:

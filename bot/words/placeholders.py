@@ -42,6 +42,9 @@ PLACEHOLDERS = {
     ),
     "place": Placeholder("Their place in line, or among the reserves", 3, 10**9),
     "count": Placeholder("How many there are", 12, 10**9),
+    "granted": Placeholder("How many people have a slot", 25, 10**9),
+    "pending": Placeholder("How many have a hold or an offer", 2, 10**9),
+    "waiting": Placeholder("How many are on the waitlist", 4, 10**9),
     "capacity": Placeholder("How many slots there are in all", 40, 10**9),
     "price": Placeholder("An amount of Stars", 25, 100_000),
     "time": Placeholder(
@@ -60,6 +63,13 @@ PLACEHOLDERS = {
     ),
     "price_line": Placeholder(
         "The line with the price, if any", Html("Price: 25 ⭐"), Html("P" * Form.LINE.limit)
+    ),
+    "question": Placeholder("The organiser's question", "Your size?", "😀" * 200, essential=True),
+    "number": Placeholder("The question's place in the list", 2, 5),
+    "total": Placeholder("How many there are, or may be", 3, 10**9),
+    "given": Placeholder("What they answered", "M", "A" * 1000),
+    "answer_list": Placeholder(
+        "Each question with its answer", Html("1. Your size?\nM"), Html("A" * 2900), essential=True
     ),
     "answer": Placeholder(
         "What came of the press", Html("You got it!"), Html("A" * Form.POPUP.limit), essential=True

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
+from bot.operators import linking
 from config.console.factor import devices
 from config.console.recovery import reset_login
 from pools.errors import Refused
@@ -72,7 +73,19 @@ class GroupAdmin(PermissionPicker, auth_admin.GroupAdmin):
 class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-arg]
     """Django deletes a user's entries in every row's history along with the user."""
 
-    list_display = ["username", "email", "is_active", "is_superuser", "has_factor", "last_login"]
+    list_display = [
+        "username",
+        "email",
+        "is_active",
+        "is_superuser",
+        "has_factor",
+        "last_login",
+        "telegram",
+    ]
+
+    def telegram(self, user: User) -> str | None:
+        link = linking.link_of(user)
+        return link and str(link.holder)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         theirs = devices.authenticators().filter(user=OuterRef("pk"))
@@ -105,6 +118,12 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
         if user.pk == request.user.pk:
             raise Refused("Change your own under “Second factor”, which asks for your password.")
         return Outcome(reset_login(user), self.url("changelist"))
+
+    @operation("Unlink Telegram", bulk=True)
+    def unlink_telegram(self, request: HttpRequest, user: User) -> str:
+        if not linking.unlink(user):
+            raise Refused("No Telegram account is linked to this login.")
+        return "Their Telegram account is no longer linked."
 
     @operation(
         "Remove",

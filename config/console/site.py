@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import path
 from django.utils.text import capfirst
 
 # By what an operator has come to do, not by Django app: each model, and its name in the menu.
@@ -43,10 +44,17 @@ class Console(admin.AdminSite):
         return super().admin_view(once(view), cacheable)
 
     def get_urls(self) -> list[Any]:
+        from config.console import telegram
         from config.console.factor import views
         from pools.admin import door
 
-        return [*views.urls(self.admin_view), *door.urls(self.admin_view), *super().get_urls()]
+        linking = path("telegram/", self.admin_view(telegram.page), name="telegram")
+        return [
+            linking,
+            *views.urls(self.admin_view),
+            *door.urls(self.admin_view),
+            *super().get_urls(),
+        ]
 
     def login(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

@@ -28,7 +28,11 @@ def page(request: HttpRequest) -> HttpResponse:
         return redirect("admin:telegram")
     context: dict[str, Any] = {"may_pause": may(user, "pause"), "sees_guests": may(user, "guests")}
     if (link := linking.link_of(user)) and link.holder:
-        context |= {"holder": link.holder, "name": name_of(link.holder), "since": moment(link.linked_at)}
+        context |= {
+            "holder": link.holder,
+            "name": name_of(link.holder),
+            "since": moment(link.linked_at),
+        }
     elif request.method == "POST":
         code = linking.invite(user)
         url = identity.deep_link(identity.profile().username, code)

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.beside import queue as forwards
-from bot.models import Attempt, Broadcast, Message, Post
+from bot.models import Attempt, Broadcast, Message, OperatorLink, Post
 from bot.outbox import broadcasts, pacing
 from pools.actions import running
 from pools.deadlines import stop_clocks
@@ -32,6 +32,8 @@ def freeze() -> list[Post]:
     pacing.pause_sending(ACTOR)
     for broadcast in Broadcast.objects.filter(state=Broadcast.State.RUNNING):
         broadcasts.pause(broadcast)
+    # One may have been ended since, because its phone was lost.
+    OperatorLink.objects.all().delete()
     doubt_messages()
     forwards.doubt_all()
     for endpoint in Endpoint.objects.present().order_by("pk"):

@@ -29,6 +29,7 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
 class PostSerializer(serializers.Serializer[Any]):
     text = serializers.CharField(help_text="Telegram's HTML. Empty is the pool's description.")
     button = serializers.CharField(help_text="Empty is the usual label.")
+    lists_guests = serializers.BooleanField(help_text="In a group, it names who is coming.")
     photo = PhotoSerializer(allow_null=True)
     notes = serializers.ListField(
         child=serializers.CharField(), help_text="Where a post will differ from this, and why."
@@ -38,7 +39,7 @@ class PostSerializer(serializers.Serializer[Any]):
 class PostChangeSerializer(Strict, serializers.ModelSerializer[PostDesign]):
     class Meta:
         model = PostDesign
-        fields = ["text", "button"]
+        fields = ["text", "button", "lists_guests"]
 
 
 class PhotoParser(BaseParser):
@@ -61,7 +62,8 @@ class PhotoParser(BaseParser):
 def _shown(pool: Pool) -> Response:
     design = designs.design_of(pool)
     photo = Photo.objects.defer("content").filter(pk=design.photo_id or "").first()
-    post = {"text": design.text, "button": design.button, "photo": photo}
+    post: dict[str, Any] = {"text": design.text, "button": design.button, "photo": photo}
+    post["lists_guests"] = design.lists_guests
     return Response(PostSerializer(post | {"notes": designs.notes_on(pool)}).data)
 
 

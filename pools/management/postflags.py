@@ -1,6 +1,6 @@
 """The flags that say how a pool's post looks."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,15 @@ def add_post_options(parser: ArgumentParser) -> None:
     add("--photo", type=Path, metavar="FILE", help="for its post: JPEG, PNG or WebP, up to 10 MB")
     add("--post-text", metavar="HTML", help="formatted, in the post in place of the description")
     add("--button", metavar="TEXT", help="the label of the post's button, in place of Claim")
+    add("--list-guests", action=BooleanOptionalAction, help="in a group, it names who is coming")
 
 
 def design_changes(options: dict[str, Any]) -> dict[str, Any]:
     """For `change_design`. A photo is stored on the way."""
     given = {"text": options["post_text"], "button": options["button"]}
     changes = {name: value.strip() for name, value in given.items() if value is not None}
+    if options["list_guests"] is not None:
+        changes["lists_guests"] = options["list_guests"]
     if path := options["photo"]:
         try:
             with Path(path).open("rb") as file:

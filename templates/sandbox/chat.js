@@ -2,6 +2,7 @@ import { button, draw, el, toast } from "./dom.js";
 import { localTime } from "./formatting.js";
 import { renderMessage } from "./messages.js";
 import { awaitsPayment } from "./payments.js";
+import { drawReply, takeReply } from "./replies.js";
 import { act, show, showAnswers, view } from "./session.js";
 import { renderUpdate } from "./updates.js";
 
@@ -70,6 +71,7 @@ function render(state) {
   );
   draw(byId("header"), [{ bot, room, blocked }], renderHeader);
   drawMessages(state, room);
+  drawReply(state.messages);
   drawLanguage(state);
   draw(byId("updates"), state.updates.toReversed(), renderUpdate);
   byId("composer").hidden = room?.type === "channel";
@@ -117,7 +119,7 @@ addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   toast(event.reason.message);
 });
-onSubmit(byId("say"), (text) => act("say", { text }));
+onSubmit(byId("say"), (text) => act("say", { text, message: takeReply() }));
 onSubmit(byId("add-person"), async (text) => show((await act("add_person", { text })).id));
 onSubmit(byId("language"), (text) => act("set_language", { text }));
 for (const quick of byId("quick").children) {

@@ -1,6 +1,7 @@
 import { button, el, toast } from "./dom.js";
 import { formatted } from "./formatting.js";
 import { mishaps, pay, receipt } from "./payments.js";
+import { replyTo } from "./replies.js";
 import { act, follow, press, show, view } from "./session.js";
 
 async function use(key, message) {
@@ -29,6 +30,7 @@ function footer(message, group) {
   return el(
     "footer",
     {},
+    type !== "channel" && button("Reply", () => replyTo(message)),
     group && group.id !== id && button("Forward", () => forward(message, group), { title: `To ${group.title}` }),
     type === "channel" && button("Delete", () => act("delete", { message: message.message_id })),
     el("time", {}, message.edit_date ? `edited ${time}` : time),

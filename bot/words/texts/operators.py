@@ -21,7 +21,9 @@ LINK_ENDED = general(
 )
 UNLINKED = general("operators.unlinked", "This account is no longer linked to a login.")
 NOT_ALLOWED = general("operators.not_allowed", "Your login may not do that.", Form.ANSWER)
-WHICH_POOL = general("operators.which_pool", "Which pool? For another, add its short name: /manage NAME")
+WHICH_POOL = general(
+    "operators.which_pool", "Which pool? For another, add its short name: /manage NAME"
+)
 COUNTS = Phrase(
     "operators.counts",
     "<b>{title}</b>\n{availability}\n\nTaken: {count} of {capacity}\n"

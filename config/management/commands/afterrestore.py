@@ -45,6 +45,7 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
     paused = resumable.order_by("pk").values_list("slug", flat=True)
     yield f"Sending is paused. Paused pools: {', '.join(paused) or 'none'}."
     yield f"Messages marked unknown: {unknown:,}. Refunds and edits stay queued."
+    yield "Operators' Telegram accounts are unlinked. Each can link theirs again."
     if aside := Forward.objects.filter(state=Forward.State.SET_ASIDE).count():
         yield (
             f"Updates set aside for the other bot: {aside:,}. It may have had them since. "

@@ -23,6 +23,6 @@ class Command(commands.Command):
             raise CommandError("Give --photo or --no-photo, not both.")
         changes = design_changes(options) | ({"photo_id": None} if no_photo else {})
         if not changes:
-            raise CommandError("Give --photo, --no-photo, --post-text or --button.")
+            raise CommandError("Give --photo, --no-photo, --post-text, --button or --list-guests.")
         designs.change_design(pool, commands.ACTOR, **changes)
         self.stdout.write(" ".join([f"The post of {pool.slug} is saved.", *designs.notes_on(pool)]))

@@ -1,0 +1,12 @@
+import pytest
+
+from pools.audit import audit
+from tests.bot.conftest import ann, bob  # noqa: F401
+from tests.pools.rig import make_pool
+from tests.questions.rig import QUESTIONS
+
+
+@pytest.fixture
+def meetup(dibs):
+    yield make_pool(5, "meetup", title="Meetup", questions=QUESTIONS)
+    assert audit() == []
