@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from itertools import takewhile
@@ -23,6 +24,9 @@ def main() -> None:
     # Searching the modules for garbage, as they load and again at exit, is a fifth of a command.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # Exports are UTF-8 whatever the locale, which under cron or over ssh may be ASCII.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     try:
         # Django would swallow a settings error here and then call our commands unknown.

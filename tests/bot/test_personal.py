@@ -3,6 +3,8 @@
 import io
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 from django.apps import apps
@@ -114,6 +116,17 @@ def test_someone_who_only_wrote_to_the_other_bot_is_found(db):
     for key in ("tg:8", "shop-7"):
         with pytest.raises(CommandError, match=f"Nothing is held about {key}"):
             exported(key)
+
+
+@pytest.mark.once
+def test_an_export_is_utf_8_in_any_locale(deployment):
+    deployment.run("createpool", "seats", "--capacity=1", check=True)
+    deployment.run("grant", "seats", "tg:7", check=True)
+    deployment.sql("UPDATE pools_holder SET name = 'Жанна'")
+    deployment.env["PYTHONIOENCODING"] = "ascii"
+    cold = [sys.executable, "-m", "config", "exportperson", "tg:7"]
+    printed = subprocess.run(cold, env=deployment.env, capture_output=True, check=True).stdout
+    assert json.loads(printed)["person"][0]["name"] == "Жанна"
 
 
 def test_the_admin_gives_it_to_whoever_may_see_codes_and_notes_that(history):
