@@ -8,7 +8,7 @@ from typing import Any
 
 from bot import menu
 from bot.beside import queue as forwards
-from bot.models import Contact, Gate, Message, SeenUpdate
+from bot.models import Contact, Gate, KeptClaim, Message, SeenUpdate
 from bot.outbox.queue import cancel_for_chat
 from pools.actions.erasing import TRACES, Trace
 from pools.models import Event, Holder
@@ -23,6 +23,7 @@ def erase_traces(events: Sequence[Event], **kwargs: Any) -> None:
         if event.kind == Event.Kind.ERASED and event.holder and event.holder.telegram_id:
             user_id = event.holder.telegram_id
             Contact.objects.filter(pk=event.holder.pk).update(subscribed=False)
+            KeptClaim.objects.filter(holder=event.holder).delete()
             Gate.objects.filter(failed_for=user_id).update(failed_for=None)
             cancel_for_chat(user_id, "The person's data was erased.")
             unknown = Message.objects.filter(chat_id=user_id, state=Message.State.UNKNOWN)

@@ -5,6 +5,7 @@ from bot.channels import gates, rights
 from bot.claims import clocks
 from bot.events import mailings
 from bot.events import posts as series_posts
+from bot.inbox import kept
 from bot.outbox import broadcasts, edits, posts, settling, unknown
 from bot.payments import reconciliation
 
@@ -13,6 +14,7 @@ __all__ = [
     "clocks",
     "edits",
     "gates",
+    "kept",
     "mailings",
     "posts",
     "reconciliation",

@@ -8,6 +8,7 @@ from bot.models import (
     Decision,
     Forward,
     Gate,
+    KeptClaim,
     Message,
     OperatorLink,
     Post,
@@ -20,6 +21,7 @@ SECTIONS = {
     "updates": Section(SeenUpdate, by_telegram_id("user_id")),
     "forwarded_updates": Section(Forward, by_telegram_id("user_id")),
     "last_commands": Section(CommandMark, by_holder()),
+    "kept_claims": Section(KeptClaim, by_holder(), without=("token",)),
     "last_answers": Section(AnswerMark, by_holder("claim__holder")),
     "operator_links": Section(
         OperatorLink, by_holder(), without=("code_digest", "password_digest")

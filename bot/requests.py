@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils import timezone
 
 from bot.identity import bot_id
 from bot.outbox.unknown import Sighting
@@ -69,6 +72,11 @@ class Request:
     # What `slug` carried, if it is a link's payload: a campaign's tag, or a personal token.
     source: str = ""
     token: str = ""
+    arrived_at: datetime = field(default_factory=timezone.now)
+    # Telegram would not say whether they are a member, and asking again will not help.
+    check_refused: bool = False
+    # It has waited for its check, and its turn has come.
+    was_kept: bool = False
     update_id: int = 0
     # Telegram's id of a press, which is the same in every update that carries it.
     press_id: str = ""

@@ -10,14 +10,15 @@ from functools import partial
 
 from bot.channels.findings import Findings
 from bot.channels.lookup import Chat, chat_parameter
+from bot.requests import Request
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome
 from pools.models import Pool
 
 # The person is watching a spinner, and the update is holding one of Telegram's 100 connections.
 TIMEOUT = 3.0
-# Once a chat's checks take longer than this, only a few may wait at once. The rest are asked to
-# try again, so that they do not use up the connections that other pools need.
+# Once a chat's checks take longer than this, only a few may wait at once. The rest are kept for
+# later, so that they do not use up the connections that other pools need.
 SLOW_SECONDS = 1.5
 MAX_WAITING_WHEN_SLOW = 8
 # The refusals of this long share one call for the chat's name, and wait no longer for it.
@@ -32,6 +33,8 @@ class Membership:
     unchecked: tuple[str, ...] = ()
     # For how many seconds Telegram wants no more questions about one of the chats.
     retry_after: float = 0.0
+    # Telegram answered a question with an error that is no passing one.
+    refused: bool = False
 
     @property
     def member(self) -> bool | None:
@@ -40,10 +43,20 @@ class Membership:
             return False
         return None if self.unchecked else True
 
+    @property
+    def is_final(self) -> bool:
+        return self.member is not None or self.refused
 
-def check_members(pool: Pool, user_ids: Iterable[int]) -> dict[int, Membership]:
+    def note_in(self, request: Request) -> None:
+        request.member, request.missing = self.member, self.missing
+        request.check_refused = self.refused
+
+
+def check_members(
+    pool: Pool, user_ids: Iterable[int], timeout: float | None = None
+) -> dict[int, Membership]:
     """Blocks for about one timeout. Every call is made at once, so give it a few dozen people."""
-    checker, chats = Checker(), pool.required_chats
+    checker, chats = Checker(timeout), pool.required_chats
     checks = {user_id: checker.check(chats, user_id) for user_id in user_ids}
     found = {user_id: check.result() for user_id, check in checks.items()}
     checker.findings.write_down()
@@ -51,7 +64,8 @@ def check_members(pool: Pool, user_ids: Iterable[int]) -> dict[int, Membership]:
 
 
 class Checker:
-    def __init__(self) -> None:
+    def __init__(self, timeout: float | None = None) -> None:
+        self._timeout = timeout
         self.findings = Findings()
         self._lock = threading.Lock()
         # For each chat, when each check in flight began, oldest first.
@@ -112,7 +126,9 @@ class Checker:
                 then(found)
 
         params = {"chat_id": chat_parameter(chat), "user_id": user_id}
-        client.submit("getChatMember", params, timeout=TIMEOUT).add_done_callback(answered)
+        client.submit("getChatMember", params, timeout=self._timeout or TIMEOUT).add_done_callback(
+            answered
+        )
 
     def _look_at(self, chat: str) -> Future[None]:
         """Done once the chat's present name is among the findings, or could not be had."""
@@ -144,7 +160,9 @@ def _membership(chat: str, outcome: Outcome) -> Membership:
             return Membership()
         case {"status": "left" | "kicked"} | {"status": "restricted", "is_member": False}:
             return Membership(missing=(chat,))
-    return Membership(unchecked=(chat,), retry_after=outcome.retry_after or 0.0)
+    return Membership(
+        unchecked=(chat,), retry_after=outcome.retry_after or 0.0, refused=outcome.is_answer
+    )
 
 
 def _together(parts: Sequence[Membership]) -> Membership:
@@ -152,4 +170,5 @@ def _together(parts: Sequence[Membership]) -> Membership:
         tuple(chat for part in parts for chat in part.missing),
         tuple(chat for part in parts for chat in part.unchecked),
         max(part.retry_after for part in parts),
+        any(part.refused for part in parts),
     )

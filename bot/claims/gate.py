@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
+from bot.claims import kept
 from bot.claims.links import pools_by_slug
 from bot.models import Gate
 from bot.requests import Request
@@ -21,7 +22,7 @@ def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
     now = timezone.now()
     named = pools_by_slug(requests)
     for pool in set(named.values()):
-        if not admission.membership_decides(pool, now):
+        if not admission.membership_decides(pool, now) or kept.has_no_room_behind(pool):
             continue
         here = (n for n, request in enumerate(requests) if named.get(request.slug) == pool)
         crowd = {n: Holder.key_of(requests[n].user.id) for n in here}

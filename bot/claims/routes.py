@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from bot.claims import parties
+from bot.claims import kept, parties
 from bot.claims.answers import about_live_claim, card
 from bot.claims.cards import Occasion, cancel_button
 from bot.claims.gate import required_chats
@@ -38,7 +38,9 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
         # Someone in line may be opening the chat for the first time. A promotion that raced with
         # this would find them unreachable, while they would be told that they still wait.
         lock_pools([pool.pk])
-    results = claiming.claim_slots(pool, [_claimant(turn, pool) for turn in turns], "holder")
+    claimants, keeper = [_claimant(turn, pool) for turn in turns], kept.Keeper(pool)
+    keeper.hold_back(turns, claimants)
+    results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
     refuser = Refuser(pool)
     about_tickets = draws.about_tickets(pool, turns, results)
@@ -47,6 +49,8 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
         request = turn.request
         if turn.holder.pk in about_tickets:
             responses.append(about_tickets[turn.holder.pk])
+        elif keeper.keeps(turn, result):
+            responses.append(keeper.keep(turn))
         elif result.refusal in parties.REFUSALS:
             responses.append(parties.refuse(turn, pool, result))
         elif result.refusal:
@@ -55,6 +59,7 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
             place = places.get(result.claim.pk, 0)
             responses.append(about_live_claim(turn, result.claim, result.changed, place))
             used += [request] if request.is_press and request.is_private else []
+    keeper.save(turns)
     tidy_pressed_endings(used)
     return responses
 
@@ -77,8 +82,10 @@ def no_such_pool(turn: Turn) -> Response:
 
 def cancel(turn: Turn) -> Response:
     """With a pool's name it acts at once."""
-    if turn.pool:
-        return give_up(turn, turn.pool)
+    if pool := turn.pool:
+        if kept.withdraw(pool, turn.holder) and not claiming.own_claims_in(pool, [turn.holder.pk]):
+            return turn.say(f"{pool.slug}: no longer kept", refusals.NO_LONGER_KEPT)
+        return give_up(turn, pool)
     return no_such_pool(turn) if turn.request.slug else _offer_what_to_cancel(turn)
 
 

@@ -40,7 +40,7 @@ class Gatekeeper(Checker):
         """Put the finding on one chat or several in `request`. `then` may run on another thread."""
 
         def found(check: Future[Membership]) -> None:
-            request.member, request.missing = check.result().member, check.result().missing
+            check.result().note_in(request)
             then()
 
         chats = [chat] if isinstance(chat, str) else chat

@@ -1,6 +1,6 @@
 from bot.models.events import Mailing
 from bot.models.forwards import Forward
-from bot.models.inbox import CommandMark, Contact, SeenUpdate
+from bot.models.inbox import CommandMark, Contact, KeptClaim, SeenUpdate
 from bot.models.operators import OperatorLink
 from bot.models.outbox import Attempt, Decision, Message, Pace
 from bot.models.publishing import Broadcast, Post
@@ -21,6 +21,7 @@ __all__ = [
     "Flood",
     "Forward",
     "Gate",
+    "KeptClaim",
     "Mailing",
     "Message",
     "OperatorLink",

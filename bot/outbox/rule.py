@@ -114,8 +114,8 @@ class _Facts:
             return NOTHING_TO_EDIT
         if message.drawn_for and message.claim_id in self.superseded:
             return SUPERSEDED
-        if why := self.of_events.get(message.pk):
-            return why
+        if outdated := self.of_events.get(message.pk):
+            return outdated
         if message.drawn_for and message.claim_id:
             return _to_news(message.drawn_for, self.claims[message.claim_id])
         return ""

@@ -48,16 +48,15 @@ def test_keys_go_from_a_file_to_the_members_of_a_channel(deployment, telegram, t
     telegram.delivery_faults(duplicate=0.2, overlap=0.2, reorder=0.2)
     answers = {}
 
-    def press_until_told():
-        """Whoever is asked to try again, because Telegram was slow to check, does so."""
-        pressing = [member for member in members if member.id not in answers]
-        given = dibs.answers([member.press(claim, post) for member in pressing])
-        for member, answer in zip(pressing, given, strict=True):
-            if "could not check" not in answer.get("text", ""):
-                answers[member.id] = answer
-        return len(answers) == MEMBERS
+    def press(people):
+        given = dibs.answers([member.press(claim, post) for member in people])
+        answers.update(zip((member.id for member in people), given, strict=True))
 
-    wait_until(press_until_told, PATIENCE_SECONDS)
+    press(members)
+    # On a busy machine the sandbox is slow to check some, who look again once that is settled.
+    wait_until(lambda: not dibs.count("bot_keptclaim"), PATIENCE_SECONDS)
+    kept = deployment.sql("SELECT user_id FROM bot_seenupdate WHERE outcome = 'keys: kept'")
+    press([member for member in members if (member.id,) in kept])
     winners = [member for member in members if "url" in answers[member.id]]
     assert len(winners) == len(KEYS)
     sold_out = sum("Sold out" in answer.get("text", "") for answer in answers.values())

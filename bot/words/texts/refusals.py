@@ -46,6 +46,19 @@ PAID = Phrase(
     "This slot is paid for and cannot be cancelled here. See /paysupport.",
     Form.ANSWER,
 )
+KEPT = Phrase(
+    "refusals.kept",
+    "Telegram is slow to confirm your membership. Your request keeps its turn, and I will tell "
+    "you how it ends.",
+    Form.ANSWER,
+)
+KEPT_UNTOLD = Phrase(
+    "refusals.kept_untold",
+    "Telegram is slow to confirm your membership. Your request keeps its turn. Ask again in a "
+    "minute to see how it ended.",
+    Form.ANSWER,
+)
+NO_LONGER_KEPT = Phrase("refusals.no_longer_kept", "Your request is withdrawn.", Form.ANSWER)
 NO_CLAIM = Phrase("refusals.no_claim", "You have nothing to cancel in <b>{title}</b>.", Form.ANSWER)
 NO_POOL = general(
     "refusals.no_pool", "There is no pool by that name. See /pools for what is on.", Form.ANSWER

@@ -53,7 +53,8 @@ def test_could_not_check_neither_grants_nor_accuses(dibs, pool, monkeypatch, fau
     monkeypatch.setattr(membership, "TIMEOUT", 0.3)
     change_pool(pool, "test", waitlist=waitlist, capacity=int(not waitlist))
     dibs.telegram.fail("getChatMember", fault)
-    assert "could not check" in dibs.press(member(dibs, 7), "claim:keys")["text"]
+    words = "could not check" if "PARTICIPANT" in repr(fault) else "keeps its turn"
+    assert words in dibs.press(member(dibs, 7), "claim:keys")["text"]
     assert not Claim.objects.exists()
 
 
@@ -94,7 +95,7 @@ def test_a_slot_that_frees_after_a_skipped_check_is_not_granted(dibs, pool, monk
         return record(batch, *limits)
 
     monkeypatch.setattr(intake, "record", free_a_slot_first)
-    assert "could not check" in dibs.press(member(dibs, 7), "claim:keys")["text"]
+    assert "keeps its turn" in dibs.press(member(dibs, 7), "claim:keys")["text"]
     assert not Claim.objects.exists()
 
 
@@ -113,7 +114,7 @@ def test_a_slow_telegram_holds_up_no_other_pool(transactional_db, dibs, pool, mo
     wait_until(
         lambda: sum(not result.done() for result in gated) == membership.MAX_WAITING_WHEN_SLOW, 2
     )
-    assert all("could not check" in result.result(10)["text"] for result in gated)
+    assert all("keeps its turn" in result.result(10)["text"] for result in gated)
     writer.close()
 
 
@@ -131,5 +132,5 @@ def test_the_operator_learns_that_the_bot_is_no_admin(dibs, pool):
 def test_no_check_is_made_for_as_long_as_a_429_says(dibs, pool):
     dibs.telegram.fail("getChatMember", Error(429, retry_after=60))
     for user_id in (7, 8):
-        assert "could not check" in dibs.press(member(dibs, user_id), "claim:keys")["text"]
+        assert "keeps its turn" in dibs.press(member(dibs, user_id), "claim:keys")["text"]
     assert checks(dibs) == 1

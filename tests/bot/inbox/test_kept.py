@@ -1,0 +1,144 @@
+"""Claims whose membership Telegram does not confirm in time."""
+
+import json
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from bot.inbox import kept
+from bot.inbox.recording import Incoming, record
+from bot.models import KeptClaim, Message
+from bot.sandbox import Error
+from bot.telegram.updates import parse_update
+from pools.audit import audit
+from pools.lifecycle import change_pool, create_pool
+from pools.links.payloads import JOINT
+from pools.models import Claim, Holder
+from pools.operating import erase
+from tests.bot.inbox.test_gate import CLUB, checks, member
+from tests.support.load import channel_press
+
+
+@pytest.fixture
+def pool(dibs):
+    dibs.telegram.add_chat(CLUB, title="The Club", username="theclub")
+    return create_pool("keys", "test", capacity=2, required_chat=str(CLUB))
+
+
+def flood(dibs, seconds=60):
+    dibs.telegram.fail("getChatMember", Error(429, retry_after=seconds))
+
+
+def ask(dibs, *people):
+    for person in people:
+        (reply,) = dibs.say(person, "/claim keys")
+        assert "keeps its turn" in reply["text"]
+
+
+def settle(dibs):
+    kept.settle_kept_claims()
+    dibs.drain()
+
+
+def claims():
+    return list(Claim.objects.order_by("pk").values_list("holder__key", "state"))
+
+
+def test_after_a_429_the_first_members_win_and_no_more_are_checked_than_needed(dibs, pool):
+    people = [member(dibs, 7), dibs.telegram.person(8), *(member(dibs, n) for n in (9, 10, 11))]
+    flood(dibs)
+    ask(dibs, *people, people[0])
+    assert (claims(), checks(dibs)) == ([], 1)
+    settle(dibs)
+    assert claims() == [("tg:7", "granted"), ("tg:9", "granted")]
+    last_words = ["You got it", "Join @theclub", "You got it", "Sold out", "Sold out"]
+    for person, words in zip(people, last_words, strict=True):
+        assert words in person.messages[-1]["text"]
+    assert (checks(dibs), KeptClaim.objects.count(), audit()) == (4, 0, [])
+
+
+@pytest.mark.parametrize(("capacity", "served_at_once"), [(1, []), (2, [("tg:8", "granted")])])
+def test_a_later_member_passes_only_if_there_is_room_for_both(dibs, pool, capacity, served_at_once):
+    change_pool(pool, "test", capacity=capacity)
+    dibs.telegram.fail("getChatMember", Error(500))
+    ask(dibs, member(dibs, 7))
+    dibs.say(member(dibs, 8), "/claim keys")
+    assert claims() == served_at_once
+    settle(dibs)
+    assert claims() == [*served_at_once, ("tg:7", "granted")]
+
+
+def test_a_member_does_not_pass_an_unchecked_one_in_the_same_commit(dibs, pool):
+    change_pool(pool, "test", capacity=1)
+    batch = [
+        Incoming(parse_update(json.dumps(channel_press(n, n, "keys")).encode())) for n in (7, 8)
+    ]
+    for each, found in zip(batch, (None, True), strict=True):
+        each.read()
+        each.request.member = found
+    likely, unlikely = record(batch)
+    assert claims() == []
+    assert likely["url"].endswith("?start=keys")
+    assert "Ask again in a minute" in unlikely["text"]
+
+
+def test_someone_who_never_started_the_bot_wins_and_finds_the_slot_there(dibs, pool):
+    person = member(dibs, 7)
+    flood(dibs)
+    dibs.post(channel_press(1, 7, "keys"))
+    settle(dibs)
+    assert (claims(), Message.objects.count()) == ([("tg:7", "granted")], 0)
+    assert "You got it" in dibs.say(person, "/start keys")[-1]["text"]
+
+
+def test_the_waitlist_keeps_their_order_though_the_first_check_fails_again(dibs, pool, monkeypatch):
+    change_pool(pool, "test", capacity=0, waitlist=True)
+    flood(dibs)
+    ask(dibs, member(dibs, 7), member(dibs, 8))
+    check = kept.check_members
+    with monkeypatch.context() as patch:
+        patch.setattr(kept, "check_members", lambda *given: check(*given) | {7: kept.NOT_ASKED})
+        settle(dibs)
+    assert claims() == []
+    KeptClaim.objects.update(due_at=timezone.now())
+    settle(dibs)
+    assert claims() == [("tg:7", "waiting"), ("tg:8", "waiting")]
+
+
+def test_telegram_is_left_alone_for_as_long_as_it_says_and_not_waited_for_for_ever(
+    dibs, pool, time_machine
+):
+    person = member(dibs, 7)
+    dibs.telegram.fail("getChatMember", Error(429, retry_after=60), times=9)
+    ask(dibs, person)
+    settle(dibs)
+    time_machine.move_to(timezone.now() + timedelta(seconds=50))
+    settle(dibs)
+    assert checks(dibs) == 2
+    time_machine.shift(kept.PATIENCE)
+    settle(dibs)
+    assert "could not check" in person.messages[-1]["text"]
+    assert (claims(), KeptClaim.objects.count()) == ([], 0)
+
+
+def test_a_cancel_or_an_erasure_withdraws_it(dibs, pool):
+    ann, bob = member(dibs, 7), member(dibs, 8)
+    flood(dibs)
+    ask(dibs, ann, bob)
+    assert "withdrawn" in dibs.say(ann, "/cancel keys")[0]["text"]
+    erase(Holder.objects.get(key="tg:8"), "test")
+    settle(dibs)
+    assert claims() == []
+
+
+def test_a_party_and_a_campaigns_tag_are_kept_too(dibs, pool):
+    change_pool(pool, "test", capacity=3, max_party=2)
+    flood(dibs)
+    dibs.say(member(dibs, 7), "/claim keys 2")
+    dibs.say(member(dibs, 8), f"/start keys{JOINT}poster")
+    settle(dibs)
+    assert list(Claim.objects.order_by("pk").values_list("party", "source")) == [
+        (2, ""),
+        (1, "poster"),
+    ]
