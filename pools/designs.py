@@ -7,6 +7,7 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from pools.books import open_books
+from pools.events.terms import for_one_date
 from pools.models import Event, Photo, Pool, PostDesign
 
 # By attribute, what the ledger calls it.
@@ -66,7 +67,7 @@ def check_after_change(pool: Pool, changed: list[str]) -> None:
 def notes_on(pool: Pool) -> list[str]:
     """What the pool's posts will not show as it was saved, and why."""
     answers = explaining.send(PostDesign, pool=pool, design=design_of(pool))
-    return [note for _, notes in answers for note in notes or ()]
+    return [note for _, notes in answers for note in notes or ()] + for_one_date(pool)
 
 
 def copy_design(original: Pool, copy: Pool) -> None:

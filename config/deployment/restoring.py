@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.beside import queue as forwards
+from bot.events import restoring as events
 from bot.models import Attempt, Broadcast, Message, OperatorLink, Post
 from bot.outbox import broadcasts, pacing
 from pools.actions import running
@@ -26,6 +27,7 @@ State = Message.State
 @transaction.atomic
 def freeze() -> list[Post]:
     """Stop all that gives out or sends, and return the posts that will now not be made."""
+    events.catch_up()
     _pause_pools()
     # A priced pool waits for reconciliation: its offers and holds may have been paid for.
     doubt_codes_of(Pool.objects.filter(price_stars=0))

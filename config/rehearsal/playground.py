@@ -42,6 +42,7 @@ CARRIED_OVER = {"time_zone", "dibs_language", "dibs_allowed_hosts", "dibs_requir
 # Unless the operator has set one: long enough to see a draw wait for its round.
 DRAW_DELAY = 10
 DEMO_GIVEAWAY = "giveaway"
+DEMO_EVENT = "event"
 
 
 def entered() -> bool:
@@ -99,6 +100,21 @@ def create_demos() -> None:
         is_draw=True,
         show_winners=True,
         closes_at=timezone.now().replace(second=0, microsecond=0) + timedelta(days=7),
+    )
+    start = (timezone.localtime() + timedelta(days=7)).replace(
+        hour=19, minute=0, second=0, microsecond=0
+    )
+    create_pool(
+        DEMO_EVENT,
+        ACTOR,
+        title="Demo: an evening for ten",
+        capacity=10,
+        waitlist=True,
+        max_party=3,
+        starts_at=start,
+        ends_at=start + timedelta(hours=2),
+        place="The library",
+        remind_seconds=[86400, 3600],
     )
 
 

@@ -13,6 +13,7 @@ from django.urls import URLPattern
 from pools.admin.display import link_to
 from pools.admin.stock import StockAdmin
 from pools.door import attendance, staff
+from pools.events.terms import for_one_date
 from pools.kit.admin import actor_of
 from pools.kit.operations import operation
 from pools.models import Claim, Pool
@@ -77,7 +78,8 @@ class AttendanceAdmin(StockAdmin):
         chosen = set(form.cleaned_data["doorkeepers"])
         staff.change_doorkeepers(pool, actor_of(request), chosen, form.current - chosen)
         names = ", ".join(sorted(user.username for user in chosen))
-        return f"At the door: {names}." if names else "Only operators can work at this door."
+        done = f"At the door: {names}." if names else "Only operators can work at this door."
+        return " ".join([done, *for_one_date(pool)])
 
 
 def _door_figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:

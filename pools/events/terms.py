@@ -38,3 +38,13 @@ def flaws(pool: "Pool") -> dict[str, str]:
     if len(pool.place.splitlines()) > 1:
         found["place"] = "Write the place on one line."
     return found
+
+
+def for_one_date(pool: "Pool") -> list[str]:
+    """What to tell an operator who changes something outside the row of a series' date."""
+    if not pool.series_id:
+        return []
+    return [
+        "To give this to all later dates, press “Use for later dates” on the pool's page, or run: "
+        f"dibs series {pool.slug} --use-for-later"
+    ]

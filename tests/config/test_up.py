@@ -80,6 +80,7 @@ def test_with_no_token_it_runs_the_sandbox_in_a_database_of_its_own(deployment):
     assert deployment.status()["pools"] == [
         {"slug": "demo", "capacity": 3, "remaining": 3},
         {"slug": "giveaway", "capacity": 2, "remaining": 2},
+        {"slug": "event", "capacity": 10, "remaining": 10},
     ]
 
 

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.utils import timezone
 
 from bot import identity, registration
 from bot.management.commands.poll import add_take_over_argument, poll, prepare_polling
@@ -124,6 +125,11 @@ class Command(commands.Command):
             for pool in Pool.objects.unclosed().filter(slug=playground.DEMO_GIVEAWAY, is_draw=True):
                 lines += ["", f"To see a giveaway, send /claim {pool.slug} as a few people. Then"]
                 lines.append(f"press “Close and draw now” in the admin, and watch {page_url(pool)}")
+            for pool in Pool.objects.coming(timezone.now()).filter(slug=playground.DEMO_EVENT):
+                lines += [
+                    "",
+                    f"To see an event, send /claim {pool.slug}, and move it in the admin.",
+                ]
             lines += ["", "For other commands to reach the sandbox:"]
             lines.append(f"  {playground.export_line()}")
         self.stdout.write("\n".join(lines) + "\n\n")

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from pools.door import staff
 from pools.errors import Refused
+from pools.events.terms import for_one_date
 from pools.kit import commands
 from pools.lifecycle import find_pool
 
@@ -26,6 +27,8 @@ class Command(commands.Command):
             if pool.price_stars:
                 commands.signing.send(self)
             staff.change_doorkeepers(pool, commands.ACTOR, joining, leaving)
+            for note in for_one_date(pool):
+                self.stderr.write(note)
         for user in staff.doorkeepers_of(pool):
             self.stdout.write(user.username)
 
