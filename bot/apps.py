@@ -5,7 +5,7 @@ class BotConfig(AppConfig):
     name = "bot"
 
     def ready(self) -> None:
-        from bot import erasure, menu, personal
+        from bot import erasure, identity, menu, personal
         from bot.claims import captions, notices
         from bot.draws import edits, membership
         from bot.guests.erasure import take_names_back
@@ -15,9 +15,11 @@ class BotConfig(AppConfig):
         from bot.words import rewording
         from pools import claiming, designs, ledger, lifecycle, speaking
         from pools.draws.membership import checker
+        from pools.links import addresses
         from pools.personal import SECTIONS
 
         ledger.recorded.connect(notices.tell)
+        addresses.prefix_wanted.connect(identity.link_prefix)
         ledger.recorded.connect(edits.hurry)
         checker(membership.still_members)
         claiming.collected.connect(prompts.ask_winners)

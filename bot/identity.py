@@ -11,3 +11,7 @@ def profile() -> BotProfile:
 def deep_link(username: str, slug: str) -> str:
     """Opens the private chat and sends `/start SLUG`. Empty while the bot's name is unknown."""
     return f"https://t.me/{username}?start={slug}" if username else ""
+
+
+def link_prefix(**signal: object) -> str:
+    return deep_link(profile().username, "")

@@ -1,6 +1,7 @@
 """Where released names are now. `pools.kit.moved` keeps them importable from where they were."""
 
 MOVED = {
+    "bot.admin.pools:QR_SCALE": "bot.admin.links:QR_SCALE",
     "bot.admin.history": "pools.kit.history",
     "bot.handlers": "",
     "bot.handlers.chat": "bot.chat",

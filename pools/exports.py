@@ -31,6 +31,9 @@ COLUMNS = {
     "ended_at": "ended_at",
     "ticket": "ticket",
     "checked_in_at": "checked_in_at",
+    "party": "party",
+    "source": "source",
+    "ref": "ref",
 }
 TIMES = ("claimed_at", "collected_at", "ended_at", "checked_in_at")
 # Worked out for each row, after its columns.

@@ -56,7 +56,7 @@ def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> 
                 raise Refused("The prizes of a giveaway go by its draw alone.")
             claim = books.live_claim(holder) or books.new_claim(holder, party or 1)
             if not claim.pk and party is not None and not 1 <= party <= books.pool.max_party:
-                raise Refused(why_no_party(books.pool, Refusal.PARTY_SIZE))
+                raise Refused(explain(pool.pk, Refusal.PARTY_SIZE))
             if party not in (None, claim.party):
                 raise Refused(f"They have a claim for {claim.party} already. Change its size.")
             if claim.state != State.GRANTED:
@@ -64,7 +64,7 @@ def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> 
                 claim.price_stars = 0
                 if not books.move(claim, State.GRANTED, "operator"):
                     short = Refusal.NO_ROOM if books.pool.remaining else Refusal.SOLD_OUT
-                    raise Refused(why_no_party(books.pool, short))
+                    raise Refused(explain(pool.pk, short))
         return claim
 
 
@@ -74,13 +74,12 @@ def resize_party(claim: Claim, size: int, actor: str) -> Refusal | None:
         return parties.resize(books, current, size) if current.is_live else Refusal.NO_CLAIM
 
 
-def why_no_party(pool: Pool, refusal: Refusal) -> str:
-    """With the figure that an operator needs next."""
-    figures = {
-        Refusal.PARTY_SIZE: f" The largest is {pool.max_party}.",
-        Refusal.NO_ROOM: f" Free: {pool.remaining:,}.",
-    }
-    return f"{refusal.label}{figures.get(refusal, '')}"
+def explain(pool_id: int, refusal: Refusal) -> str:
+    """For an operator, with the figure that they need next."""
+    if refusal not in (Refusal.PARTY_SIZE, Refusal.NO_ROOM):
+        return refusal.label
+    pool = Pool.objects.get(pk=pool_id)
+    return f"{refusal.label} The largest is {pool.max_party}. Free: {pool.remaining:,}."
 
 
 def release(claim: Claim, actor: str, reason: str = "operator") -> bool:

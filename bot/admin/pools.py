@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import segno
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +10,7 @@ from django.utils import timezone
 from bot import identity
 from bot.admin.bubbles import draw
 from bot.admin.designs import DesigningAdmin, preview_of
+from bot.admin.links import LinksAdmin, qr_code_of
 from bot.admin.posts import PostAdmin
 from bot.admin.questions import AskingAdmin
 from bot.channels.announcing import MAX_CHATS, announce_in
@@ -27,8 +27,6 @@ from pools.kit.admin import actor_of
 from pools.kit.operations import Operation, operation
 from pools.models import Pool
 
-# Pixels for each square of the QR code, which makes it sharp enough for a poster.
-QR_SCALE = 24
 # As many as fit beside the chart. The list of posts has the rest.
 POSTS_SHOWN = 5
 
@@ -67,7 +65,7 @@ class AnnounceForm(forms.Form):
 
 
 @admin.register(Pool)
-class TelegramPoolAdmin(AskingAdmin, DesigningAdmin):
+class TelegramPoolAdmin(LinksAdmin, AskingAdmin, DesigningAdmin):
     change_form_template = "admin/pools/pool/telegram.html"
 
     def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
@@ -82,7 +80,7 @@ class TelegramPoolAdmin(AskingAdmin, DesigningAdmin):
             **context,
             "link": link,
             "series_link": pool.series and identity.deep_link(username, pool.series.slug),
-            "qr_code": link and segno.make_qr(link).png_data_uri(scale=QR_SCALE),
+            "qr_code": qr_code_of(link),
             "required_chats": invitations(pool),
             "failing_gates": [(g, cure_for_check(g.trouble)) for g in gates if g.trouble],
             "posts": [

@@ -16,6 +16,7 @@ SECTIONS = {
         "Holder": "People",
         "Claim": "Claims",
         "Code": "Codes",
+        "PersonalLink": "Personal links",
         "Payment": "Payments",
     },
     "Messages": {"Broadcast": "Broadcasts", "Post": "Channel posts", "Message": "Send queue"},

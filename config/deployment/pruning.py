@@ -10,6 +10,7 @@ from bot.outbox import postphotos
 from config.console import once
 from pools.api import idempotency
 from pools.kit import jobs
+from pools.links import issuing
 from pools.webhooks import retention as deliveries
 
 
@@ -17,6 +18,7 @@ def prune(seconds: float = math.inf) -> dict[str, int]:
     deadline = time.monotonic() + seconds
     idempotency.prune()
     once.prune()
+    issuing.prune()
     postphotos.prune()
     # Searches and previewed imports wait in sessions, with their codes.
     SessionStore.clear_expired()

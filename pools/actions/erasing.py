@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from pools import answering, ledger
 from pools.actions import running
-from pools.locks import lock_holder, lock_pools
+from pools.links.erasing import forget_links
+from pools.locks import lock_holder
 from pools.models import Answer, Event, Holder, LongAction
 from pools.webhooks import retention
 
@@ -37,20 +38,12 @@ def start(holder: Holder, actor: str) -> LongAction:
     holder = lock_holder(holder.key)
     blank = dict.fromkeys(("name", "username", "language", "app_language"), "")
     Holder.objects.filter(pk=holder.pk).update(**blank, erased_at=timezone.now())
-    _forget_links(holder)
+    forget_links(holder)
     Answer.objects.filter(claim__holder=holder).delete()
     ledger.append([Event(holder=holder, kind=Event.Kind.ERASED, actor=actor)])
     # Listed now, so that someone who comes back meanwhile keeps what is new.
     rows = [(name, pk) for name, trace in TRACES.items() for pk in trace.find(holder)]
     return running.start(KIND, actor, rows, ROWS_A_STEP, holder=holder)
-
-
-def _forget_links(holder: Holder) -> None:
-    """Their personal links stay used. A tag goes too, since an operator may put anything in it."""
-    carrying = holder.claims.exclude(source="", ref="")
-    lock_pools(set(carrying.values_list("pool", flat=True)))
-    carrying.update(source="", ref="")
-    holder.links.update(source="", ref="")
 
 
 def _step(action: LongAction) -> bool:

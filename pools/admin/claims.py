@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.contrib.humanize.templatetags.humanize import ordinal
@@ -61,6 +62,18 @@ def end_many(
     return carry_out(request, releasing.start(claims, actor_of(request), kind))
 
 
+def may_resize(claim: Claim) -> bool:
+    return claim.is_live and not claim.price_stars and max(claim.party, claim.pool.max_party) > 1
+
+
+class PartyForm(forms.Form):
+    party = forms.IntegerField(label="Seats", min_value=1)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["party"] = self.initial["row"].party
+
+
 class CollectedFilter(admin.SimpleListFilter):
     title = parameter_name = "collected"
 
@@ -74,7 +87,7 @@ class CollectedFilter(admin.SimpleListFilter):
 @admin.register(Claim)
 class ClaimAdmin(FoundByPerson[Claim]):
     list_filter = ["state", CollectedFilter, DoorFilter, "pool"]
-    search_help_text = "A Telegram id, a username, a name, a code, or a ticket such as #12."
+    search_help_text = "A Telegram id, a username, a name, a ref, a code, or a ticket such as #12."
 
     def matching(self, term: str, request: HttpRequest) -> Q:
         found = super().matching(term, request)
@@ -82,6 +95,9 @@ class ClaimAdmin(FoundByPerson[Claim]):
             giveaways = Pool.objects.filter(is_draw=True)
             return found | Q(pool__in=giveaways, ticket=int(ticket[1]))
         return found
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup == "source__exact" or super().lookup_allowed(lookup, value, request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
         # A join would be made for every row of a pool before the page's rows are picked.
@@ -105,6 +121,7 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     def get_fields(self, request: HttpRequest, obj: Claim | None = None) -> list[Any]:
         listed = self.get_list_display(request)[1:]
+        listed += [name for name in ("source", "ref") if obj and getattr(obj, name)]
         if obj and answers_as_text(obj):
             listed.append("their_answers")
         door = ["door_pass", "let_in"] if may_see_codes(request) else ["let_in"]
@@ -121,10 +138,15 @@ class ClaimAdmin(FoundByPerson[Claim]):
         if claim.ticket:
             note = getattr(claim, "ticket_note", "") or ticket_notes([claim])[claim.pk]
             return format_html("{} {}", self.state_badge(claim), note)
+        state = self.state_badge(claim)
+        if claim.party > 1:
+            state = format_html("{} party&nbsp;of&nbsp;{}", state, claim.party)
         if claim.state != State.WAITING:
-            return self.state_badge(claim)
+            return state
         place = getattr(claim, "place", None) or places_in_line([claim])[claim.pk]
-        return format_html("{} {}&nbsp;in&nbsp;line", self.state_badge(claim), ordinal(place))
+        return format_html(
+            "{}{} {}&nbsp;in&nbsp;line", state, "," * (claim.party > 1), ordinal(place)
+        )
 
     @admin.display(description="pool")
     def in_pool(self, claim: Claim) -> SafeString | None:
@@ -172,6 +194,19 @@ class ClaimAdmin(FoundByPerson[Claim]):
         if answering.set_answers(claim, form.changes, actor_of(request)):
             return "The answers are saved. The person is not told."
         return "No answer was changed."
+
+    @operation(
+        "Change party",
+        warning="It grows only if there is room and nobody waits. Seats that it gives up go to "
+        "the waitlist. The person is told.",
+        form=PartyForm,
+        when=may_resize,
+    )
+    def resize(self, request: HttpRequest, claim: Claim, form: PartyForm) -> str:
+        size = form.cleaned_data["party"]
+        if refusal := operating.resize_party(claim, size, actor_of(request)):
+            raise Refused(operating.explain(claim.pool_id, refusal))
+        return f"It is a party of {size}."
 
     @operation(
         "Reveal code",

@@ -1,11 +1,11 @@
-"""A pool in numbers: its state, its claims by state and their growth over time."""
+"""A pool in numbers: its state, its slots by state and their growth over time."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, Q
+from django.db.models import Count, F, Max, Min, Q, Sum
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -50,10 +50,12 @@ def pool_badge(pool: Pool, now: datetime | None = None, draw: Draw | None = None
 
 def figures_of(pool: Pool) -> dict[str, Any]:
     """The context of `figures.html`."""
+    by_state = pool.claims.values("state")
     states = list(
-        pool.claims.values("state").annotate(count=Count("pk"), low=Min("pk"), high=Max("pk"))
+        by_state.annotate(claims=Count("pk"), slots=Sum("party"), low=Min("pk"), high=Max("pk"))
     )
-    counts = {row["state"]: row["count"] for row in states}
+    counts = {row["state"]: row["slots"] for row in states}
+    claims = {row["state"]: row["claims"] for row in states}
     blocks = (
         _in_blocks(pool, max(row["high"] for row in states) - min(row["low"] for row in states))
         if states
@@ -69,6 +71,9 @@ def figures_of(pool: Pool) -> dict[str, Any]:
         "called_off": moment(pool.called_off_at, pool),
         "unclosed": pool.is_unclosed(timezone.now()),
         "counts": {state.value: counts.get(state, 0) for state in OF_A_DROP},
+        "tiles": [(state.value, counts.get(state, 0), claims.get(state, 0)) for state in OF_A_DROP],
+        "has_parties": pool.max_party > 1 or counts != claims,
+        "claims_made": sum(claims.values()),
         "uncollected": sum(block["uncollected"] for block in blocks),
         "chart": chart_of(pool, blocks) if blocks else None,
     }
@@ -78,7 +83,7 @@ def _in_blocks(pool: Pool, id_span: int) -> list[Any]:
     """A pool's ids rise with time, and dividing them is far cheaper than truncating dates."""
     blocks = pool.claims.values(block=F("pk") / (id_span // CHART_STEPS + 1))
     summed = blocks.annotate(
-        count=Count("pk"),
+        count=Sum("party"),
         uncollected=Count("pk", filter=Q(state=Claim.State.GRANTED, collected_at=None)),
         first=Min("claimed_at"),
         last=Max("claimed_at"),

@@ -17,6 +17,7 @@ KINDS = [
 ]
 # Fieldsets. The styles show each only while its kind is chosen. A drop's are an event's too.
 FOR_DROPS = {
+    "Parties": ["max_party"],
     "Waitlist": ["waitlist", "offer_seconds"],
     "Price": ["price_stars", "hold_seconds", "buyer_may_cancel"],
     "Cancelling": ["cancel_until"],
@@ -57,7 +58,7 @@ class KindForm(StaleAwareForm):
         )
         if self.instance.is_event:
             self.initial["is_draw"] = EVENT
-        for name in FOR_DRAWS["Giveaway"]:
+        for name in (*FOR_DRAWS["Giveaway"], "max_party"):
             self.fields[name].required = False
         self._lock_what_is_fixed()
         if "is_draw" in self.data:
@@ -73,6 +74,11 @@ class KindForm(StaleAwareForm):
         if self.data.get("is_draw") == EVENT and not self.cleaned_data["starts_at"]:
             raise forms.ValidationError("An event needs a start.")
         return self.cleaned_data["starts_at"]
+
+    def clean_max_party(self) -> int:
+        # A script from before there were parties leaves it out, which must not end them.
+        given = self.cleaned_data["max_party"]
+        return int(self.instance.max_party if "max_party" not in self.data else given or 1)
 
     def clean_collect_seconds(self) -> int:
         return self.cleaned_data["collect_seconds"] or 0

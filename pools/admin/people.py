@@ -58,6 +58,12 @@ class PoolChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 class GrantForm(forms.Form):
     pool = PoolChoice(Pool.objects.filter(called_off_at=None, is_draw=False).order_by("-pk"))
+    party = forms.IntegerField(
+        label="Seats",
+        required=False,
+        min_value=1,
+        help_text="For a pool that takes parties. Empty is one, or as many as they have asked for.",
+    )
 
 
 class HolderAdmin(FoundByPerson[Holder]):
@@ -179,8 +185,9 @@ class HolderAdmin(FoundByPerson[Holder]):
     )
     def grant(self, request: HttpRequest, holder: Holder, form: GrantForm) -> str:
         pool = form.cleaned_data["pool"]
-        claim = operating.grant(pool, holder.key, actor_of(request))
-        return f"They have a slot in {pool.slug}. {operating.how_told(claim)}".strip()
+        claim = operating.grant(pool, holder.key, actor_of(request), form.cleaned_data["party"])
+        slots = f"{claim.party} seats" if claim.party > 1 else "a slot"
+        return f"They have {slots} in {pool.slug}. {operating.how_told(claim)}".strip()
 
     @operation(
         "Ban",

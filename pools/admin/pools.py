@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
@@ -34,7 +34,7 @@ from pools.models import Claim, Draw, Pool
 from pools.models.pools import past_closing
 
 FOLDED = {
-    "Who can claim": ["listed", "required_chat", "join_url", "more_chats"],
+    "Who can claim": ["listed", "personal_only", "required_chat", "join_url", "more_chats"],
     "Questions": ["questions"],
     "Wording": ["description", "win_message"],
     "Languages": ["language", *PoolForm.translating],
@@ -107,8 +107,9 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Pool]:
         line = Claim.objects.filter(pool=OuterRef("pk"), state=Claim.State.WAITING)
         length = Subquery(line.values("pool").annotate(count=Count("pk")).values("count"))
+        seats = Subquery(line.values("pool").annotate(seats=Sum("party")).values("seats"))
         pools = super().get_queryset(request).select_related("draw")
-        return pools.annotate(line_length=Coalesce(length, 0))
+        return pools.annotate(line_length=Coalesce(length, 0), line_seats=seats)
 
     @admin.display(description="pool", ordering="title")
     def name(self, pool: Pool) -> SafeString:
@@ -130,7 +131,10 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
         )
 
     def waiting(self, pool: Any) -> str | None:
-        return f"{pool.line_length:,}" if pool.line_length else None
+        if not pool.line_length:
+            return None
+        seats = f", for {pool.line_seats:,} seats" if pool.line_seats > pool.line_length else ""
+        return f"{pool.line_length:,}{seats}"
 
     @admin.display(description="schedule")
     def next_change(self, pool: Pool) -> str | None:

@@ -6,18 +6,20 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from pools.kit.admin import ReadOnlyAdmin, may_see_codes
-from pools.models import Holder
+from pools.models import Holder, PersonalLink, Pool
 from pools.revealing import holders_of
 
 M = TypeVar("M", bound=Model)
 
 
 def find_people(term: str, request: HttpRequest) -> QuerySet[Holder]:
-    """By id, key, username or part of a name; with the permission, by a code they were given."""
+    """By id, key, username, ref or part of a name; with the permission, by a code of theirs."""
     match = Q(key__in=[term, f"tg:{term}"]) | Q(username__iexact=term.removeprefix("@") or term)
     # SQLite ignores case in ASCII alone, so the usual spellings of a name are each tried.
     for spelling in [term] if term.isascii() else {term, term.lower(), term.title()}:
         match |= Q(name__icontains=spelling)
+    links = PersonalLink.objects.filter(pool__in=Pool.objects.all(), ref=term).exclude(ref="")
+    match |= Q(pk__in=links.values("holder"))
     if may_see_codes(request):
         match |= Q(pk__in=holders_of(term))
     return Holder.objects.filter(match)

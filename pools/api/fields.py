@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from django.core.exceptions import ValidationError as InvalidValue
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from pools import languages
 from pools.codefiles import clean_code
+from pools.links.payloads import read_tag
 
 # Telegram's ids have at most 52 bits, so 16 digits.
 TELEGRAM_KEY = re.compile(r"tg:[1-9][0-9]{0,15}")
@@ -61,6 +63,18 @@ class HolderKey(Text):
         if key.lower().startswith("tg:") and not TELEGRAM_KEY.fullmatch(key):
             raise ValidationError("Write a Telegram user as tg: and their id, such as tg:1234567.")
         return key
+
+
+class Tag(Text):
+    def __init__(self) -> None:
+        about = "A campaign's tag, of a-z, 0-9, _ and -."
+        super().__init__(required=False, allow_blank=True, help_text=about)
+
+    def to_internal_value(self, data: Any) -> str:
+        try:
+            return read_tag(super().to_internal_value(data))
+        except InvalidValue as error:
+            raise ValidationError(error.messages) from None
 
 
 class CodeText(Text):

@@ -59,7 +59,7 @@ class Grants(KeyedView):
         summary="Grant a slot",
         description="Free of charge, and whatever the pool's times, pause or required chat. "
         "The pool must have a slot left. A hold or an offer becomes the slot.",
-        request=shapes.NewClaimSerializer,
+        request=shapes.NewGrantSerializer,
         examples=example(holder="customer-17"),
         responses={
             "200": OpenApiResponse(shapes.ClaimSerializer, "The holder's existing claim, granted."),
@@ -69,9 +69,10 @@ class Grants(KeyedView):
     @write
     def post(self, request: Request, slug: str) -> Response:
         pool = pool_named(slug)
-        holder = shapes.NewClaimSerializer.read(request.data)["holder"]
+        asked = shapes.NewGrantSerializer.read(request.data)
+        holder = asked["holder"]
         earlier = set(lock_holder(holder).claims.values_list("pk", flat=True))
-        claim = operating.grant(pool, holder, self.key.actor)
+        claim = operating.grant(pool, holder, self.key.actor, asked.get("party"))
         shown = shapes.ClaimSerializer(claim, context={"key": self.key}).data
         return Response(shown, (HTTPStatus.OK if claim.pk in earlier else HTTPStatus.CREATED).value)
 

@@ -9,7 +9,7 @@ from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
 from pools.api.chats import RequiredChats, with_chat_fields
-from pools.api.fields import CodeList, HolderKey, Moment, Strict, Text, TranslationsField
+from pools.api.fields import CodeList, HolderKey, Moment, Strict, Tag, Text, TranslationsField
 from pools.api.paging import PageQuery
 from pools.api.questions import Answers, Questions
 from pools.claiming import places_in_line
@@ -20,6 +20,8 @@ from pools.events.recurrence import MAX_LENGTH
 from pools.events.times import TIMES
 from pools.kit.localtime import in_zone
 from pools.models import Claim, Event, Pool
+from pools.models.claims import MAX_REF
+from pools.models.pools import MAX_PARTY
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -32,7 +34,7 @@ WRITABLE = (
     *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
     *("waitlist", "offer_seconds", "required_chat", "join_url", "required_chats"),
     *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
-    *("language", "translations"),
+    *("language", "translations", "max_party", "personal_only"),
     *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
     *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
 )
@@ -155,7 +157,26 @@ class NewClaimSerializer(Strict):
     holder = HolderKey(help_text="`tg:<user id>` for a Telegram user, or your own key for a user.")
 
 
+def party_field(**options: Any) -> serializers.IntegerField:
+    about = "How many seats, up to the pool's `max_party`."
+    return serializers.IntegerField(min_value=1, max_value=MAX_PARTY, help_text=about, **options)
+
+
+class NewGrantSerializer(NewClaimSerializer):
+    party = party_field(required=False)
+
+
+class AskedClaimSerializer(NewGrantSerializer):
+    source = Tag()  # type: ignore[assignment]
+
+
+class ClaimChangeSerializer(Strict):
+    party = party_field()
+
+
 class ClaimQuery(PageQuery):
+    source = Tag()  # type: ignore[assignment]
+    ref = Text(max_length=MAX_REF, required=False)
     state = serializers.ChoiceField(Claim.State.values, required=False)
     holder = HolderKey(required=False)
 
@@ -171,7 +192,7 @@ class ListedClaimSerializer(RowSerializer[Claim]):
     class Meta:
         model = Claim
         fields = [
-            *("id", "pool", "holder", "state", "ticket", "code"),
+            *("id", "pool", "holder", "state", "ticket", "code", "party", "source", "ref"),
             *("claimed_at", "expires_at", "ended_at", "checked_in_at", "answers"),
         ]
         read_only_fields = fields
@@ -208,12 +229,16 @@ class ClaimSerializer(ListedClaimSerializer):
 
 class EventSerializer(RowSerializer[Event]):
     holder = serializers.CharField(source="holder.key", allow_null=True)
+    party = serializers.SerializerMethodField(help_text="Its claim's seats, as this event left it.")
+
+    def get_party(self, event: Event) -> int | None:
+        return event.party if event.claim_id else None
 
     class Meta:
         model = Event
         fields = [
             *("id", "at", "kind", "reason", "actor", "holder", "claim", "payment"),
-            *("capacity_change", "taken_change"),
+            *("capacity_change", "taken_change", "party"),
         ]
         read_only_fields = fields
 

@@ -23,6 +23,7 @@ from pools.models import Claim, Pool
 from pools.models.pools import default_time_zone
 from pools.required import with_own_link
 
+CLAIM_FILTERS = ("state", "source", "ref")
 ERRORS = {
     "4XX": OpenApiResponse(shapes.ErrorSerializer, "Nothing was changed. `error.code` says why."),
     "503": OpenApiResponse(shapes.ErrorSerializer, "The database is busy or away. Repeat it."),
@@ -52,6 +53,10 @@ def claim_numbered(number: int) -> Claim:
     if claim := claims().filter(pk=number).first():
         return claim
     raise NotFound(f"There is no claim {number}.")
+
+
+def refused(pool_id: int, refusal: Refusal) -> Problem:
+    return Problem(HTTPStatus.CONFLICT, refusal.value, operating.explain(pool_id, refusal))
 
 
 def refuse_if_bot_only(pool: Pool) -> None:
@@ -164,8 +169,7 @@ class Claims(KeyedView):
     def get(self, request: Request, slug: str) -> Response:
         found = pool_named(slug).claims.select_related("holder", "code").prefetch_related("answers")
         query = shapes.ClaimQuery.of(request)
-        if "state" in query:
-            found = found.filter(state=query["state"])
+        found = found.filter(**{name: query[name] for name in query.keys() & CLAIM_FILTERS})
         if "holder" in query:
             found = found.filter(holder__key=query["holder"])
         return page(found, query, shapes.ListedClaimSerializer, key=self.key)
@@ -175,8 +179,9 @@ class Claims(KeyedView):
         summary="Claim a slot",
         description="Look at `state`: in a full pool with a waitlist, the claim is `waiting`. "
         "Claiming while an offer is open accepts it. In a giveaway this enters the draw: the "
-        "claim is `entered`, and has a `ticket`.",
-        request=shapes.NewClaimSerializer,
+        "claim is `entered`, and has a `ticket`. A `party` gets all its seats or none. An existing "
+        "claim keeps its size.",
+        request=shapes.AskedClaimSerializer,
         examples=example(holder="customer-17"),
         responses={
             "200": OpenApiResponse(shapes.ClaimSerializer, "The holder's existing claim."),
@@ -187,15 +192,15 @@ class Claims(KeyedView):
     @write
     def post(self, request: Request, slug: str) -> Response:
         pool = pool_named(slug)
-        holder = shapes.NewClaimSerializer.read(request.data)["holder"]
+        asked = shapes.AskedClaimSerializer.read(request.data)
+        holder = asked.pop("holder")
         refuse_if_bot_only(pool)
         # An accepted offer has changed, but is no new claim. A return to a giveaway counts as one.
         standing = lock_holder(holder).claims.exclude(state=Claim.State.RELEASED)
         earlier = set(standing.values_list("pk", flat=True))
-        result = claiming.claim_slot(pool, holder, self.key.actor)
+        result = claiming.claim_slot(pool, holder, self.key.actor, **asked)
         if not result.claim:
-            refusal = Refusal(str(result.refusal))
-            raise Problem(HTTPStatus.CONFLICT, refusal.value, refusal.label)
+            raise refused(pool.pk, Refusal(str(result.refusal)))
         # The pool may have got its price while this request waited for the lock.
         refuse_if_bot_only(result.claim.pool)
         if result.claim.code:
@@ -214,6 +219,22 @@ class OneClaim(KeyedView):
         responses=answers(200, shapes.ClaimSerializer, "The claim."),
     )
     def get(self, request: Request, id: int) -> Response:
+        return Response(shapes.ClaimSerializer(claim_numbered(id), context={"key": self.key}).data)
+
+    @extend_schema(
+        operation_id="resize_party",
+        summary="Change a party's size",
+        description="It grows only if there is room and nobody waits. Seats that it gives up go "
+        "to the waitlist. A party with a price cannot change. A holder on Telegram is told.",
+        request=shapes.ClaimChangeSerializer,
+        examples=example(party=2),
+        responses=answers(200, shapes.ClaimSerializer, "The claim."),
+    )
+    @write
+    def patch(self, request: Request, id: int) -> Response:
+        claim, asked = claim_numbered(id), shapes.ClaimChangeSerializer.read(request.data)
+        if refusal := operating.resize_party(claim, asked["party"], self.key.actor):
+            raise refused(claim.pool_id, refusal)
         return Response(shapes.ClaimSerializer(claim_numbered(id), context={"key": self.key}).data)
 
 

@@ -1,6 +1,6 @@
 """What a new claim keeps of the link that it came by, and whether that link admits its holder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -50,9 +50,8 @@ def origins_of(
     sources = {c.holder_id: c.source for c in sorted(earlier, key=lambda c: c.pk) if c.source}
     owners = {claim.holder_id for claim in earlier if claim.ref or pool.personal_only}
     tokens = {token for _, token in given.values() if token}
-    # Not asked by pool, so that no planner can prefer to walk all of its links.
-    by_token = {link.token: link for link in PersonalLink.objects.filter(token__in=tokens)}
-    theirs = [x for x in PersonalLink.objects.filter(holder__in=owners) if x.pool_id == pool.pk]
+    by_token = {link.token: link for link in _links(pool, "token", tokens)}
+    theirs = _links(pool, "holder", owners)
     theirs.sort(key=lambda link: (not link.has_expired(now), link.pk))
     by_owner = {link.holder_id: link for link in theirs}
     return {
@@ -63,3 +62,11 @@ def origins_of(
         )
         for holder_id, (source, token) in given.items()
     }
+
+
+def _links(pool: Pool, column: str, values: Collection[object]) -> list[PersonalLink]:
+    """Not asked by pool, so that no planner can prefer to walk all of its links."""
+    if not values:
+        return []  # Django would send nothing either, but only after building the query.
+    found = PersonalLink.objects.filter(**{f"{column}__in": values})
+    return [link for link in found if link.pool_id == pool.pk]

@@ -38,8 +38,10 @@ def destinations(payloads: Collection[str]) -> dict[str, Destination]:
             found[payload] = Destination(pools[payload])
         elif tag and slug in pools:
             found[payload] = Destination(pools[slug], tag)
-    for link in PersonalLink.objects.filter(token__in=tokens).select_related("pool"):
-        found[link.token] = Destination(link.pool, token=link.token)
+    # Even a query that is never sent is costly to build, and most crowds have no token.
+    if tokens:
+        links = PersonalLink.objects.filter(token__in=tokens).select_related("pool")
+        found |= {link.token: Destination(link.pool, token=link.token) for link in links}
     return found
 
 

@@ -11,6 +11,7 @@ from pools.models.pools import Pool
 
 # One character longer than a slug can be, so that no pool's link is ever taken for one.
 TOKEN = re.compile(r"dibs-[0-9a-f]{44}")
+STATUSES = ("unused", "used", "expired")
 
 
 def new_token() -> str:
@@ -47,3 +48,6 @@ class PersonalLink(models.Model):
 
     def has_expired(self, now: datetime) -> bool:
         return bool(self.expires_at and self.expires_at <= now)
+
+    def status(self, now: datetime) -> str:
+        return "used" if self.holder_id else "expired" if self.has_expired(now) else "unused"

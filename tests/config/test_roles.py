@@ -17,6 +17,7 @@ from bot.words import overrides, rewording
 from bot.words.texts import cards
 from pools.api import keys
 from pools.lifecycle import call_off, create_pool
+from pools.links import issuing
 from pools.models import ApiKey, Claim, Endpoint
 from pools.operating import replace_code
 from tests.config.accounts import logged_in, read
@@ -53,6 +54,7 @@ def used(dibs, telegram):
     broadcasts.start(broadcasts.save_draft("running", text, "command"))
     dibs.sweep()
     keys.issue(ApiKey(name=MARKUP))
+    issuing.issue(pool, MARKUP, source="w" * 61)
     endpoint = Endpoint.objects.create(url=f"https://localhost/{CODE}", name=MARKUP)
     delivery = endpoint.deliveries.create(event=pool.events.first())
     delivery.attempts.create(seconds=1, status=500, error=MARKUP, reply=f"{CODE}-0 {MARKUP}")

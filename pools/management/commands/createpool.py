@@ -38,6 +38,8 @@ class Command(commands.Command):
         add("--closes", type=time, dest="closes_at", metavar="TIME")
         add("--time-zone", metavar="ZONE", help="of the pool and its times (default TIME_ZONE)")
         add("--link-only", action="store_false", dest="listed", help="leave it out of /pools")
+        add("--personal-only", action="store_true", help="admit only by personal links")
+        add("--max-party", type=int, metavar="N", help="seats that one person can claim")
         add("--waitlist", action="store_true")
         add("--offer-seconds", type=int, metavar="N", help="offer a freed slot for this long")
         add_chat_options(parser)

@@ -13,13 +13,15 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("holder", help=HOLDER_HELP)
+        parser.add_argument("--party", type=int, metavar="N", help="how many seats (default 1)")
 
-    def handle(self, *, slug: str, holder: str, **options: Any) -> None:
+    def handle(self, *, slug: str, holder: str, party: int | None, **options: Any) -> None:
         pool = find_pool(slug)
         if pool.price_stars:
             # A hold that has lapsed goes to the waitlist, whose invoices this process signs.
             commands.signing.send(self)
-        claim = grant(pool, read_key(holder), commands.ACTOR)
-        self.stdout.write(f"{claim.holder} has a slot in {pool.slug}: claim {claim.pk}.")
+        claim = grant(pool, read_key(holder), commands.ACTOR, party)
+        slots = f"{claim.party} seats" if claim.party > 1 else "a slot"
+        self.stdout.write(f"{claim.holder} has {slots} in {pool.slug}: claim {claim.pk}.")
         if note := how_told(claim):
             self.stdout.write(note)
