@@ -14,6 +14,7 @@ from bot.models import Message
 from bot.payments.invoices import is_another_bots
 from bot.turns import Response, Route, Turn
 from pools.kit.bots import of_this_bot
+from pools.models import Claim
 
 HANDED_ON = "for the other bot"
 
@@ -54,7 +55,7 @@ def _may_be_our_button(turn: Turn) -> bool:
         return False
     if turn.pool:
         may_be_pruned = turn.pool.created_at < timezone.now() - settings.KEEP_MESSAGES
-        if request.drawn_for or may_be_pruned:
+        if request.drawn_for in Claim.State.values or may_be_pruned:
             return True
     sent = Message.objects.filter(of_this_bot(), chat_id=pressed.chat_id)
     unanswered = Q(

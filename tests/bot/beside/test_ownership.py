@@ -85,7 +85,15 @@ def test_a_button_belongs_to_the_bot_that_sent_it(other, ann):
     other.say(ann, "/claim drop")
     card, claim = ann.messages[0], Claim.objects.get()
     lookalikes = [f"{action}:{claim.pk}" for action in ("cancel", "giveup", "accept", "invoice")]
-    for data in ["buy", "menu:2", "{}", "claim:bonus", "language:de", *lookalikes]:
+    for data in [
+        "buy",
+        "menu:2",
+        "{}",
+        "claim:bonus",
+        "language:de",
+        f"answer:{claim.pk}:a",
+        *lookalikes,
+    ]:
         assert (other.gets(their_button(ann, data)), other.answer) == (True, {}), data
     assert (Claim.objects.get().state, Claim.objects.get().holder.language) == ("granted", "")
 
