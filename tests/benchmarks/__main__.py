@@ -5,7 +5,17 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import bulk, checkouts, codes, console, draws, entries, intake, sending
+from tests.benchmarks import (
+    bulk,
+    checkouts,
+    codes,
+    console,
+    draws,
+    entries,
+    intake,
+    sending,
+    strain,
+)
 from tests.benchmarks.rig import open_rig
 
 BENCHMARKS = {
@@ -24,6 +34,10 @@ BENCHMARKS = {
     "latency": sending.send_latency,
     "entries": entries.beside_winners,
     "draw": draws.a_million_entries,
+    "floods": strain.behind_floods,
+    "gate": strain.a_slow_gate,
+    "locked": strain.a_locked_pool,
+    "busy": strain.beside_other_work,
     "waitlist": bulk.raising_capacity,
     "calloff": bulk.calling_off,
     "prune": bulk.pruning,

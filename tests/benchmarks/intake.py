@@ -65,7 +65,7 @@ def drop(
         gather = partial(crowd, languages=languages, presses=presses)
         post(gather(WARM_UP, "warm", first=50_000_000))
         updates = gather(people, "keys", 0.1 if slots < people else 0.0)
-        beside = meanwhile and meanwhile(deployment)
+        beside = meanwhile and meanwhile(deployment, server)
         cpu_before = cpu_seconds(*measured)
         load = post(updates)
         load.cpu = (cpu_seconds(*measured) - cpu_before) / len(updates)
@@ -178,7 +178,7 @@ def with_history(rig, rounds):
     title = "The drop, with a million old updates and a million old messages"
     alternate(title, rounds, full=partial(run, template=old), empty=run)
 
-    def start_pruning(deployment):
+    def start_pruning(deployment, server):
         process = deployment.start("prune")
         while deployment.sql("SELECT min(id) FROM bot_seenupdate") == [(1,)] and process.running:
             time.sleep(0.1)

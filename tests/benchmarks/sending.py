@@ -72,7 +72,7 @@ def send_rate(rig, rounds, rates=(30, 300), **versions):
             print(f"  {rate} a second, {workers} worker(s): {share:.1%}, {floods} answers of 429")
 
 
-def _waits(deployment, telegram, server, first_id):
+def waits_of_winners(deployment, telegram, server, first_id):
     """For each of 30 winners, the time from their update until their message left."""
     waits = []
     for user_id in range(first_id, first_id + 30):
@@ -100,7 +100,7 @@ def send_latency(rig, rounds):
 
         quiet = webhook(10**7)
         print("From a winner's update until their message leaves")
-        print(f"  idle queue: {_waits(deployment, telegram, server, 10**6)}")
+        print(f"  idle queue: {waits_of_winners(deployment, telegram, server, 10**6)}")
         before = peak_megabytes(worker)
         # Scheduled, so that the worker queues it as it does for the admin.
         soon = time.strftime("%FT%T+00:00", time.gmtime(time.time() + 5))
@@ -109,7 +109,8 @@ def send_latency(rig, rounds):
         busy = webhook(2 * 10**7)
         while not deployment.sql("SELECT 1 FROM bot_broadcast WHERE all_queued"):
             time.sleep(1)
-        print(f"  behind a broadcast to 100,000: {_waits(deployment, telegram, server, 2 * 10**6)}")
+        waits = waits_of_winners(deployment, telegram, server, 2 * 10**6)
+        print(f"  behind a broadcast to 100,000: {waits}")
         queued = deployment.sql("SELECT count(*) FROM bot_message WHERE kind = 'broadcast'")
         expect("Rows of the broadcast", queued, [(people + 30,)])
         print("While that broadcast was queued")
