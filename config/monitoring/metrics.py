@@ -14,7 +14,8 @@ from config.deployment import backups
 from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import find_warnings
 from pools.api import keys
-from pools.models import Draw
+from pools.models import Draw, Endpoint
+from pools.webhooks.endpoints import waiting_for
 
 
 @require_safe
@@ -67,6 +68,8 @@ def _registry(figures: Figures) -> CollectorRegistry:
         "When Telegram last failed to deliver an update.",
         _stamp(webhook.last_error_at),
     )
+    waiting = {str(each.pk): waiting_for(each) for each in Endpoint.objects.present()}
+    gauges("endpoint_waiting", "Events that a webhook may yet be sent.", "endpoint", waiting)
     gauge("warnings", "Current warnings.", len(warnings))
     gauges("warning", "1 for each current warning.", "key", {w.key: 1 for w in warnings})
     return registry

@@ -131,7 +131,7 @@ class EndpointAdmin(ReadOnlyAdmin[Endpoint]):
     def test(self, request: HttpRequest, endpoint: Endpoint) -> Outcome:
         delivery = endpoints.send_test(endpoint)
         page = page_of(delivery) if request.user.has_perm("pools.view_delivery") else ""
-        return Outcome("The test is queued. A worker sends it within a second or two.", page)
+        return Outcome("The test is queued. Reload to see the answer.", page)
 
     @operation("Pause", when=lambda endpoint: endpoint.is_active)
     def pause(self, request: HttpRequest, endpoint: Endpoint) -> str:

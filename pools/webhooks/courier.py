@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from http import HTTPStatus
 
 import aiohttp
 from django.utils import timezone
@@ -18,7 +19,7 @@ from pools.feed import positions
 from pools.kit import jobs
 from pools.models import DeliveryAttempt, Endpoint
 from pools.webhooks import leasing, wire
-from pools.webhooks.calls import BUSY, TURN_SECONDS, Answer, Letter
+from pools.webhooks.calls import TURN_SECONDS, Answer, Letter
 from pools.webhooks.endpoints import MAX_ENDPOINTS
 from pools.webhooks.letters import letters_for
 from pools.webhooks.settling import Result, Unanswered, settle
@@ -92,7 +93,8 @@ class Courier:
         lane = self._lanes[endpoint_id]
         answers = [each.answer for each in lane.results if isinstance(each.answer, Answer)]
         brisk = sum(not answer.is_unavailable for answer in answers)
-        slow_down = any(answer.status in BUSY for answer in answers)
+        is_throttled = any(answer.status == HTTPStatus.TOO_MANY_REQUESTS for answer in answers)
+        slow_down = is_throttled or brisk < len(answers) / 2
         lane.window = CONNECTIONS if slow_down else max(CONNECTIONS, GROWTH * brisk)
         if lane.results:
             settle(endpoint_id, lane.results)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import ssl
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -27,7 +28,10 @@ class RefusedAddress(OSError):
 def new_session() -> aiohttp.ClientSession:
     """It uses no proxy, behind which the address that is connected to could not be checked."""
     connector = aiohttp.TCPConnector(
-        limit=0, keepalive_timeout=IDLE_SECONDS, socket_factory=_socket_if_allowed
+        ssl=ssl.create_default_context(),
+        limit=0,
+        keepalive_timeout=IDLE_SECONDS,
+        socket_factory=_socket_if_allowed,
     )
     return aiohttp.ClientSession(
         connector=connector,

@@ -11,6 +11,7 @@ from tests.benchmarks import (
     codes,
     console,
     draws,
+    endpoints,
     entries,
     intake,
     sending,
@@ -43,6 +44,7 @@ BENCHMARKS = {
     "prune": bulk.pruning,
     "import": codes.a_first_import,
     "withdraw": codes.withdrawing,
+    "endpoints": endpoints.beside_none,
     "console": console.pages,
 }
 

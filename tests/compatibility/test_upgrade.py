@@ -13,9 +13,10 @@ from django.test import Client
 from bot.inbox import failed
 from bot.models import Broadcast, Message, SeenUpdate
 from pools.audit import audit
-from pools.models import Claim, Payment, Pool
+from pools.models import Claim, Event, Payment, Pool
 from tests.compatibility import upgrading
 from tests.compatibility.upgrading import CHANNEL, DATA, STOPPED_AT
+from tests.feed.rig import follow
 from tests.pools import rig
 from tests.support.driver import buttons
 
@@ -107,6 +108,12 @@ def test_queued_news_goes_once_and_doubtful_news_never_again(dibs, time_machine)
     assert [message.chat_id for message in unknown.all()] == [14]
     confirm_cancelling(dibs, 13)
     assert standing("free") == {14: "granted", 15: "granted"}
+
+
+def test_the_feed_has_the_events_of_the_release(dibs):
+    stored = list(Event.objects.order_by("pk").values_list("pk", flat=True))
+    assert stored
+    assert [event["id"] for event in follow(limit=7)[0]] == stored
 
 
 def test_a_half_queued_broadcast_reaches_each_subscriber_once(dibs):

@@ -4,7 +4,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from bot.outbox import pacing
 from pools.api import keys
 from pools.lifecycle import create_pool
-from pools.models import ApiKey
+from pools.models import ApiKey, Endpoint
 from pools.operating import grant
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("healthy")]
@@ -17,9 +17,11 @@ def bearer():
 def test_figures_and_warnings_are_served(client):
     grant(create_pool("seats", "command", capacity=3), "shop:1", "command")
     pacing.pause_sending("admin:ann")
+    endpoint = Endpoint.objects.create(url="https://localhost/")
     families = text_string_to_metric_families(client.get("/metrics", headers=bearer()).text)
     values = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
     assert values["dibs_pool_remaining", "seats"] == 2
+    assert values["dibs_endpoint_waiting", str(endpoint.pk)] == 2
     assert values["dibs_messages", "unknown"] == 0
     assert values["dibs_warning", "sending_paused"] == values["dibs_warnings",] == 1
     assert values["dibs_queue_finish_seconds",] == float("inf")

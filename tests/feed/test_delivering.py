@@ -234,6 +234,19 @@ def test_a_rush_narrows_the_window(listen, monkeypatch):
     assert leased == [10, 20, 40]
 
 
+@pytest.mark.parametrize(
+    ("statuses", "window"), [([500], 36), ([502] * 4, 24), ([502] * 6, 10), ([429], 10)]
+)
+def test_an_overloaded_endpoint_is_sent_less(listen, worker, statuses, window):
+    answers = iter(statuses)
+    listen(lambda call: next(answers, 204))
+    make_events(46)
+    worker.step()
+    worker.wait_for_calls(20)
+    worker.step()
+    assert states().count("sending") == window
+
+
 def test_both_secrets_sign_during_the_overlap(listen, later):
     receiver = listen()
     old, new = receiver.endpoint.secret, endpoints.rotate(receiver.endpoint).secret

@@ -9,14 +9,16 @@ from itertools import count, pairwise
 from json import loads
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from pools.audit import audit
 from pools.models import Delivery, DeliveryAttempt, Endpoint, Event
+from pools.operating import set_banned
 from tests.faults.workers.rig import queue_replies, received
 from tests.feed.receiver import Receiver, self_signed
 from tests.pools.api.caller import Caller
-from tests.pools.rig import make_pool
+from tests.pools.rig import ACTOR, holder, make_pool
 from tests.support import load
 from tests.support.waiting import wait_until
 
@@ -74,8 +76,11 @@ def test_a_reader_and_a_flaky_receiver_get_exactly_the_ledger_across_a_kill(depl
         try:
             reader = threads.submit(read_feed, servers[0], Caller("reader", True).secret, is_over)
             secrets = [deployment.webhook_secret] * 4
-            statuses = threads.map(rush, servers, secrets, range(1, 5))
-            wait_until(lambda: not workers[0].running, 120)
+            with transaction.atomic():
+                # This event is sure to commit after some with higher ids have been read and sent.
+                set_banned(holder(1), True, ACTOR)
+                statuses = threads.map(rush, servers, secrets, range(1, 5))
+                wait_until(lambda: not workers[0].running, 120)
             workers += [deployment.start("work") for _ in range(2)]
             assert list(statuses) == [{200}] * 4
         finally:
@@ -90,7 +95,7 @@ def test_a_reader_and_a_flaky_receiver_get_exactly_the_ledger_across_a_kill(depl
         wait_until(all_have_arrived, 240)
 
     feed = reader.result()
-    assert len(ledger) == 4 * (PEOPLE + 1)
+    assert len(ledger) == 4 * (PEOPLE + 1) + 1
     assert sorted(event["id"] for event in feed) == ledger
     for number in range(1, 5):
         own = [event["id"] for event in feed if event["pool"] == f"pool{number}"]
@@ -102,6 +107,7 @@ def test_a_reader_and_a_flaky_receiver_get_exactly_the_ledger_across_a_kill(depl
     assert orphans
     assert audit() == []
     late = sum(one["id"] > next_one["id"] for one, next_one in pairwise(feed))
+    assert late
     print(f"{len(ledger)} events, {late} late, {len(receiver.calls)} calls, {orphans} orphans")
 
 
