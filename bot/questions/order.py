@@ -38,12 +38,25 @@ def is_overtaken(mark: AnswerMark, request: Request, prompt_id: int = 0) -> bool
     return request.message_id <= mark.message_id
 
 
+def pass_over(mark: AnswerMark, request: Request, prompt_id: int) -> None:
+    """Note an overtaken request, which under a new update id would look like the newest."""
+    if request.is_press:
+        mark.presses = _with_press(mark, request)
+    elif not prompt_id:
+        mark.message_id = max(mark.message_id, request.message_id)
+    mark.save()
+
+
+def _with_press(mark: AnswerMark, request: Request) -> list[str]:
+    return list(dict.fromkeys([*mark.presses, request.press_id]))[-PRESSES_KEPT:]
+
+
 def move_on(mark: AnswerMark, request: Request, prompt_id: int, *, is_skip: bool) -> bool:
     """Note the request as the newest. False for a further press on a message that has had one."""
     if request.is_press and request.sighting:
         is_first = request.sighting.message_id > mark.message_id
         mark.message_id = max(mark.message_id, request.sighting.message_id)
-        mark.presses = [*mark.presses, request.press_id][-PRESSES_KEPT:]
+        mark.presses = _with_press(mark, request)
     else:
         is_first, mark.message_id = True, request.message_id
     # A skip keeps an earlier answer, so it must not shut out one that is still on its way.

@@ -54,7 +54,9 @@ def take(
     request, mark, slug = turn.request, order.mark_of(claim, question.tag), claim.pool.slug
     if order.is_overtaken(mark, request, prompt_id):
         outcome = f"{slug}: not newer than their last answer"
-        if request.is_press and request.press_id not in mark.presses:
+        is_news = request.is_press and request.press_id not in mark.presses
+        order.pass_over(mark, request, prompt_id)
+        if is_news:
             return turn.note(outcome, words.OVERTAKEN)
         return Response(outcome, answer=quietly(turn), ignored=True)
     is_first = order.move_on(mark, request, prompt_id, is_skip=answer is None)

@@ -1,5 +1,7 @@
 """When the bot asks, and a person's way through the questions."""
 
+import time
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -160,10 +162,11 @@ def test_another_persons_button_does_nothing(dibs, meetup, ann, bob):
     assert not Event.objects.filter(kind="answered").exists()
 
 
-def test_a_question_that_is_added_later_is_asked_once_on_request(dibs, ann, bob):
+def test_a_question_that_is_added_later_is_asked_once_on_request(dibs, ann, bob, time_machine):
     pool = make_pool(5, "meetup")
     for person in (ann, bob):
         dibs.say(person, "/claim meetup")
+    time_machine.move_to(time.time() + 5)
     dibs.post(bob.block(deliver=False))
     change_pool(pool, ACTOR, questions=QUESTIONS)
     assert [ask_everybody(pool), ask_everybody(pool)] == [1, 0]
