@@ -25,7 +25,13 @@ from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
 
 # The fields that take objects, and how many may be within each other.
-OBJECT_DEPTHS = {"translations": 2, "required_chats": 2, "subscribers": 2}
+OBJECT_DEPTHS = {
+    "questions": 2,
+    "answers": 1,
+    "translations": 2,
+    "required_chats": 2,
+    "subscribers": 2,
+}
 
 
 class KeyAuthentication(BaseAuthentication):
