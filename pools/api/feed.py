@@ -31,7 +31,7 @@ class FeedEventSerializer(serializers.Serializer[Any]):
     taken_change = serializers.IntegerField()
     claim = serializers.IntegerField(allow_null=True)
     party = serializers.IntegerField(allow_null=True, help_text="As this event left it.")
-    source = serializers.CharField(allow_null=True, help_text="The claim's campaign tag.")
+    source = serializers.CharField(allow_null=True)  # type: ignore[assignment]
     ref = serializers.CharField(allow_null=True, help_text="Whom its personal link was issued for.")
     ticket = serializers.IntegerField(allow_null=True)
     payment = serializers.IntegerField(allow_null=True)
