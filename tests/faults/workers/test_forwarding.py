@@ -56,6 +56,7 @@ def test_a_checkout_needs_no_worker_and_no_broker(deployment, telegram, other, s
     assert Forward.objects.get().reply == "answerPreCheckoutQuery: done"
 
 
+@pytest.mark.long
 def test_several_processes_keep_each_order_through_duplicates_failures_and_a_kill(
     deployment, telegram, other, settings
 ):
