@@ -46,6 +46,8 @@ MEASURE = """() => {
   if (document.body.innerText.includes("`")) found.push("a literal backtick");
   return found.slice(-3);
 }"""
+# A link that states a type is a download.
+TO_PAGES = "#content :is(a.btn, a.addlink, .help a):not([type])"
 LINKS = "links => links.map(link => link.pathname + link.search)"
 
 
@@ -90,7 +92,7 @@ def test_no_page_overflows(console, live_server):
     console.on("pageerror", lambda error: faults.setdefault(console.url, str(error)))
     for path in paths:
         assert console.goto(live_server.url + path).ok, path
-        for link in console.eval_on_selector_all("#content :is(a.btn, a.addlink, .help a)", LINKS):
+        for link in console.eval_on_selector_all(TO_PAGES, LINKS):
             if link.startswith("/admin/") and kind_of(link) not in map(kind_of, paths):
                 paths.append(link)
         console.evaluate(
