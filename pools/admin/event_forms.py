@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from pools.events import recurrence, series
+from pools.events import recurrence, series, terms
 from pools.events.times import printed
 from pools.kit.stale import StaleAwareForm
 from pools.models import Pool
@@ -108,6 +108,13 @@ class EventForm(RepeatFields, StaleAwareForm):
     @property
     def edited(self) -> set[str]:
         return super().edited - self.INSTRUCTIONS
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        """A start that is wrong is missing too, which is no fault of the event's other fields."""
+        if "starts_at" in self.errors and hasattr(error, "error_dict"):
+            found = error.error_dict.items()
+            error = ValidationError({n: e for n, e in found if n not in terms.ONLY_FOR_EVENTS})
+        super().add_error(field, error)
 
     def shown(self, row: Any, name: str) -> Any:
         if name == "remind_seconds":

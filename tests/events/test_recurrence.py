@@ -1,0 +1,72 @@
+from datetime import datetime, timedelta
+from itertools import islice
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from pools.events import recurrence
+from pools.events.times import times_at
+from tests.events.conftest import BERLIN, berlin
+
+TUESDAY = datetime.fromisoformat("2027-03-23T19:00")
+
+
+@pytest.mark.parametrize(
+    ("typed", "days", "words"),
+    [
+        (" rrule:freq=weekly; ", "03-30 04-06 04-13", "Every week"),
+        ("FREQ=WEEKLY;COUNT=3", "03-30 04-06", "Every week, 3 times"),
+        ("FREQ=WEEKLY;UNTIL=20270406", "03-30 04-06", "Every week, until 2027-04-06"),
+        ("FREQ=WEEKLY;UNTIL=20270406T170000Z", "03-30 04-06", "Every week, until 2027-04-06"),
+        ("FREQ=WEEKLY;UNTIL=20270406T165959Z", "03-30", "Every week, until 2027-04-06"),
+        ("FREQ=WEEKLY;BYDAY=TH;COUNT=2", "03-25", "FREQ=WEEKLY;BYDAY=TH;COUNT=2"),
+        ("FREQ=MONTHLY;BYDAY=-1TU", "03-30 04-27 05-25", "Every month, on the last Tuesday"),
+    ],
+)
+def test_a_rule_gives(typed, days, words):
+    rule = recurrence.read(typed, TUESDAY, BERLIN)
+    later = islice(recurrence.after(rule, TUESDAY, BERLIN), 3)
+    assert [f"{at:%m-%d %H}" for at in later] == [f"{day} 19" for day in days.split()]
+    assert recurrence.in_words(rule) == words
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("weekly", "FREQ must be one of"),
+        ("FREQ=SECONDLY", "FREQ must be one of"),
+        ("FREQ=WEEKLY;INTERVAL=0", "INTERVAL must be a number"),
+        ("FREQ=WEEKLY;COUNT=1", "no date after the first"),
+        ("FREQ=WEEKLY;UNTIL=20200101", "no date after the first"),
+        ("FREQ=WEEKLY;UNTIL=2027-05-01", "UNTIL must be a day"),
+        ("FREQ=WEEKLY;UNTIL=20271341", "month must be"),
+        ("FREQ=WEEKLY;COUNT=2;UNTIL=20280101", "not both"),
+        ("FREQ=WEEKLY;FREQ=DAILY", "each part once"),
+        ("FREQ=WEEKLY;BYDAY=XX", "BYDAY"),
+        ("FREQ=DAILY;BYHOUR=25", "hour must be"),
+        ("FREQ=MINUTELY;BYSETPOS=2", "BYSETPOS does not go with FREQ=MINUTELY"),
+        ("FREQ=YEARLY;INTERVAL=9;BYMONTH=2;BYMONTHDAY=30", "no date after the first"),
+        ("DTSTART:20270323T190000\nRRULE:FREQ=WEEKLY", "Leave DTSTART out"),
+        ("FREQ=WEEKLY;BYDAY=" + "MO," * 9999, "more than 200 characters"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_bad_rule_is_refused_with_its_cause(typed, cause):
+    with pytest.raises(ValidationError, match=cause):
+        recurrence.read(typed, TUESDAY, BERLIN)
+
+
+@pytest.mark.parametrize(("day", "rule"), [(0, "4TU"), (7, "-1TU"), (-21, "1TU")])
+def test_the_same_weekday(day, rule):
+    assert recurrence.on_the_same_weekday(TUESDAY + timedelta(day)) == f"FREQ=MONTHLY;BYDAY={rule}"
+
+
+@pytest.mark.parametrize(
+    ("day", "start", "minutes"), [("03-28", "01:30", 30), ("10-31", "00:30", 90)]
+)
+def test_a_skipped_or_repeated_hour_still_gives_a_start_before_its_end(day, start, minutes):
+    at = datetime.fromisoformat(f"2027-{day}T02:30")
+    times = times_at(at, {"starts_at": 0, "ends_at": 1800, "opens_at": None}, BERLIN)
+    assert f"{times['starts_at']:%H:%M %Z}" == f"{start} UTC"
+    assert times["ends_at"] - times["starts_at"] == timedelta(minutes=minutes)
+    assert times["starts_at"] == berlin(f"{day} 02:30") and "opens_at" not in times
