@@ -5,6 +5,8 @@ A claim never returns to a state, so its id and a state say exactly what the pre
 
 from collections.abc import Callable
 
+from django.utils import timezone
+
 from bot.claims import routes
 from bot.claims.answers import card, invoice_unless_queued
 from bot.claims.cards import Occasion, question_about
@@ -68,6 +70,9 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
     if is_ticket(claim):
         return draws.about_ticket(turn, claim, results_for([claim])[claim.pk], outcome)
     phrase = prizes.IN_BRIEF if claim.ticket else _WHERE_IT_STANDS[claim.state]
+    if claim.state == State.EXPIRED and claim.pool.line_has_ended(timezone.now()):
+        # It may have been a place in line, which had no time to run out.
+        phrase = answers.OUTDATED_ENDED
     response = turn.say(outcome, phrase, place=place)
     lost = [Message.State.CANCELLED, Message.State.FAILED]
     current = claim.messages.filter(of_this_bot(), drawn_for=standing_shown(claim))

@@ -31,5 +31,13 @@ def with_details(voice: Voice, pool: Pool, text: Text) -> Text:
     return voice.extended(text, lines) if lines.source else text
 
 
+def for_an_invoice(voice: Voice, pool: Pool) -> str:
+    """The details come first, since it is the end that is cut."""
+    description = pool.in_language("description", voice.language)
+    if not (lines := details(voice, pool)).source:
+        return description
+    return f"{voice.join([lines]).text}\n{description}".strip()
+
+
 def calendar_button(voice: Voice, claim: Claim) -> Button:
     return voice.button(events.CALENDAR_BUTTON, f"calendar:{claim.pk}")

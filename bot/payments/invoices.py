@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 
+from bot.events.details import for_an_invoice
 from bot.models import Message
 from bot.words.texts import parties
 from bot.words.texts import payments as words
@@ -24,14 +25,14 @@ def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
     payload = Signer(salt=SALT).sign(f"{order}:{hold.party}" if is_party else order)
     voice = Voice.to(hold.holder, hold.pool)
     title = voice.plain(words.TITLE)
+    told = for_an_invoice(voice, hold.pool)
     if hold.expires_at and not first:
         phrase = parties.INVOICE_UNTIL if is_party else words.INVOICE_UNTIL
-        about = voice.plain(phrase, count=hold.party, time=hold.expires_at)
+        about = voice.plain(phrase, count=hold.party, time=hold.expires_at, description=told)
     else:
         phrase = parties.INVOICE if is_party else words.INVOICE
-        about = voice.plain(
-            phrase, count=hold.party, duration=timedelta(seconds=hold.pool.hold_seconds)
-        )
+        duration = timedelta(seconds=hold.pool.hold_seconds)
+        about = voice.plain(phrase, count=hold.party, duration=duration, description=told)
     return Message(
         chat_id=chat_id,
         kind=Message.Kind.INVOICE,

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from functools import cache
 from html import escape
 
@@ -59,6 +59,10 @@ def as_html(value: Value, language: str) -> str:
             return _duration(int(value.total_seconds()), language)
         case int():
             return format_decimal(value, locale=locale_of(language))
+
+
+def day_of(moment: datetime, zone: tzinfo, language: str) -> str:
+    return format_skeleton("MMMd", moment.astimezone(zone), zone, locale=locale_of(language))
 
 
 def keep_commands_upright(source: str, language: str) -> str:

@@ -13,7 +13,7 @@ from django.utils import translation
 from bot.telegram import markup
 from bot.words import overrides
 from bot.words.phrases import Form, Phrase
-from bot.words.values import Html, Value, as_html, keep_commands_upright, locale_of
+from bot.words.values import Html, Value, as_html, day_of, keep_commands_upright, locale_of
 from pools.models import Holder, Pool
 from pools.validators import PLACEHOLDER
 
@@ -107,7 +107,11 @@ class Voice:
 
     def _value(self, name: str, given: Mapping[str, Value]) -> Value:
         if name not in given and self.pool and name in ("title", "description"):
-            return self.pool.in_language(name, self.language)
+            words = self.pool.in_language(name, self.language)
+            # The dates of a series share a title, and a person may have slots in several.
+            if name == "title" and self.pool.series_id and self.pool.starts_at:
+                return f"{words} · {day_of(self.pool.starts_at, self.pool.zone, self.language)}"
+            return words
         value = given[name]
         if isinstance(value, datetime) and self.pool:
             return value.astimezone(self.pool.zone)

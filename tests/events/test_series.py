@@ -199,6 +199,8 @@ def test_the_link_leads_on_and_a_button_keeps_to_its_date(days, dibs, ann, bob, 
     dibs.say(bob, "/claim meetup"), dibs.say(ann, "/cancel meetup")
     assert standing(find_pool("meetup-2027-03-30")) == {bob.id: "granted"}
     run("series", "meetup", "--skip", "2027-03-30")
+    dibs.drain()
+    assert bob.messages[-1]["text"] == "Meetup · 30 Mar has been called off."
     assert "6 Apr 2027" in dibs.say(ann, "/start meetup")[0]["text"]
 
 

@@ -78,6 +78,8 @@ def test_sign_up_and_the_waitlist_end_at_the_start(days, dibs, ann, bob, cat):
     assert days.state(bob) == "expired"
     assert bob.messages[-1]["text"].startswith("The waitlist for Meetup has ended.")
     assert not buttons(bob.messages[-1]) and not buttons(ann.messages[-1])
+    old = dibs.press(bob, f"cancel:{pool.claims.get(state='expired').pk}:waiting", bob.messages[0])
+    assert "out of date" in old["text"] and "ran out" not in old["text"]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,9 @@ def test_cancelling_ends_for_a_seat_but_not_for_a_place_in_line(days, dibs, ann,
 def test_refunds_end_then_too_or_else_at_the_start(days, dibs, ann, bob, until, end):
     event(price_stars=25, buyer_may_cancel=True, cancel_until=until and berlin(until))
     for buyer in (ann, bob):
-        dibs.post(buyer.charge(dibs.say(buyer, "/claim meetup")[0], deliver=False))
+        invoice = dibs.say(buyer, "/claim meetup")[0]
+        assert DETAILS in invoice["invoice"]["description"]
+        dibs.post(buyer.charge(invoice, deliver=False))
     days.time_machine.move_to(berlin(end) - timedelta(minutes=1))
     dibs.say(ann, "/cancel meetup")
     days.jump(end)
