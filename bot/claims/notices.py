@@ -20,6 +20,7 @@ from bot.models import Contact, Message
 from bot.outbox.queue import enqueue
 from bot.payments.invoices import invoice_for
 from bot.payments.notices import refund_call, refund_notice
+from bot.questions.prompts import ask_winners
 from bot.telegram.markup import Text
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
@@ -61,6 +62,8 @@ def catch_up(contacts: Sequence[Contact]) -> None:
         theirs = [event for event in events if event.holder_id == holder_id][-MAX_CAUGHT_UP:]
         claims = [event.claim for event in theirs if event.claim]
         collect(claims)
+        # The API may have collected one while the bot could not write to them.
+        ask_winners([claim for claim in claims if claim.state == Claim.State.GRANTED])
         tidy_earlier_cards(claims)
         enqueue([_late_notice(event, chats[holder_id]) for event in theirs])
     prizes = untold_prizes(list(chats))

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from bot.guests.listing import key_prefix
+from bot.guests.listing import PREFIX, key_prefix
 from bot.models import Message, Post, SeenUpdate
 from bot.outbox.edits import params_of
 from bot.outbox.queue import cancel
@@ -45,9 +45,9 @@ def _pools(holder: Holder) -> QuerySet[Any, Any]:
 
 
 def _copies(holder: Holder) -> Iterable[int]:
-    for pool_id in _pools(holder):
-        lists = Message.objects.filter(key__startswith=key_prefix(pool_id))
-        yield from lists.values_list("pk", flat=True)
+    if prefixes := tuple(map(key_prefix, _pools(holder))):
+        lists = Message.objects.filter(key__startswith=PREFIX).values_list("pk", "key")
+        yield from (pk for pk, key in lists if str(key).startswith(prefixes))
     for post in _posts(holder):
         versions = Message.objects.filter(chat_id=post.chat_id, kind__in=[Kind.POST, Kind.EDIT])
         versions = versions.filter(_is_post_of(post.pool, "params"), params__icontains='"code"')

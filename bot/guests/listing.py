@@ -17,11 +17,12 @@ MAX_GUESTS = 500
 # What a message leaves beside the title, the heading and the last line.
 ROOM = 3600
 LET_IN = "✓"
+PREFIX = "guests:"
 
 
 def key_prefix(pool_id: int) -> str:
     """By which erasure finds the lists that were sent."""
-    return f"guests:{pool_id}:"
+    return f"{PREFIX}{pool_id}:"
 
 
 def guest_list(voice: Voice, pool: Pool, chat_id: int) -> list[Message]:

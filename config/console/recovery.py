@@ -8,6 +8,7 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.utils import timezone
 
+from bot.operators import linking
 from config.console.factor import devices
 
 
@@ -25,6 +26,8 @@ def reset_login(user: User) -> str:
         else f"{user} had no second factor.",
         "They are logged out everywhere.",
     ]
+    if linking.unlink(user):
+        said.append("Their Telegram account is unlinked.")
     if not user.is_active:
         said.append("The account is closed, and stays so.")
     elif settings.REQUIRE_2FA:

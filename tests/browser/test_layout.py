@@ -75,7 +75,7 @@ def console(awkward, admin_user, client, live_server, browser):
 
 
 def starting_points():
-    yield from ("/admin/", "/admin/password_change/", "/admin/pools/")
+    yield from ("/admin/", "/admin/password_change/", "/admin/telegram/", "/admin/pools/")
     for page in admin.site.pages():
         yield page.url("changelist")
         yield page.url("change", page.model.objects.earliest("pk").pk)

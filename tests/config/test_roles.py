@@ -15,8 +15,9 @@ from bot.sandbox import Cut
 from bot.telegram.updates import parse_update
 from bot.words import overrides, rewording
 from bot.words.texts import cards
+from pools.answering import set_answers
 from pools.api import keys
-from pools.lifecycle import call_off, create_pool
+from pools.lifecycle import call_off, change_pool, create_pool
 from pools.links import issuing
 from pools.models import ApiKey, Claim, Endpoint
 from pools.operating import replace_code
@@ -47,6 +48,8 @@ def used(dibs, telegram):
     dibs.drain()
     dibs.say(person, "/mine")
     dibs.post(person.charge(dibs.say(person, "/claim paid")[-1], deliver=False))
+    change_pool(pool, "command", questions=[{"text": MARKUP}, {"text": "w" * 200}])
+    set_answers(Claim.objects.get(pool=pool), {MARKUP: MARKUP, "w" * 200: "w" * 1000}, "holder")
     call_off(create_pool("gone", "command", title=MARKUP), "command")
     posts.announce(pool, -100, "command")
     text = f"Use <code>{CODE}-9</code> {MARKUP.replace('<', '&lt;')}"

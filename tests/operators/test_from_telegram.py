@@ -8,6 +8,7 @@ from django.contrib.auth.models import Group, User
 
 from bot.guests.listing import MAX_GUESTS
 from bot.models import Message, OperatorLink
+from config.console.recovery import reset_login
 from config.deployment.restoring import freeze
 from pools import operating
 from pools.claiming import claim_slot
@@ -153,7 +154,9 @@ def test_the_role_counts_as_it_is_at_that_moment(dibs, pool, console, ann, bob):
     assert not fresh(pool).paused
 
 
-@pytest.mark.parametrize("way", ["bot", "page", "superuser", "password", "erasure", "restore"])
+@pytest.mark.parametrize(
+    "way", ["bot", "page", "superuser", "reset", "password", "erasure", "restore"]
+)
 def test_a_link_ends(dibs, console, ann, admin_client, way):
     user = User.objects.get(username="ada")
     match way:
@@ -164,6 +167,8 @@ def test_a_link_ends(dibs, console, ann, admin_client, way):
         case "superuser":
             assert "tg:1" in read(admin_client, "/admin/auth/user/")
             admin_client.post(f"/admin/auth/user/{user.pk}/do/unlink_telegram/")
+        case "reset":
+            assert "Telegram account is unlinked" in reset_login(user)
         case "password":
             user.set_password("another one")
             user.save()

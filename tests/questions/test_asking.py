@@ -15,6 +15,8 @@ from pools import operating
 from pools.lifecycle import change_pool
 from pools.models import Claim, Event
 from pools.questions import from_lines
+from tests.bot.draws.conftest import gift  # noqa: F401
+from tests.pools.api.caller import Caller
 from tests.pools.rig import ACTOR, ask, cancel, make_pool
 from tests.questions.rig import DIET, QUESTIONS, SIZE, WORK, answers, asked, tap
 from tests.support.driver import buttons
@@ -94,6 +96,18 @@ def test_whoever_is_granted_a_slot_is_asked_as_soon_as_the_bot_can_write(dibs, m
     dibs.say(bob, "/start")
     dibs.say(bob, "/mine")
     assert len(questions_to(bob)) == 1
+
+
+def test_so_is_someone_whose_code_the_api_has_read(dibs, ann):
+    make_pool(codes=["A"], questions=QUESTIONS)
+    assert Caller("shop").claim("tg:1", "drop").json()["code"] == "A"
+    dibs.say(ann, "/start")
+    assert len(questions_to(ann)) == 1
+
+
+def test_of_a_giveaway_only_the_winner_is_asked(gift):  # noqa: F811
+    order = gift.open(questions=QUESTIONS).enter(2).draw()
+    assert [len(questions_to(person)) for person in order] == [1, 0]
 
 
 def test_a_winner_in_a_channel_is_asked_below_their_card(dibs, meetup, ann):

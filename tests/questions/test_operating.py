@@ -3,14 +3,18 @@
 import csv
 import io
 import json
+from datetime import timedelta
 from functools import partial
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from pools import operating
 from pools.answering import set_answers
 from pools.audit import audit
+from pools.designs import design_of
+from pools.kit import jobs
 from pools.kit.spreadsheets import constant_text
 from pools.lifecycle import change_pool, copy_pool
 from pools.models import Answer, Pool, StoredAnswer
@@ -50,6 +54,16 @@ def test_createpool_takes_questions_as_people_type_them_and_a_copy_keeps_them():
     wanted = [Question(WORK), Question("Size?", ("S", "M")), Question("Tabs | spaces?")]
     assert copy_pool(Pool.objects.get(), "next", ACTOR).asks == wanted
     assert from_lines(each.as_line() for each in wanted) == Pool.objects.get(slug="next").questions
+
+
+def test_each_date_of_a_series_asks_them_and_lists_its_guests():
+    tomorrow = f"--starts={timezone.now() + timedelta(days=1):%Y-%m-%d}T18:00"
+    own = ("--capacity=3", f"--ask={WORK}", "--list-guests")
+    run("createpool", "meetup", *own, tomorrow, "--repeat=FREQ=DAILY;COUNT=2")
+    for job in jobs.sweeps():
+        job.run()
+    dates = [(pool.asks, design_of(pool).lists_guests) for pool in Pool.objects.all()]
+    assert dates == [([Question(WORK)], True)] * 2
 
 
 @pytest.mark.parametrize(
@@ -169,6 +183,15 @@ def test_an_operator_rewords_a_question_and_moves_its_answers(pool):
         ("Your employer?", "Acme"),
         ("Your employer?", "New"),
     ]
+
+
+def test_an_operator_asks_those_who_came_before_the_questions(dibs, ann):
+    pool, operator = make_pool(), logged_in("ann", "Operator")
+    dibs.say(ann, "/claim drop")
+    change_pool(pool, ACTOR, questions=QUESTIONS)
+    assert "Ask now" in read(operator, under(pool, "answers/"))
+    assert operate(operator, pool, "ask_now") == "A question is queued for 1 person."
+    assert "left to ask" in operate(operator, pool, "ask_now")
 
 
 def test_an_operators_correction_leaves_what_changed_meanwhile(pool):
