@@ -6,9 +6,9 @@ Each check yields one line for each violation. None of them asks the code under 
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from config.rehearsal import drawchecker
+from config.rehearsal import drawchecker, meetupchecker, memory
 from config.rehearsal.records import Content, Records
-from config.rehearsal.stage import CODES, POSTED, SEATS, WON
+from config.rehearsal.stage import CODES, MEETUP, POSTED, SEATS, WON
 
 Findings = dict[str, list[str]]
 # Characters: the error, and the last few frames before it.
@@ -66,7 +66,7 @@ def _lost(records: Records) -> Iterator[str]:
     for (person, pool), action in last_words.items():
         if told.acknowledged.isdisjoint(action.update_ids):
             continue
-        has_room = pool == SEATS or holders[pool] < records.slots
+        has_room = pool in (SEATS, MEETUP) or holders[pool] < records.slots
         if action.verb == "claim" and has_room and not live[person, pool]:
             yield f"person {person} last asked for a slot in {pool}, and has no claim"
         if action.verb == "cancel" and live[person, pool]:
@@ -92,10 +92,11 @@ def _applied_twice(records: Records) -> Iterator[str]:
         if count > (times := asked[person, pool, verb]):
             yield f"person {person} asked to {verb} in {pool} {times} times; it was done {count}"
 
-    # One message for each action, and one for each rise from the waitlist or prize.
+    # One message for each action, rise from the waitlist and prize, and a guest's first question.
     causes = Counter(action.person for action in told.actions)
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
     causes.update(entry.person for entry in records.entries if entry.state == "granted")
+    causes.update(e.person for e in stored.events if (e.pool, e.kind) == (MEETUP, "granted"))
     replies = Counter(m.content.chat_id for m in stored.messages if m.kind in ("news", "reply"))
     for person, extra in (replies - causes).items():
         yield f"person {person} was queued {extra} more messages than they gave cause for"
@@ -151,8 +152,7 @@ def _stranded(records: Records) -> Iterator[str]:
                 yield f"person {person} has a claim in {action.pool}, and no url led to the bot"
             if action.pool == CODES and person not in shown_a_code:
                 yield f"person {person} won in the channel, and never saw their code"
-    unlucky = {message.content.chat_id for message in stored.messages if message.state == "unknown"}
-    for person in told.asked_again - unlucky:
+    for person in told.asked_again - records.unlucky:
         yield f"person {person} had to ask twice for their code, though no fault struck their chat"
     for post in records.posts:
         if set(POSTED).isdisjoint(post.leads_to):
@@ -193,6 +193,11 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "entries lost or doubled": drawchecker.wrong_entries,
     "wrong winners": drawchecker.wrong_winners,
     "entrants told wrongly": drawchecker.wrongly_told,
+    "parties seated wrongly": meetupchecker.wrong_seats,
+    "reminders missed or doubled": meetupchecker.wrongly_reminded,
+    "passes judged wrongly": meetupchecker.wrongly_admitted,
+    "answers lost or misplaced": meetupchecker.wrong_answers,
     "calls that Telegram refused": _refused,
+    "processes that kept growing": lambda records: memory.growth(records.memory),
     "faults that did not happen": _missing_faults,
 }

@@ -23,7 +23,7 @@ TURNS_BETWEEN = 300
 # Above 2**32, as real ids are.
 FIRST_ID = 7_000_000_000
 
-Verb = Literal["claim", "cancel", "greet", "consider", "enter", "withdraw", "ask"]
+Verb = Literal["claim", "cancel", "greet", "consider", "enter", "withdraw", "ask", "answer"]
 # Each item is one turn's updates. They are sent together and may overtake each other; the next
 # turn waits until all of them are acknowledged.
 Part = Iterator[list[Json]]
@@ -62,8 +62,7 @@ class Crowd:
         self._sandbox, self._late_duplicates = sandbox, late_duplicates
         self._channel = post["chat"]["id"]
         self._in_flight: list[tuple[Part, set[int]]] = []
-        parts = self._parts()
-        cast = random.Random(f"crowd {seed}").choices(list(parts), list(parts.values()), k=people)
+        cast = self._cast(random.Random(f"crowd {seed}"), people)
         self._line = deque(self._play(part, self.first_id + n) for n, part in enumerate(cast))
 
     def advance(self, arrivals: int | None = None) -> bool:
@@ -91,6 +90,10 @@ class Crowd:
             if not any(WON[CODES] in message["text"] for message in person.messages):
                 self.asked_again.add(person.id)
                 self._line.append(self._uses_the_post(person, CODES))
+
+    def _cast(self, dice: random.Random, people: int) -> list[Callable[[Person], Part]]:
+        parts = self._parts()
+        return dice.choices(list(parts), list(parts.values()), k=people)
 
     def _parts(self) -> dict[Callable[[Person], Part], int]:
         """Each with its weight in the cast."""

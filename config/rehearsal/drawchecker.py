@@ -64,10 +64,9 @@ def wrongly_told(records: Records) -> Iterator[str]:
         if draw.queued[person] > commands[person]:
             yield f"person {person} lost, and was queued a message that they did not ask for"
 
-    unlucky = {each.content.chat_id for each in records.stored.messages if each.state == "unknown"}
     entered = (each for each in records.told.actions if each.verb in ("enter", "withdraw"))
     wrote = {each.person for each in entered if not each.query_id}
-    for person in (draw.asked & wrote & prizes.keys()) - unlucky:
+    for person in (draw.asked & wrote & prizes.keys()) - records.unlucky:
         yield f"person {person} won and had to ask, though the bot could write to them"
 
 

@@ -1,13 +1,18 @@
-"""A rehearsal from start to end: the rush, the draw, the calm after them, and the records."""
+"""A rehearsal from start to end: the rush, the draw, the event, and the records."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
+from config.rehearsal import memory
 from config.rehearsal.crowd import Crowd
 from config.rehearsal.entrants import Entrants
 from config.rehearsal.faults import Faults
 from config.rehearsal.giveaway import Giveaway
+from config.rehearsal.guests import Guests
+from config.rehearsal.meetup import Meetup
+from config.rehearsal.pressers import Pressers
 from config.rehearsal.records import (
     Records,
     read_posts,
@@ -16,7 +21,7 @@ from config.rehearsal.records import (
     read_stored,
     read_told,
 )
-from config.rehearsal.stage import Stage
+from config.rehearsal.stage import LARGEST_PARTY, Stage
 
 # Each look at the queue opens a connection and counts rows, which the senders should not feel.
 SETTLING_GLANCE_SECONDS = 0.25
@@ -24,6 +29,12 @@ SETTLING_GLANCE_SECONDS = 0.25
 # One person enters the giveaway for this many in the drop. It has a prize for this many entrants.
 PEOPLE_AN_ENTRANT = 4
 ENTRANTS_A_PRIZE = 5
+PEOPLE_A_GUEST = 8
+# One presser in so many presses the giveaway's post, and the others that of the codes.
+PRESSERS_AN_ENTRANT = 25
+# Shares of the crowd. A restart would hide a leak, so a large run has all its kills early.
+KILLS_AMONG_PRESSERS = 0.5
+WEIGHED_AT = (0.1, 0.6, 0.8)
 
 # Called with what is going on, how much of it is done, and how much there is.
 Show = Callable[[str, int, int], None]
@@ -35,6 +46,7 @@ class Plan:
     slots: int
     seed: int
     faults: Collection[str]
+    pressers: int = 0
 
 
 class Drop:
@@ -43,43 +55,78 @@ class Drop:
     def __init__(self, stage: Stage, plan: Plan, show: Show = lambda *_: None) -> None:
         self._stage, self._plan, self._show = stage, plan, show
         self._faults = Faults(stage, plan.faults)
+        self._memory: list[memory.Sample] = []
         entrants = math.ceil(plan.people / PEOPLE_AN_ENTRANT)
         prizes = min(plan.slots, math.ceil(entrants / ENTRANTS_A_PRIZE))
-        post, late = stage.open(plan.slots, prizes), "duplicate" in plan.faults
-        self._crowd = Crowd(stage.sandbox, post, plan.people, plan.seed, late_duplicates=late)
-        self._entrants = Entrants(stage.sandbox, post, entrants, plan.seed, late_duplicates=late)
+        guests = math.ceil(plan.people / PEOPLE_A_GUEST)
+        seats = max(min(plan.slots, guests), LARGEST_PARTY)
+        post, late = stage.open(plan.slots, prizes, seats), "duplicate" in plan.faults
+        sandbox, seed, entering = stage.sandbox, plan.seed, plan.pressers // PRESSERS_AN_ENTRANT
+        self._crowd = Crowd(sandbox, post, plan.people, seed, late_duplicates=late)
+        self._pressers = Pressers(sandbox, post, plan.pressers - entering, seed)
+        self._entrants = Entrants(
+            sandbox, post, entrants, seed, late_duplicates=late, pressers=entering
+        )
+        self._guests = Guests(sandbox, post, guests, seed)
         self._giveaway = Giveaway(stage, self._entrants, self._faults, prizes)
+        self._meetup = Meetup(stage, self._guests, self._faults, seats)
 
     def run(self) -> Records:
-        for arrivals, strike in self._faults.begin(self._plan.people, self._plan.seed):
+        plan = self._plan
+        kills_until = KILLS_AMONG_PRESSERS if plan.pressers else 1
+        steps = self._faults.begin(plan.people, plan.seed, kills_until=kills_until)
+        steps += [(int(plan.people * share), self._weigh) for share in WEIGHED_AT]
+        for arrivals, step in sorted(steps, key=itemgetter(0)):
             if not self.rush(arrivals):
                 break
-            strike()
+            step()
         else:
             self.rush()
+        self._weigh()
         return self.finish()
 
     def rush(self, arrivals: int | None = None) -> bool:
-        """Until that many people have arrived or, by default, all are done. False if stuck."""
+        """Until that many people have arrived or, by default, all are done. False if stuck.
 
-        def advance() -> bool:
-            self._show("The crowd", self._crowd.finished, self._crowd.size)
-            entered = self._entrants.advance(arrivals and arrivals // PEOPLE_AN_ENTRANT)
-            return self._crowd.advance(arrivals) and entered
+        The pressers first make up what they are behind. The others then come at full speed, so
+        that a fault strikes while they race, however many pressers there are for each of them.
+        """
+        crowd, pressers = self._crowd, self._pressers
+        everybody = (self._guests, self._entrants, crowd, pressers)
 
-        return self._stage.wait(advance, lambda: len(self._stage.sandbox.acknowledged))
+        def advance(crowds: Sequence[Crowd], people: int | None) -> list[bool]:
+            done = sum(each.finished for each in everybody)
+            self._show("The crowd", done, max(done, sum(each.size for each in everybody)))
+            return [each.advance(people and each.size * people // crowd.size) for each in crowds]
+
+        def arrive() -> bool:
+            *others_have, pressers_have = advance(everybody, arrivals)
+            return all(others_have) and (pressers_have or arrivals is not None)
+
+        def progress() -> int:
+            return len(self._stage.sandbox.acknowledged)
+
+        wait = self._stage.wait
+        caught_up = wait(lambda: all(advance([pressers], crowd.arrived)), progress)
+        return caught_up and wait(arrive, progress)
 
     def finish(self) -> Records:
-        """Draw, let the work settle, stop the workers so that the records stand still, and read."""
+        """Draw, hold the event, let the work settle, and read the records while nothing moves."""
         stage, deployment, sandbox = self._stage, self._stage.deployment, self._stage.sandbox
         self._show("The draw", 0, 1)
         self._giveaway.draw()
+        self._guests.drop_out()
+        self.rush()
+        self._show("The reminder", 0, 1)
+        self._meetup.remind()
         self._settle()
         # A fault may have swallowed a code. With the faults over, asking again must bring it.
         sandbox.clear_faults()
-        self._crowd.ask_again()
-        self._entrants.ask_again()
+        for each in (self._crowd, self._pressers, self._entrants):
+            each.ask_again()
         self.rush()
+        self._show("The door", 0, 1)
+        self._meetup.keep_the_door()
         self._giveaway.wait_for_the_post()
         last_message_id = self._settle()
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
@@ -87,7 +134,7 @@ class Drop:
             worker.stop()
         return Records(
             slots=self._plan.slots,
-            told=read_told(self._crowd, sandbox, self._entrants),
+            told=read_told(self._crowd, sandbox, self._entrants, [self._pressers, self._guests]),
             stored=read_stored(deployment),
             received=read_received(sandbox),
             last_message_id=last_message_id,
@@ -96,9 +143,22 @@ class Drop:
             draw=self._giveaway.records(),
             posts=read_posts(sandbox),
             refusals=read_refusals(sandbox),
+            meetup=self._meetup.records(),
+            memory=self._memory,
         )
 
+    def _weigh(self) -> None:
+        self._memory.append(memory.sample(self._stage))
+
     def _settle(self) -> int:
+        """Until the messages lead no guest to write again. Returns the id of the last."""
+        while True:
+            written = len(self._guests.actions)
+            last_message_id = self._wait_for_messages()
+            if not self.rush() or len(self._guests.actions) == written:
+                return last_message_id
+
+    def _wait_for_messages(self) -> int:
         """Wait for the messages queued so far, and return the id of the last.
 
         Sends go on meeting their faults while these have not all been tried.
@@ -114,6 +174,7 @@ class Drop:
 
         def look() -> bool:
             nonlocal settled
+            self._guests.advance()
             if not sql(untried, [last_message_id]):
                 sandbox.clear_faults()
             ((total, settled),) = sql(states, [last_message_id])

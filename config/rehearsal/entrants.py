@@ -1,8 +1,9 @@
 """The people of a rehearsal's giveaway, who come among the crowd of its drop."""
 
+import random
 from collections.abc import Callable
 
-from bot.sandbox import Person
+from bot.sandbox import Person, Sandbox
 from bot.sandbox.apps import buttons
 from bot.sandbox.wire import Json
 from config.rehearsal.crowd import Action, Crowd, Part, Verb
@@ -14,6 +15,20 @@ LATECOMERS_AT_ONCE = 3
 
 class Entrants(Crowd):
     first_id = 8_000_000_000
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        post: Json,
+        people: int,
+        seed: int,
+        *,
+        late_duplicates: bool = True,
+        pressers: int = 0,
+    ) -> None:
+        """The pressers come besides the people, and only press."""
+        self._pressers = pressers
+        super().__init__(sandbox, post, people + pressers, seed, late_duplicates=late_duplicates)
 
     @property
     def latecomers(self) -> range:
@@ -31,6 +46,11 @@ class Entrants(Crowd):
             if not any(PRIZE in message["text"] for message in person.messages):
                 self.asked_again.add(person.id)
                 self._line.append(self._asks(person))
+
+    def _cast(self, dice: random.Random, people: int) -> list[Callable[[Person], Part]]:
+        cast = super()._cast(dice, people - self._pressers) + [self._presses] * self._pressers
+        dice.shuffle(cast)
+        return cast
 
     def _parts(self) -> dict[Callable[[Person], Part], int]:
         return {

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Collection
+from operator import itemgetter
 
 from bot.sandbox import Cut, Error, Stall
 from bot.sandbox.beacon import BeaconFault
@@ -16,13 +17,15 @@ FAULTS = {
     "kill-server": "kill -9 of the server",
     "kill-worker": "kill -9 of the workers, mid-call",
     "drop-connections": "drops of every database connection",
+    "restart-postgresql": "crashes and restarts of PostgreSQL",
     "429": "sends answered 429",
     "5xx": "sends answered 5xx",
     "cut": "sends accepted, then cut off",
     "kill-draw": "kill -9 of the workers, during the draw",
     "beacon": "answers of a beacon that is down or lies",
 }
-NEEDS_POSTGRESQL = "drop-connections"
+NOT_FOR_SQLITE = NEEDS_POSTGRESQL, RESTART = "drop-connections", "restart-postgresql"
+KILLS = ("kill-server", "kill-worker")
 # The sandbox's name for each fault of delivery, and the share of updates that draw it. Few
 # updates have another close behind them, so many must draw `reorder`.
 DELIVERY = {
@@ -53,9 +56,20 @@ class Faults:
         self._stage, self._sandbox = stage, stage.sandbox
         self._names = [name for name in FAULTS if name in names]
         self._struck: Counter[str] = Counter()
+        self._blows = {
+            "kill-server": self._kill_server,
+            "kill-worker": self._kill_workers,
+            NEEDS_POSTGRESQL: self._drop_connections,
+            RESTART: self._restart_postgresql,
+        }
 
-    def begin(self, people: int, seed: int) -> list[tuple[int, Callable[[], None]]]:
-        """Start the random faults. Return the others, each with the arrivals that it waits for."""
+    def begin(
+        self, people: int, seed: int, *, kills_until: float = 1
+    ) -> list[tuple[int, Callable[[], None]]]:
+        """Start the random faults. Return the others, each with the arrivals that it waits for.
+
+        All kills have struck once the share `kills_until` of the people has arrived.
+        """
         shares = dict(DELIVERY[name] for name in self._names if name in DELIVERY)
         self._sandbox.delivery_faults(**shares)
         rounds = max(FEWEST_ROUNDS, people // PEOPLE_A_ROUND)
@@ -64,14 +78,18 @@ class Faults:
             for number in range(rounds):
                 # Most people get a message, so these come however small the crowd and the share.
                 self._sandbox.fail("sendMessage", fault, after=people * number // (2 * rounds))
-        blows = {
-            "kill-server": self._kill_server,
-            "kill-worker": self._kill_workers,
-            "drop-connections": self._drop_connections,
-        }
-        strikes = [blows[name] for name in self._names if name in blows] * rounds
+        strikes = [name for name in self._names if name in self._blows] * rounds
         random.Random(f"strikes {seed}").shuffle(strikes)
-        return [(people * n // (len(strikes) + 1), each) for n, each in enumerate(strikes, 1)]
+        planned = []
+        for number, name in enumerate(strikes, 1):
+            span = int(people * kills_until) if name in KILLS else people
+            planned.append((span * number // (len(strikes) + 1), self._blows[name]))
+        return sorted(planned, key=itemgetter(0))
+
+    def strike(self, name: str) -> None:
+        """Now, if it was asked for."""
+        if name in self._names:
+            self._blows[name]()
 
     def kill_the_draw(self) -> None:
         if "kill-draw" in self._names:
@@ -126,6 +144,14 @@ class Faults:
         self._wait_for_the_rush()
         dropped = self._stage.deployment.sql(DROP_CONNECTIONS)
         self._struck["drop-connections"] += any(ended for (ended,) in dropped)
+
+    def _restart_postgresql(self) -> None:
+        """In turn with no checkpoint, so that it must recover, and cleanly."""
+        if postgres := self._stage.postgres:
+            self._wait_for_the_rush()
+            (postgres.stop if self._struck[RESTART] % 2 else postgres.crash)()
+            postgres.start()
+            self._struck[RESTART] += 1
 
     def _wait_for_the_rush(self) -> None:
         """Until the server is seen to be answering, with the next updates on their way."""

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from config.rehearsal.entrants import Entrants
 from config.rehearsal.faults import Faults
 from config.rehearsal.processes import ScratchError
+from config.rehearsal.queries import person_of
 from config.rehearsal.stage import CHANNEL, GIVEAWAY, POSTED, PRIZE, Stage
-from pools.models import Holder
 
 # Each look opens a connection to the database.
 GLANCE_SECONDS = 0.1
@@ -92,7 +92,7 @@ class Giveaway:
             tickets=tickets,
             codes=codes,
             asked=entrants.asked_again,
-            entries=[Entry(Holder(key=key).telegram_id or 0, *rest) for key, *rest in rows],
+            entries=[Entry(person_of(key), *rest) for key, *rest in rows],
             queued=Counter(chat_id for (chat_id,) in queued),
             proof=proof,
             post=self._post(),

@@ -1,4 +1,4 @@
-"""Reading the sandbox's database from outside, before the code that owns it has migrated it."""
+"""Reading a scratch database from outside, even before the code that owns it has migrated it."""
 
 import sqlite3
 from contextlib import closing
@@ -8,6 +8,10 @@ from bot.sandbox import Past
 from pools.models import Holder
 
 TABLES = {"pools_holder", "pools_payment", "bot_message"}
+
+
+def person_of(holder_key: str) -> int:
+    return Holder(key=holder_key).telegram_id or 0
 
 
 def read_past(database: Path) -> Past:

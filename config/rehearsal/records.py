@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,8 +11,10 @@ from bot.sandbox.links import start_payload
 from config.rehearsal.crowd import Action, Crowd
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.giveaway import DrawRecords, Entry
+from config.rehearsal.meetup import MeetupRecords
+from config.rehearsal.memory import Sample
+from config.rehearsal.queries import person_of
 from config.rehearsal.stage import CHANNEL, CODES, WON
-from pools.models import Holder
 
 
 class Win(NamedTuple):
@@ -105,13 +108,23 @@ class Records:
     posts: list[PostText] = field(default_factory=list)
     # The method and the reason of each call that Telegram's rules refused.
     refusals: list[tuple[str, str]] = field(default_factory=list)
+    meetup: MeetupRecords | None = None
+    memory: list[Sample] = field(default_factory=list)
+
+    @property
+    def unlucky(self) -> set[int]:
+        """The chats in which a fault may have swallowed a message."""
+        return {each.content.chat_id for each in self.stored.messages if each.state == "unknown"}
 
     @property
     def entries(self) -> list[Entry]:
         return self.draw.entries if self.draw else []
 
 
-def read_told(crowd: Crowd, sandbox: Sandbox, entrants: Crowd | None = None) -> Told:
+def read_told(
+    crowd: Crowd, sandbox: Sandbox, entrants: Crowd | None = None, others: Sequence[Crowd] = ()
+) -> Told:
+    actions = [action for each in (crowd, *others) for action in each.actions]
     answers = {
         query_id: {"".join(_answer(answer)) for answer in history}
         for query_id, history in sandbox.answer_history.items()
@@ -120,18 +133,19 @@ def read_told(crowd: Crowd, sandbox: Sandbox, entrants: Crowd | None = None) -> 
     # The codes have no waitlist, so only a winner is sent to the bot.
     wins = {
         Win(action.person, CODES, "")
-        for action in crowd.actions
+        for action in actions
         if action.pool == CODES and first_answers.get(action.query_id, Answer("", "")).url
     }
-    for person in {action.person for action in crowd.actions}:
+    for person in {action.person for action in actions}:
         for message in sandbox.messages(person):
             for pool, words in WON.items():
                 _, found, rest = message["text"].partition(words)
                 if found:
                     wins.add(Win(person, pool, rest.partition("\n")[0]))
     acknowledged = set(sandbox.acknowledged)
-    actions = crowd.actions + (entrants.actions if entrants else [])
-    return Told(actions, acknowledged, answers, wins, first_answers, crowd.asked_again)
+    actions += entrants.actions if entrants else []
+    asked_again = crowd.asked_again.union(*(each.asked_again for each in others))
+    return Told(actions, acknowledged, answers, wins, first_answers, asked_again)
 
 
 def read_stored(deployment: Deployment) -> Stored:
@@ -151,8 +165,8 @@ def read_stored(deployment: Deployment) -> Stored:
     audit = deployment.run("audit")
     return Stored(
         updates=deployment.sql("SELECT update_id, error FROM bot_seenupdate"),
-        claims=[ClaimRow(_person(key), *rest) for key, *rest in claims],
-        events=[EventRow(_person(key), *rest) for key, *rest in events],
+        claims=[ClaimRow(person_of(key), *rest) for key, *rest in claims],
+        events=[EventRow(person_of(key), *rest) for key, *rest in events],
         messages=[
             MessageRow(pk, kind, state, _content(chat_id, json.loads(params)))
             for pk, kind, state, chat_id, params in messages
@@ -181,10 +195,6 @@ def read_refusals(sandbox: Sandbox) -> list[tuple[str, str]]:
 
 def _answer(params: dict[str, Any]) -> Answer:
     return Answer(params.get("text") or "", params.get("url") or "")
-
-
-def _person(holder_key: str) -> int:
-    return Holder(key=holder_key).telegram_id or 0
 
 
 def _content(chat_id: int, params: dict[str, Any]) -> Content:

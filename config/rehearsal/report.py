@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from config.rehearsal.checker import Findings
 from config.rehearsal.faults import FAULTS
+from config.rehearsal.memory import Sample
 from config.rehearsal.records import Records
 from config.rehearsal.stage import GIVEAWAY
 
@@ -21,6 +22,11 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     messages = Counter(f"messages {message.state}" for message in stored.messages)
     for name, count in (*sorted(claims.items()), *sorted(messages.items())):
         yield _figure(count, name)
+    if meetup := records.meetup:
+        yield _figure(len(meetup.stored_answers), "answers stored")
+        yield _figure(meetup.reminders.total(), "reminders received")
+        yield _figure(sum(party.is_in for party in meetup.parties), "parties let in")
+    yield from _memory(records.memory)
     if records.faults:
         yield "\nFaults"
     for name, count in records.faults.items():
@@ -30,6 +36,19 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
         yield _figure(len(violations), name)
         for violation in violations[:EXAMPLES]:
             yield f"{'':13}{violation}"
+
+
+def _memory(samples: list[Sample]) -> Iterator[str]:
+    if any(each.server for each in samples):
+        yield "\nMemory of each process, in MB"
+        for earlier, each in zip([samples[0], *samples], samples, strict=False):
+            server, workers = (
+                ", ".join(f"{sizes[pid]:.0f}" for pid in sorted(sizes))
+                for sizes in (each.server, each.workers)
+            )
+            lived_on = {*each.server, *each.workers} == {*earlier.server, *earlier.workers}
+            note = "" if lived_on else " (restarted since)"
+            yield _figure(each.updates, f"updates: server {server}; workers {workers}{note}")
 
 
 def _figure(count: int, name: str) -> str:

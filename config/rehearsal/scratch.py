@@ -23,7 +23,7 @@ def scratch_stage(
         del os.environ[name]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dibs-rehearsal-")))
-        url = None
+        url = server = None
         if postgresql:
             server = stack.enter_context(Postgres(durable=True))
             url = server.create_database()
@@ -31,6 +31,6 @@ def scratch_stage(
                 url = stack.enter_context(PgBouncer(server)).url(url)
         sandbox = stack.enter_context(Sandbox(seed=seed))
         deployment = stack.enter_context(Deployment(folder, url, DIBS_PGBOUNCER=str(pgbouncer)))
-        stage = Stage(deployment, sandbox, stop)
+        stage = Stage(deployment, sandbox, stop, server)
         stage.run("migrate")
         yield stage

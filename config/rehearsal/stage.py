@@ -1,24 +1,30 @@
-"""What a rehearsal runs on: a server, workers, three pools and their posts in a channel."""
+"""What a rehearsal runs on: a server, workers, four pools and their posts in a channel."""
 
 import threading
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 from bot.outbox.pacing import LEASE_MARGIN
 from bot.sandbox import Sandbox
 from bot.sandbox.wire import Json
 from config.rehearsal.deployment import Deployment, Server
+from config.rehearsal.postgres import Postgres
 from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
 
 # Seats can be cancelled and have a waitlist. Codes sell out. The giveaway is for the channel's
-# members. All are posted there, in this order.
-POSTED = CODES, SEATS, GIVEAWAY = "codes", "seats", "giveaway"
+# members. The meetup is an event for parties. All are posted there, in this order.
+POSTED = CODES, SEATS, GIVEAWAY, MEETUP = "codes", "seats", "giveaway", "meetup"
 CHANNEL = -1001000000002
 # Where people forward the channel's posts. The bot is not in it.
 FRIENDS = -1001000000004
 # How news of a slot reads, whatever the operator has made of the bot's templates.
 WON = {SEATS: "Seat won.", CODES: "Code won: "}
 PRIZE = "Prize won: "
+SEATED = "Party seated."
+LARGEST_PARTY = 4
+# The meetup's, each with its choices.
+QUESTIONS = {"Your town?": (), "Your meal?": ("Soup", "Rice", "Pie"), "Your talk?": ()}
 # A killed worker's messages stay leased for this plus the margin, and a rehearsal waits that out.
 READ_TIMEOUT = 5
 # Seconds. The worker asks for no round before its time.
@@ -41,9 +47,16 @@ class Stage:
     """The deployment owns the processes, and ends them."""
 
     def __init__(
-        self, deployment: Deployment, sandbox: Sandbox, stop: threading.Event | None = None
+        self,
+        deployment: Deployment,
+        sandbox: Sandbox,
+        stop: threading.Event | None = None,
+        postgres: Postgres | None = None,
     ) -> None:
-        self.deployment, self.sandbox = deployment, sandbox
+        """`postgres` is the database's server, if it is the stage's own to restart."""
+        self.deployment, self.sandbox, self.postgres = deployment, sandbox, postgres
+        # Within the longest lead of a reminder.
+        self.meetup_starts = datetime.now(UTC).replace(microsecond=0) + timedelta(days=20)
         self._stop = stop or threading.Event()
         self._port = free_port()
         # Two of each can race on PostgreSQL. SQLite is run as `up` runs it.
@@ -52,6 +65,7 @@ class Stage:
         self.workers: list[Process] = []
         sandbox.retry_scale = RETRY_SCALE
         deployment.env.update(
+            DIBS_API_RATE="1000000",
             DIBS_BEACON_KEY=sandbox.beacon.key,
             DIBS_BEACON_URL=sandbox.beacon_url,
             DIBS_DRAW_DELAY=str(DRAW_DELAY),
@@ -62,7 +76,7 @@ class Stage:
             TELEGRAM_SEND_RATE=str(SEND_RATE),
         )
 
-    def open(self, slots: int, prizes: int = 1) -> Json:
+    def open(self, slots: int, prizes: int = 1, seats: int = LARGEST_PARTY) -> Json:
         """Set a migrated deployment up as an operator would, and return the post of the codes."""
         self.sandbox.add_chat(CHANNEL)
         self.sandbox.add_chat(FRIENDS, "supergroup")
@@ -73,6 +87,11 @@ class Stage:
         self._create_with_codes(CODES, slots, WON[CODES])
         terms = ("--draw", "--closes=2037-01-01T00:00", f"--require-chat={CHANNEL}")
         self._create_with_codes(GIVEAWAY, prizes, PRIZE, *terms)
+        self.run(
+            *("createpool", MEETUP, f"--capacity={seats}", "--waitlist", "--win-message", SEATED),
+            *(f"--starts={self.meetup_starts.isoformat()}", f"--max-party={LARGEST_PARTY}"),
+            *(f"--ask={'|'.join([text, *choices])}" for text, choices in QUESTIONS.items()),
+        )
         for pool in POSTED:
             self.run("announce", pool, f"--chat={CHANNEL}")
         self.run("setwebhook")

@@ -1,3 +1,4 @@
+import gc
 import signal
 import threading
 import time
@@ -12,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from config.rehearsal.checker import check
 from config.rehearsal.drop import Drop, Plan
-from config.rehearsal.faults import FAULTS, NEEDS_POSTGRESQL
+from config.rehearsal.faults import FAULTS, NOT_FOR_SQLITE
 from config.rehearsal.pgbouncer import find_pgbouncer
 from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
 from config.rehearsal.processes import ScratchError
@@ -26,6 +27,7 @@ from pools.kit.commands import on_shutdown
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL", "pgbouncer": "pooled PostgreSQL"}
 # The sandbox and the checker keep every update and message in memory.
 MAX_PEOPLE = 100_000
+MAX_PRESSERS = 1_000_000
 
 
 class Command(commands.Command):
@@ -34,6 +36,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("--people", type=int, default=2000, metavar="N", help="default 2000")
+        add("--pressers", type=int, default=0, metavar="N", help="more, who only press a post")
         add("--slots", type=int, default=100, metavar="N", help="in each pool (default 100)")
         add("--seed", type=int, default=1, metavar="N", help="picks crowd and faults (default 1)")
         add("--faults", default="all", help=f"all (default), none, or some of {','.join(FAULTS)}")
@@ -43,17 +46,21 @@ class Command(commands.Command):
         for name, number in (("people", people), ("slots", slots)):
             if not 1 <= number <= MAX_PEOPLE:
                 raise CommandError(f"--{name} must be from 1 to {MAX_PEOPLE:,}.")
+        if not 0 <= (pressers := options["pressers"]) <= MAX_PRESSERS:
+            raise CommandError(f"--pressers must be from 0 to {MAX_PRESSERS:,}.")
         faults = _parse_faults(options["faults"])
         database = options["database"] or self._likeliest_database()
-        if database == "sqlite" and NEEDS_POSTGRESQL in faults:
-            faults.remove(NEEDS_POSTGRESQL)
-            self.stdout.write(f"{NEEDS_POSTGRESQL} does not apply: SQLite has no connections.")
+        for name in NOT_FOR_SQLITE:
+            if database == "sqlite" and name in faults:
+                faults.remove(name)
+                self.stdout.write(f"{name} does not apply: SQLite has no server.")
+        crowd = f"{people:,} people" + (f" and {pressers:,} pressers" if pressers else "")
         self.stdout.write(
-            f"Rehearsing on a scratch {DATABASES[database]} database: {people:,} people, "
-            f"two pools of {slots:,} slots and a giveaway, seed {seed}."
+            f"Rehearsing on a scratch {DATABASES[database]} database: {crowd}, "
+            f"two pools of {slots:,} slots, a giveaway and an event, seed {seed}."
         )
         started = time.monotonic()
-        records = _rehearse(Plan(people, slots, seed, faults), database)
+        records = _rehearse(Plan(people, slots, seed, faults, pressers), database)
         findings = check(records)
         self.stdout.write("\n".join(report(records, findings)))
         if failed := [name for name, violations in findings.items() if violations]:
@@ -87,6 +94,8 @@ def _rehearse(plan: Plan, database: str) -> Records:
     on_shutdown(stop.set)
     # The scratch processes have sessions of their own, and would outlive a closed terminal.
     signal.signal(signal.SIGHUP, lambda *_: stop.set())
+    # Nearly all that lasts is a record. A search of them all would stop the sandbox for seconds.
+    gc.set_threshold(20_000, 10, 1_000_000)
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -1,6 +1,6 @@
 """One real rehearsal with every fault, and the checker's view of it with each record falsified."""
 
-import copy
+import pickle
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -10,9 +10,10 @@ from config.rehearsal.checker import check
 from config.rehearsal.crowd import Action
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
-from config.rehearsal.faults import FAULTS, Faults
+from config.rehearsal.faults import FAULTS, KILLS, RESTART, Faults
+from config.rehearsal.memory import TELLING_UPDATES, Sample
 from config.rehearsal.records import Answer, ClaimRow, EventRow, Win, read_posts, read_refusals
-from config.rehearsal.stage import CHANNEL, CODES, POSTED, SEATS, Stage
+from config.rehearsal.stage import CHANNEL, CODES, MEETUP, POSTED, QUESTIONS, SEATS, Stage
 from tests.bot.sandbox.rig import Client, keyboard
 
 pytestmark = pytest.mark.postgresql
@@ -20,6 +21,9 @@ pytestmark = pytest.mark.postgresql
 SLOTS = 30
 STRANGER = 1
 LINK = f"https://t.me/DibsSandboxBot?start={CODES}"
+TOWN, MEAL, TALK = QUESTIONS
+# Other tests are using the server. `test_command.py` restarts one.
+ASKED = FAULTS.keys() - {RESTART}
 
 
 class StageWithShortLeases(Stage):
@@ -33,7 +37,13 @@ def rehearsed(postgres, migrated_template, tmp_path_factory):
     url = postgres.create_database(migrated_template.database_url)
     with Sandbox(seed=1) as sandbox, Deployment(tmp_path_factory.mktemp("drop"), url) as deployment:
         stage = StageWithShortLeases(deployment, sandbox)
-        return Drop(stage, Plan(people=400, slots=SLOTS, seed=1, faults=FAULTS)).run()
+        return Drop(stage, Plan(people=400, slots=SLOTS, seed=1, faults=ASKED, pressers=50)).run()
+
+
+@pytest.fixture
+def records(rehearsed):
+    """A copy, made far sooner than `deepcopy` would."""
+    return pickle.loads(pickle.dumps(rehearsed))
 
 
 def violations(records):
@@ -42,8 +52,8 @@ def violations(records):
 
 def test_a_drop_keeps_every_promise_under_every_fault(rehearsed):
     assert violations(rehearsed) == {}
-    assert rehearsed.faults.keys() == FAULTS.keys()
-    assert rehearsed.faults["kill-server"] == 2
+    assert rehearsed.faults.keys() == ASKED
+    assert rehearsed.faults["kill-server"] == 3
     for pool in (SEATS, CODES):
         assert len(claims(rehearsed, pool, "granted")) == SLOTS
     assert claims(rehearsed, SEATS, "waiting")
@@ -62,6 +72,23 @@ def test_the_giveaway_met_every_kind_of_entrant(rehearsed):
     assert draw.left
     in_time = {entry.person for entry in draw.entries}.intersection(draw.latecomers)
     assert 0 < len(in_time) < len(draw.latecomers)
+
+
+def test_the_event_met_every_kind_of_guest(rehearsed):
+    meetup = rehearsed.meetup
+    assert {party.state for party in meetup.parties} == {"granted", "waiting", "released"}
+    assert {party.is_in for party in seated(rehearsed)} == {True, False}
+    assert {tuple(sorted(each)) for each in meetup.scans.values()} == {(201, 409), (404, 404)}
+    assert max(party.size for party in seated(rehearsed)) > 1
+    assert any(e.pool == MEETUP and e.reason == "waitlist" for e in rehearsed.stored.events)
+    assert {question for _, question in meetup.stored_answers} == {*QUESTIONS}
+    assert any(len(given) > 1 for given in meetup.answers.values())
+
+
+def test_the_memory_of_every_process_is_read(rehearsed):
+    last = rehearsed.memory[-1]
+    assert (len(last.server), len(last.workers)) == (3, 2)
+    assert all(20 < size < 1000 for size in (*last.server.values(), *last.workers.values()))
 
 
 def claims(records, pool, state):
@@ -144,6 +171,66 @@ def leave_a_winner_untold(records):
     records.stored.messages[:] = [m for m in records.stored.messages if m.state != "unknown"]
 
 
+def seated(records):
+    return [party for party in records.meetup.parties if party.state == "granted"]
+
+
+def guest(records):
+    """One who was let in, and whose chat no fault struck as far as the records tell."""
+    person = next(party.person for party in seated(records) if party.is_in)
+    messages = records.stored.messages
+    messages[:] = [m._replace(state="sent") if m.content.chat_id == person else m for m in messages]
+    return person
+
+
+def dropout(records):
+    return next(person for person, statuses in records.meetup.scans.items() if 404 in statuses)
+
+
+def change_a_party(records, person, **changes):
+    parties = records.meetup.parties
+    parties[:] = [each._replace(**changes) if each.person == person else each for each in parties]
+
+
+def tell_a_stranger(records, seats):
+    records.meetup.seats[STRANGER], records.meetup.sizes[STRANGER] = seats, [seats]
+
+
+def overfill_for_a_moment(records):
+    records.stored.events += [EventRow(STRANGER, MEETUP, "granted", "", n) for n in (99, -99)]
+
+
+def queue_a_reminder_again(records):
+    records.stored.messages.append(next(m for m in records.stored.messages if m.kind == "reminder"))
+
+
+def check_in_again(records):
+    records.stored.events.append(EventRow(guest(records), MEETUP, "checked_in", "pass", 0))
+
+
+def misplace_an_answer(records):
+    answers = records.meetup.stored_answers
+    person = next(person for person, question in answers if question == TOWN)
+    answers[person, TALK] = answers[person, TOWN]
+
+
+def answered(records):
+    people = {party.person for party in seated(records)}
+    return next(key for key in records.meetup.stored_answers if key[0] in people and key[1] == MEAL)
+
+
+def never_ask(records):
+    person = guest(records)
+    for answers in (records.meetup.answers, records.meetup.stored_answers):
+        answers.pop((person, TALK), None)
+
+
+def leak(records, updates=TELLING_UPDATES, megabytes=111, pid=1):
+    records.memory = [Sample(0, {}, {1: 100}), Sample(updates, {}, {pid: megabytes})]
+
+
+PARTIES, REMINDERS = "parties seated wrongly", "reminders missed or doubled"
+PASSES, ANSWERS = "passes judged wrongly", "answers lost or misplaced"
 ENTRIES, WINNERS, TOLD = "entries lost or doubled", "wrong winners", "entrants told wrongly"
 # The figure that must rise, words from its finding, and how to falsify the records.
 FALSIFICATIONS = [
@@ -253,19 +340,45 @@ FALSIFICATIONS = [
     (TOLD, "told of a prize", lambda r: r.draw.codes[entry(r, "lost").person].append("KEY")),
     (TOLD, "did not ask for", lambda r: r.draw.queued.update([entry(r, "lost").person] * 4)),
     (TOLD, "had to ask", leave_a_winner_untold),
+    (PARTIES, "people were told of", lambda r: tell_a_stranger(r, SLOTS)),
+    (PARTIES, "they hold", lambda r: change_a_party(r, guest(r), size=SLOTS)),
+    (PARTIES, "the ledger peaked", overfill_for_a_moment),
+    (PARTIES, "their party is of", lambda r: r.meetup.sizes[guest(r)].append(0)),
+    (PARTIES, "are free", lambda r: change_a_party(r, guest(r), state="waiting")),
+    (PARTIES, "and has none", lambda r: tell_a_stranger(r, 1)),
+    (PARTIES, "last heard of 0", lambda r: r.meetup.seats.pop(guest(r), None)),
+    (REMINDERS, "2 were queued", queue_a_reminder_again),
+    (REMINDERS, "and 2 came", lambda r: r.meetup.reminders.__setitem__(guest(r), 2)),
+    (REMINDERS, "and 0 came", lambda r: r.meetup.reminders.pop(guest(r))),
+    (REMINDERS, "was due 0", lambda r: r.meetup.reminders.update([dropout(r)])),
+    (PASSES, "met [201, 201]", lambda r: r.meetup.scans.update({guest(r): [201, 201]})),
+    (PASSES, "met [409, 409]", lambda r: r.meetup.scans.update({guest(r): [409, 409]})),
+    (PASSES, "the cancelled pass", lambda r: r.meetup.scans.update({dropout(r): [201, 409]})),
+    (PASSES, "counts as out", lambda r: change_a_party(r, guest(r), is_in=False)),
+    (PASSES, "0 times, counts as in", lambda r: change_a_party(r, dropout(r), is_in=True)),
+    (PASSES, "has 2 in the ledger", check_in_again),
+    (ANSWERS, "never said", misplace_an_answer),
+    (ANSWERS, "it has None", lambda r: r.meetup.stored_answers.pop(answered(r))),
+    (ANSWERS, "last said 'Later'", lambda r: r.meetup.answers[answered(r)].append("Later")),
+    (ANSWERS, "questions alone", never_ask),
+    ("processes that kept growing", "from 100 to 111 MB", leak),
     ("faults that did not happen", "cut never happened", lambda r: r.faults.update(cut=0)),
 ]
 
 
 @pytest.mark.parametrize(("figure", "words", "falsify"), FALSIFICATIONS)
-def test_the_checker_catches(rehearsed, figure, words, falsify):
-    records = copy.deepcopy(rehearsed)
+def test_the_checker_catches(records, figure, words, falsify):
     falsify(records)
     assert any(words in finding for finding in check(records)[figure])
 
 
-def test_a_violation_is_shown_and_fails_the_command(rehearsed, monkeypatch, capsys):
-    records = copy.deepcopy(rehearsed)
+@pytest.mark.parametrize("but", [{"updates": TELLING_UPDATES - 1}, {"megabytes": 109}, {"pid": 2}])
+def test_growth_counts_only_if_it_is_large_and_in_one_long_life(records, but):
+    leak(records, **but)
+    assert violations(records) == {}
+
+
+def test_a_violation_is_shown_and_fails_the_command(records, monkeypatch, capsys):
     records.received.update([sent_message(records).content])
     monkeypatch.setattr("config.management.commands.rehearse._rehearse", lambda *_: records)
     with pytest.raises(CommandError, match=r"failed: messages received twice\.$"):
@@ -278,3 +391,11 @@ def test_a_fault_that_was_asked_for_and_never_struck_counts_zero(tmp_path):
         faults = Faults(Stage(Deployment(tmp_path), sandbox), FAULTS)
         faults.begin(people=400, seed=1)
         assert faults.counts() == dict.fromkeys(FAULTS, 0)
+
+
+def test_kills_that_come_early_are_no_fewer(tmp_path):
+    with Sandbox() as sandbox:
+        faults = Faults(Stage(Deployment(tmp_path), sandbox), KILLS)
+        spread, early = (faults.begin(5000, 1, kills_until=share) for share in (1, 0.5))
+    assert len(early) == len(spread) == 10
+    assert early[-1][0] < 2500 < spread[-1][0]

@@ -58,10 +58,23 @@ def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_s
     assert lines[0].startswith("drop-connections does not apply")
     assert lines[1].startswith("Rehearsing on a scratch SQLite database: 150 people")
     assert {"10 seats granted", "0 slots oversold"} <= set(lines)
-    assert "2 kill -9 of the server (kill-server)" in lines
+    assert "3 kill -9 of the server (kill-server)" in lines
     assert their_telegram.calls == []
     assert list(operator.data_dir.iterdir()) == []
     assert list(scratch_space.iterdir()) == []
+
+
+@pytest.mark.postgresql
+@pytest.mark.long
+def test_a_crowd_of_pressers_outlasts_restarts_of_postgresql(operator):
+    crowd = ("--people=150", "--pressers=1000", "--slots=10")
+    flags = ("--database=postgresql", "--faults=restart-postgresql")
+    result = operator.run("rehearse", *crowd, *flags, timeout=PATIENCE)
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert " 2  crashes and restarts of PostgreSQL" in result.stdout
+    assert result.stdout.count("updates: server") == 4
+    assert "restarted since" not in result.stdout
 
 
 @pytest.mark.postgresql
@@ -90,6 +103,7 @@ def test_ctrl_c_leaves_nothing_behind(operator, scratch_space):
     [
         ("--people=0", "--people must be from 1 to 100,000"),
         ("--slots=100001", "--slots must be from 1 to 100,000"),
+        ("--pressers=-1", "--pressers must be from 0 to 1,000,000"),
         ("--faults=cut,flood", "not flood"),
         ("--faults=none,cut", "not none"),
         ("--faults=", "not an empty list"),

@@ -1,0 +1,104 @@
+"""A rehearsal's event from its reminder to its door, and the records of it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from config.rehearsal.door import Door
+from config.rehearsal.faults import Faults
+from config.rehearsal.giveaway import GLANCE_SECONDS
+from config.rehearsal.guests import Guests, pass_in
+from config.rehearsal.queries import person_of
+from config.rehearsal.stage import MEETUP, SEATED, Stage
+
+# Of those who have a pass, one in so many stays at home.
+PASSES_A_NO_SHOW = 7
+REMINDER = "A reminder"
+_SEATS = re.compile(r"(?:Seats:|seats has changed to) (\d+)")
+
+
+class Party(NamedTuple):
+    person: int
+    state: str
+    size: int
+    is_in: bool
+
+
+@dataclass
+class MeetupRecords:
+    capacity: int
+    # What people did, each in their order: the sizes that they asked for, and their answers.
+    sizes: dict[int, list[int]]
+    answers: dict[tuple[int, str], list[str]]
+    # The answers that were no replies, and that nobody was asked to confirm.
+    typed: set[tuple[int, str]]
+    # What they heard: the seats on their last card with a pass, and how many reminders.
+    seats: dict[int, int]
+    reminders: Counter[int]
+    # The door's statuses for each person who came.
+    scans: dict[int, list[int]]
+    parties: list[Party]
+    stored_answers: dict[tuple[int, str], str]
+
+
+class Meetup:
+    def __init__(self, stage: Stage, guests: Guests, faults: Faults, capacity: int) -> None:
+        self._stage, self._guests, self._faults, self._capacity = stage, guests, faults, capacity
+        self._scans: dict[int, list[int]] = {}
+
+    def remind(self) -> None:
+        """Make the reminder due now, and wait until all of it is queued."""
+        stage, now = self._stage, datetime.now(UTC)
+        lead = int((stage.meetup_starts - now).total_seconds())
+        # Whoever got their seat in the last tenth of the sign-up is spared it. Now that is nobody.
+        stage.run("changeevent", MEETUP, f"--opens={now.isoformat()}", f"--remind={lead}")
+        stage.wait(lambda: self._is_queued(wholly=False), every=GLANCE_SECONDS)
+        self._faults.strike("kill-worker")
+        stage.wait(lambda: self._is_queued(wholly=True), every=GLANCE_SECONDS)
+
+    def keep_the_door(self) -> None:
+        """Those who gave their seats up try their passes too."""
+        messages = self._stage.sandbox.messages
+        passes = [(each, text) for each in self._guests.sizes if (text := pass_in(messages(each)))]
+        del passes[PASSES_A_NO_SHOW - 2 :: PASSES_A_NO_SHOW]
+        statuses = Door(self._stage).scan(
+            [text for _, text in passes], lambda: self._faults.strike("kill-server")
+        )
+        self._scans = {person: statuses[text] for person, text in passes}
+
+    def records(self) -> MeetupRecords:
+        sql, guests = self._stage.deployment.sql, self._guests
+        seats, reminders = {}, Counter[int]()
+        for person in guests.sizes:
+            for text in (message["text"] for message in self._stage.sandbox.messages(person)):
+                reminders[person] += text.startswith(REMINDER)
+                if SEATED in text and (found := _SEATS.search(text)):
+                    seats[person] = int(found[1])
+        claims = "pools_claim c JOIN pools_holder h ON h.id = c.holder_id"
+        parties = sql(
+            f"""
+            SELECT h.key, c.state, c.party, c.checked_in_at NOTNULL FROM {claims}
+            JOIN pools_pool p ON p.id = c.pool_id WHERE p.slug = %s
+            """,
+            [MEETUP],
+        )
+        answers = sql(f"""
+            SELECT h.key, a.question, a.text FROM {claims} JOIN pools_answer a ON a.claim_id = c.id
+        """)
+        return MeetupRecords(
+            capacity=self._capacity,
+            sizes=dict(guests.sizes),
+            answers=dict(guests.answers),
+            typed=set(guests.typed),
+            seats=seats,
+            reminders=reminders,
+            scans=self._scans,
+            parties=[Party(person_of(key), *rest) for key, *rest in parties],
+            stored_answers={(person_of(key), question): text for key, question, text in answers},
+        )
+
+    def _is_queued(self, *, wholly: bool) -> bool:
+        mailings = self._stage.deployment.sql("SELECT is_done FROM bot_mailing")
+        return any(is_done or not wholly for (is_done,) in mailings)
