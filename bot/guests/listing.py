@@ -59,5 +59,5 @@ def guest_list(voice: Voice, pool: Pool, chat_id: int) -> list[Message]:
 def _line(number: int, claim: Claim) -> str:
     holder = claim.holder
     name = with_party(plain_name(holder.name) or plain_name(holder.key), claim)
-    notes = [holder.username and f"@{holder.username}", claim.checked_in_at and LET_IN]
+    notes = [holder.username and f"@{holder.username}", LET_IN if claim.checked_in_at else ""]
     return " ".join([f"{number}.", name, *filter(None, notes)])

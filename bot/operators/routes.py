@@ -121,7 +121,7 @@ def _show(turn: Turn, user: User, pool: Pool, outcome: str) -> Response:
 
 
 def _pressed(request: Request) -> cards.Pressed | None:
-    return request.sighting and cards.read_button(request.sighting.button_data)
+    return cards.read_button(request.sighting.button_data) if request.sighting else None
 
 
 def _pool_of_button(request: Request) -> Pool | None:

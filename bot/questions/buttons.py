@@ -64,7 +64,7 @@ def _listed(turn: Turn, claim: Claim) -> Message:
 
 
 def _pressed(request: Request) -> Pressed | None:
-    return request.sighting and cards.read_button(request.sighting.button_data)
+    return cards.read_button(request.sighting.button_data) if request.sighting else None
 
 
 def _pool_of_claim(request: Request) -> Pool | None:

@@ -85,7 +85,7 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
 
     def telegram(self, user: User) -> str | None:
         link = linking.link_of(user)
-        return link and str(link.holder)
+        return str(link.holder) if link else None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         theirs = devices.authenticators().filter(user=OuterRef("pk"))
