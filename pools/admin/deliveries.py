@@ -38,7 +38,7 @@ class EndpointFilter(admin.SimpleListFilter):
 class DeliveryAdmin(HistoryAdmin[Delivery]):
     section = "Records"
     change_form_template = "admin/pools/delivery/page.html"
-    list_display = ["id", "what", "standing", "receiver", "tried", "last_answer", "next_try"]
+    list_display = ["id", "what", "standing", "receiver", "tried", "last_answer"]
     list_display_links = ["id", "what"]
     list_filter = ["state", EndpointFilter]
     fields = ["what", "standing", "receiver", "in_ledger", "webhook_id", "next_try"]

@@ -9,7 +9,7 @@ import uvloop
 
 from config.rehearsal.processes import Process, free_port
 from tests.benchmarks.intake import WARM_UP, WORKERS, alternate, crowd
-from tests.benchmarks.rig import expect
+from tests.benchmarks.rig import cpu_seconds, expect
 from tests.support.load import deliver
 from tests.support.waiting import wait_until
 
@@ -60,13 +60,17 @@ def drop(rig, manner=None):
             add_endpoint(deployment, manner)
         deployment.run("createpool", "warm", "--capacity", WARM_UP // 2, check=True)
         deployment.run("createpool", "keys", "--capacity", PEOPLE // 20, check=True)
-        deployment.start("work").wait_output("Working")
+        worker = deployment.start("work")
+        worker.wait_output("Working")
         server = deployment.serve(WORKERS)
         post = partial(deliver, server.port, deployment.webhook_secret, connections=100)
         post(crowd(WARM_UP, "warm", first=50_000_000))
         if manner == "answers":
             wait_until(all_have_arrived, 120)
-        load = post(crowd(PEOPLE, "keys", 0.1))
+        updates, measured = crowd(PEOPLE, "keys", 0.1), (server.pid, worker.pid, rig.postgres.pid)
+        cpu_before = cpu_seconds(*measured)
+        load = post(updates)
+        load.cpu = (cpu_seconds(*measured) - cpu_before) / len(updates)
         expect("Statuses", set(load.statuses), {200})
         expect("Claims", count("pools_claim"), PEOPLE // 20 + WARM_UP // 2)
         if manner == "answers":
