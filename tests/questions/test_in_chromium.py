@@ -1,5 +1,6 @@
 """A person answers on the sandbox's page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from bot.questions import cards
@@ -8,6 +9,7 @@ from tests.bot.sandbox.conftest import api, sandbox  # noqa: F401
 from tests.questions.rig import DIET, QUESTIONS, WORK
 
 
+@pytest.mark.long
 def test_a_question_opens_a_reply_and_an_older_one_can_be_chosen(db, page, sandbox, api):  # noqa: F811
     claim = Claim(pk=1, pool=Pool(title="Meetup", questions=QUESTIONS), holder=Holder())
     sandbox.person(7, "Mia").say("/start")
