@@ -38,6 +38,8 @@ class Keeper:
         line = KeptClaim.in_line(pool)
         first = line.values_list("asked_at", flat=True).first()
         self._any_before = bool(first)
+        if first:
+            self._recall(turns, claimants)
         ahead = line[: pool.remaining + 1].count() * pool.max_party if first else 0
         room = pool.remaining - ahead
         for turn, claimant in zip(turns, claimants, strict=True):
@@ -51,6 +53,18 @@ class Keeper:
                 claimant.member = None
             if claimant.member is None:
                 first = min(first or request.arrived_at, request.arrived_at)
+
+    def _recall(self, turns: Sequence[Turn], claimants: Sequence[Claimant]) -> None:
+        """Asking again, as by the link that a kept press opens, changes only what it names."""
+        rows = KeptClaim.objects.filter(pool=self._pool, holder__in=[t.holder.pk for t in turns])
+        earlier = {kept.holder_id: kept for kept in rows}
+        for turn, claimant in zip(turns, claimants, strict=True):
+            if kept := earlier.get(turn.holder.pk):
+                request = turn.request
+                if request.party is None and kept.party is not None:
+                    request.party = claimant.party = kept.party
+                request.source = claimant.source = request.source or kept.source
+                request.token = claimant.token = request.token or kept.token
 
     def keeps(self, turn: Turn, result: Result) -> bool:
         return result.refusal is Refusal.UNCHECKED and not turn.request.check_refused
@@ -78,7 +92,12 @@ class Keeper:
 
     def save(self, turns: Sequence[Turn]) -> None:
         """Whoever asks again keeps their place, and whoever has a final answer needs none."""
-        KeptClaim.objects.bulk_create(self._new, ignore_conflicts=True)
+        KeptClaim.objects.bulk_create(
+            self._new,
+            update_conflicts=True,
+            unique_fields=["holder", "pool"],
+            update_fields=["party", "source", "token"],
+        )
         if self._any_before:
             answered = {turn.holder.pk for turn in turns} - {each.holder_id for each in self._new}
             KeptClaim.objects.filter(pool=self._pool, holder__in=answered).delete()

@@ -82,16 +82,16 @@ def _user_id(kept: KeptClaim) -> int:
 def _replay(pool_id: int, checked: Sequence[tuple[KeptClaim, Membership]]) -> bool:
     """Serve each as if they had just asked in private, and had got this answer from Telegram."""
     holders = lock_holders({kept.holder.key: NAMELESS for kept, _ in checked})
-    # Read under the holders' locks: a cancel, an erasure or another worker may have been first.
+    # Read under the holders' locks: a new size, a cancel or another worker may have been first.
     rows = KeptClaim.objects.filter(pk__in=[kept.pk for kept, _ in checked])
-    still_kept = set(rows.values_list("pk", flat=True))
+    still_kept = rows.select_related("holder").in_bulk()
     rows.delete()
     pool, contacts = Pool.objects.get(pk=pool_id), Contacts(holders.values())
     turns = []
     for kept, found in checked:
         if kept.pk in still_kept:
             holder = holders[kept.holder.key]
-            request = _request(kept, found, contacts.is_reachable(holder))
+            request = _request(still_kept[kept.pk], found, contacts.is_reachable(holder))
             turns.append(Turn(request, holder, pool, contacts, ""))
     responses = claim(pool, turns) if turns else []
     told = (r for turn, r in zip(turns, responses, strict=True) if turn.request.is_private)

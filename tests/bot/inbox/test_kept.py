@@ -92,6 +92,34 @@ def test_someone_who_never_started_the_bot_wins_and_finds_the_slot_there(dibs, p
     assert "You got it" in dibs.say(person, "/start keys")[-1]["text"]
 
 
+@pytest.mark.parametrize("is_checked", [True, False])
+@pytest.mark.parametrize(("again", "party"), [("/start keys", 3), ("/claim keys 2", 2)])
+def test_asking_again_changes_only_what_it_names(dibs, pool, is_checked, again, party):
+    change_pool(pool, "test", capacity=20, max_party=4)
+    person = member(dibs, 7)
+    dibs.telegram.fail("getChatMember", Error(500), times=1 if is_checked else 2)
+    dibs.post(channel_press(1, 7, f"keys{JOINT}radio:3"))
+    dibs.say(person, again)
+    assert Claim.objects.exists() == is_checked
+    settle(dibs)
+    assert list(Claim.objects.values_list("party", "source")) == [(party, "radio")]
+
+
+def test_a_size_that_is_named_during_the_check_counts(dibs, pool, monkeypatch):
+    change_pool(pool, "test", capacity=20, max_party=4)
+    person, check = member(dibs, 7), kept.check_members
+    dibs.telegram.fail("getChatMember", Error(500), times=2)
+    dibs.say(person, "/claim keys 4")
+
+    def check_slowly(*given):
+        dibs.say(person, "/claim keys 2")
+        return check(*given)
+
+    monkeypatch.setattr(kept, "check_members", check_slowly)
+    settle(dibs)
+    assert Claim.objects.get().party == 2
+
+
 def test_the_waitlist_keeps_their_order_though_the_first_check_fails_again(dibs, pool, monkeypatch):
     change_pool(pool, "test", capacity=0, waitlist=True)
     flood(dibs)
