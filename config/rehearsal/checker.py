@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from config.rehearsal import drawchecker, meetupchecker, memory
 from config.rehearsal.records import Content, Records
-from config.rehearsal.stage import CODES, MEETUP, POSTED, SEATS, WON
+from config.rehearsal.stage import CODES, KEPT, MEETUP, POSTED, SEATS, WON
 
 Findings = dict[str, list[str]]
 # Characters: the error, and the last few frames before it.
@@ -97,6 +97,8 @@ def _applied_twice(records: Records) -> Iterator[str]:
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
     causes.update(entry.person for entry in records.entries if entry.state == "granted")
     causes.update(e.person for e in stored.events if (e.pool, e.kind) == (MEETUP, "granted"))
+    # A claim that was kept is answered twice.
+    causes.update({m.content.chat_id for m in stored.messages if KEPT in m.content.text})
     replies = Counter(m.content.chat_id for m in stored.messages if m.kind in ("news", "reply"))
     for person, extra in (replies - causes).items():
         yield f"person {person} was queued {extra} more messages than they gave cause for"
@@ -148,7 +150,7 @@ def _stranded(records: Records) -> Iterator[str]:
         if answer.text and answer.url:
             yield f"person {person} was answered with a text and a url, and apps drop such a url"
         if action.by_a_stranger and (person, action.pool) in claimants:
-            if not answer.url:
+            if not answer.url and KEPT not in answer.text:
                 yield f"person {person} has a claim in {action.pool}, and no url led to the bot"
             if action.pool == CODES and person not in shown_a_code:
                 yield f"person {person} won in the channel, and never saw their code"

@@ -73,7 +73,7 @@ class Drop:
 
     def run(self) -> Records:
         plan = self._plan
-        kills_until = KILLS_AMONG_PRESSERS if plan.pressers else 1
+        kills_until = KILLS_AMONG_PRESSERS if plan.pressers >= memory.TELLING_UPDATES else 1
         steps = self._faults.begin(plan.people, plan.seed, kills_until=kills_until)
         steps += [(int(plan.people * share), self._weigh) for share in WEIGHED_AT]
         for arrivals, step in sorted(steps, key=itemgetter(0)):
@@ -115,7 +115,7 @@ class Drop:
         stage, deployment, sandbox = self._stage, self._stage.deployment, self._stage.sandbox
         self._show("The draw", 0, 1)
         self._giveaway.draw()
-        self._guests.drop_out()
+        self._meetup.free_some_seats()
         self.rush()
         self._show("The reminder", 0, 1)
         self._meetup.remind()

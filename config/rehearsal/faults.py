@@ -21,6 +21,7 @@ FAULTS = {
     "429": "sends answered 429",
     "5xx": "sends answered 5xx",
     "cut": "sends accepted, then cut off",
+    "gate": "checks of membership answered 429 or 500",
     "kill-draw": "kill -9 of the workers, during the draw",
     "beacon": "answers of a beacon that is down or lies",
 }
@@ -41,6 +42,8 @@ SENDS: dict[str, list[tuple[Error | Cut, float]]] = {
     "5xx": [(Error(500), 0.02), (Error(502, html=True, accepted=True), 0.02)],
     "cut": [(Cut(accepted=True), 0.05)],
 }
+# In a row. Those that follow the 429 within its second are not even made.
+FAILED_CHECKS = [*[Error(500)] * 5, Error(429, retry_after=1)]
 BEACON_FAULTS: tuple[BeaconFault, ...] = ("down", "lying")
 # Each fault strikes once a round. Two rounds show that Dibs also survives a fault after one.
 FEWEST_ROUNDS = 2
@@ -61,6 +64,7 @@ class Faults:
             "kill-worker": self._kill_workers,
             NEEDS_POSTGRESQL: self._drop_connections,
             RESTART: self._restart_postgresql,
+            "gate": self._spoil_checks,
         }
 
     def begin(
@@ -118,6 +122,8 @@ class Faults:
         for call in self._sandbox.calls_to("sendMessage"):
             happened["429"] += call.status == 429
             happened["5xx"] += call.status >= 500
+        checks = self._sandbox.calls_to("getChatMember")
+        happened["gate"] = sum(call.status in (429, 500) for call in checks)
         return {name: happened[name] for name in self._names}
 
     def _kill_server(self) -> None:
@@ -152,6 +158,10 @@ class Faults:
             (postgres.stop if self._struck[RESTART] % 2 else postgres.crash)()
             postgres.start()
             self._struck[RESTART] += 1
+
+    def _spoil_checks(self) -> None:
+        for fault in FAILED_CHECKS:
+            self._sandbox.fail("getChatMember", fault)
 
     def _wait_for_the_rush(self) -> None:
         """Until the server is seen to be answering, with the next updates on their way."""

@@ -9,7 +9,7 @@ from bot.sandbox import Person, Sandbox
 from bot.sandbox.apps import buttons
 from bot.sandbox.wire import Json
 from config.rehearsal.crowd import Action, Crowd, Part
-from config.rehearsal.stage import LARGEST_PARTY, MEETUP, QUESTIONS
+from config.rehearsal.stage import CHANNEL, LARGEST_PARTY, MEETUP, QUESTIONS
 
 # Of those who have a pass, one in so many gives it up before the reminder.
 PASSES_A_DROPOUT = 6
@@ -65,6 +65,7 @@ class Guests(Crowd):
         }
 
     def _play(self, part: Callable[[Person], Part], person_id: int) -> Part:
+        self._sandbox.person(person_id).join(CHANNEL, deliver=False)
         yield from super()._play(part, person_id)
         self._idle.add(person_id)
 
@@ -72,11 +73,11 @@ class Guests(Crowd):
 
     def _presses(self, person: Person) -> Part:
         yield [press := self._press_a_size(person)]
-        yield from self._goes_where_the_answer_leads(person, MEETUP, press)
+        yield from self._goes_to_the_bot(person, press)
 
     def _is_repeated_under_new_ids(self, person: Person) -> Part:
         yield [press := self._press_a_size(person), self._under_a_new_id(press)]
-        yield from self._goes_where_the_answer_leads(person, MEETUP, press)
+        yield from self._goes_to_the_bot(person, press)
 
     def _follows_a_link(self, person: Person) -> Part:
         self.sizes[person.id].append(1)
@@ -89,6 +90,12 @@ class Guests(Crowd):
     def _presses_and_cancels(self, person: Person) -> Part:
         yield from self._presses(person)
         yield from self._cancels(person)
+
+    def _goes_to_the_bot(self, person: Person, press: Json) -> Part:
+        yield from self._goes_where_the_answer_leads(person, MEETUP, press)
+        if not person.started:
+            # Their claim is kept, and they were told to ask again.
+            yield [self._command(person, "claim", MEETUP)]
 
     def _cancels(self, person: Person) -> Part:
         yield [self._command(person, "cancel", MEETUP)]

@@ -48,6 +48,15 @@ class Meetup:
         self._stage, self._guests, self._faults, self._capacity = stage, guests, faults, capacity
         self._scans: dict[int, list[int]] = {}
 
+    def free_some_seats(self) -> None:
+        """Wait for the claims that were kept, then have some guests give their seats up."""
+
+        def kept() -> int:
+            return len(self._stage.deployment.sql("SELECT 1 FROM bot_keptclaim"))
+
+        self._stage.wait(lambda: not kept(), kept, GLANCE_SECONDS)
+        self._guests.drop_out()
+
     def remind(self) -> None:
         """Make the reminder due now, and wait until all of it is queued."""
         stage, now = self._stage, datetime.now(UTC)

@@ -7,7 +7,7 @@ from config.rehearsal.checker import Findings
 from config.rehearsal.faults import FAULTS
 from config.rehearsal.memory import Sample
 from config.rehearsal.records import Records
-from config.rehearsal.stage import GIVEAWAY
+from config.rehearsal.stage import GIVEAWAY, KEPT
 
 # Enough to see a pattern. One broken guard can yield thousands.
 EXAMPLES = 5
@@ -23,6 +23,8 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     for name, count in (*sorted(claims.items()), *sorted(messages.items())):
         yield _figure(count, name)
     if meetup := records.meetup:
+        kept = {each.content.chat_id for each in stored.messages if KEPT in each.content.text}
+        yield _figure(len(kept), "guests sent word that their claim was kept")
         yield _figure(len(meetup.stored_answers), "answers stored")
         yield _figure(meetup.reminders.total(), "reminders received")
         yield _figure(sum(party.is_in for party in meetup.parties), "parties let in")

@@ -12,8 +12,8 @@ from config.rehearsal.deployment import Deployment, Server
 from config.rehearsal.postgres import Postgres
 from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
 
-# Seats can be cancelled and have a waitlist. Codes sell out. The giveaway is for the channel's
-# members. The meetup is an event for parties. All are posted there, in this order.
+# Seats can be cancelled and have a waitlist. Codes sell out. The giveaway and the meetup, an
+# event for parties, are for the channel's members. All are posted there, in this order.
 POSTED = CODES, SEATS, GIVEAWAY, MEETUP = "codes", "seats", "giveaway", "meetup"
 CHANNEL = -1001000000002
 # Where people forward the channel's posts. The bot is not in it.
@@ -22,6 +22,8 @@ FRIENDS = -1001000000004
 WON = {SEATS: "Seat won.", CODES: "Code won: "}
 PRIZE = "Prize won: "
 SEATED = "Party seated."
+# What someone is told whose membership cannot be checked for now.
+KEPT = "keeps its turn"
 LARGEST_PARTY = 4
 # The meetup's, each with its choices.
 QUESTIONS = {"Your town?": (), "Your meal?": ("Soup", "Rice", "Pie"), "Your talk?": ()}
@@ -81,30 +83,35 @@ class Stage:
         self.sandbox.add_chat(CHANNEL)
         self.sandbox.add_chat(FRIENDS, "supergroup")
         self.sandbox.set_bot_status(FRIENDS, "left", deliver=False)
-        self.run(
-            "createpool", SEATS, f"--capacity={slots}", "--waitlist", "--win-message", WON[SEATS]
-        )
-        self._create_with_codes(CODES, slots, WON[CODES])
-        terms = ("--draw", "--closes=2037-01-01T00:00", f"--require-chat={CHANNEL}")
-        self._create_with_codes(GIVEAWAY, prizes, PRIZE, *terms)
-        self.run(
-            *("createpool", MEETUP, f"--capacity={seats}", "--waitlist", "--win-message", SEATED),
-            *(f"--starts={self.meetup_starts.isoformat()}", f"--max-party={LARGEST_PARTY}"),
-            *(f"--ask={'|'.join([text, *choices])}" for text, choices in QUESTIONS.items()),
-        )
+        gate = f"--require-chat={CHANNEL}"
+        flags = {
+            CODES: self._with_codes(CODES, slots, WON[CODES]),
+            SEATS: [f"--capacity={slots}", "--waitlist", f"--win-message={WON[SEATS]}"],
+            GIVEAWAY: [
+                *self._with_codes(GIVEAWAY, prizes, PRIZE),
+                *("--draw", "--closes=2037-01-01T00:00", gate),
+            ],
+            MEETUP: [
+                *(f"--capacity={seats}", "--waitlist", f"--win-message={SEATED}", gate),
+                *(f"--starts={self.meetup_starts.isoformat()}", f"--max-party={LARGEST_PARTY}"),
+                *(f"--ask={'|'.join([text, *choices])}" for text, choices in QUESTIONS.items()),
+            ],
+        }
+        # A channel takes a post every three seconds, which pass while the rest is set up.
+        self.start_workers()
         for pool in POSTED:
+            self.run("createpool", pool, *flags[pool])
             self.run("announce", pool, f"--chat={CHANNEL}")
         self.run("setwebhook")
         self.start_server()
-        self.start_workers()
         if not self.wait(lambda: len(self.sandbox.messages(CHANNEL)) == len(POSTED)):
             raise ScratchError(f"The channel's posts were not sent:\n{self.workers[0].output}")
         return self.sandbox.messages(CHANNEL)[0]
 
-    def _create_with_codes(self, pool: str, count: int, news: str, *flags: str) -> None:
+    def _with_codes(self, pool: str, count: int, news: str) -> list[str]:
         file = self.deployment.folder / f"{pool}.txt"
         file.write_text("".join(f"{pool.upper()}-{number}\n" for number in range(count)))
-        self.run("createpool", pool, f"--codes={file}", "--win-message", news + "{code}", *flags)
+        return [f"--codes={file}", f"--win-message={news}{{code}}"]
 
     def run(self, *arguments: str) -> None:
         self.pause(0)

@@ -29,6 +29,8 @@ ASKED = FAULTS.keys() - {RESTART}
 class StageWithShortLeases(Stage):
     def start_workers(self):
         self.deployment.sql("UPDATE bot_attempt SET busy_until = now() WHERE result = 'in_flight'")
+        self.deployment.sql("UPDATE bot_keptclaim SET due_at = now()")
+        self.deployment.sql("UPDATE pools_draw SET due_at = now() WHERE due_at > now()")
         super().start_workers()
 
 
