@@ -1,6 +1,5 @@
 """Who gets how many seats. `tests/pools/test_against_model.py` plays these rules at random."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,7 +8,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from pools import operating, payments
+from pools import operating
 from pools.audit import audit
 from pools.claiming import Claimant, claim_slots
 from pools.errors import Refusal, Refused
@@ -17,7 +16,7 @@ from pools.lifecycle import change_pool, copy_pool
 from pools.models import Claim, Pool
 from pools.stock import add_codes
 from tests.parties.rig import ask_for, seats
-from tests.pools.rig import ACTOR, cancel, charge_for, counts, fresh, holder, make_pool
+from tests.pools.rig import ACTOR, cancel, counts, fresh, holder, make_pool, pay
 
 
 def test_a_party_is_taken_by_one_filtered_update():
@@ -109,24 +108,19 @@ def test_after_the_time_to_cancel_only_an_operator_shrinks_a_party():
     assert counts(pool) == (9, 7)
 
 
-def paying(hold):
-    charge = charge_for(hold)
-    return payments.record_payment(replace(charge, order=replace(charge.order, party=3)), "t")
-
-
 def test_an_old_invoice_does_not_buy_another_party_of_the_same_price(time_machine):
     pool = make_pool(6, max_party=3, price_stars=10)
     hold = ask_for(pool, 1, 3).claim
     time_machine.move_to(hold.expires_at)
     change_pool(pool, ACTOR, price_stars=15)
     assert ask_for(pool, 1, 2).claim.price_stars == hold.price_stars == 30
-    assert paying(hold).events.get().reason == "party_changed"
+    assert pay(hold).events.get().reason == "party_changed"
     assert seats(pool) == {1: ("held", 2)}
 
 
 def test_a_sale_that_a_restore_has_forgotten_gets_all_its_seats():
     pool = make_pool(6, max_party=3, price_stars=10)
-    paying(Claim(pk=999, pool=pool, holder=holder(1), price_stars=30))
+    pay(Claim(pk=999, pool=pool, holder=holder(1), price_stars=30, party=3))
     assert seats(pool) == {1: ("granted", 3)}
 
 

@@ -17,6 +17,7 @@ class Stake:
     revealed: bool = False
     charge: str | None = None
     extensions: int = 0
+    party: int = 1
 
 
 @dataclass
@@ -26,6 +27,7 @@ class PlainPool:
     waitlist: bool
     offers: bool
     priced: bool
+    max_party: int = 1
     paused: bool = False
     now: int = 0
     # In the order in which their holders came, which is also that of the waitlist.
@@ -37,7 +39,7 @@ class PlainPool:
 
     @property
     def remaining(self):
-        return self.capacity - sum(stake.state in TAKING for stake in self.live.values())
+        return self.capacity - sum(s.party for s in self.live.values() if s.state in TAKING)
 
     @property
     def line(self):
@@ -46,16 +48,42 @@ class PlainPool:
     def state_of(self, person):
         return self.live[person].state if person in self.live else None
 
-    def claim(self, person):
+    def claim(self, person, party=1):
         if self.state_of(person) == "offered":
             self._win(self.live[person])
         if person in self.live:
             return None
         if refusal := self._refusal(person):
             return refusal
-        self.live[person] = stake = Stake(person)
-        if self.remaining:
+        if party > self.max_party:
+            return "party_size"
+        if party > self.remaining and not self.waitlist:
+            return "no_room"
+        self.live[person] = stake = Stake(person, party=party)
+        if party <= self.remaining:
             self._win(stake)
+        return None
+
+    def resize(self, person, party, *, by_holder):
+        stake = self.live[person]
+        if party == stake.party:
+            return None
+        grows, own_growth = party > stake.party, by_holder and party > stake.party
+        behind = self.line[self.line.index(person) + 1 :] if person in self.line else self.line
+        reasons = {
+            "party_size": party > self.max_party,
+            "party_priced": stake.state == "held"
+            or stake.charge
+            or (own_growth and self.priced and stake.state == "granted"),
+            "banned": own_growth and person in self.banned,
+            "paused": own_growth and self.paused,
+            "others_wait": grows and behind,
+            "no_room": stake.state in TAKING and party - stake.party > self.remaining,
+        }
+        if refusal := next((reason for reason, applies in reasons.items() if applies), None):
+            return refusal
+        stake.party = party
+        self.settle()
         return None
 
     def cancel(self, person):
@@ -83,8 +111,8 @@ class PlainPool:
     def move_to_head(self, person):
         self.live = {person: self.live[person]} | self.live
 
-    def grant(self, person):
-        self.live[person] = Stake(person, "granted")
+    def grant(self, person, party):
+        self.live[person] = Stake(person, "granted", party=party)
 
     def call_off(self):
         self.paused = True
@@ -107,10 +135,12 @@ class PlainPool:
         self.charges[charge] = "refund_owed"
         if hold.state == "released" or hold in self.paid_holds:
             return
-        if self.state_of(hold.person) in ("held", "offered"):
-            stake = self.live[hold.person]
-        elif hold.person not in self.live and self.remaining and not self._refusal(hold.person):
-            self.live[hold.person] = stake = Stake(hold.person)
+        stake = self.live.get(hold.person)
+        if stake:
+            if stake.state not in ("held", "offered") or stake.party != hold.party:
+                return
+        elif hold.party <= self.remaining and not self._refusal(hold.person):
+            self.live[hold.person] = stake = Stake(hold.person, party=hold.party)
         else:
             return
         stake.state, stake.deadline, stake.charge = "granted", None, charge
@@ -129,8 +159,10 @@ class PlainPool:
         for person, stake in list(self.live.items()):
             if stake.deadline and stake.deadline <= self.now:
                 self.release(person, "expired")
-        for person in [] if self.paused else self.line[: self.remaining]:
+        for person in [] if self.paused else self.line:
             stake = self.live[person]
+            if stake.party > self.remaining:
+                continue
             if self.offers:
                 stake.state, stake.deadline = "offered", self.now + OFFER_SECONDS
             else:

@@ -50,7 +50,7 @@ def standing(pool):
 
 
 def order_for(hold):
-    return Order(hold.pool_id, hold.pk, hold.holder.key, hold.price_stars)
+    return Order(hold.pool_id, hold.pk, hold.holder.key, hold.price_stars, hold.party)
 
 
 def charge_for(hold, charge_id="a"):

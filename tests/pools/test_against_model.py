@@ -40,6 +40,8 @@ START = datetime(2027, 3, 1, tzinfo=UTC)
 people = st.integers(1, 6)
 # Taken modulo the number of candidates, so that few steps are wasted on nobody.
 picks = st.integers(0, 11)
+# One more than a pool of parties takes. Any other pool is asked for one.
+parties = st.integers(1, 4)
 copies = st.sampled_from("ab")
 
 
@@ -59,13 +61,14 @@ class Histories(RuleBasedStateMachine):
             price_stars=5 * kind["priced"],
             hold_seconds=HOLD_SECONDS,
             buyer_may_cancel=True,
+            max_party=kind["max_party"],
         )
         self.new_codes = (f"K{number}" for number in count())
         self.live = {}
         self.invoices = {}
         self.seen_by = {}
-        self.add_slots(2)
-        self.claim([1, 2, 3, 4])
+        self.add_slots(1 + kind["max_party"])
+        self.claim({1: 3, 2: 2, 3: 3, 4: 1})
 
     def teardown(self):
         with self.cleanup:
@@ -95,12 +98,36 @@ class Histories(RuleBasedStateMachine):
         stake, hold = list(self.invoices.items())[-1 - pick % len(self.invoices)]
         return stake, hold, f"{hold.pk}{copy}"
 
-    @rule(crowd=st.lists(people, min_size=1, max_size=3, unique=True))
+    def sized(self, party):
+        return party if self.model.max_party > 1 else 1
+
+    @rule(crowd=st.dictionaries(people, st.none() | parties, min_size=1, max_size=3))
     def claim(self, crowd):
-        claimants = [claiming.Claimant(rig.holder(person)) for person in crowd]
+        """Those who have a claim and name another size are resized first."""
+        model = self.model
+        crowd = {person: party and self.sized(party) for person, party in crowd.items()}
+        claimants = [
+            claiming.Claimant(rig.holder(person), party=party, resizes=True)
+            for person, party in crowd.items()
+        ]
         results = claiming.claim_slots(rig.fresh(self.pool), claimants, "holder")
-        self.model.settle()
-        assert [each.refusal for each in results] == [self.model.claim(each) for each in crowd]
+        model.settle()
+        refused = {
+            person: model.resize(person, party, by_holder=True)
+            for person, party in crowd.items()
+            if party and person in model.live
+        }
+        expected = [refused.get(each) or model.claim(each, crowd[each] or 1) for each in crowd]
+        assert [each.refusal for each in results] == expected
+
+    @precondition(lambda self: self.model.max_party > 1)
+    @rule(pick=picks, party=parties, by_holder=st.booleans())
+    def resize(self, pick, party, by_holder):
+        if (person := self.someone(pick, *Claim.LIVE)) and by_holder:
+            self.claim({person: party})
+        elif person:
+            refusal = operating.resize_party(self.live[person], party, ACTOR)
+            assert refusal == self.model.resize(person, party, by_holder=False)
 
     @rule(person=people)
     def cancel(self, person):
@@ -119,7 +146,7 @@ class Histories(RuleBasedStateMachine):
         self.clock.shift(seconds)
         self.model.now += seconds
         if claimant:
-            self.claim([claimant])
+            self.claim({claimant: None})
         lapse_overdue()
 
     @rule(more=st.integers(1, 2))
@@ -154,18 +181,18 @@ class Histories(RuleBasedStateMachine):
         operating.set_banned(rig.holder(person), banned, ACTOR)
         (self.model.ban if banned else self.model.banned.remove)(person)
 
-    @rule(person=people)
-    def grant(self, person):
+    @rule(person=people, party=parties)
+    def grant(self, person, party):
         """Past a pause and the waitlist, but never past capacity."""
-        model = self.model
+        model, party = self.model, self.sized(party)
         if person in {*model.live, *model.banned, *model.had_code}:
             return
-        if model.remaining:
-            operating.grant(self.pool, f"tg:{person}", ACTOR)
-            model.grant(person)
+        if party <= min(model.remaining, model.max_party):
+            operating.grant(self.pool, f"tg:{person}", ACTOR, party)
+            model.grant(person, party)
         else:
             with pytest.raises(Refused):
-                operating.grant(self.pool, f"tg:{person}", ACTOR)
+                operating.grant(self.pool, f"tg:{person}", ACTOR, party)
 
     @precondition(lambda self: self.model.line)
     @rule(pick=picks)
@@ -226,8 +253,10 @@ class Histories(RuleBasedStateMachine):
         model.settle()
         claims = self.pool.claims.filter(state__in=Claim.LIVE).select_related("holder", "code")
         self.live = {claim.holder.telegram_id: claim for claim in claims}
-        states = {person: claim.state for person, claim in self.live.items()}
-        assert states == {person: stake.state for person, stake in model.live.items()}
+        states = {person: (claim.state, claim.party) for person, claim in self.live.items()}
+        assert states == {
+            person: (stake.state, stake.party) for person, stake in model.live.items()
+        }
         assert rig.counts(self.pool) == (model.capacity, model.remaining)
         places = claiming.places_in_line(list(claims))
         assert [places[self.live[each].pk] for each in model.line] == [*range(1, len(places) + 1)]
@@ -238,18 +267,22 @@ class Histories(RuleBasedStateMachine):
             if claim.code:
                 assert self.seen_by.get(claim.code.value, person) == person
             if claim.state == "held":
+                assert claim.price_stars == 5 * claim.party
                 self.invoices[model.live[person]] = claim
         assert audit() == []
 
 
 KINDS = ["waitlist offers", "codes waitlist", "priced", "codes priced waitlist offers"]
+KINDS += ["parties waitlist offers", "parties priced"]
 if LONG_HISTORIES:
+    KINDS += ["parties", "parties waitlist", "parties priced waitlist offers"]
     KINDS += ["plain", "codes", "priced waitlist", "codes priced", "priced waitlist offers"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_pools_does_what_the_plain_model_does(db, kind):
     traits = {name: name in kind for name in ("codes", "waitlist", "offers", "priced")}
+    traits["max_party"] = 3 if "parties" in kind else 1
     reached = set()
     run_state_machine_as_test(
         lambda: Histories(reached, **traits),
@@ -266,4 +299,5 @@ def test_pools_does_what_the_plain_model_does(db, kind):
     )
     # Histories that never got this far would agree with any model.
     assert {"granted", "released", "resized"} <= reached
+    assert "parties" not in kind or traits["priced"] or "party_changed" in reached
     assert not traits["priced"] or {"paid", "refund_owed", "refunded"} <= reached
