@@ -172,7 +172,10 @@ def test_erasure_forgets_the_ref_and_the_tag_and_leaves_the_link_used(dibs, api,
     pool = Claim.objects.get().pool
     assert "example.com" in "".join(claims_csv(pool, with_codes=False))
     operating.erase(holder(1), ACTOR)
-    kept = [*claims_csv(pool, with_codes=False), str(PersonalLink.objects.values().get(pk=link["id"]))]
+    kept = [
+        *claims_csv(pool, with_codes=False),
+        str(PersonalLink.objects.values().get(pk=link["id"])),
+    ]
     kept += StoredAnswer.objects.exclude(idempotency_key="second").values_list("body", flat=True)
     assert [text for text in kept if "example.com" in text or "crm" in text] == []
     assert issue(api, "someone else", source="crm", once="second").json() == other
