@@ -41,8 +41,19 @@ _PARTS = {
     "MONTHLY": (*_BY_DAYS, "BYMONTHDAY", "BYSETPOS"),
     "YEARLY": (*_BY_DAYS, "BYMONTHDAY", "BYSETPOS", "BYYEARDAY", "BYWEEKNO"),
 }
+# Less any sign. Outside these dateutil searches for long, or fails once it comes to some month.
+_RANGES = {
+    "BYMINUTE": (0, 59),
+    "BYHOUR": (0, 23),
+    "BYMONTHDAY": (1, 31),
+    "BYMONTH": (1, 12),
+    "BYWEEKNO": (1, 53),
+    "BYYEARDAY": (1, 366),
+    "BYSETPOS": (1, 366),
+}
 # Short of the calendar's end, where an offset would overflow.
 _NEVER = "90000101"
+_PART = "[A-Z]+=[A-Z0-9,+-]+"
 _UNTIL = re.compile(r"[2-8][0-9]{7}(T[0-9]{6}Z?)?")
 
 
@@ -53,7 +64,7 @@ def read(text: str, first: datetime, zone: ZoneInfo) -> str:
         _check(rule)
         if not next(after(rule, first, zone), None):
             raise ValueError("It gives no date after the first")
-    except (ValueError, IndexError) as error:
+    except ValueError as error:
         cause = str(error).removesuffix(".")
         quoted = Truncator(text).chars(60)
         advice = f"Give an RRULE such as {EXAMPLE}."
@@ -110,13 +121,17 @@ def _check(rule: str) -> None:
     parts = _parts(rule)
     if (frequency := parts.get("FREQ", "")) not in _PARTS:
         raise ValueError(f"FREQ must be one of {', '.join(_PARTS)}")
-    if not re.fullmatch(r"[A-Z0-9=;,+-]+", rule) or len(parts) != rule.count("="):
+    if not re.fullmatch(rf"{_PART}(;{_PART})*", rule) or len(parts) != rule.count("="):
         raise ValueError("Give each part once, as NAME=VALUE, with semicolons between them")
     if stray := [name for name in parts if name not in (*_ALWAYS, *_PARTS[frequency])]:
         raise ValueError(f"{stray[0]} does not go with FREQ={frequency}")
     for name in parts.keys() & {"INTERVAL", "COUNT"}:
         if not re.fullmatch(r"[1-9][0-9]{0,3}", parts[name]):
             raise ValueError(f"{name} must be a number from 1 to 9999")
+    weeks = 53 if frequency == "YEARLY" and "BYMONTH" not in parts else 5
+    for name, (low, high) in (_RANGES | {"BYDAY": (1, weeks)}).items():
+        if not all(low <= int(n) <= high for n in re.findall(r"[0-9]+", parts.get(name, ""))):
+            raise ValueError(f"A number in {name} must be from {low} to {high}")
     if "UNTIL" in parts and "COUNT" in parts:
         raise ValueError("Give COUNT or UNTIL, not both")
     if "UNTIL" in parts and not _UNTIL.fullmatch(parts["UNTIL"]):

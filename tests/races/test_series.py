@@ -1,0 +1,36 @@
+"""Operators and workers at one series, all at once."""
+
+from datetime import timedelta
+from functools import partial
+
+import pytest
+from django.utils import timezone
+
+from pools.audit import audit
+from pools.events import changing, dates, series
+from pools.models import Pool
+from tests.pools.api.caller import at_once
+from tests.pools.rig import ACTOR, ask, make_pool
+
+pytestmark = pytest.mark.postgresql
+
+
+def test_a_date_that_is_being_made_misses_no_change_to_all_later_ones(transactional_db):
+    start = timezone.now() + timedelta(hours=1)
+    first = series.repeat(make_pool(5, starts_at=start), "FREQ=DAILY", ACTOR)
+    change = partial(changing.change, later=True, confirmed=True)
+    for turn in range(1, 5):
+        skipped = Pool.objects.latest("pk")
+        at_once(
+            [
+                partial(change, first, ACTOR, {"place": f"Room {turn}"}),
+                partial(change, skipped, ACTOR, {"title": f"Title {turn}"}),
+                partial(series.skip, first, skipped.starts_at.date(), ACTOR),
+                partial(ask, skipped, turn),
+                partial(dates.make_dates, first.series_id),
+            ]
+        )
+        made = Pool.objects.get(pk__gt=skipped.pk)
+        assert (made.place, made.title) == (f"Room {turn}", f"Title {turn}")
+        assert made.starts_at == start + timedelta(days=turn + 1)
+    assert audit() == []
