@@ -106,6 +106,14 @@ def unsettled_messages(chat_ids: Collection[int]) -> list[Message]:
     return [message for message in messages if is_this_bot(message.bot_id)]
 
 
+def unproved_messages(chat_ids: Collection[int]) -> list[Message]:
+    """Those that may have arrived, and whose id at Telegram is not known."""
+    unproved = """AND (state IN ('sending', 'unknown')
+        OR state = 'sent' AND kind = 'post' AND telegram_message_id IS NULL)"""
+    messages = sql.select_in(Message, "chat_id", chat_ids, unproved)
+    return [message for message in messages if is_this_bot(message.bot_id)]
+
+
 def heads_of_lines() -> list[Message]:
     """The oldest queued message of each priority and line."""
     return sql.select(Message, _HEADS_OF_LINES)

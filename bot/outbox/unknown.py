@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from bot import queries
 from bot.models import Attempt, Contact, Decision, Message
 from bot.outbox import broadcasts, rule
 from bot.outbox.queue import enqueue
@@ -41,16 +42,15 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
 
     If only one of them looks like it, that one arrived.
     """
-    if not sightings:
+    chat_ids = {sighting.chat_id for sighting in sightings}
+    if all(each.kind in Message.REPEATABLE for each in queries.unproved_messages(chat_ids)):
         return
     # Each bot numbers the messages of a private chat for itself.
     own = Message.objects.filter(of_this_bot())
-    chats = own.filter(chat_id__in={sighting.chat_id for sighting in sightings})
+    chats = own.filter(chat_id__in=chat_ids)
     # A post that an operator marked as sent cannot be edited until a press gives its id.
     marked = Q(state=State.SENT, kind=Message.Kind.POST, telegram_message_id=None)
     doubtful = chats.filter(Q(state__in=[State.SENDING, State.UNKNOWN]) | marked)
-    if not doubtful.exclude(kind__in=Message.REPEATABLE).exists():
-        return
     proofs = {}
     for seen in set(sightings):
         in_chat = own.filter(chat_id=seen.chat_id).exclude(kind__in=Message.REPEATABLE)

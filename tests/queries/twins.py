@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
@@ -203,6 +203,23 @@ def contacts_of(holder_ids):
 @twin(lambda: [[message(key="used", error="Again"), message(key="new"), message(claim_id=A)]])
 def add_messages(messages):
     Message.objects.bulk_create(messages, ignore_conflicts=True)
+
+
+def in_every_state():
+    Message.objects.filter(pk=A).update(state="unknown")
+    Message.objects.filter(pk=B).update(state="sent", kind="post")
+    Message.objects.filter(pk=C).update(state="sending")
+    message(state="sent", created_at=NOW).save()
+    return [[BIG, 5]]
+
+
+@twin(in_every_state)
+def unproved_messages(chat_ids):
+    marked = Q(state="sent", kind="post", telegram_message_id=None)
+    rows = Message.objects.filter(
+        Q(state__in=["sending", "unknown"]) | marked, chat_id__in=chat_ids
+    )
+    return [each for each in rows if is_this_bot(each.bot_id)]
 
 
 def several_lines():
