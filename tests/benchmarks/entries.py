@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.sandbox import Sandbox
 from tests.benchmarks.intake import WARM_UP, WORKERS, alternate
-from tests.benchmarks.rig import expect
+from tests.benchmarks.rig import cpu_seconds, expect
 from tests.support.load import channel_press, deliver
 
 PEOPLE = int(os.environ.get("ENTRIES", 100_000))
@@ -19,7 +19,9 @@ def presses(rig, people, flags, state, answer):
         server = deployment.serve(WORKERS)
         post = partial(deliver, server.port, deployment.webhook_secret, connections=100)
         post(channel_press(n, n, "warm") for n in range(50_000_000, 50_000_000 + WARM_UP))
+        cpu_before = cpu_seconds(server.pid, rig.postgres.pid)
         load = post(channel_press(n, n, "keys") for n in range(1, people + 1))
+        load.cpu = (cpu_seconds(server.pid, rig.postgres.pid) - cpu_before) / people
         answered = {body for body in load.bodies if answer in body}
         expect("Answers", len(answered), people)
         claims = f"SELECT count(*) FROM pools_claim WHERE state = '{state}'"

@@ -52,7 +52,8 @@ def _edits_of_posts(dibs, telegram, post):
     dibs.run("shell", "-c", POSTS, check=True)
     wait_until(lambda: len(telegram.calls_to("sendMessage")) >= 200)
     post([channel_press(FAR, FAR, "flood")])
-    wait_until(lambda: telegram.calls_to("editMessageText"))
+    edits = "SELECT count(*) FROM bot_message WHERE kind = 'edit' AND state = 'queued'"
+    wait_until(lambda: dibs.sql(edits)[0][0] >= 100)
 
 
 def behind_floods(rig, rounds):
