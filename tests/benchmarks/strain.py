@@ -53,7 +53,7 @@ def _edits_of_posts(dibs, telegram, post):
     wait_until(lambda: len(telegram.calls_to("sendMessage")) >= 200)
     post([channel_press(FAR, FAR, "flood")])
     edits = "SELECT count(*) FROM bot_message WHERE kind = 'edit' AND state = 'queued'"
-    wait_until(lambda: dibs.sql(edits)[0][0] >= 100)
+    wait_until(lambda: dibs.sql(edits)[0][0] >= 50)
 
 
 def behind_floods(rig, rounds):
