@@ -6,7 +6,7 @@ from pools.codefiles.bullets import without_bullets
 from pools.codefiles.cells import clean_code, code_in
 from pools.codefiles.columns import EVERY_COLUMN, in_one_column, listed_in_a_line
 from pools.codefiles.delimited import UNNAMED_ENCODING
-from pools.codefiles.headings import HEADING, are_made_up, find_headings
+from pools.codefiles.headings import HEADING, find_headings
 from pools.codefiles.layout import find_layout, is_total
 from pools.codefiles.names import codes_in
 from pools.codefiles.reading import OLE_SIGNATURE, OTHER_FORMATS, ZIP_SIGNATURE, read_table
@@ -80,11 +80,12 @@ def read_codes(
         raise CodeFileError(TOO_MANY_CODES)
 
     result = CodeFile(notes=table.notes + layout.notes)
-    headings = find_headings(rows, layout.column)
-    if headings and (header is False or (layout.header and are_made_up(rows, layout.column))):
-        lines = in_ranges(row.line for row in headings)
+    headings, taken = find_headings(rows, layout.column)
+    if header is False:
+        headings, taken = [], headings + taken
+    if taken:
+        lines = in_ranges(row.line for row in taken)
         result.notes.append(f"Lines that read like headings, and were taken as codes: {lines}.")
-        headings = []
     # Not by their lines: several rows may have come from one.
     heading_ids = set(map(id, headings))
     found = []

@@ -41,6 +41,8 @@ _DAMAGE = re.compile(
     """,
     re.VERBOSE,
 )
+# Most codes are letters, digits and hyphens, and need no other check unless they begin as a date.
+_ORDINARY = re.compile(r"(?![A-Za-z]{3}-|\d{1,4}-)[A-Za-z0-9][A-Za-z0-9-]{0,99}")
 _REASONS: dict[str | None, str] = {
     "rounded": ROUNDED,
     "date": DATE,
@@ -77,6 +79,8 @@ def damage_to(cell: Cell) -> str | None:
 
 def code_in(cell: Cell) -> str:
     """As `clean_code`, for a cell that may have been through a spreadsheet."""
+    if isinstance(cell, str) and _ORDINARY.fullmatch(cell):
+        return cell
     if isinstance(cell, str) and (constant := constant_text(cell)) is not None:
         return clean_code(constant)
     if (reason := damage_to(cell)) or not isinstance(cell, str):

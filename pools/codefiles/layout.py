@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import median_high
 
 from pools.codefiles.columns import EVERY_COLUMN, code_columns, counts_rows, may_be_ids
-from pools.codefiles.headings import find_headings, may_be_heading
-from pools.codefiles.looks import has_digit
+from pools.codefiles.headings import are_sections, find_headings, may_be_heading
+from pools.codefiles.looks import has_digit, is_promo
 from pools.codefiles.names import has_part_of_a_name, is_named, name_in, names_codes
 from pools.codefiles.table import HEAD_ROWS, SAMPLE_ROWS, CodeFileError, Row, in_ranges
 
@@ -92,12 +92,9 @@ def find_layout(rows: list[Row], column: str | None, header: bool | None) -> Lay
 
 
 def _has_sections(rows: list[Row], index: int) -> bool:
-    """Whether the first line is a heading, and another follows further down, below some codes."""
     if not may_be_heading(str(next((row.cell(index) for row in rows if row.cell(index)), ""))):
         return False
-    headings = find_headings(rows, index)
-    lines = [row for row in rows if row.cell(index)][: len(headings)]
-    return bool(headings) and headings[0] is lines[0] and headings != lines
+    return are_sections(find_headings(rows, index).sure, rows, index)
 
 
 def _layout(rows: list[Row], top: int, index: int) -> Layout:
@@ -187,7 +184,9 @@ def _position(column: str, sample: list[Row]) -> int:
 def _only_column(rows: list[Row]) -> tuple[int, list[str]]:
     """The only one that is filled, or the only one that looks like codes."""
     first = rows[0].filled_columns()[0]
-    wider = next((row for row in rows if row.filled_columns() != [first]), None)
+    # Most files have one cell a line, and a look at each line's length is far quicker.
+    others = (row for row in rows if first or len(row.cells) > 1)
+    wider = next((row for row in others if row.filled_columns() != [first]), None)
     if wider is None:
         return first, []
     sample = rows[:SAMPLE_ROWS]
@@ -223,6 +222,8 @@ def _stands_out(row: Row, index: int, sample: list[Row]) -> bool:
         return True
     if not codes:
         return False
+    if text.isupper() and is_promo(text) and 2 * sum(map(is_promo, codes)) > len(codes):
+        return False  # COUPON10 above SAVE20 is no name of a column.
     if any(trait(text) and not any(map(trait, codes)) for trait in _WORD_TRAITS):
         return True
     return (

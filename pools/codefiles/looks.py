@@ -9,6 +9,8 @@ SHORTEST_CODE = 4
 
 _LETTERS = re.compile(r"(?<![\w-])[^\W\d_]{2,}(?!\w)")
 _RUN = re.compile(r"[^\W_]+")
+_DIGIT = re.compile(r"\d")
+_PROMO = re.compile(r"[^\W\d_]{3,}_?[1-9]\d{0,3}")
 _AMOUNT = re.compile(r"[$€£]?\d+[.,]\d\d?[$€£%]?|[$€£]\d+|\d+[$€£%]")
 _ADDRESS = re.compile(r"[\w.+-]*@[\w-]+(?:\.[\w-]+)*")
 
@@ -29,12 +31,17 @@ def may_be_code(text: str) -> bool:
     )
 
 
+def is_promo(text: str) -> bool:
+    """A word and a number, as in `SAVE10` and `SUMMER2026`."""
+    return _PROMO.fullmatch(text) is not None
+
+
 def is_link(text: str) -> bool:
     return text.startswith(("https://", "http://", "www."))
 
 
 def has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
+    return _DIGIT.search(text) is not None
 
 
 def outline(text: str) -> str:

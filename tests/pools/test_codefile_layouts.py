@@ -59,7 +59,7 @@ def test_words_are_found_wherever_they_stand(text, lines):
     assert (result.codes, rejected_lines(result, "heading")) == (KEYS, lines)
 
 
-@pytest.mark.parametrize("word", ["Новый год", "新年快乐", "Welcome"])
+@pytest.mark.parametrize("word", ["Новый год", "新年快乐", "Welcome", "Cafe\u0301 Noir", "Top ✅"])
 def test_one_word_among_codes_of_no_common_form_is_taken_and_pointed_out(word):
     result = read(f"code\n{word}\n00123456\nZX9Q-7PLM")
     assert result.codes == [word, "00123456", "ZX9Q-7PLM"]
@@ -70,6 +70,52 @@ def test_words_below_a_header_are_codes_in_a_made_up_list_and_not_among_serials(
     made_up = ["SAVE10", "SAVE20", "Welcome", "Free Ship"]
     assert read("\n".join(["code", *made_up])).codes == made_up
     assert read("code\nMP-1\nMP-2\nAmericas\nMP-3").codes == ["MP-1", "MP-2", "MP-3"]
+
+
+@pytest.mark.parametrize("header", ["", "code\n"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "SAVE10|SAVE20|Welcome",
+        "SAVE10|SAVE20|Free Ship|SAVE30",
+        "SAVE10|SAVE20||WELCOME|VIP50",
+        "SAVE10|SAVE20|SAVE30||FREESHIP",
+        "SUMMER2026|WINTER2026|BLACKFRIDAY|SPRING2026",
+        "WELCOME10|HOLIDAY25|Welcome|BIRTHDAY5",
+        "ЛЕТО2026|ЗИМА2026|Скидка",
+        "COUPON10|SAVE10|SAVE20",
+        "WELCOME_10|SAVE10|SAVE20",
+        "PROMO-0001|PROMO-0002|PROMO-0003|VIP|FRIENDS",
+        "a8f3k2m9x1|b7d2j4n8z5|freeshipping|c6e1h5p7y3",
+        f"{A}|{B}|WELCOME|{C}",
+        f"{A}|{B}|{C}||WELCOME",
+    ],
+)
+def test_a_list_of_promo_codes_loses_none(lines, header):
+    result = read(header + lines.replace("|", "\n"))
+    assert (result.codes, result.rejected) == ([code for code in lines.split("|") if code], [])
+
+
+def test_a_word_above_promo_codes_is_asked_about_and_never_dropped():
+    text = "WELCOME\nSAVE10\nSAVE20\n\nFREESHIP\nSAVE30"
+    with pytest.raises(CodeFileError, match="Line 1 is unlike"):
+        read(text)
+    assert read(text, header=False).codes == read(f"code\n{text}").codes == text.split()
+
+
+@pytest.mark.parametrize(
+    ("lines", "headings"),
+    [
+        ("Europe|SAVE10|SAVE20|Americas|SAVE30", [1, 4]),
+        ("SAVE10|SAVE20||Next month|SAVE30", [4]),
+        ("SAVE10|SAVE20|USA:|SAVE30", [3]),
+        (f"{A}|{B}||USA|{C}", [4]),
+        (f"{A}|{B}|BATCH 2|{C}", [3]),
+    ],
+)
+def test_a_word_with_more_to_mark_it_is_a_heading(lines, headings):
+    result = read(lines.replace("|", "\n"))
+    assert (len(result.codes), rejected_lines(result, "heading")) == (3, headings)
 
 
 @pytest.mark.parametrize("line", ["code,game,price", "CODE;GAME;NOTE", "name\tgame\tsecret"])
