@@ -1,3 +1,6 @@
+from contextlib import suppress
+from smtplib import SMTPResponseException
+
 from django.core.mail.backends import smtp
 
 
@@ -13,5 +16,7 @@ class EmailBackend(smtp.EmailBackend):
         if opened and self.connection and not (self.use_tls or self.use_ssl):
             self.connection.ehlo_or_helo_if_needed()
             if self.connection.has_extn("starttls"):
-                self.connection.starttls()
+                # Postfix makes the offer even when its certificate is missing, and then refuses.
+                with suppress(SMTPResponseException):
+                    self.connection.starttls()
         return opened

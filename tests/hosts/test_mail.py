@@ -38,7 +38,7 @@ def relay(healthy, settings, certificate):  # noqa: F811
     pacing.pause_sending("admin:ann")
 
     @contextmanager
-    def running(scheme, *, wants_tls):
+    def running(scheme, *, wants_tls, pretends=False):
         received, context = [], ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate)
 
@@ -46,8 +46,14 @@ def relay(healthy, settings, certificate):  # noqa: F811
             received.append(bool(session.ssl))
             return "250 OK"
 
+        async def offer_tls(server, session, envelope, name, lines):
+            session.host_name = name
+            return [*lines[:-1], "250-STARTTLS", lines[-1]]
+
         tls = {"tls_context": context, "require_starttls": True} if wants_tls else {}
         handler = SimpleNamespace(handle_DATA=take)
+        if pretends:
+            handler.handle_EHLO = offer_tls
         server = Controller(handler, LOOPBACK, free_port(), ready_timeout=60, **tls)
         url = f"{scheme}://{LOOPBACK}:{server.port}"
         adopt(settings, ["MAIL"], EMAIL_URL=url, ALERT_EMAIL="ops@example.com")
@@ -65,6 +71,12 @@ def test_a_relay_gets_the_alert_whether_or_not_it_wants_starttls(relay, wants_tl
     with relay("smtp", wants_tls=wants_tls) as received:
         mail_new_warnings()
     assert received == [wants_tls]
+
+
+def test_a_relay_that_offers_starttls_and_refuses_it_gets_the_alert(relay):
+    with relay("smtp", wants_tls=False, pretends=True) as received:
+        mail_new_warnings()
+    assert received == [False]
 
 
 def test_demanded_starttls_trusts_the_named_authority(relay, certificate, monkeypatch):
