@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 import django
-from celery import Celery, beat, signals
+from celery import Celery, beat, bootsteps, signals
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
@@ -131,7 +131,6 @@ def require_broker(**kwargs: Any) -> None:
     running.exit_unless_ready()
 
 
-@signals.worker_ready.connect
 def watch_from_worker(**kwargs: Any) -> None:
     background.keep_watch(is_worker=True)
 
@@ -143,11 +142,19 @@ def note_wake_up(**kwargs: Any) -> None:
     _heard_at = time.monotonic()
 
 
-@signals.worker_ready.connect
-def start_stand_ins(**kwargs: Any) -> None:
-    note_wake_up()
-    for task in (send, sweep, chores):
-        threading.Thread(target=_stand_in_for_beat, args=[task], daemon=True).start()
+class OwnThreads(bootsteps.StartStopStep):
+    """They start once the pool has forked. `worker_ready` would also wait for the broker."""
+
+    requires = ("celery.worker.components:Pool",)
+
+    def start(self, parent: Any) -> None:
+        watch_from_worker()
+        note_wake_up()
+        for task in (send, sweep, chores):
+            threading.Thread(target=_stand_in_for_beat, args=[task], daemon=True).start()
+
+
+app.steps["worker"].add(OwnThreads)
 
 
 @signals.beat_init.connect

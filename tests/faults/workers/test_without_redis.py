@@ -26,3 +26,17 @@ def test_a_running_worker_carries_on_without_redis(deployment, telegram, redis, 
     assert received(telegram) == Counter([1, 2, 3])
     redis.start()
     assert worker.stop() == 0
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("pool", ["threads", "prefork"])
+def test_a_worker_that_starts_without_redis_works_and_stops(deployment, telegram, redis, pool):
+    deployment.env["CELERY_BROKER_URL"] = redis.url
+    redis.stop()
+    queue_replies(telegram, [1, 2, 3])
+    worker = deployment.start_celery("worker", f"--pool={pool}", "--concurrency=2")
+    for chore in ("webhook", "prune"):
+        wait_until(Chore.objects.filter(pk=chore).exists, 120)
+    wait_settled()
+    assert received(telegram) == Counter([1, 2, 3])
+    assert worker.stop() == 0
