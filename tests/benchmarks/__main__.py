@@ -14,6 +14,7 @@ from tests.benchmarks import (
     endpoints,
     entries,
     intake,
+    outage,
     sending,
     strain,
 )
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "floods": strain.behind_floods,
     "gate": strain.a_slow_gate,
     "locked": strain.a_locked_pool,
+    "outage": outage.until_the_503,
     "busy": strain.beside_other_work,
     "waitlist": bulk.raising_capacity,
     "calloff": bulk.calling_off,

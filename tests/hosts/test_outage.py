@@ -1,56 +1,36 @@
-"""A real server whose PostgreSQL is stopped, or takes connections and never answers."""
+"""A real server whose PostgreSQL is stopped, or takes connections and never answers.
+
+The tests add up what a request is prepared to wait. `make bench ARGS=outage` has the clock.
+"""
 
 import json
-import os
-import signal
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 
+import psycopg
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.test import Client
+from psycopg_pool import PoolTimeout
 
+from bot.inbox import waiting
+from bot.inbox.intake import NotStored
+from config.database import base
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.pgbouncer import PgBouncer
 from config.rehearsal.postgres import Postgres
+from pools.kit import probing
 from tests.hosts.rig import ask
+from tests.support.outages import frozen, stopped
 from tests.support.waiting import wait_until
 
 PROMISED_SECONDS = 3
 
 
-@contextmanager
-def stopped(postgres):
-    postgres.crash()
-    yield
-    postgres.start()
-
-
-@contextmanager
-def frozen(postgres):
-    parent = postgres._server.pid
-    os.kill(parent, signal.SIGSTOP)
-    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
-
-    def tell_children(number):
-        for pid in children:
-            with suppress(ProcessLookupError):
-                os.kill(int(pid), number)
-
-    tell_children(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        tell_children(signal.SIGCONT)
-        os.kill(parent, signal.SIGCONT)
-
-
 @pytest.mark.long
 @pytest.mark.postgresql
 @pytest.mark.parametrize("pooled", [False, True])
-def test_the_503_comes_within_three_seconds_and_nothing_is_lost(tmp_path, pooled):
+def test_an_outage_gives_503s_and_nothing_is_lost(tmp_path, pooled):
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres())
         url = postgres.create_database()
@@ -64,26 +44,68 @@ def test_the_503_comes_within_three_seconds_and_nothing_is_lost(tmp_path, pooled
             "Authorization": "Bearer any",
         }
 
-        def timed(path, update_id=None):
-            started = time.monotonic()
+        def status_of(path, update_id=None):
             body = update_id and json.dumps({"update_id": update_id})
-            return ask(port, path, body, headers)[0], time.monotonic() - started
+            return ask(port, path, body, headers)[0]
 
         def deliver(update_id):
-            return timed("/telegram/webhook/", update_id)
+            return status_of("/telegram/webhook/", update_id)
 
         for first, outage in ((100, stopped), (200, frozen)):
-            assert deliver(first)[0] == 200
+            assert deliver(first) == 200
             refused = range(first + 1, first + 41)
             with outage(postgres), ThreadPoolExecutor(20) as crowd:
                 answers = list(crowd.map(deliver, refused))
                 if outage is stopped and not pooled:
-                    answers += map(timed, ["/healthz", "/api/v1/pools/", "/metrics", "/draws/a/"])
-            assert {status for status, _ in answers} == {503}
-            assert max(seconds for _, seconds in answers) < PROMISED_SECONDS
+                    answers += map(
+                        status_of, ["/healthz", "/api/v1/pools/", "/metrics", "/draws/a/"]
+                    )
+            assert set(answers) == {503}
             for update_id in refused:
-                wait_until(lambda again=update_id: deliver(again)[0] == 200, 60)
+                wait_until(lambda again=update_id: deliver(again) == 200, 60)
         assert deployment.sql("SELECT count(*) FROM bot_seenupdate") == [(82,)]
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """Takes the limit of each wait for a probe, which then runs out at once."""
+    limits = []
+
+    def run_out(futures, seconds, *when):
+        limits.append(seconds)
+        return wait(futures, 0, *when)
+
+    for module in (waiting, base):
+        monkeypatch.setattr(module, "wait", run_out)
+    return limits
+
+
+@pytest.mark.postgresql
+def test_the_webhook_gives_a_silent_database_under_three_seconds(db, monkeypatch, waits):
+    class NeverStored(Future):
+        def result(self, timeout):
+            waits.append(timeout)
+            raise TimeoutError
+
+    monkeypatch.setattr(probing, "probe", lambda params: Future())
+    monkeypatch.setattr(waiting, "_stored_at", 0)
+    with pytest.raises(NotStored):
+        waiting.answer_of(NeverStored())
+    assert len(waits) == 2 and sum(waits) < PROMISED_SECONDS
+
+
+@pytest.mark.postgresql
+def test_a_page_gives_a_database_that_is_down_under_three_seconds(db, monkeypatch, waits):
+    def never_connects(timeout=None):
+        waits.append(timeout or connection.pool.timeout)
+        raise PoolTimeout
+
+    (refused := Future()).set_result("Connection refused")
+    monkeypatch.setattr(probing, "probe", lambda params: refused)
+    monkeypatch.setattr(connection.pool, "getconn", never_connects)
+    with pytest.raises(psycopg.OperationalError, match="Connection refused"):
+        connection.get_new_connection(connection.get_connection_params())
+    assert len(waits) == 2 and sum(waits) < PROMISED_SECONDS
 
 
 @pytest.mark.parametrize(("error", "status"), [(OperationalError, 503), (ValueError, 500)])
