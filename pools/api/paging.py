@@ -22,7 +22,7 @@ class PageQuery(Strict):
         default=0,
         min_value=0,
         max_value=BigIntegerField.MAX_BIGINT,
-        help_text="The `cursor` of the page before. 0 is the start.",
+        help_text="The `cursor` of the page before. 0 or nothing is the start.",
     )
     limit = serializers.IntegerField(default=100, min_value=1, max_value=MAX_PAGE)
 
@@ -32,7 +32,9 @@ class PageQuery(Strict):
         if repeated := [name for name, values in given.lists() if len(values) > 1]:
             raise serializers.ValidationError({name: ["Give this once."] for name in repeated})
         # As a plain dict, or DRF would take an empty filter for no filter.
-        return cls.read(given.dict())
+        query = given.dict()
+        # A reader who has no cursor yet fills its place with nothing.
+        return cls.read({**query, "cursor": query.get("cursor") or 0})
 
 
 def page_of(shape: Shape) -> serializers.Serializer[Any]:

@@ -62,7 +62,7 @@ def test_a_reader_pages_to_the_end_and_resumes_there(audited, reader):
     assert reader.get("events/").json() == {"results": [], "cursor": 0, "has_more": False}
     one, two = make_pool(5, "one"), make_pool(5, "two")
     ask(one, 1), ask(two, 1)
-    first = reader.get("events/", limit=3).json()
+    first = reader.get("events/", limit=3, cursor="").json()
     last = reader.get("events/", limit=1, cursor=first["cursor"]).json()
     assert (first["has_more"], last["has_more"]) == (True, False)
     idle = reader.get("events/", cursor=last["cursor"]).json()
