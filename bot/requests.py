@@ -82,6 +82,8 @@ class Request:
     press_id: str = ""
     # What they wrote, or the message whose button they pressed.
     message: Message | None = None
+    # The slug of the pool that `slug` leads to, once that has been looked up.
+    pool_slug: str = ""
 
     @property
     def is_private(self) -> bool:

@@ -21,6 +21,8 @@ def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
             request.source, request.token = destination.source or request.source, destination.token
     pools = {payload: destination.pool for payload, destination in found.items()}
     lead_to_next_dates(named, pools)
+    for request in named:
+        request.pool_slug = pool.slug if (pool := pools.get(request.slug)) else ""
     return pools
 
 

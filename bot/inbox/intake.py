@@ -20,6 +20,7 @@ from django.db import connection, reset_queries
 from bot.inbox.gate import Gatekeeper, chats_to_ask
 from bot.inbox.held_up import HeldUp
 from bot.inbox.recording import Answer, Incoming, record, record_failure
+from bot.routing import route_of
 from bot.telegram.updates import Update
 from pools.kit.jobs import cause_of, is_lock_timeout, is_passing
 from pools.kit.reserving import reserved_connection
@@ -59,9 +60,11 @@ class _Job:
 
     @property
     def subject(self) -> str | int | None:
-        """The pool that it names, or else its sender."""
+        """A claim's or a cancel's pool, by whichever link. The rest keep their sender's order."""
         request = self.incoming.request
-        return (request and request.slug) or self.incoming.update.user_id
+        if request and request.pool_slug and route_of(request).ordered:
+            return request.pool_slug
+        return self.incoming.update.user_id
 
 
 class Intake:

@@ -2,16 +2,19 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import count
 
 import pytest
 from django.db import connection, transaction
 
 from bot.inbox import intake as intake_module
 from bot.inbox.intake import Intake, NotStored
+from bot.models import Forward
 from bot.telegram.updates import parse_update
 from pools.audit import audit
 from pools.claiming import claim_slot
 from pools.lifecycle import create_pool
+from pools.links.issuing import issue
 from pools.locks import lock_holder, lock_pools
 from pools.models import Claim
 from tests.races.test_intake import commit
@@ -21,15 +24,20 @@ pytestmark = [pytest.mark.postgresql, pytest.mark.django_db(transaction=True)]
 
 
 @pytest.fixture
-def claim():
-    intake = Intake()
+def say():
+    intake, numbers = Intake(), count(1)
 
-    def submit(user_id, slug):
-        update = command(1000 * len(slug) + user_id, user_id, f"/claim {slug}")
+    def submit(user_id, text):
+        update = command(next(numbers), user_id, text)
         return intake.submit(parse_update(json.dumps(update).encode()))
 
     yield submit
     intake.close()
+
+
+@pytest.fixture
+def claim(say):
+    return lambda user_id, slug: say(user_id, f"/claim {slug}")
 
 
 def holders_in(pool):
@@ -50,6 +58,33 @@ def test_others_are_served_while_it_is_locked_and_its_own_in_order_afterwards(cl
         result.result(5)
     assert (holders_in(busy), len(holders_in(other))) == (["tg:7", "tg:8"], 3)
     assert not audit()
+
+
+def test_those_who_came_by_different_links_wait_in_one_line(say, claim):
+    busy = create_pool("busy", "test", capacity=9)
+    create_pool("other", "test", capacity=9)
+    tokens = [issue(busy, ref)[0].token for ref in "ab"]
+    with transaction.atomic():
+        lock_pools([busy.pk])
+        waiting = []
+        for user_id, link in enumerate(["busy", tokens[0], "busy--ads", tokens[1], "busy"], 1):
+            waiting.append(say(user_id, f"/start {link}"))
+            claim(user_id, "other").result(5)
+    for result in waiting:
+        result.result(5)
+    assert holders_in(busy) == [f"tg:{user_id}" for user_id in range(1, 6)]
+
+
+def test_what_is_held_up_for_the_other_bot_keeps_its_senders_order(say, claim, settings):
+    settings.DIBS_FORWARD_URL = "http://127.0.0.1/never-called"
+    create_pool("other", "test", capacity=5)
+    with transaction.atomic():
+        lock_holder("tg:7")
+        waiting = [say(7, text) for text in ("/shop", "/buy hat", "/buy other", "/pay")]
+        claim(8, "other").result(5)
+    for result in waiting:
+        result.result(5)
+    assert list(Forward.objects.order_by("pk").values_list("update_id", flat=True)) == [1, 2, 3, 4]
 
 
 def test_a_locked_person_holds_up_no_other_pool(claim):
