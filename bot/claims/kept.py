@@ -10,6 +10,9 @@ from pools.claiming import Claimant, Result
 from pools.errors import Refusal
 from pools.models import Holder, Pool
 
+# These say nothing of a claim that the same person has made in another way.
+_ABOUT_A_LINK = (Refusal.LINK_USED, Refusal.LINK_EXPIRED)
+
 
 def keeps_claims(pool: Pool) -> bool:
     """A giveaway takes an unchecked entry, and checks at the draw."""
@@ -31,7 +34,7 @@ class Keeper:
         self._any_before = False
 
     def hold_back(self, turns: Sequence[Turn], claimants: Sequence[Claimant]) -> None:
-        """A member must not take a slot that someone who asked earlier may be due."""
+        """A member must not take a slot or a link that someone who asked earlier may be due."""
         pool = self._pool
         if not keeps_claims(pool) or not (pool.remaining or pool.waitlist):
             return
@@ -40,6 +43,9 @@ class Keeper:
         self._any_before = bool(first)
         if first:
             self._recall(turns, claimants)
+        tokens = [claimant.token for claimant in claimants if claimant.token]
+        sharing = line.filter(token__in=tokens).reverse() if first and tokens else ()
+        first_with = {each.token: each.holder_id for each in sharing}
         ahead = line[: pool.remaining + 1].count() * pool.max_party if first else 0
         room = pool.remaining - ahead
         for turn, claimant in zip(turns, claimants, strict=True):
@@ -51,7 +57,10 @@ class Keeper:
                 self._likely.add(turn.holder.pk)
             elif first and first < request.arrived_at:
                 claimant.member = None
+            if claimant.token and first_with.get(claimant.token) not in (None, turn.holder.pk):
+                claimant.member = None
             if claimant.member is None:
+                first_with.setdefault(claimant.token, turn.holder.pk)
                 first = min(first or request.arrived_at, request.arrived_at)
 
     def _recall(self, turns: Sequence[Turn], claimants: Sequence[Claimant]) -> None:
@@ -90,7 +99,7 @@ class Keeper:
             return Response(outcome, answer=press_answer(url=link))
         return turn.say(outcome, refusals.KEPT_UNTOLD)
 
-    def save(self, turns: Sequence[Turn]) -> None:
+    def save(self, turns: Sequence[Turn], results: Sequence[Result]) -> None:
         """Whoever asks again keeps their place, and whoever has a final answer needs none."""
         KeptClaim.objects.bulk_create(
             self._new,
@@ -99,7 +108,11 @@ class Keeper:
             update_fields=["party", "source", "token"],
         )
         if self._any_before:
-            answered = {turn.holder.pk for turn in turns} - {each.holder_id for each in self._new}
+            answered = {
+                turn.holder.pk
+                for turn, result in zip(turns, results, strict=True)
+                if result.refusal not in _ABOUT_A_LINK
+            } - {each.holder_id for each in self._new}
             KeptClaim.objects.filter(pool=self._pool, holder__in=answered).delete()
 
 

@@ -59,7 +59,7 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
             place = places.get(result.claim.pk, 0)
             responses.append(about_live_claim(turn, result.claim, result.changed, place))
             used += [request] if request.is_press and request.is_private else []
-    keeper.save(turns)
+    keeper.save(turns, results)
     tidy_pressed_endings(used)
     return responses
 

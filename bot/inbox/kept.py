@@ -52,6 +52,9 @@ def _settle_front(pool_id: int) -> bool:
     if not admission.membership_decides(pool, now):
         return _replay(pool_id, [(kept, NOT_ASKED) for kept in front])
     if pool.remaining:
+        # Of those who share a personal link, only the first can be due anything yet.
+        firsts = {kept.token: kept for kept in reversed(front)}
+        front = [kept for kept in front if not kept.token or firsts[kept.token] is kept]
         # All of these are due a slot, so their answers may come in any order.
         seats = accumulate(kept.party or 1 for kept in front)
         front = front[: max(sum(total <= pool.remaining for total in seats), 1)]

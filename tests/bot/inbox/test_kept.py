@@ -13,6 +13,7 @@ from bot.sandbox import Error
 from bot.telegram.updates import parse_update
 from pools.audit import audit
 from pools.lifecycle import change_pool, create_pool
+from pools.links.issuing import issue
 from pools.links.payloads import JOINT
 from pools.models import Claim, Holder
 from pools.operating import erase
@@ -170,3 +171,31 @@ def test_a_party_and_a_campaigns_tag_are_kept_too(dibs, pool):
         (2, ""),
         (1, "poster"),
     ]
+
+
+def test_a_personal_link_waits_for_the_first_who_opened_it(dibs, pool, monkeypatch):
+    change_pool(pool, "test", capacity=5, personal_only=True)
+    start = f"/start {issue(pool, 'customer')[0].token}"
+    owner, friend = member(dibs, 7), member(dibs, 8)
+    dibs.telegram.fail("getChatMember", Error(500))
+    dibs.say(owner, start)
+    dibs.say(friend, start)
+    check = kept.check_members
+    with monkeypatch.context() as patch:
+        patch.setattr(kept, "check_members", lambda *given: check(*given) | {7: kept.NOT_ASKED})
+        settle(dibs)
+    assert claims() == []
+    KeptClaim.objects.update(due_at=timezone.now())
+    settle(dibs)
+    assert list(Claim.objects.values_list("holder__key", "ref")) == [("tg:7", "customer")]
+    assert "used" in friend.messages[-1]["text"]
+
+
+def test_opening_somebody_elses_link_costs_no_place(dibs, pool):
+    start, ann = f"/start {issue(pool, 'customer')[0].token}", member(dibs, 7)
+    dibs.say(member(dibs, 8), start)
+    flood(dibs)
+    ask(dibs, ann)
+    assert "used" in dibs.say(ann, start)[0]["text"]
+    settle(dibs)
+    assert claims() == [("tg:8", "granted"), ("tg:7", "granted")]
