@@ -1,5 +1,6 @@
 """Greetings, lists, help, and coming and going."""
 
+from django.conf import settings
 from django.db.models import Exists, OuterRef
 
 from bot.claims.posting import listing
@@ -20,12 +21,10 @@ UNWRITTEN = {
 
 
 def start(turn: Turn) -> Response:
-    """Beside another bot the greeting is that one's, and the person is subscribed all the same."""
-    return unowned(_greet(turn))
-
-
-def _greet(turn: Turn) -> Response:
     request, holder = turn.request, turn.holder
+    if settings.DIBS_FORWARD_URL:
+        # People send it for the other bot's menu, so it is no wish for announcements.
+        return Response("not a link of Dibs's", unowned=True)
     if not request.is_private:
         return show_help(turn)
     turn.contacts.subscribe(holder, request.user.id, True, request.date, request.message_id)
@@ -39,11 +38,22 @@ def stop(turn: Turn) -> Response:
     request = turn.request
     if not request.is_private:
         return turn.say("stop: not in private", words.PRIVATE_ONLY)
-    if turn.contacts.subscribe(
+    if not turn.contacts.subscribe(
         turn.holder, request.user.id, False, request.date, request.message_id
     ):
+        return Response("older than a later /start", ignored=True)
+    if not settings.DIBS_FORWARD_URL:
         return turn.say("unsubscribed", words.STOPPED)
-    return Response("older than a later /start", ignored=True)
+    way_back = turn.voice.button(words.RESUBSCRIBE_BUTTON, "announcements:on")
+    stopped = turn.voice.message(words.STOPPED_BESIDE, [way_back])
+    return Response("unsubscribed", [turn.reply(stopped.params())])
+
+
+def resubscribe(turn: Turn) -> Response:
+    if not turn.request.is_private:
+        return turn.say("announcements: not in private", words.PRIVATE_ONLY)
+    turn.contacts.resubscribe(turn.holder, turn.request.user.id)
+    return turn.say("subscribed", words.RESUBSCRIBED)
 
 
 def list_pools(turn: Turn) -> Response:

@@ -73,6 +73,10 @@ class Contacts:
         contact.subscribed_date, contact.subscribed_message_id = date, message_id
         return True
 
+    def resubscribe(self, holder: Holder, chat_id: int) -> None:
+        """By a press, which carries no time and always counts."""
+        self._edit(holder, chat_id).subscribed = True
+
     def newly_reachable(self) -> list[Contact]:
         """Those who have started or unblocked the bot since this was last asked."""
         earlier = self._reachable

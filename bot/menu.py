@@ -5,7 +5,7 @@ Telegram picks a menu by the app's language. Someone who has chosen another has 
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -53,7 +53,9 @@ def by_app_language() -> dict[str, list[dict[str, str]]]:
 def of_chat(chat_id: int, chosen: str) -> dict[str, Any]:
     """The call's parameters. Without commands, it takes the chat's own menu away."""
     scope = {"scope": {"type": "chat", "chat_id": chat_id}}
-    return {**scope, "commands": menu(language)} if (language := spoken_language(chosen)) else scope
+    if settings.DIBS_FORWARD_URL or not (language := spoken_language(chosen)):
+        return scope
+    return {**scope, "commands": menu(language)}
 
 
 def update_chats(chat_ids: Iterable[int], wait: timedelta = timedelta()) -> None:
@@ -61,7 +63,16 @@ def update_chats(chat_ids: Iterable[int], wait: timedelta = timedelta()) -> None
     if settings.DIBS_FORWARD_URL:
         # A chat's own menu would hide the other bot's, or replace the one that it set there.
         return
-    due_at = timezone.now() + wait
+    _queue(chat_ids, timezone.now() + wait)
+
+
+def redo_chats() -> None:
+    """Take Dibs's menus out of the chats when another bot comes, and put them back when it goes."""
+    choosers = Contact.objects.filter(of_this_bot()).exclude(holder__language="")
+    _queue(choosers.values_list("chat_id", flat=True), timezone.now())
+
+
+def _queue(chat_ids: Iterable[int], due_at: datetime) -> None:
     enqueue([Message(chat_id=each, kind=Message.Kind.MENU, due_at=due_at) for each in chat_ids])
 
 

@@ -87,10 +87,16 @@ def delete_webhook() -> None:
 
 def register_menu() -> None:
     if settings.DIBS_FORWARD_URL:
+        known = profile()
+        if known.menus and not known.shared_menus:
+            menu.redo_chats()
         shared_menus.share(menu.by_app_language())
         return
     for code, commands in menu.by_app_language().items():
         _set_menu(code, commands)
+    if profile().shared_menus:
+        menu.redo_chats()
+        _store(shared_menus={})
 
 
 @jobs.chore("menu", every=5, needs_token=True)
@@ -105,7 +111,7 @@ def follow_menu() -> None:
             if known.menus.get(code) != commands:
                 _set_menu(code, commands)
     elif known.menus != menus:
-        shared_menus.share(menus)
+        register_menu()
 
 
 @jobs.chore("shared menu", every=60, needs_token=True)

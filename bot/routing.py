@@ -41,6 +41,7 @@ ROUTES: dict[str, Route] = {
     "invoice:": buttons.INVOICE,
     "pass:": door.BUTTON,
     "language:": Route(language.choose),
+    "announcements:": Route(chat.resubscribe),
     "manage:": operators.PRESS,
     "answer:": questions.PRESS,
     "chatter": typed.MESSAGE,

@@ -16,6 +16,11 @@ STOPPED = general(
     "chat.stopped",
     "You will get no more announcements, only news of your own slots. /start turns them back on.",
 )
+STOPPED_BESIDE = general(
+    "chat.stopped_beside", "You will get no more announcements, only news of your own slots."
+)
+RESUBSCRIBE_BUTTON = general("chat.resubscribe_button", "Turn them back on", Form.BUTTON)
+RESUBSCRIBED = general("chat.resubscribed", "You will get announcements again.", Form.ANSWER)
 PRIVATE_ONLY = general("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)
 HELP = general(
     "chat.help",

@@ -67,12 +67,16 @@ def test_what_dibs_cannot_read_is_the_other_bots(other, telegram, ann):
     assert not Message.objects.exists()
 
 
-def test_stop_and_blocks_go_to_both_and_a_bare_start_subscribes_again(other, ann, time_machine):
+def test_stop_and_blocks_go_to_both_and_only_a_button_subscribes_again(other, ann, time_machine):
     assert other.say(ann, "/stop")
     assert "no more announcements" in ann.messages[0]["text"]
     assert not Contact.objects.get().subscribed
     assert other.say(ann, "/start")
-    assert (Contact.objects.get().subscribed, len(ann.messages)) == (True, 1)
+    assert (Contact.objects.get().subscribed, len(ann.messages)) == (False, 1)
+    (button,) = ann.messages[0]["reply_markup"]["inline_keyboard"][0]
+    assert not other.gets(ann.press(button["callback_data"], ann.messages[0], deliver=False))
+    assert "announcements again" in other.answer["text"]
+    assert Contact.objects.get().subscribed
     time_machine.move_to(time.time() + 2)
     assert other.gets(ann.block(deliver=False))
     assert Contact.objects.get().blocked

@@ -95,6 +95,25 @@ def test_a_choice_of_language_leaves_the_chats_menu_alone(other, ann):
     assert names(ann) == ["admin"]
 
 
+def test_a_chats_menu_from_before_makes_way_once_and_returns(other, dibs, settings, ann):
+    def register(forward_url):
+        settings.DIBS_FORWARD_URL = forward_url
+        registration.register_menu()
+        dibs.drain()
+
+    register("")
+    dibs.say(ann, "/language de")
+    german = ann.menu
+    set_theirs("shop")
+    register(other.url)
+    assert names(ann) == ["shop", *DIBS]
+    set_theirs("admin", scope={"type": "chat", "chat_id": ann.id})
+    register(other.url)
+    assert names(ann) == ["admin"]
+    register("")
+    assert ann.menu == german
+
+
 @pytest.mark.parametrize("theirs", [[], ["message", "chat_member", "inline_query"]])
 @pytest.mark.parametrize("way", ["webhook", "polling"])
 def test_its_kinds_are_kept(other, monkeypatch, theirs, way):
