@@ -1,6 +1,7 @@
 """Dibs as pip installs it, away from the checkout."""
 
 import ast
+import json
 import re
 import subprocess
 import sys
@@ -16,7 +17,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
+from config.environment import LANGUAGES
 from config.rehearsal.processes import Process, free_port
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.once
 
@@ -96,7 +99,8 @@ def check_contents(wheel):
     files = (file for folder in (*PACKAGES, "templates") for file in (ROOT / folder).rglob("*"))
     sources = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
     assert held == {file.relative_to(ROOT).as_posix() for file in sources}
-    assert "bot/words/locale/de/LC_MESSAGES/django.mo" in held
+    assert sum(name.endswith("/django.mo") for name in held) == len(LANGUAGES) - 1
+    assert {"pools/static/pools/qr/decode.js", "pools/static/pools/qr/LICENSE-MIT"} <= held
     assert {"pools/kit/sql.py", "bot/claims/routes.py", "config/deployment/running.py"} <= held
 
 
@@ -118,31 +122,53 @@ def install(folder, source):
     return folder / "bin/dibs"
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
-def test_an_installed_dibs_takes_a_claim_and_shows_it_in_the_admin(source, tmp_path, page, request):
-    dibs = install(tmp_path / "venv", source)
-    (empty := tmp_path / "empty").mkdir()
-    up = Process([dibs, "up", f"--port={free_port()}"], log=tmp_path / "log", env={}, cwd=empty)
-    request.addfinalizer(up.kill)
-    up.wait_ready(lambda: "Password" in up.output)
-    shown = dict(re.findall(r"^  (\w+) +(\S+)", up.output, re.MULTILINE))
-    broken = []
-    page.on("response", lambda answer: answer.status >= 400 and broken.append(answer.url))
+class Installed:
+    """`dibs up` in an empty folder, with no settings but those given, and a browser for it."""
 
-    page.goto(shown["Chat"])
+    def __init__(self, source, folder, page, **env):
+        self.program = install(folder / "venv", source)
+        self.page, self.broken = page, []
+        page.on("response", lambda answer: answer.status >= 400 and self.broken.append(answer.url))
+        self.place = {"env": env, "cwd": folder / "empty"}
+        self.place["cwd"].mkdir()
+        command = [self.program, "up", f"--port={free_port()}"]
+        self.up = Process(command, log=folder / "log", **self.place)
+
+    def printed(self, label):
+        self.up.wait_output("Password")
+        return re.search(rf"^  {label} +(\S+)", self.up.output, re.MULTILINE)[1]
+
+    def __call__(self, *arguments):
+        command = [self.program, *arguments]
+        return subprocess.check_output(command, encoding="utf-8", **self.place)
+
+    def log_in(self):
+        self.page.goto(self.printed("Admin"))
+        self.page.get_by_label("Username").fill(self.printed("Login"))
+        self.page.get_by_label("Password").fill(self.printed("Password"))
+        self.page.get_by_role("button", name="Log in").click()
+
+    def check_and_stop(self):
+        assert self.broken == []
+        assert self.up.stop() == 0
+        assert "Traceback" not in self.up.output
+
+
+def test_an_installed_dibs_takes_a_claim_and_shows_it_in_the_admin(tmp_path, page, request):
+    dibs = Installed("wheel", tmp_path, page)
+    request.addfinalizer(dibs.up.kill)
+
+    page.goto(dibs.printed("Chat"))
     page.get_by_role("textbox", name="Message").fill("/claim demo")
     page.get_by_role("button", name="Send", exact=True).click()
     replies = page.get_by_role("article", name="From Dibs")
     expect(replies.filter(has_text="Demo: three seats is yours")).to_be_visible(timeout=30_000)
-    update_id = re.search(r"update (\d+) ", up.output)[1]
+    update_id = re.search(r"update (\d+) ", dibs.up.output)[1]
     page.get_by_role("textbox", name="Message").fill("/language de")
     page.get_by_role("button", name="Send", exact=True).click()
     expect(replies.filter(has_text="Ab jetzt spreche ich Deutsch.")).to_be_visible(timeout=30_000)
 
-    page.goto(shown["Admin"])
-    page.get_by_label("Username").fill(shown["Login"])
-    page.get_by_label("Password").fill(shown["Password"])
-    page.get_by_role("button", name="Log in").click()
+    dibs.log_in()
     for section, words in {
         "Seen updates": [update_id, "handled"],
         "Claims": ["demo", "granted"],
@@ -151,6 +177,71 @@ def test_an_installed_dibs_takes_a_claim_and_shows_it_in_the_admin(source, tmp_p
         page.get_by_role("link", name=section, exact=True).first.click()
         for word in words:
             expect(page.locator("#result_list tbody")).to_contain_text(word, ignore_case=True)
-    assert broken == []
-    assert up.stop() == 0
-    assert "Traceback" not in up.output
+    dibs.check_and_stop()
+
+
+def heard(person, words):
+    """The message with these words, once it has come."""
+    return wait_until(lambda: [m for m in person.messages if words in m.get("text", "")], 120)[-1]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_dibs_runs_a_drop_a_giveaway_and_an_event_in_german(
+    source, telegram, tmp_path, page, request
+):
+    dibs = Installed(
+        source,
+        tmp_path,
+        page,
+        TELEGRAM_BOT_TOKEN=telegram.token,
+        TELEGRAM_API_URL=telegram.url,
+        DIBS_BEACON_URL=telegram.beacon_url,
+        DIBS_BEACON_KEY=telegram.beacon.key,
+        DIBS_DRAW_DELAY="4",
+        DIBS_LANGUAGE="de",
+    )
+    request.addfinalizer(dibs.up.kill)
+    site = dibs.printed("Admin").removesuffix("/admin/")
+    ann, ben = telegram.person(7, "Ann"), telegram.person(8, "Ben")
+
+    dibs("createpool", "drop", "--title=Kurs", "--capacity=1", "--waitlist")
+    ann.say("/claim drop")
+    heard(ann, "Ein Platz bei Kurs gehört dir.")
+    ben.say("/claim drop")
+    heard(ben, "Warteliste")
+    ann.say("/cancel drop")
+    heard(ben, "gehört dir")
+
+    dibs(
+        "createpool", "gift", "--title=Buch", "--capacity=1", "--draw", "--closes=2037-01-02T18:00"
+    )
+    for ticket, person in enumerate([ann, ben], 1):
+        person.say("/claim gift")
+        heard(person, f"Du nimmst mit Los {ticket} an der Verlosung Buch teil.")
+    dibs("drawnow", "gift")
+    wait_until(lambda: "Du hast gewonnen!" in str(ann.messages + ben.messages), 120)
+    (proof := tmp_path / "proof.json").write_text(dibs("exportdraw", "gift"))
+    dibs("verifydraw", proof, f"--key={telegram.beacon.key}")
+    (won,) = json.loads(proof.read_text())["winners"]
+    heard([ann, ben][won - 1], f"Los {won} holt einen Gewinn bei Buch.")
+    page.goto(f"{site}/draws/gift/?lang=de")
+    expect(page.get_by_role("heading", name="Gewinnlose")).to_be_visible()
+
+    terms = ("--starts=2037-01-06T19:00", "--place=Bücherei", "--max-party=2")
+    dibs("createpool", "quiz", "--title=Quiz", "--capacity=9", *terms)
+    ann.say("/claim quiz 2")
+    card = heard(ann, "Ort: Bücherei")
+    ann.tap(card, "In den Kalender")
+    ann.tap(card, "QR-Einlasspass zeigen")
+    wait_until(lambda: {"document", "photo"} <= {key for m in ann.messages for key in m}, 120)
+    dibs("changeevent", "quiz", "--place=Rathaus", "--tell-holders")
+    assert "Ort: Rathaus" in heard(ann, "Zeit oder Ort von Quiz hat sich geändert.")["text"]
+    dibs.log_in()
+    page.goto(f"{site}/admin/door/quiz/")
+    page.get_by_label("Name or pass").fill(re.search(r"Dein Einlasspass: (\S+)", card["text"])[1])
+    page.keyboard.press("Enter")
+    expect(page.locator("#verdict")).to_contain_text("Let in", timeout=30_000)
+
+    assert "audit is clean" in dibs("audit")
+    dibs.check_and_stop()
