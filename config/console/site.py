@@ -11,7 +11,7 @@ from django.utils.text import capfirst
 
 # By what an operator has come to do, not by Django app: each model, and its name in the menu.
 SECTIONS = {
-    "Drops": {
+    "Slots": {
         "Pool": "Pools",
         "Holder": "People",
         "Claim": "Claims",

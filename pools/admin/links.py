@@ -20,7 +20,7 @@ _LOOKS_LIKE = {"unused": "open", "used": "assigned"}
 
 @admin.register(PersonalLink)
 class PersonalLinkAdmin(FoundByPerson[PersonalLink]):
-    section = "Drops"
+    section = "Slots"
     change_form_template = "admin/pools/personallink/page.html"
     list_display = ["id", "ref", "status", "in_pool", "used_by", "expires"]
     fields = ["ref", "status", "in_pool", "used_by", "source", "expires", "issued"]

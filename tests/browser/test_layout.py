@@ -49,6 +49,11 @@ MEASURE = """() => {
 # A link that states a type is a download.
 TO_PAGES = "#content :is(a.btn, a.addlink, .help a):not([type])"
 LINKS = "links => links.map(link => link.pathname + link.search)"
+TEXT_BOTTOMS = """elements => elements.map(element => {
+  const text = document.createRange();
+  text.selectNodeContents(element);
+  return text.getBoundingClientRect().bottom;
+})"""
 
 
 @pytest.fixture
@@ -109,6 +114,14 @@ def test_no_page_overflows(console, live_server):
                 console.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
     assert {"/admin/pools/pool/do/call_off/", "history"} <= {*map(kind_of, paths)}
     assert not faults, "\n".join(f"{where}: {what}" for where, what in faults.items())
+
+
+def test_the_users_name_is_on_a_line_with_the_links_beside_it(page, live_server, admin_client):
+    session = {"name": settings.SESSION_COOKIE_NAME, "value": admin_client.session.session_key}
+    page.context.add_cookies([{**session, "url": live_server.url}])
+    page.goto(f"{live_server.url}/admin/auth/group/")
+    name, link = page.locator("#user-tools :is(.name, a):visible").evaluate_all(TEXT_BOTTOMS)[:2]
+    assert name == pytest.approx(link, abs=1)
 
 
 def test_a_refused_save_says_why_on_the_first_screen(console, live_server):

@@ -96,7 +96,7 @@ def test_every_page_is_built_on_the_kit_and_has_a_place_in_the_menu(admin_client
 
 
 def test_a_page_that_the_menu_does_not_list_is_still_shown(admin_client, monkeypatch):
-    monkeypatch.delitem(site.SECTIONS["Drops"], "Pool")
+    monkeypatch.delitem(site.SECTIONS["Slots"], "Pool")
     assert menu(admin_client)[site.UNPLACED] == [Pool]
     monkeypatch.setattr(admin.site.get_model_admin(Pool), "section", "Draws")
     assert menu(admin_client)["Draws"] == [Pool]
