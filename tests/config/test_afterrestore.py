@@ -68,7 +68,7 @@ def test_nothing_that_went_out_after_the_backup_goes_out_again(dibs, telegram, t
 
     report = afterrestore()
     assert "Paused pools: keys, soon." in report
-    assert "Warning: the 1 unused codes of keys may have been given out" in report
+    assert "Warning: the 1 unused code of keys may have been given out" in report
     assert "The broadcast news is paused" in report
     assert f"The post of soon in {CHANNEL} will not be made" in report
     assert "A-3" not in report
@@ -167,7 +167,7 @@ def test_it_is_safe_even_if_payments_cannot_be_reconciled(dibs, telegram, settin
 
     with pytest.raises(CommandError, match=f"run `dibs afterrestore` again.*{cause}"):
         call_command("afterrestore", stdout=(output := StringIO()))
-    assert "unused codes of keys" in output.getvalue()
+    assert "of keys may have been given out" in output.getvalue()
     assert Pool.objects.get().paused and Pace.current().paused_by
     assert {message.state for message in Message.objects.all()} == {"unknown"}
 

@@ -24,6 +24,12 @@ def code_file(tmp_path):
     return path
 
 
+def test_createpool_names_one_slot_or_prize_in_the_singular():
+    assert run("createpool", "seat", "--capacity=1") == "Created seat with 1 slot.\n"
+    said = run("createpool", "gift", "--capacity=1", "--draw", "--closes=2037-01-02T18:00")
+    assert said.startswith("Created gift with 1 prize. Its page is ")
+
+
 def test_createpool_reads_times_in_the_pools_zone():
     flags = "--capacity 40 --opens 2027-03-26T18:00 --time-zone Europe/Berlin --waitlist"
     assert run("createpool", "Meetup", *flags.split()) == "Created meetup with 40 slots.\n"

@@ -10,11 +10,20 @@ from bot.models import Broadcast, Chore, Message
 from bot.outbox import broadcasts
 from bot.telegram.markup import TAG_LIST
 from pools.kit import commands
+from pools.kit.counts import counted
 from pools.kit.localtime import in_zone
 from pools.languages import english_name, require_language, translated
 from pools.lifecycle import find_pool
 
 State = Broadcast.State
+FATES: dict[str, str] = {
+    Message.State.QUEUED: "has not left yet",
+    Message.State.SENDING: "is on its way",
+    Message.State.SENT: "was sent",
+    Message.State.UNKNOWN: "may or may not have arrived",
+    Message.State.FAILED: "failed",
+    Message.State.CANCELLED: "was cancelled",
+}
 CONTROLS = {
     "pause": broadcasts.pause,
     "resume": broadcasts.resume,
@@ -148,7 +157,7 @@ class Command(commands.Command):
 def _audience(broadcast: Broadcast) -> str:
     by_language = broadcasts.count_by_language(broadcast)
     count = sum(readers for _, readers in by_language)
-    audience = f"{count:,} recipients"
+    audience = counted(count, "recipient")
     if by_language[1:]:
         audience += f" ({', '.join(f'{english_name(code)} {n:,}' for code, n in by_language)})"
     if broadcast.paid:
@@ -159,4 +168,4 @@ def _audience(broadcast: Broadcast) -> str:
 
 
 def _test_line(test: Message) -> str:
-    return f"The test to {test.chat_id} is {test.state}. {test.error}".rstrip()
+    return f"The test to {test.chat_id} {FATES[test.state]}. {test.error}".rstrip()

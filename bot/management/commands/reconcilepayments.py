@@ -2,6 +2,7 @@ from typing import Any
 
 from bot.payments.reconciliation import reconcile
 from pools.kit import commands
+from pools.kit.counts import counted
 
 
 class Command(commands.Command):
@@ -12,8 +13,9 @@ class Command(commands.Command):
         commands.signing.send(self)
         report = reconcile()
         self.stdout.write(
-            f"Read {report.read:,} transactions. Applied {report.payments_found:,} missing "
-            f"payments and {report.refunds_found:,} missing refunds."
+            f"Read {counted(report.read, 'transaction')}. "
+            f"Applied {counted(report.payments_found, 'missing payment')} "
+            f"and {counted(report.refunds_found, 'missing refund')}."
         )
         for charge_id in report.foreign:
             self.stdout.write(f"Not invoiced by Dibs, and left alone: {charge_id}")

@@ -12,6 +12,7 @@ from pools.door.attendance import doors_open_since
 from pools.draws import restoring as draws
 from pools.draws.results import draw_of
 from pools.kit import commands
+from pools.kit.counts import counted
 from pools.models import Code, Endpoint, Event, Pool
 
 
@@ -54,8 +55,8 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
     stock = Code.objects.filter(state=Code.State.STOCK).values_list("pool__slug")
     for slug, count in stock.annotate(Count("pk")).order_by("pool__slug"):
         yield (
-            f"Warning: the {count:,} unused codes of {slug} may have been given out since the "
-            "backup. Check them with their issuer, or replace them, before you resume it."
+            f"Warning: the {counted(count, 'unused code')} of {slug} may have been given out since "
+            "the backup. Check the stock with its issuer, or replace it, before you resume."
         )
     recovered = Event.objects.filter(
         kind=Event.Kind.PAID, pk__gt=last_event, claim__code__isnull=False

@@ -11,6 +11,7 @@ from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import Concern, find_warnings
 from pools.draws.progress import giveaway_in_numbers, stage_label
 from pools.kit import commands
+from pools.kit.counts import counted
 
 
 class Command(commands.Command):
@@ -68,7 +69,8 @@ def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
             yield f"Giveaway {pool.slug}: {giveaway_in_numbers(pool)}; {stage}"
         else:
             yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
-    yield f"Updates: {_by_state(figures.updates)}; {figures.redeliveries:,} duplicates absorbed"
+    duplicates = counted(figures.redeliveries, "duplicate")
+    yield f"Updates: {_by_state(figures.updates)}; {duplicates} absorbed"
     yield f"Messages: {_by_state(messages_by_state(figures))}"
     if figures.queue.seconds_to_finish:
         seconds = figures.queue.seconds_to_finish

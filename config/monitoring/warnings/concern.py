@@ -8,7 +8,6 @@ from enum import IntEnum, auto
 from urllib.parse import urlencode
 
 from django.db.models import Model
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.html import escape
 from django.utils.safestring import SafeString
@@ -77,7 +76,3 @@ def finder(rank: Rank) -> Callable[[Finder], Finder]:
         return find
 
     return register
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, counted, finder
+from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.kit.counts import counted
 from pools.models import Delivery, Endpoint
 from pools.webhooks.endpoints import failed_of
 

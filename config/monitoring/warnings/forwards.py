@@ -8,7 +8,8 @@ from django.conf import settings
 from bot.beside import queue
 from bot.models import Forward
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, counted, finder
+from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.kit.counts import counted
 
 # Longer than a restart of the other bot takes, and shorter than a press is kept.
 LONG_WAIT = timedelta(minutes=1)

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from bot.models import Message, SupportTexts
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, counted, finder
+from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.kit.counts import counted
 from pools.models import Event, Payment
 
 # A refund goes ahead of everything else in the queue, and takes seconds.

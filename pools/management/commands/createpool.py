@@ -11,6 +11,7 @@ from pools.designs import change_design
 from pools.draws.progress import page_url
 from pools.events import series
 from pools.kit import commands
+from pools.kit.counts import counted
 from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
 from pools.management import eventflags
@@ -88,8 +89,9 @@ class Command(commands.Command):
             report = import_file(pool, found) if found else ""
             series.repeat(pool, options["repeat"] or "", commands.ACTOR)
         pool.refresh_from_db()
-        size = f"prizes. Its page is {page_url(pool)}" if pool.is_draw else "slots."
-        self.stdout.write(f"Created {pool.slug} with {pool.capacity} {size}\n{report}")
+        size = counted(pool.capacity, "prize" if pool.is_draw else "slot")
+        page = f" Its page is {page_url(pool)}" if pool.is_draw else ""
+        self.stdout.write(f"Created {pool.slug} with {size}.{page}\n{report}")
         for question in pool.asks:
             answer = " or ".join(question.choices) or "free text"
             self.stdout.write(f"It asks: {question.text} ({answer})")

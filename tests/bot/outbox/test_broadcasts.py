@@ -186,7 +186,7 @@ def test_news_about_the_slot_passes_a_stop_but_no_ban_or_erasure(dibs, people, f
     queued = broadcast("--text=News", "--pool=seats", *flags)
     dibs.drain()
     assert copies(people) == then
-    assert f"for {sum(then)} recipients" in queued
+    assert f"for {sum(then)} recipient" in queued
     assert ("--about-slot would reach: 1." in queued) == (not flags)
     assert ("skipped for /stop: 1." in broadcast()) == (not flags)
 
@@ -212,6 +212,6 @@ def test_a_failed_test_fails_the_command_if_a_worker_runs(dibs, people, monkeypa
     Chore.objects.create(name="heartbeat", due_at=timezone.now(), ran_at=timezone.now())
     monkeypatch.setattr(command, "time", SimpleNamespace(sleep=lambda _: dibs.send_once()))
     assert "It was sent" in broadcast("--text=News", "--test=1")
-    with pytest.raises(CommandError, match=r"test to 99 is failed.*chat not found"):
+    with pytest.raises(CommandError, match=r"test to 99 failed.*chat not found"):
         broadcast("--text=News", "--test=99")
     assert "chat not found" in broadcast()
