@@ -31,7 +31,7 @@ PEOPLE_AN_ENTRANT = 4
 ENTRANTS_A_PRIZE = 5
 PEOPLE_A_GUEST = 8
 # One presser in so many presses the giveaway's post, and the others that of the codes.
-PRESSERS_AN_ENTRANT = 25
+PRESSERS_AN_ENTRANT = 50
 # Shares of the crowd. A restart would hide a leak, so a large run has all its kills early.
 KILLS_AMONG_PRESSERS = 0.5
 WEIGHED_AT = (0.1, 0.6, 0.8)

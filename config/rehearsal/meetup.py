@@ -16,6 +16,11 @@ from config.rehearsal.stage import MEETUP, SEATED, Stage
 # Of those who have a pass, one in so many stays at home.
 PASSES_A_NO_SHOW = 7
 REMINDER = "A reminder"
+HALF_ARE_SENT = """
+    SELECT 1 FROM bot_mailing WHERE (
+        SELECT 2 * count(settled_at) >= count(*) FROM bot_message WHERE kind = 'reminder'
+    )
+"""
 _SEATS = re.compile(r"(?:Seats:|seats has changed to) (\d+)")
 
 
@@ -63,9 +68,9 @@ class Meetup:
         lead = int((stage.meetup_starts - now).total_seconds())
         # Whoever got their seat in the last tenth of the sign-up is spared it. Now that is nobody.
         stage.run("changeevent", MEETUP, f"--opens={now.isoformat()}", f"--remind={lead}")
-        stage.wait(lambda: self._is_queued(wholly=False), every=GLANCE_SECONDS)
+        self._wait_for(HALF_ARE_SENT)
         self._faults.strike("kill-worker")
-        stage.wait(lambda: self._is_queued(wholly=True), every=GLANCE_SECONDS)
+        self._wait_for("SELECT 1 FROM bot_mailing WHERE is_done")
 
     def keep_the_door(self) -> None:
         """Those who gave their seats up try their passes too."""
@@ -108,6 +113,5 @@ class Meetup:
             stored_answers={(person_of(key), question): text for key, question, text in answers},
         )
 
-    def _is_queued(self, *, wholly: bool) -> bool:
-        mailings = self._stage.deployment.sql("SELECT is_done FROM bot_mailing")
-        return any(is_done or not wholly for (is_done,) in mailings)
+    def _wait_for(self, query: str) -> None:
+        self._stage.wait(lambda: bool(self._stage.deployment.sql(query)), every=GLANCE_SECONDS)
