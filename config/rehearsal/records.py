@@ -16,6 +16,9 @@ from config.rehearsal.memory import Sample
 from config.rehearsal.queries import person_of
 from config.rehearsal.stage import CHANNEL, CODES, WON
 
+# Enough for the largest crowd on a busy machine.
+AUDIT_SECONDS = 600
+
 
 class Win(NamedTuple):
     person: int
@@ -162,7 +165,7 @@ def read_stored(deployment: Deployment) -> Stored:
     messages = deployment.sql(
         "SELECT id, kind, state, chat_id, CAST(params AS text) FROM bot_message"
     )
-    audit = deployment.run("audit")
+    audit = deployment.run("audit", timeout=AUDIT_SECONDS)
     return Stored(
         updates=deployment.sql("SELECT update_id, error FROM bot_seenupdate"),
         claims=[ClaimRow(person_of(key), *rest) for key, *rest in claims],
