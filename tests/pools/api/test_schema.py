@@ -18,6 +18,7 @@ from tests.pools.api.caller import Caller
 
 # For each operation and each of valid and invalid input. Raise it for a deeper search.
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "12"))
+FEW_EXAMPLES = 4
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
@@ -40,7 +41,17 @@ def test_every_write_and_nothing_else_takes_an_idempotency_key():
             assert operation["security"] == [{"key": []}]
 
 
-def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(transactional_db, request):
+@pytest.mark.parametrize(
+    "examples",
+    [
+        # PostgreSQL is the one that refuses a NUL, or a text or number that is too large.
+        pytest.param(FEW_EXAMPLES, marks=pytest.mark.postgresql, id="few"),
+        pytest.param(EXAMPLES, marks=pytest.mark.long, id="many"),
+    ],
+)
+def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(
+    transactional_db, request, examples
+):
     request.getfixturevalue("settings").API_RATE = 10**6
     api = Caller("fuzzer")
     api.create("seats", capacity=2, waitlist=True, offer_seconds=60)
@@ -55,7 +66,7 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(transacti
 
             @seed(1)
             @settings(
-                max_examples=EXAMPLES,
+                max_examples=examples,
                 deadline=None,
                 database=None,
                 phases=[Phase.generate],
