@@ -26,6 +26,7 @@ from pools.models import Holder
 MENU = {
     "pools": chat.MENU_POOLS,
     "mine": chat.MENU_MINE,
+    "pass": chat.MENU_PASS,
     "help": chat.MENU_HELP,
     "language": chat.MENU_LANGUAGE,
     "stop": chat.MENU_STOP,

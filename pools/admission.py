@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from pools.door.attendance import end_of
 from pools.errors import Refusal
 from pools.models import Claim, Holder, Pool
 
@@ -58,5 +59,9 @@ def refusal_to_cancel(claim: Claim) -> Refusal | None:
 
 
 def last_moment_to_cancel(claim: Claim) -> datetime | None:
-    """Unless the operator says otherwise, nobody gets a refund for an event that has begun."""
-    return claim.pool.cancel_until or (claim.pool.starts_at if claim.price_stars else None)
+    """Unless the operator says otherwise, nobody gets a refund for an event that has begun.
+
+    Nor can someone who did not come take their name off that list afterwards.
+    """
+    pool = claim.pool
+    return pool.cancel_until or (pool.starts_at if claim.price_stars else end_of(pool))

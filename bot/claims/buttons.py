@@ -97,8 +97,10 @@ def _cancel(turn: Turn, claim: Claim) -> Response:
 
 
 def _give_up(turn: Turn, claim: Claim) -> Response:
-    # It may be the list of a bare /cancel, which is no claim's card.
-    tidy_pressed(turn.request)
+    # It may be the list of a bare /cancel, which is no claim's card. Whoever has to keep their
+    # seat still needs the button for their pass.
+    if not (claim.pool.is_event and refusal_to_cancel(claim)):
+        tidy_pressed(turn.request)
     return routes.give_up(turn, claim.pool)
 
 

@@ -7,7 +7,7 @@ from html import escape
 from django.utils import timezone
 
 from bot.claims.links import claim_data
-from bot.claims.parties import with_seats
+from bot.claims.parties import with_fewer_seats, with_seats
 from bot.door.cards import with_pass
 from bot.draws.cards import prize_offer
 from bot.draws.tickets import forfeit
@@ -133,7 +133,9 @@ def question_about(claim: Claim) -> Text:
     ]
     if claim.state == State.GRANTED and claim.price_stars:
         return voice.message(cards.REFUND_QUESTION, buttons, price=claim.price_stars)
-    return voice.message(prizes.QUESTION if claim.ticket else cards.GIVE_UP_QUESTION, buttons)
+    question = voice.message(prizes.QUESTION if claim.ticket else cards.GIVE_UP_QUESTION, buttons)
+    # Often it is only one of the party who cannot come.
+    return with_fewer_seats(voice, question, claim)
 
 
 def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:

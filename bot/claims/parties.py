@@ -42,9 +42,19 @@ def standing_shown(claim: Claim) -> str:
 def with_seats(voice: Voice, card: Text, claim: Claim, *, has_changed: bool) -> Text:
     if not is_sized(claim):
         return card
+    phrase = words.SEATS_NOW if has_changed else words.SEATS
+    return _with_sizes(voice, card, claim, phrase, _other_sizes(claim))
+
+
+def with_fewer_seats(voice: Voice, text: Text, claim: Claim) -> Text:
+    smaller = [size for size in _other_sizes(claim) if size < claim.party]
+    return _with_sizes(voice, text, claim, words.SEATS, smaller) if smaller else text
+
+
+def _with_sizes(voice: Voice, card: Text, claim: Claim, phrase: Phrase, sizes: list[int]) -> Text:
     stem = f"party:{claim.pk}:{claim.state}"
-    buttons = _size_buttons(voice, _other_sizes(claim), lambda size: f"{stem}:{size}")
-    lines = [voice.plain(words.SEATS_NOW if has_changed else words.SEATS, count=claim.party)]
+    buttons = _size_buttons(voice, sizes, lambda size: f"{stem}:{size}")
+    lines = [voice.plain(phrase, count=claim.party)]
     lines += [voice.plain(words.TO_CHANGE)] if buttons else []
     return Text("\n".join([card.text, "", *lines]), card.entities, [*buttons, *card.buttons])
 

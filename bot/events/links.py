@@ -1,41 +1,40 @@
 """A series has the name of its first date. Typed, or in a link, that name means the next date."""
 
 from collections.abc import Sequence
-from datetime import timedelta
-
-from django.utils import timezone
 
 from bot.requests import Request
-from pools.events.dates import next_date
-from pools.events.revising import is_over
+from pools.door.attendance import is_over
+from pools.events.dates import current_date, next_date
 from pools.models import Claim, Holder, Pool
 
 # A button keeps to the date that it was drawn for.
-FOLLOWING = ("/start", "/claim", "/cancel")
-# An event with no end is over at its start, though people still arrive.
-LATE_ARRIVAL = timedelta(hours=6)
+CLAIMING = ("/start", "/claim", "/cancel")
+ABOUT_SIGNING_UP = (*CLAIMING, "/pause", "/resume")
+# These are asked at the door, when sign-up has already gone on to the next date.
+ABOUT_COMING = ("/pass", "/manage", "/counts", "/guests")
 
 
 def lead_to_next_dates(requests: Sequence[Request], pools: dict[str, Pool]) -> None:
     """Rename such requests, and add their dates to `pools`, which is by `Request.slug`."""
     for name, first in list(pools.items()):
-        asking = [
-            r for r in requests if first.series_id and r.slug == name and r.action in FOLLOWING
-        ]
-        if not (asking and first.series and first.series.slug == first.slug):
+        if not first.series_id:
             continue
-        if (upcoming := next_date(first.series.pk)) and upcoming != first:
-            pools[upcoming.slug], collecting = upcoming, _yet_to_collect(first, asking)
-            for request in asking:
-                # A personal link is for its own date.
-                if not request.token and Holder.key_of(request.user.id) not in collecting:
-                    request.slug = upcoming.slug
+        for actions, find in ((ABOUT_SIGNING_UP, next_date), (ABOUT_COMING, current_date)):
+            # A personal link is for its own date.
+            asking = [r for r in requests if r.slug == name and r.action in actions and not r.token]
+            if not (asking and first.series and first.series.slug == first.slug):
+                continue
+            if (date := find(first.series_id)) and date != first:
+                pools[date.slug], collecting = date, _yet_to_collect(first, asking)
+                for request in asking:
+                    if Holder.key_of(request.user.id) not in collecting:
+                        request.slug = date.slug
 
 
 def _yet_to_collect(first: Pool, requests: Sequence[Request]) -> set[str]:
     """Whoever signed up in a channel gets their card by this same link, perhaps at the door."""
-    if is_over(first.ends_at, first.starts_at, timezone.now() - LATE_ARRIVAL):
+    if is_over(first):
         return set()
-    keys = [Holder.key_of(request.user.id) for request in requests]
+    keys = [Holder.key_of(each.user.id) for each in requests if each.action in CLAIMING]
     unseen = first.claims.filter(holder__key__in=keys, state__in=Claim.TAKING, collected_at=None)
     return set(unseen.values_list("holder__key", flat=True))

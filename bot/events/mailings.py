@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.claims.cards import cancel_button
-from bot.door.cards import pass_button
+from bot.door.cards import with_pass
 from bot.events.currency import key_of
 from bot.events.details import calendar_button, with_details
 from bot.models import Mailing, Message
@@ -114,8 +114,9 @@ def _news_of_change(claim: Claim) -> Text:
 
 def _reminder(claim: Claim) -> Text:
     voice = Voice.to(claim.holder, claim.pool)
-    buttons = [pass_button(voice, claim), *_way_out(voice, claim)]
-    return with_details(voice, claim.pool, voice.message(events.REMINDER, buttons))
+    reminder = voice.message(events.REMINDER, _way_out(voice, claim))
+    # It is the newest message at the door, where there may be no connection to ask for more.
+    return with_pass(voice, claim, with_details(voice, claim.pool, reminder))
 
 
 def _way_out(voice: Voice, claim: Claim) -> list[Button]:

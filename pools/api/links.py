@@ -26,7 +26,7 @@ from pools.models.links import STATUSES
 
 class NewLinkSerializer(Strict):
     ref = Text(max_length=MAX_REF, help_text="Your own name for the user. The claim keeps it.")
-    source = Tag()
+    source = Tag()  # type: ignore[assignment]
     expires_at = Moment(
         required=False,
         allow_null=True,

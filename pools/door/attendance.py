@@ -48,10 +48,13 @@ def doors_open_since(moment: datetime) -> list[Pool]:
     return [pool for pool in begun.order_by("starts_at") if not _ended_by(pool, moment)]
 
 
+def end_of(pool: Pool) -> datetime | None:
+    return pool.ends_at or (pool.starts_at and pool.starts_at + USUAL_LENGTH)
+
+
 def _ended_by(pool: Pool, moment: datetime) -> bool:
-    if pool.ends_at:
-        return pool.ends_at <= moment
-    return bool(pool.starts_at and pool.starts_at <= moment - USUAL_LENGTH)
+    end = end_of(pool)
+    return bool(end and end <= moment)
 
 
 def no_shows_are_known(pool: Pool) -> bool:

@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from pools import lifecycle
+from pools.door.attendance import is_over
 from pools.events import recurrence
 from pools.events.times import TIMES, times_at
 from pools.kit import jobs
@@ -55,6 +56,13 @@ def next_date(series_id: int) -> Pool | None:
     return (
         Pool.objects.coming(timezone.now()).filter(series=series_id).order_by("starts_at").first()
     )
+
+
+def current_date(series_id: int) -> Pool | None:
+    """The one that is going on, or else the next, or else the last that was held."""
+    held = Pool.objects.filter(series=series_id, called_off_at=None, starts_at__lte=timezone.now())
+    last = held.order_by("starts_at").last()
+    return last if last and not is_over(last) else next_date(series_id) or last
 
 
 def planned(series: Series) -> Iterator[Planned]:

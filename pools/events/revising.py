@@ -14,6 +14,8 @@ from pools.models import Claim, Pool
 
 # By field, what a preview calls it.
 PLAN = {"starts_at": "Start", "ends_at": "End", "place": "Place"}
+# A new start does not take these along, which is easily overlooked.
+DEADLINES = {"closes_at": "Sign-up still closes", "cancel_until": "Cancelling still ends"}
 
 
 def refuse_changes(pool: Pool, changes: Mapping[str, Any]) -> None:
@@ -65,11 +67,16 @@ def differences(pool: Pool, changes: Mapping[str, Any]) -> list[str]:
     def shown(value: datetime | str | None) -> str:
         return printed(value, pool.zone) if isinstance(value, datetime) else value or "none"
 
-    return [
+    changed = {name for name, value in changes.items() if value != getattr(pool, name, value)}
+    lines = [
         f"{label}: {shown(getattr(pool, name))} → {shown(changes[name])}"
         for name, label in PLAN.items()
-        if name in changes and changes[name] != getattr(pool, name)
+        if name in changed
     ]
+    if pool.is_event and "starts_at" in changed:
+        kept = [name for name in DEADLINES if getattr(pool, name) and name not in changed]
+        lines += [f"{DEADLINES[name]} {shown(getattr(pool, name))}" for name in kept]
+    return lines
 
 
 def with_length_kept(pool: Pool, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from bot.menu import menu
 from bot.models import Message
 from pools import operating
 from pools.door.checkins import check_in
@@ -48,6 +49,8 @@ def test_the_button_gives_only_the_pressers_own_living_pass(dibs, event):
 
 def test_the_command_sends_the_passes_of_events_to_come_and_any_by_name(dibs, event):
     mia = dibs.telegram.person(7, "Mia")
+    assert "/pass" in dibs.say(mia, "/help")[0]["text"]
+    assert "pass" in [entry["command"] for entry in menu()]
     assert "no pass" in dibs.say(mia, "/pass")[0]["text"]
     make_pool(), make_event("past", title="Past")
     make_event("soon", title="Soon", starts_at=timezone.now() + timedelta(hours=1))

@@ -7,6 +7,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from bot.models import Post
+from bot.operators.linking import invite
 from bot.outbox import posts
 from bot.words.rewording import reword
 from bot.words.texts import events
@@ -215,3 +216,26 @@ def test_with_no_opening_a_date_is_posted_when_the_last_is_over(days, dibs):
     run("series", "meetup", "--posts", "off")
     days.reach("03-30 22:00")
     assert Post.objects.count() == 2
+
+
+def test_at_the_door_the_series_name_means_the_date_that_is_going_on(days, dibs, ann, bob):
+    weekly()
+    dibs.say(ann, "/claim meetup")
+    days.reach("03-29 12:00")
+    dibs.say(ann, "/claim meetup")
+    dibs.say(bob, f"/start {invite(account('olga', 'Operator'))}")
+
+    def dates_meant():
+        (shown,), (guests,) = dibs.say(ann, "/pass meetup"), dibs.say(bob, "/guests meetup")
+        return [
+            re.search(r"· (\d+ \w+)", each.get("caption") or each["text"])[1]
+            for each in (shown, guests, *dibs.say(bob, "/counts meetup"))
+        ]
+
+    assert dates_meant() == ["30 Mar"] * 3
+    days.reach("03-30 19:05")
+    assert dates_meant() == ["30 Mar"] * 3
+    dibs.say(bob, "/pause meetup")
+    assert Pool.objects.get(paused=True).slug == "meetup-2027-04-06"
+    days.reach("03-30 21:00")
+    assert dates_meant() == ["6 Apr"] * 3

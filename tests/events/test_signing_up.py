@@ -7,6 +7,8 @@ from icalendar import Calendar
 
 from bot.outbox import pacing, posts
 from pools.audit import audit
+from pools.door.passes import pass_of
+from pools.events.changing import preview
 from pools.lifecycle import change_pool, copy_pool
 from pools.models import Claim, Payment
 from pools.operating import release
@@ -135,7 +137,7 @@ def test_cancelling_ends_for_a_seat_but_not_for_a_place_in_line(days, dibs, ann,
     question = ann.messages[-1]
     days.jump("03-22 19:00")
     too_late = "It is too late to cancel your slot in Meetup."
-    assert dibs.press(ann, next(iter(buttons(question).values())))["text"] == too_late
+    assert dibs.press(ann, buttons(question)["Yes, give it up"])["text"] == too_late
     assert texts(dibs.say(ann, "/cancel meetup")) == [too_late]
     assert texts(dibs.say(ann, "/claim meetup 1")) == [too_late]
     assert "Cancel" not in buttons(dibs.say(ann, "/mine")[0])
@@ -164,3 +166,37 @@ def test_a_copy_keeps_the_hours_across_a_change_of_clocks(march):
     times = (copy.starts_at, copy.ends_at, copy.cancel_until)
     assert times == tuple(berlin(f"03-30 {hour}:00") for hour in (19, 21, 12))
     assert (copy.place, copy.remind_seconds) == (pool.place, [60])
+
+
+@pytest.mark.parametrize(("ends", "over"), [("03-23 21:00", "03-23 21:00"), (None, "03-24 01:00")])
+def test_someone_who_did_not_come_cannot_cancel_afterwards(days, dibs, ann, bob, ends, over):
+    pool = event(ends_at=ends and berlin(ends))
+    (card,), _ = dibs.say(ann, "/claim meetup"), dibs.say(bob, "/claim meetup")
+    days.jump("03-23 20:59")
+    dibs.say(bob, "/cancel meetup")
+    days.jump(over)
+    assert "too late" in dibs.press(ann, buttons(card)["Cancel"], card)["text"]
+    assert standing(pool) == {ann.id: "granted"}
+    assert "Show my QR pass" in buttons(ann.messages[0])
+
+
+def test_a_move_points_out_the_deadlines_that_it_leaves_behind(march):
+    pool = event(closes_at=berlin("03-23 12:00"), cancel_until=berlin("03-22 19:00"))
+    claims_of(pool, 1)
+    moved = {"starts_at": berlin("03-23 20:00"), "closes_at": berlin("03-23 13:00")}
+    (notice,) = preview(pool, moved)
+    assert notice.differences[1:] == ["Cancelling still ends Mon 2027-03-22 19:00 CET"]
+    assert len(preview(pool, {"place": "Park"})[0].differences) == 1
+
+
+def test_a_reminder_has_the_pass_and_a_party_can_give_up_some_of_its_seats(days, dibs, ann):
+    pool = event(capacity=4, max_party=4, remind_seconds=[3600])
+    dibs.say(ann, "/claim meetup 3")
+    ((reminder,),) = days.reach("03-23 18:00", ann)
+    assert pass_of(pool.claims.get()) in reminder["text"]
+    dibs.press(ann, buttons(reminder)["I can't come"], reminder)
+    question = ann.messages[-1]
+    assert "Seats: 3" in question["text"]
+    assert list(buttons(question)) == ["1 seat", "2 seats", "Yes, give it up", "No, keep it"]
+    dibs.press(ann, buttons(question)["2 seats"], question)
+    assert (fresh(pool).remaining, standing(pool)) == (2, {ann.id: "granted"})

@@ -26,6 +26,7 @@ HELP = general(
     "chat.help",
     "/pools – what is on, with a button to claim or enter\n"
     "/mine – your slots, codes and tickets\n"
+    "/pass – your pass for an event, as a QR code\n"
     "/cancel – give up a slot, or leave a waitlist or a giveaway\n"
     "/language – the language that I speak to you\n"
     "/stop – no more announcements\n"
@@ -55,6 +56,7 @@ APP_LANGUAGE_BUTTON = general("chat.app_language_button", "Same as my app", Form
 
 MENU_POOLS = general("chat.menu_pools", "What is on", Form.MENU)
 MENU_MINE = general("chat.menu_mine", "Your slots, codes and tickets", Form.MENU)
+MENU_PASS = general("chat.menu_pass", "Your pass for an event", Form.MENU)
 MENU_HELP = general("chat.menu_help", "How this works", Form.MENU)
 MENU_LANGUAGE = general("chat.menu_language", "Language", Form.MENU)
 MENU_STOP = general("chat.menu_stop", "No more announcements", Form.MENU)
