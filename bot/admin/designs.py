@@ -39,6 +39,10 @@ class DesignForm(StaleAwareForm):
         model = PostDesign
         fields = ["text", "button", "lists_guests"]
         field_classes = {"text": LinesField}
+        help_texts = {
+            "lists_guests": "In groups, the post names those who have a slot, including anyone who "
+            "signed up before you ticked this. In a channel it never does."
+        }
         widgets = {"text": forms.Textarea({"rows": 9, "dir": "auto"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

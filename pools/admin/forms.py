@@ -88,7 +88,9 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     refusal: Refused | ValidationError | None = None
 
     time_zone = forms.ChoiceField(help_text="The times above are on this zone's clock.")
-    opens_at = WallClockField(required=False, help_text="Empty opens it at once.")
+    opens_at = WallClockField(
+        required=False, help_text="When people can begin to sign up. Empty opens it at once."
+    )
     closes_at = WallClockField(
         required=False,
         help_text="Empty keeps it open, or an event until it starts. A giveaway is drawn then.",
