@@ -41,7 +41,7 @@ def guest_list(voice: Voice, pool: Pool, chat_id: int) -> list[Message]:
             room = ROOM - units(line) - 1
         pages[-1].append(line)
     parts = [[block(lines)] for lines in pages]
-    title = Text(pool.in_language("title", voice.language))
+    title = Text(voice.dated(pool.in_language("title", voice.language), pool))
     parts[0][:0] = [title, voice.message(words.COMING, count=total)]
     if (more := total - sum(claim.party for claim in shown)) > 0:
         parts[-1].append(voice.message(words.MORE, count=more))

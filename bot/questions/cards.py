@@ -98,6 +98,7 @@ def which(
     buttons = []
     for claim, question in candidates:
         title = cut(claim.pool.in_language("title", voice.language), TITLE_SHOWN)
+        title = voice.dated(title, claim.pool)
         label = f"{title}: {question.text}" if in_several_pools else question.text
         buttons.append(_button(label, claim, question, Deed.QUOTED))
     return voice.join([*above, voice.line(words.WHICH)], buttons).params()

@@ -105,13 +105,16 @@ class Voice:
                 logger.warning("the text %s is broken in %s", phrase.name, self.language)
         return fill(phrase.text if count == 1 else phrase.plural, values, ENGLISH, limit)
 
+    def dated(self, title: str, pool: Pool) -> str:
+        """The dates of a series share a title, and a person may have slots in several."""
+        if pool.series_id and pool.starts_at:
+            return f"{title} · {day_of(pool.starts_at, pool.zone, self.language)}"
+        return title
+
     def _value(self, name: str, given: Mapping[str, Value]) -> Value:
         if name not in given and self.pool and name in ("title", "description"):
             words = self.pool.in_language(name, self.language)
-            # The dates of a series share a title, and a person may have slots in several.
-            if name == "title" and self.pool.series_id and self.pool.starts_at:
-                return f"{words} · {day_of(self.pool.starts_at, self.pool.zone, self.language)}"
-            return words
+            return self.dated(words, self.pool) if name == "title" else words
         value = given[name]
         if isinstance(value, datetime) and self.pool:
             return value.astimezone(self.pool.zone)

@@ -239,3 +239,10 @@ def test_at_the_door_the_series_name_means_the_date_that_is_going_on(days, dibs,
     assert Pool.objects.get(paused=True).slug == "meetup-2027-04-06"
     days.reach("03-30 21:00")
     assert dates_meant() == ["6 Apr"] * 3
+
+
+def test_the_same_question_of_two_dates_can_be_told_apart(days, dibs, ann):
+    weekly(questions=from_lines(["Diet?"]))
+    dibs.say(ann, "/claim meetup"), dibs.say(ann, "/claim meetup-2027-03-30")
+    (which,) = dibs.say(ann, "Vegan")
+    assert list(buttons(which)) == ["Meetup · 30 Mar: Diet?", "Meetup · 23 Mar: Diet?"]
