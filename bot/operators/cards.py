@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q
+from django.db.models import Q, Sum
 from django.utils import timezone
 
 from bot.claims.posting import availability
@@ -75,7 +75,7 @@ def _label(pool: Pool) -> str:
 
 
 def counts(voice: Voice, pool: Pool, user: User) -> Text:
-    people = Counter(dict(pool.claims.values_list("state").annotate(Count("pk"))))
+    people = Counter(dict(pool.claims.values_list("state").annotate(Sum("party"))))
     figures = voice.line(
         words.COUNTS,
         availability=_state(voice, pool),

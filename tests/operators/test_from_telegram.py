@@ -72,7 +72,7 @@ def test_counts_and_the_guest_list(dibs, pool, console, ann, telegram):
     (pools,) = dibs.say(ann, "/manage")
     _, (card,) = tap(dibs, ann, pools, "Meetup (meetup)")
     assert card["text"].splitlines() == [
-        *("Meetup", "Full, with a waitlist", "", "Taken: 4 of 4", "People with a slot: 2"),
+        *("Meetup", "Full, with a waitlist", "", "Taken: 4 of 4", "People with a slot: 4"),
         *("Yet to accept or pay: 0", "Waiting: 1", "Let in at the door: 3"),
     ]
     assert say(dibs, ann, "/counts Meetup") == card["text"]
