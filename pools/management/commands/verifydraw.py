@@ -53,7 +53,7 @@ def _report(proof: verifying.Proof, key: str) -> Iterator[str]:
         yield f"Entries that the organiser removed before the seal: {proof.removed:,}."
     shown = ", ".join(map(str, proof.winners[:WINNERS_SHOWN])) or "none"
     more = len(proof.winners) - WINNERS_SHOWN
-    yield f"Winners: {shown}{f' and {more:,} more' if more > 0 else ''}."
+    yield f"Winning tickets: {shown}{f' and {more:,} more' if more > 0 else ''}."
     for reason, count in Counter(each.reason for each in proof.passed_over).items():
         yield f"Passed over on the organiser's word, as {reason[:40]!r}: {count:,}."
     if proof.stage == Draw.Stage.AWARDING:
