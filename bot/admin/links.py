@@ -91,7 +91,6 @@ class LinksAdmin(ReadOnlyAdmin[Pool]):
         "Issue a personal link",
         form=PersonalLinkForm,
         when=lambda pool: pool.personal_only and not pool.called_off_at,
-        permission="pools.add_personallink",
     )
     def issue_link(self, request: HttpRequest, pool: Pool, form: PersonalLinkForm) -> Outcome:
         ref, source, days = (form.cleaned_data[name] for name in ("ref", "source", "days"))

@@ -1,4 +1,5 @@
 import re
+from importlib import import_module
 
 import pytest
 from django.apps import apps
@@ -15,6 +16,7 @@ from bot.sandbox import Cut
 from bot.telegram.updates import parse_update
 from bot.words import overrides, rewording
 from bot.words.texts import cards
+from config.console import roles
 from pools.answering import set_answers
 from pools.api import keys
 from pools.lifecycle import call_off, change_pool, create_pool
@@ -139,3 +141,12 @@ def test_migrate_puts_the_groups_back(db):
     call_command("migrate", verbosity=0)
     assert set(viewer.permissions.all()) == granted
     assert Group.objects.get(name="Operator").permissions.filter(codename="add_apikey").exists()
+
+
+def test_an_operators_own_group_named_door_keeps_its_permissions(db):
+    own, allowed = Group.objects.get(name="Door"), Permission.objects.get(codename="view_pool")
+    own.permissions.set([allowed])
+    import_module("config.migrations.0004_spare_a_group_named_door").step_aside(apps, None)
+    roles.sync_roles()
+    assert list(own.permissions.all()) == [allowed]
+    assert Group.objects.get(name="Door") != own

@@ -38,4 +38,10 @@ def test_a_bad_design_is_refused_by_field(api, reader):
         (api.send("PATCH", POST, {"photo": "a.jpg"}), "photo"),
     ]:
         assert list(error_of(response, 400, "invalid")["fields"]) == [field]
-    assert api.get(POST).json() == {"text": "", "button": "", "photo": None, "notes": []}
+    assert api.get(POST).json() == {
+        "text": "",
+        "button": "",
+        "photo": None,
+        "lists_guests": False,
+        "notes": [],
+    }
