@@ -148,6 +148,8 @@ class Drop:
         )
 
     def _weigh(self) -> None:
+        # The pressers' share comes first, or the processes might be weighed before any work.
+        self.rush(self._crowd.arrived)
         self._memory.append(memory.sample(self._stage))
 
     def _settle(self) -> int:

@@ -16,7 +16,8 @@ MOST_GROWTH = 1.1
 
 class Sample(NamedTuple):
     updates: int
-    # Resident megabytes, by process id.
+    # Resident megabytes, by process id. Mapped files are left out: the kernel takes their pages
+    # back when it likes, which could hide a leak.
     server: dict[int, float]
     workers: dict[int, float]
 
@@ -45,5 +46,6 @@ def _sizes(leaders: Sequence[Process]) -> dict[int, float]:
             # See proc_pid_stat(5). The name before these fields may hold anything.
             fields = (path / "stat").read_bytes().rpartition(b")")[2].split()
             if int(fields[2]) in groups:
-                sizes[int(path.name)] = int(fields[21]) * mmap.PAGESIZE / 2**20
+                _, resident, of_files, *_ = map(int, (path / "statm").read_bytes().split())
+                sizes[int(path.name)] = (resident - of_files) * mmap.PAGESIZE / 2**20
     return sizes
