@@ -135,6 +135,12 @@ def watch_from_worker(**kwargs: Any) -> None:
     background.keep_watch(is_worker=True)
 
 
+@signals.worker_init.connect
+def keep_to_itself(sender: Any, **kwargs: Any) -> None:
+    """Workers have nothing to tell each other, and a broker that left mid-greeting ends one."""
+    sender.options.update(without_mingle=True, without_gossip=True, without_heartbeat=True)
+
+
 @signals.task_received.connect
 def note_wake_up(**kwargs: Any) -> None:
     """Not in the tasks, which a forking pool runs in other processes than the stand-ins."""

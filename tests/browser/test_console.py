@@ -53,6 +53,7 @@ def test_the_home_page_follows_a_drop_and_leads_to_an_unknown_send(console, dibs
     assert len(telegram.messages(7)) == Decision.objects.count() == 1
 
 
+@pytest.mark.long
 def test_the_home_page_says_when_it_is_out_of_date(console):
     console.context.clear_cookies()
     expect(console.get_by_role("alert")).to_contain_text("out of date")

@@ -60,6 +60,7 @@ def test_create_a_pool_upload_codes_and_watch_claims_arrive(
     expect(page.get_by_text("These figures are out of date")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_paste_may_be_larger_than_djangos_limit_on_text(
     transactional_db, live_server, page, settings
 ):

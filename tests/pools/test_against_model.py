@@ -272,8 +272,11 @@ class Histories(RuleBasedStateMachine):
         assert audit() == []
 
 
-KINDS = ["waitlist offers", "codes waitlist", "priced", "codes priced waitlist offers"]
-KINDS += ["parties waitlist offers", "parties priced"]
+KINDS = ["codes priced waitlist offers", "parties waitlist offers"]
+KINDS += [
+    pytest.param(kind, marks=pytest.mark.long)
+    for kind in ("waitlist offers", "codes waitlist", "priced", "parties priced")
+]
 if LONG_HISTORIES:
     KINDS += ["parties", "parties waitlist", "parties priced waitlist offers"]
     KINDS += ["plain", "codes", "priced waitlist", "codes priced", "priced waitlist offers"]

@@ -82,6 +82,7 @@ def test_upgrading_and_changing_a_secret(deployment, telegram):
 
 
 @pytest.mark.postgresql
+@pytest.mark.long
 def test_moving_to_postgresql_keeps_every_row(deployment, tmp_path):
     old = Deployment(tmp_path / "old")
     old.run("migrate", check=True)

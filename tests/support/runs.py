@@ -14,7 +14,7 @@ MARKERS = {
     "sqlite": "needs SQLite",
     "both": "differs between the databases, so it runs on each",
     "once": "runs on one database, although its module or its fixtures ask for both",
-    "long": "takes half a minute or more, so only `make test-all` runs it",
+    "long": "is slow, so only `make test-all` runs it",
 }
 # Tests with these start processes, and take seconds where others take milliseconds.
 SLOW_FIXTURES = {"deployment", "rehearsed", "operator", "browser"}

@@ -71,6 +71,7 @@ STARTS = {
 
 
 @pytest.mark.parametrize("survivor", STARTS)
+@pytest.mark.long
 def test_each_kind_of_process_tells_of_it_alone(deployment, told, survivor):
     STARTS[survivor](deployment)
     let_the_patience_run_out()

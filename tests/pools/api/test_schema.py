@@ -90,6 +90,7 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_the_browsable_page_calls_the_api_with_nothing_from_elsewhere(live_server, page):
     api = Caller("shop")
     api.create("seats", title="Front row")
