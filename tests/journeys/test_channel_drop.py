@@ -47,14 +47,15 @@ def test_strangers_get_their_codes_from_a_post_and_from_its_forward(
     expect_the_bots_chat(["KEY-ONE"])
 
     click("Sandbox channel")
-    expect(page.get_by_role("article", name="From Sandbox channel")).to_be_visible()
+    post = page.get_by_role("article", name="From Sandbox channel")
+    expect(post.locator(".keys button")).to_have_count(1)
     click("Forward")
     copy = page.get_by_role("article").filter(has_text="Forwarded from Sandbox channel")
     expect(copy).to_be_visible()
     become("Bob")
     click("Sandbox group")
     expect(copy).to_be_visible()
-    expect(copy.get_by_role("button")).to_have_count(0)
+    expect(copy.locator(".keys button")).to_have_count(0)
     copy.get_by_role("link").click()
     expect_the_bots_chat(["KEY-TWO"])
 
