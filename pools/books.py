@@ -27,12 +27,12 @@ MOVING_FIELDS = ("state", "code_id", "price_stars", "expires_at", "collected_at"
 
 def take_slot(pool: Pool, party: int = 1) -> bool:
     """One for each of the party, or none. The row count decides, and no read however fresh."""
-    return bool(_decrement(pool.pk, party)())
+    return bool(_decrement(pool.pk, party)(1))
 
 
 # Building the update costs more than running it, and is the same for a whole crowd.
 @lru_cache(maxsize=64)
-def _decrement(pool_id: int, slots: int) -> Callable[[], int]:
+def _decrement(pool_id: int, slots: int) -> Callable[[int], int]:
     if_left = Pool.objects.filter(pk=pool_id, remaining__gte=slots)
     return queries.compiled_update(if_left, remaining=F("remaining") - slots)
 
@@ -64,6 +64,7 @@ class Books:
         self._moved: list[Claim] = []
         self._events: list[Event] = []
         self._capacity_change = self._remaining_change = 0
+        self._taken_ahead = 0
         self._entries_changed = False
         self._freed_codes: dict[str, list[int]] = defaultdict(list)
 
@@ -90,6 +91,16 @@ class Books:
         claim = self.new_claim(holder)
         claim.ticket = self.pool.tickets_issued = self.pool.tickets_issued + 1
         return claim
+
+    def take_ahead(self, claims: int) -> None:
+        """Make the decrements of so many coming claims of one slot, which wait for them together.
+
+        Each round trip under the pool's lock holds up every other process. A slot that no claim
+        comes for goes back when the books are written.
+        """
+        if (times := min(claims, self.pool.remaining)) > 1:
+            self._write_slots()
+            self._taken_ahead = _decrement(self.pool.pk, 1)(times)
 
     def move(self, claim: Claim, state: str, reason: str = "", **details: Any) -> bool:
         """Put a claim in a new state. False if the pool has no slot for it, or is called off."""
@@ -261,10 +272,14 @@ class Books:
         self.record(Event.Kind.REFUND_OWED, reason, holder=payment.holder, payment=payment)
 
     def _take(self, slots: int) -> bool:
-        self._write_slots()
-        if taken := take_slot(self.pool, slots):
-            self.pool.remaining -= slots
-        return taken
+        if slots == 1 and self._taken_ahead:
+            self._taken_ahead -= 1
+        else:
+            self._write_slots()
+            if not take_slot(self.pool, slots):
+                return False
+        self.pool.remaining -= slots
+        return True
 
     def _free_slots(self, claim: Claim) -> int:
         """Return the change in capacity: a code that may have been seen takes its slot with it."""
@@ -286,6 +301,8 @@ class Books:
         self.slots_came_free |= remaining > 0
 
     def _write_slots(self) -> None:
+        self._remaining_change += self._taken_ahead
+        self._taken_ahead = 0
         if self._capacity_change or self._remaining_change:
             Pool.objects.filter(pk=self.pool.pk).update(
                 capacity=F("capacity") + self._capacity_change,

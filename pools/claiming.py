@@ -92,6 +92,8 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
         own = own_claims_in(books.pool, list(own), withdrawn=True)
         origins = origins_of(books.pool, given, earlier, books.now)
+        if not pool.is_draw and pool.max_party == 1:
+            books.take_ahead(foregone.count(None))
         results = []
         for each in claimants:
             key = each.holder.pk

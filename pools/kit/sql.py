@@ -108,16 +108,19 @@ def update_all(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
         update(type(objects[0]), fields, rows)
 
 
-def compiled_update(rows: "models.QuerySet[Any]", **values: Any) -> Callable[[], int]:
-    """`rows.update(**values)`, built once to be run often. Running it returns the row count."""
+def compiled_update(rows: "models.QuerySet[Any]", **values: Any) -> Callable[[int], int]:
+    """`rows.update(**values)`, built once to be run often.
+
+    The result runs it so many times in one round trip, and returns the sum of their row counts.
+    """
     query = rows.query.chain(UpdateQuery)
     assert isinstance(query, UpdateQuery)
     query.add_update_values(values)
     statement, params = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
 
-    def run() -> int:
+    def run(times: int) -> int:
         with _cursor() as cursor:
-            cursor.execute(statement, params)
+            cursor.executemany(statement, [params] * times)
             return int(cursor.rowcount)
 
     return run

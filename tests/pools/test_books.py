@@ -3,11 +3,23 @@ from django.db import IntegrityError, transaction
 
 from pools import ledger
 from pools.books import open_books, take_slot
+from pools.claiming import Claimant, claim_slots
 from pools.kit.sql import CHUNK
 from pools.lifecycle import change_pool
 from pools.models import Claim, Code, Payment, Pool
 from pools.stock import add_codes
-from tests.pools.rig import ACTOR, ask, cancel, claims_of, counts, holder, make_pool, pay, standing
+from tests.pools.rig import (
+    ACTOR,
+    ask,
+    cancel,
+    claims_of,
+    counts,
+    fresh,
+    holder,
+    make_pool,
+    pay,
+    standing,
+)
 
 pytestmark = pytest.mark.usefixtures("audited")
 
@@ -17,6 +29,33 @@ def test_the_row_count_decides_whatever_was_read():
     with transaction.atomic():
         assert [take_slot(pool), take_slot(pool)] == [True, False]
         transaction.set_rollback(True)
+
+
+def test_the_row_count_decides_for_slots_that_are_taken_ahead():
+    pool = make_pool(2)
+    with open_books(pool.pk, ACTOR) as books:
+        books.pool.remaining = 5
+        books.take_ahead(4)
+        won = [books.move(books.new_claim(holder(n)), Claim.State.GRANTED) for n in range(1, 5)]
+    assert (won, counts(pool)) == ([True, True, False, False], (2, 0))
+
+
+@pytest.mark.both
+@pytest.mark.parametrize(("parties", "left"), [([], 9), ([1], 8), ([1, 3, 1], 4), ([1] * 6, 3)])
+def test_slots_taken_ahead_go_back_unless_a_claim_comes(parties, left):
+    pool = make_pool(9, max_party=3)
+    with open_books(pool.pk, ACTOR) as books:
+        books.take_ahead(4)
+        for number, party in enumerate(parties, 1):
+            assert books.move(books.new_claim(holder(number), party), Claim.State.GRANTED)
+    assert counts(pool) == (9, left)
+
+
+def test_a_crowd_takes_nothing_from_a_pool_that_was_paused_before_its_lock():
+    as_read = make_pool(5)
+    change_pool(fresh(as_read), ACTOR, paused=True)
+    results = claim_slots(as_read, [Claimant(holder(n)) for n in (1, 2, 3)], ACTOR)
+    assert ([each.refusal for each in results], counts(as_read)) == (["paused"] * 3, (5, 5))
 
 
 def test_freed_and_added_slots_go_to_the_waitlist_in_order():
