@@ -190,7 +190,7 @@ def with_history(rig, rounds):
         deployment.sql("VACUUM ANALYZE")
         run = partial(run, template=deployment.database_url)
         pruning = partial(run, meanwhile=start_pruning)
-        alternate("The drop, while a million rows are pruned", 1, pruning=pruning, quiet=run)
+        alternate("The drop, while a million rows are pruned", rounds, pruning=pruning, quiet=run)
     rig.postgres.drop_database(old)
 
 

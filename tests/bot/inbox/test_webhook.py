@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
@@ -207,6 +207,20 @@ def test_a_crowd_costs_no_more_queries_than_one_refusal(dibs, django_assert_max_
     with django_assert_max_num_queries(14):
         together(dibs, *updates)
     assert Message.objects.count() == 100
+
+
+@pytest.mark.postgresql
+def test_most_outcomes_are_written_without_new_index_entries(dibs):
+    def updated_in_place():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_stat_get_xact_tuples_hot_updated('bot_seenupdate'::regclass)")
+            return cursor.fetchone()[0]
+
+    create_pool("full", "test", capacity=0)
+    updates = [dibs.telegram.person(n).say("/start full", deliver=False) for n in range(1, 101)]
+    before = updated_in_place()
+    together(dibs, *updates)
+    assert updated_in_place() - before > 70
 
 
 def test_an_update_that_arrives_while_a_batch_is_read_shares_its_commit(dibs, keys, monkeypatch):
