@@ -161,9 +161,12 @@ class _AllOf:
 
 
 def beside_other_work(rig, rounds):
-    template = rig.template(
-        lambda dibs: gather(dibs, "gone", 50_000, "--capacity=50000", first=FAR)
-    )
+    def fill(dibs):
+        gather(dibs, "gone", 50_000, "--capacity=50000", first=FAR)
+        # Each copy of the database gets secrets of its own.
+        dibs.sql("DELETE FROM config_fingerprint")
+
+    template = rig.template(fill)
     run = partial(drop, rig, 5_000, 250, 100, template=template)
     title = "A drop of 5,000, while an import, a call-off and eight exports run (target: p99 3)"
     alternate(title, rounds, busy=partial(run, meanwhile=_other_work), alone=run)
