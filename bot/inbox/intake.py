@@ -22,6 +22,7 @@ from bot.inbox.held_up import HeldUp
 from bot.inbox.recording import Answer, Incoming, record, record_failure
 from bot.routing import route_of
 from bot.telegram.updates import Update
+from pools.kit.giving_way import note_rush
 from pools.kit.jobs import cause_of, is_lock_timeout, is_passing
 from pools.kit.reserving import reserved_connection
 
@@ -34,6 +35,8 @@ MAX_BATCH = 200
 # While the writer reads a batch's pools, the connections that it has just answered bring their next
 # updates. Taking those in, this many times, spares them a commit of their own.
 TOP_UPS = 2
+# When this many updates wait, the process's exports give way.
+RUSH = 5
 # Waits before trying again after a passing database error.
 RETRY_WAITS = (0.05, 0.5)
 # How long a batch waits for a lock, which is all that a busy pool can cost the others. Another
@@ -81,6 +84,8 @@ class Intake:
         """The future has its answer only after the commit, or else raises NotStored."""
         job = _Job(Incoming(update))
         self._jobs.put(job)
+        if self._jobs.qsize() >= RUSH:
+            note_rush()
         return job.result
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from pools.admin.actions import carry_out
 from pools.admin.importing import ImportForm, set_aside, take_back
 from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin, actor_of, may_see_codes
+from pools.kit.giving_way import giving_way
 from pools.kit.reserving import for_a_slow_reader
 from pools.models import Pool
 
@@ -95,7 +96,7 @@ class StockAdmin(ReadOnlyAdmin[Pool]):
         self.log_change(request, pool, f"Exported {name}.")
         disposition = content_disposition_header(True, f"{pool.slug}-{name}")
         return StreamingHttpResponse(
-            for_a_slow_reader(lines[name]()),
+            for_a_slow_reader(giving_way(lines[name]())),
             content_type="text/csv; charset=utf-8" if name.endswith("csv") else "application/json",
             headers={"Content-Disposition": disposition},
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import connection
 
 
 def reserved_connection() -> AbstractContextManager[None]:
@@ -13,10 +13,13 @@ def reserved_connection() -> AbstractContextManager[None]:
 
 
 def for_a_slow_reader(pieces: Iterable[str]) -> Iterator[str]:
-    """Give the connection back while each piece is on its way. No cursor may span two pieces."""
-    database = connections[DEFAULT_DB_ALIAS]
-    is_shared = database.vendor == "postgresql" and not database.in_atomic_block
+    """Give the connection back until a piece needs it. No cursor may span two pieces."""
+    _give_back()
     for piece in pieces:
-        if is_shared and database.connection:
-            database.close()
+        _give_back()
         yield piece
+
+
+def _give_back() -> None:
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()

@@ -223,6 +223,15 @@ def test_most_outcomes_are_written_without_new_index_entries(dibs):
     assert updated_in_place() - before > 70
 
 
+@pytest.mark.parametrize(("people", "is_rush"), [(intake.RUSH - 1, False), (intake.RUSH, True)])
+def test_only_a_crowd_makes_exports_give_way(dibs, keys, monkeypatch, people, is_rush):
+    signs = []
+    monkeypatch.setattr(intake, "note_rush", lambda: signs.append(True))
+    crowd = [dibs.telegram.person(n + 1).say("/claim keys", deliver=False) for n in range(people)]
+    together(dibs, *crowd)
+    assert bool(signs) == is_rush
+
+
 def test_an_update_that_arrives_while_a_batch_is_read_shares_its_commit(dibs, keys, monkeypatch):
     first, *late = (dibs.telegram.person(n).say("/claim keys", deliver=False) for n in range(1, 6))
     chats_to_ask, record, commits = intake.chats_to_ask, intake.record, []
