@@ -9,12 +9,14 @@ class BotConfig(AppConfig):
         from bot.claims import captions, notices
         from bot.draws import edits, membership
         from bot.guests.erasure import take_names_back
+        from bot.inbox import rush
         from bot.operators.linking import unlink_the_erased
         from bot.outbox import postphotos
         from bot.questions import prompts
         from bot.words import rewording
         from pools import claiming, designs, ledger, lifecycle, speaking
         from pools.draws.membership import checker
+        from pools.kit.giving_way import rush_asked
         from pools.links import addresses
         from pools.personal import SECTIONS
 
@@ -31,4 +33,5 @@ class BotConfig(AppConfig):
         ledger.recorded.connect(unlink_the_erased)
         ledger.recorded.connect(take_names_back)
         ledger.recorded.connect(erasure.erase_traces)
+        rush_asked.connect(rush.is_on)
         SECTIONS.update(personal.SECTIONS)

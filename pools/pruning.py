@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from pools import queries
+from pools.kit.giving_way import rest_after
 
 CHUNK = 500
 LOOK = 200 * CHUNK
@@ -25,8 +26,9 @@ def delete_in_chunks(rows: QuerySet[Any], stopping: Callable[[], bool]) -> int:
             deleted += by_model.get(rows.model._meta.label, 0)
             if stopping() or start + CHUNK >= len(ids):
                 break
-            # Rest as long as the chunk took, so that intake gets the write lock and the processor.
-            time.sleep(time.monotonic() - started)
+            # At least as long as the chunk took, so that intake gets SQLite's write lock.
+            worked = time.monotonic() - started
+            time.sleep(rest_after(worked, usually=worked))
         if len(ids) < LOOK:
             break
     return deleted

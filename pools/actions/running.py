@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from pools.errors import Refused
 from pools.kit import jobs
+from pools.kit.giving_way import rest_after
 from pools.models import Batch, LongAction
 
 State = LongAction.State
@@ -95,8 +96,9 @@ def finish(
 ) -> LongAction:
     """Work on it until it has ended. If a step fails, workers go on with it."""
     while action.is_running:
+        began = time.monotonic()
         if step(action):
-            time.sleep(REST_SECONDS)
+            time.sleep(_rest_since(began))
         action.refresh_from_db()
         watch(action)
     return action
@@ -105,11 +107,17 @@ def finish(
 @jobs.sweep("long actions")
 def work_a_while() -> None:
     """In turns, so that a large action does not keep a small one waiting."""
-    until = time.monotonic() + SPELL_SECONDS
+    began = time.monotonic()
+    until = began + SPELL_SECONDS
     due = list(LongAction.objects.running().filter(due_at__lte=timezone.now()).order_by("pk"))
     while due := [action for action in due if _step_or_log(action, wait=False)]:
-        if time.monotonic() > until or jobs.stopping.wait(REST_SECONDS):
+        rest = min(_rest_since(began), until - time.monotonic())
+        if jobs.stopping.wait(rest) or (began := time.monotonic()) >= until:
             break
+
+
+def _rest_since(began: float) -> float:
+    return rest_after(time.monotonic() - began, usually=REST_SECONDS)
 
 
 def step(action: LongAction, *, wait: bool = True) -> bool:

@@ -14,8 +14,8 @@ LINES = [f"{number}\n" for number in range(2 * PIECES_A_BLOCK + 1)]
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Each block takes a second of work."""
-    clock = SimpleNamespace(now=100.0, rests=[], thread_time=count().__next__)
+    """Each block takes a quarter of a second."""
+    clock = SimpleNamespace(now=100.0, rests=[], thread_time=count(step=0.25).__next__)
     clock.monotonic, clock.sleep = lambda: clock.now, clock.rests.append
     monkeypatch.setattr(module, "time", clock)
     monkeypatch.setattr(module, "_rush_until", 0.0)
@@ -28,7 +28,7 @@ def test_a_download_is_whole_and_rests_only_during_a_rush(clock):
     assert clock.rests == []
     note_rush()
     text += next(blocks)
-    assert clock.rests == [pytest.approx(9)]
+    assert clock.rests == [2.25]
     clock.now += module.RUSH_SECONDS
     assert (text + "".join(blocks), len(clock.rests)) == ("".join(LINES), 1)
 
