@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from django.db import connection
 from django.db.models import QuerySet
 
 from pools import queries
@@ -26,9 +27,9 @@ def delete_in_chunks(rows: QuerySet[Any], stopping: Callable[[], bool]) -> int:
             deleted += by_model.get(rows.model._meta.label, 0)
             if stopping() or start + CHUNK >= len(ids):
                 break
-            # At least as long as the chunk took, so that intake gets SQLite's write lock.
             worked = time.monotonic() - started
-            time.sleep(rest_after(worked, usually=worked))
+            # SQLite has one write lock, which even a lone update must get.
+            time.sleep(rest_after(worked, usually=worked if connection.vendor == "sqlite" else 0))
         if len(ids) < LOOK:
             break
     return deleted

@@ -167,7 +167,7 @@ def beside_other_work(rig, rounds):
         dibs.sql("DELETE FROM config_fingerprint")
 
     template = rig.template(fill)
-    run = partial(drop, rig, 5_000, 250, 100, template=template)
-    title = "A drop of 5,000, while an import, a call-off and eight exports run (target: p99 3)"
+    run = partial(drop, rig, 20_000, 1_000, 100, template=template)
+    title = "The drop, while an import, a call-off and eight exports run (target: p99 3)"
     alternate(title, rounds, busy=partial(run, meanwhile=_other_work), alone=run)
     rig.postgres.drop_database(template)

@@ -79,7 +79,14 @@ def test_resting_keeps_the_other_sweeps_waiting_no_longer_than_working_does(rest
     assert (action.done, sum(rests) + 3 * STEP) == (3, running.SPELL_SECONDS)
 
 
-@pytest.mark.parametrize(("updates", "rest"), [(3, STEP), (UPDATES_A_SECOND + 2, 9 * STEP)])
+@pytest.mark.parametrize(
+    ("updates", "rest"),
+    [
+        pytest.param(3, STEP, marks=pytest.mark.sqlite),
+        pytest.param(3, 0, marks=pytest.mark.postgresql),
+        (UPDATES_A_SECOND + 2, 9 * STEP),
+    ],
+)
 def test_pruning_rests_between_chunks(monkeypatch, updates, rest):
     slept = []
     clock = SimpleNamespace(monotonic=count(step=STEP).__next__, sleep=slept.append)
