@@ -33,17 +33,19 @@ def production(rig, rate, workers, subscribers):
 
 
 def _subscribe(deployment, telegram, people):
+    bot = int(telegram.token.partition(":")[0])
+    ids = [user_id for user_id in range(1, people + 2) if user_id != bot][:people]
     deployment.sql(
         "INSERT INTO pools_holder (key, name, username, language, app_language, banned, "
         "created_at) SELECT 'tg:' || n, '', '', '', (ARRAY['en', 'de', 'fa'])[mod(n, 3) + 1], "
-        f"false, now() FROM generate_series(1, {people}) n"
+        f"false, now() FROM generate_series(1, {ids[-1]}) n WHERE n != {bot}"
     )
     deployment.sql(
         "INSERT INTO bot_contact (holder_id, chat_id, blocked, blocked_date, heard_at, greeted, "
         "subscribed, subscribed_date, subscribed_message_id, bot_id) "
         "SELECT id, substr(key, 4)::bigint, false, 0, now(), true, true, 0, 0, 0 FROM pools_holder"
     )
-    for user_id in range(1, people + 1):
+    for user_id in ids:
         telegram.person(user_id, started=True)
 
 
