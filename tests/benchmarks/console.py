@@ -87,10 +87,10 @@ def queue_broadcast(deployment, recipients):
     deployment.sql(
         f"""
         INSERT INTO bot_broadcast (key, text, params, paid, state, cursor, all_queued, totals,
-                                   created_by, created_at, about_slot, bot_id, paid_refused, skipped
-        )
+                                   created_by, created_at, about_slot, bot_id, paid_refused, skipped,
+                                   translations)
         VALUES ('big', 'Hello', '{{"text": "Hello"}}', FALSE, 'running', 0, TRUE, '{{}}', '', {now},
-                FALSE, 0, '', 0)
+                FALSE, 0, '', 0, '{{}}')
         """
     )
     deployment.sql(
