@@ -18,6 +18,12 @@ ROWS = 1_000_000
 TRIES = 3
 UPDATES = "bot/seenupdate/"
 MESSAGES = "bot/message/"
+BROADCAST = """
+from bot.models import Broadcast
+Broadcast.objects.create(
+    key="big", text="Hello", params={"text": "Hello"}, state="running", all_queued=True
+)
+"""
 # Filters that match nearly everything, few rows and none: each tempts a planner differently.
 PAGES = [
     "",
@@ -84,15 +90,7 @@ def fill_pool(deployment, people):
 def queue_broadcast(deployment, recipients):
     """The home page has most to add up while a large broadcast waits."""
     now = ago(deployment, 0)
-    deployment.sql(
-        f"""
-        INSERT INTO bot_broadcast (key, text, params, paid, state, cursor, all_queued, totals,
-                                   created_by, created_at, about_slot, bot_id, paid_refused, skipped,
-                                   translations)
-        VALUES ('big', 'Hello', '{{"text": "Hello"}}', FALSE, 'running', 0, TRUE, '{{}}', '', {now},
-                FALSE, 0, '', 0, '{{}}')
-        """
-    )
+    deployment.run("shell", "-c", BROADCAST, check=True)
     deployment.sql(
         f"""
         INSERT INTO bot_message (chat_id, kind, priority, state, params, broadcast_id,
