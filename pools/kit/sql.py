@@ -120,7 +120,11 @@ def compiled_update(rows: "models.QuerySet[Any]", **values: Any) -> Callable[[in
 
     def run(times: int) -> int:
         with _cursor() as cursor:
-            cursor.executemany(statement, [params] * times)
+            if times == 1:
+                # The query log leaves out the values of `executemany`.
+                cursor.execute(statement, params)
+            else:
+                cursor.executemany(statement, [params] * times)
             return int(cursor.rowcount)
 
     return run
