@@ -23,7 +23,7 @@ def test_make_a_weekly_event_on_a_phone_and_move_it(transactional_db, live_serve
     log_in(page, f"{live_server.url}/admin/pools/pool/add/")
     start, rule = page.get_by_label("Starts at"), page.get_by_label("Rule:")
     expect(start).to_be_hidden()
-    expect(page.get_by_label("Reminders")).to_be_hidden()
+    expect(page.get_by_label("Reminders:")).to_be_hidden()
     page.get_by_label("An event:").check()
     expect(page.get_by_label("Show winners' names")).to_be_hidden()
     page.locator("#id_title").press_sequentially("Meetup")

@@ -20,6 +20,7 @@ def test_an_operator_sets_up_a_second_factor_and_logs_in_with_it(
     page.set_viewport_size(PHONE)
 
     def look(name):
+        page.wait_for_load_state()
         assert page.evaluate(MEASURE) == []
         if folder := os.environ.get("SCREENSHOTS"):
             for size, scheme in ((LAPTOP, "light"), (PHONE, "dark")):

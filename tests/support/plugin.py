@@ -85,3 +85,21 @@ def page(browser):
     context.route(lambda url: urlsplit(url).hostname not in LOOPBACK_HOSTS, lambda r: r.abort())
     yield context.new_page()
     context.close()
+
+
+@pytest.fixture(autouse=True)
+def clicks_wait_for_the_page(request, monkeypatch):
+    """Playwright goes on once the next page has begun, when it may lack its styles and scripts."""
+    if "browser" not in request.fixturenames:
+        return
+    from playwright.sync_api import Locator
+
+    def then_load(act):
+        def acting(locator, *arguments, **options):
+            act(locator, *arguments, **options)
+            locator.page.wait_for_load_state()
+
+        return acting
+
+    for name in ("click", "dblclick"):
+        monkeypatch.setattr(Locator, name, then_load(getattr(Locator, name)))
