@@ -6,9 +6,10 @@ The rows stay, so an erased update still cannot be replayed and a refund is stil
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bot import menu
 from bot.beside import queue as forwards
-from bot.models import Contact, Gate, KeptClaim, Message, SeenUpdate
+from bot.chat import menu
+from bot.gates.models import Gate, KeptClaim
+from bot.models import Contact, Message, SeenUpdate
 from bot.outbox.queue import cancel_for_chat
 from pools.actions.erasing import TRACES, Trace
 from pools.models import Event, Holder

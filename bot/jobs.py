@@ -1,13 +1,16 @@
 """Importing a module registers its background jobs."""
 
 from bot import registration
-from bot.channels import gates, rights
+from bot.broadcasts import running as broadcasts
 from bot.claims import clocks
 from bot.events import mailings
 from bot.events import posts as series_posts
-from bot.inbox import kept
-from bot.outbox import broadcasts, edits, posts, settling, unknown
+from bot.gates import settling as kept
+from bot.gates import watching as gates
+from bot.outbox import settling, unknown
 from bot.payments import reconciliation
+from bot.posts import edits, rights
+from bot.posts import publishing as posts
 
 __all__ = [
     "broadcasts",

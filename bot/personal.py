@@ -1,19 +1,11 @@
 """The bot's part of what is held about one person."""
 
-from bot.models import (
-    AnswerMark,
-    Attempt,
-    CommandMark,
-    Contact,
-    Decision,
-    Forward,
-    Gate,
-    KeptClaim,
-    Message,
-    OperatorLink,
-    Post,
-    SeenUpdate,
-)
+from bot.beside.models import Forward
+from bot.gates.models import Gate, KeptClaim
+from bot.models import Attempt, CommandMark, Contact, Decision, Message, SeenUpdate
+from bot.operators.models import OperatorLink
+from bot.posts.models import Post
+from bot.questions.models import AnswerMark
 from pools.personal import Section, by_holder, by_telegram_id
 
 SECTIONS = {

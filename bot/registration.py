@@ -9,9 +9,9 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from bot import menu
 from bot.beside import menus as shared_menus
 from bot.beside.kinds import kinds_to_ask
+from bot.chat import menu
 from bot.identity import bot_id, profile
 from bot.inbox import reception
 from bot.models import BotProfile

@@ -7,7 +7,9 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from bot.models import AnswerMark, CommandMark, Forward, Message, SeenUpdate
+from bot.beside.models import Forward
+from bot.models import CommandMark, Message, SeenUpdate
+from bot.questions.models import AnswerMark
 from pools.models import Payment
 from pools.pruning import CHUNK as CHUNK
 from pools.pruning import delete_in_chunks

@@ -1,6 +1,6 @@
 """The one table that says what an update is, what is checked first, and who handles it."""
 
-from bot import chat, language
+from bot.chat import language, routes
 from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.door import routes as door
@@ -15,20 +15,20 @@ from bot.turns import Route
 # By `Request.action`: a command, a button's data up to its colon, or a kind of update.
 # `/command SLUG` is preferred to `/command` when the command has an argument.
 ROUTES: dict[str, Route] = {
-    "/start": Route(chat.start),
+    "/start": Route(routes.start),
     "/start SLUG": claims.CLAIM,
-    "/claim": Route(chat.list_pools),
+    "/claim": Route(routes.list_pools),
     "/claim SLUG": claims.CLAIM,
     "/cancel": Route(claims.cancel, ordered=True),
     "/mine": Route(claims.mine, indispensable=True),
     "/pass": door.COMMAND,
-    "/pools": Route(chat.list_pools, indispensable=True),
+    "/pools": Route(routes.list_pools, indispensable=True),
     "/language": Route(language.choose),
-    "/stop": Route(chat.stop, shared=True),
-    "/help": Route(chat.show_help),
-    "/terms": Route(chat.support),
-    "/paysupport": Route(chat.support),
-    "/privacy": Route(chat.support),
+    "/stop": Route(routes.stop, shared=True),
+    "/help": Route(routes.show_help),
+    "/terms": Route(routes.support),
+    "/paysupport": Route(routes.support),
+    "/privacy": Route(routes.support),
     **dict.fromkeys(("/manage", "/counts", "/guests", "/pause", "/resume"), operators.COMMAND),
     "/unlink": operators.UNLINK,
     "claim:": claims.CLAIM,
@@ -41,7 +41,7 @@ ROUTES: dict[str, Route] = {
     "invoice:": buttons.INVOICE,
     "pass:": door.BUTTON,
     "language:": Route(language.choose),
-    "announcements:": Route(chat.resubscribe),
+    "announcements:": Route(routes.resubscribe),
     "manage:": operators.PRESS,
     "answer:": questions.PRESS,
     "chatter": typed.MESSAGE,
@@ -50,11 +50,11 @@ ROUTES: dict[str, Route] = {
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
     "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),
     "refunded": Route(payments.refunded, find_pool=payments.pool_of_invoice, is_sign_of_life=False),
-    "block": Route(chat.block, is_sign_of_life=False, shared=True),
-    "unblock": Route(chat.unblock, shared=True),
+    "block": Route(routes.block, is_sign_of_life=False, shared=True),
+    "unblock": Route(routes.unblock, shared=True),
 }
 # What no route matches.
-UNOWNED = Route(chat.unknown)
+UNOWNED = Route(routes.unknown)
 
 
 def route_of(request: Request) -> Route:

@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot import wording
 from bot.contacts import Contacts
 from bot.models import Message
 from bot.requests import Request
-from bot.telegram.markup import Text
 from bot.words.phrases import Form, Phrase
 from bot.words.voice import Voice, cut
 from pools.models import Holder, Pool
@@ -45,20 +43,12 @@ class Turn:
     def voice(self) -> Voice:
         return Voice.to(self.holder, self.pool)
 
-    def say(self, outcome: str, template: Phrase | str, **context: Any) -> Response:
-        """Answer a press on the spot, which queues nothing, or reply to a message.
-
-        `template` is a text of `bot.words`, or the name of a file in `templates/bot/`.
-        """
-        if isinstance(template, str):
-            text = wording.render(template, **context)
-        elif self.request.is_press:
-            text = Text(self.voice.plain(template, **context))
-        else:
-            text = self.voice.message(template, **context)
+    def say(self, outcome: str, template: Phrase, **context: Any) -> Response:
+        """Answer a press on the spot, which queues nothing, or reply to a message."""
         if self.request.is_press:
-            return Response(outcome, answer=press_answer(cut(text.text, Form.POPUP.limit)))
-        return Response(outcome, [self.reply(text.params())])
+            words = cut(self.voice.plain(template, **context), Form.POPUP.limit)
+            return Response(outcome, answer=press_answer(words))
+        return Response(outcome, [self.reply(self.voice.message(template, **context).params())])
 
     def note(self, outcome: str, phrase: Phrase) -> Response:
         """Like `say`, but a press gets a line that fades, and no box to dismiss."""

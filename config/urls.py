@@ -2,8 +2,8 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from bot.draws.views import draw_page, draw_proof
 from bot.inbox.webhook import webhook
-from bot.public.views import draw_page, draw_proof
 from bot.subscribers.api import Subscribers
 from config.monitoring.health import healthz
 from config.monitoring.metrics import metrics

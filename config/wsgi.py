@@ -12,7 +12,7 @@ site = get_wsgi_application()
 
 from bot.inbox.webhook import MAX_BYTES, webhook  # noqa: E402
 from config.web import bodies  # noqa: E402
-from pools.codefiles import table  # noqa: E402
+from pools.codes.files import table  # noqa: E402
 
 WEBHOOK_PATH = reverse("webhook")
 # The largest file that any page takes, and the form round it.

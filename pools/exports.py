@@ -9,13 +9,14 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from pools import answering, stock
+from pools import stock
 from pools.books import open_books
 from pools.door import attendance
 from pools.door.passes import pass_for
 from pools.kit.spreadsheets import csv_lines
 from pools.models import Claim, Code, Pool
 from pools.queries import CHUNK
+from pools.questions import answering
 from pools.revealing import revealing
 
 COLUMNS = {

@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.dispatch import Signal
 
-from pools import designs, required, stock
+from pools import stock
 from pools.actions import calling_off, running
 from pools.books import open_books
 from pools.draws import rules
@@ -21,7 +21,8 @@ from pools.events import revising
 from pools.events.times import TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.links.payloads import refuse_if_a_link
-from pools.models import Event, Pool
+from pools.models import Event, Pool, required
+from pools.posts import designs
 
 # What an operator may change. Links and buttons carry the slug, so it stays as it is.
 CHANGEABLE = (

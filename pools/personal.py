@@ -11,21 +11,13 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model, Q
 from django.utils import timezone
 
+from pools.draws.models import Pick
 from pools.errors import Refused
-from pools.models import (
-    Answer,
-    Claim,
-    Delivery,
-    DeliveryAttempt,
-    Event,
-    Holder,
-    LongAction,
-    Payment,
-    PersonalLink,
-    Pick,
-    StoredAnswer,
-)
+from pools.links.models import PersonalLink
+from pools.models import Claim, Event, Holder, LongAction, Payment, StoredAnswer
+from pools.questions.models import Answer
 from pools.revealing import revealing
+from pools.webhooks.models import Delivery, DeliveryAttempt
 
 Rows = list[dict[str, Any]]
 # The person has no id if Dibs knows them only from rows that carry their Telegram id.

@@ -40,7 +40,7 @@ def add_codes(
 ) -> Added:
     """Add all the new codes or none. `advance` is told how many more have been dealt with.
 
-    This is one transaction, which may be the caller's. `pools.actions.importing` takes many.
+    This is one transaction, which may be the caller's. `pools.codes.importing` takes many.
     """
     if dry_run:
         return _go_through(Pool.objects.get(pk=pool.pk), codes, lambda fresh: None, advance)

@@ -1,13 +1,20 @@
-from datetime import timedelta
+import time
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from bot import registration
+from bot.models import Message
 from bot.outbox import departures, pacing
+from bot.outbox.queue import enqueue_one
 from bot.sandbox import Sandbox
 from bot.words import overrides
+from pools.audit import audit
 from pools.webhooks import addresses
+from tests.bot.shop import Shop
+from tests.config.accounts import logged_in
+from tests.pools.api.caller import Caller
 from tests.support.conformance import check_call
 from tests.support.driver import Driver
 
@@ -51,3 +58,63 @@ def dibs(db, telegram, settings, monkeypatch):
     driver = Driver(telegram)
     monkeypatch.setattr("bot.inbox.webhook.shared_intake", lambda: driver.intake)
     return driver
+
+
+@pytest.fixture
+def shop(dibs, time_machine):
+    """The clock runs on, and `time_machine.shift` moves it ahead."""
+    time_machine.move_to(time.time())
+    yield Shop(dibs)
+    assert audit() == []
+
+
+@pytest.fixture
+def ann(telegram):
+    return telegram.person(1, "Ann")
+
+
+@pytest.fixture
+def bob(telegram):
+    return telegram.person(2, "Bob")
+
+
+@pytest.fixture
+def audited(db):
+    """The database, which the test must leave with a clean audit."""
+    yield
+    assert audit() == []
+
+
+@pytest.fixture
+def clock(time_machine):
+    """Stands at noon UTC on 1 March 2027 until `shift` moves it by some seconds."""
+    time_machine.move_to(datetime(2027, 3, 1, 12, tzinfo=UTC), tick=False)
+    return time_machine
+
+
+@pytest.fixture
+def api(db):
+    return Caller("shop")
+
+
+@pytest.fixture
+def reader(db):
+    return Caller("dashboard", read_only=True)
+
+
+@pytest.fixture
+def vic(audited):
+    """A Viewer's client."""
+    return logged_in("vic", "Viewer")
+
+
+@pytest.fixture
+def queue(dibs):
+    """Queues a text for a chat that the sandbox will accept it in."""
+
+    def add(chat_id=7, kind="reply", text="hi", **fields):
+        if chat_id > 0:
+            dibs.telegram.person(chat_id, started=True)
+        return enqueue_one(Message(chat_id=chat_id, kind=kind, params={"text": text}, **fields))
+
+    return add

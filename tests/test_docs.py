@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from django.core.management import get_commands
 
-from pools.payments import WhyRefunded
+from pools.payments.charges import WhyRefunded
 from tests.config.test_troubles import keys_in_the_source
 
 pytestmark = pytest.mark.once

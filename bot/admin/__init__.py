@@ -1,27 +1,8 @@
 """Importing a module registers its pages."""
 
-from bot.admin import (
-    broadcasts,
-    chores,
-    forwards,
-    people,
-    pools,
-    posts,
-    sendqueue,
-    support,
-    updates,
-    wordings,
-)
+from bot.admin import chores, people, pools, sendqueue, support, updates
+from pools.kit.subjects import import_parts
 
-__all__ = [
-    "broadcasts",
-    "chores",
-    "forwards",
-    "people",
-    "pools",
-    "posts",
-    "sendqueue",
-    "support",
-    "updates",
-    "wordings",
-]
+__all__ = ["chores", "people", "pools", "sendqueue", "support", "updates"]
+
+import_parts("bot", "admin")

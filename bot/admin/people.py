@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString
 
 from bot.admin.masking import visible_text
 from bot.admin.sendqueue import MessageAdmin
-from bot.admin.subscribers import ImportsSubscribers
 from bot.models import Message, Pace, SeenUpdate
+from bot.subscribers.panels import ImportsSubscribers
 from bot.telegram.updates import parse_update
 from pools.admin.display import page_of
 from pools.admin.people import NEWEST, Entry, HolderAdmin

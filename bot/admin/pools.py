@@ -9,23 +9,24 @@ from django.utils import timezone
 
 from bot import identity
 from bot.admin.bubbles import draw
-from bot.admin.designs import DesigningAdmin, preview_of
-from bot.admin.links import LinksAdmin, qr_code_of
-from bot.admin.posts import PostAdmin
-from bot.admin.questions import AskingAdmin
-from bot.channels.announcing import MAX_CHATS, announce_in
 from bot.channels.causes import cure_for_check
-from bot.claims.gate import invitations
 from bot.events.mailings import sample_of_change
-from bot.models import Gate, Post
-from bot.outbox.poststatus import advice_on, whole
+from bot.gates.invitations import invitations
+from bot.gates.models import Gate
+from bot.links.panels import LinksAdmin, qr_code_of
+from bot.posts.admin import PostAdmin
+from bot.posts.announcing import MAX_CHATS, announce_in
+from bot.posts.models import Post
+from bot.posts.panels import DesigningAdmin, preview_of
+from bot.posts.status import advice_on, whole
+from bot.questions.panels import AskingAdmin
 from pools.admin.display import moment
 from pools.chats import CHANNEL_IDS
-from pools.designs import design_of
 from pools.events.changing import Notice
 from pools.kit.admin import actor_of
 from pools.kit.operations import Operation, operation
 from pools.models import Pool
+from pools.posts.designs import design_of
 
 # As many as fit beside the chart. The list of posts has the rest.
 POSTS_SHOWN = 5

@@ -12,7 +12,8 @@ from django.utils.text import Truncator
 from bot.admin.bubbles import bubble
 from bot.admin.chats import ids_meant_by, person_link
 from bot.admin.masking import visible_text
-from bot.models import Broadcast, Message, Pace
+from bot.broadcasts.models import Broadcast
+from bot.models import Message, Pace
 from bot.outbox import changeover, pacing, rule, unknown
 from pools.errors import Refused
 from pools.kit.admin import actor_of, badge

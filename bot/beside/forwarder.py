@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.beside import queue, wire
-from bot.models import Forward
+from bot.beside.models import Forward
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
 

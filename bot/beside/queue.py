@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from bot.models import Forward
+from bot.beside.models import Forward
 from bot.telegram.updates import Update
 from pools.kit.bots import of_this_bot
 

@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from bot.models import Message, Post
-from pools.gating import pools_requiring, readdress_chat
+from bot.models import Message
+from bot.posts.models import Post
+from pools.gates.following import pools_requiring, readdress_chat
 from pools.locks import lock_pools
 
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from bot.claims import parties
 from bot.claims.cards import Occasion, card_of
+from bot.claims.texts import answers
+from bot.draws.texts import prizes
 from bot.identity import deep_link
 from bot.models import Message
 from bot.payments.invoices import invoice_for
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
-from bot.words.texts import answers, prizes
 from pools import claiming
 from pools.books import open_books
 from pools.deadlines import stop_clocks

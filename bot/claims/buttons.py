@@ -11,15 +11,16 @@ from bot.claims import routes
 from bot.claims.answers import card, invoice_unless_queued
 from bot.claims.cards import Occasion, question_about
 from bot.claims.parties import standing_shown
+from bot.claims.texts import answers
 from bot.claims.tidying import tidy_pressed
 from bot.draws import answers as draws
+from bot.draws.texts import prizes
 from bot.draws.tickets import is_ticket, results_for
 from bot.events.calendars import send_calendar
 from bot.models import Message
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
-from bot.words.texts import answers, prizes
 from pools.admission import refusal_to_cancel
 from pools.books import open_books
 from pools.claiming import places_in_line

@@ -8,14 +8,16 @@ from django.utils import timezone
 
 from bot.claims.links import claim_data
 from bot.claims.parties import with_fewer_seats, with_seats
+from bot.claims.texts import cards, endings, parties
 from bot.door.cards import with_pass
 from bot.draws.cards import prize_offer
+from bot.draws.texts import prizes
 from bot.draws.tickets import forfeit
+from bot.events import texts
 from bot.events.details import calendar_button, with_details
 from bot.questions.cards import answers_buttons
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
-from bot.words.texts import cards, endings, events, parties, prizes
 from bot.words.values import Code, Html, Value
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
@@ -71,7 +73,7 @@ _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
     State.OFFERED: (endings.OFFER_LAPSED, endings.OFFER_LAPSED),
     State.HELD: (endings.HOLD_LAPSED, endings.HOLD_LAPSED),
-    State.WAITING: (events.LINE_ENDED, events.LINE_ENDED),
+    State.WAITING: (texts.LINE_ENDED, texts.LINE_ENDED),
     "cancelled": (endings.CANCELLED, endings.CANCELLED_REFUND),
     "declined": (endings.DECLINED, endings.DECLINED),
     "left": (endings.LEFT, endings.LEFT),

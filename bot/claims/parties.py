@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 
 from bot.claims.links import claim_data
+from bot.claims.texts import parties as words
+from bot.posts import texts
 from bot.requests import Request
 from bot.telegram.markup import Narrow, Text
 from bot.turns import Response, Turn
 from bot.words.phrases import Phrase
-from bot.words.texts import parties as words
-from bot.words.texts import posts
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
 from pools.claiming import UNDECIDED, Result
@@ -82,7 +82,7 @@ def refuse(turn: Turn, pool: Pool, result: Result) -> Response:
         phrase, count = words.NO_ROOM, result.room
     elif pool.max_party == 1:
         phrase, count = words.ONE_EACH, 1
-        buttons = [voice.button(posts.CLAIM_BUTTON, claim_data(pool, None, request))]
+        buttons = [voice.button(texts.CLAIM_BUTTON, claim_data(pool, None, request))]
     else:
         phrase = words.HOW_MANY_PRICED if pool.price_stars else words.HOW_MANY
         count = pool.max_party

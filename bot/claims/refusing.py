@@ -6,13 +6,17 @@ from typing import Any
 
 from babel.lists import format_list
 
-from bot.claims.gate import Invitation, invitations, invitations_to
 from bot.claims.links import claim_data
+from bot.claims.texts import parties, refusals
+from bot.door import texts
+from bot.draws.texts import tickets
+from bot.events import texts as events
+from bot.gates.invitations import Invitation, invitations, invitations_to
 from bot.identity import deep_link
+from bot.links import texts as links
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
-from bot.words.texts import door, events, links, parties, refusals, tickets
 from bot.words.values import Html, Value, as_html, locale_of
 from bot.words.voice import Voice
 from pools.errors import Refusal
@@ -31,7 +35,7 @@ REFUSALS = {
     Refusal.CODE_SEEN: refusals.CODE_SEEN,
     Refusal.PAID: refusals.PAID,
     Refusal.TOO_LATE: events.TOO_LATE,
-    Refusal.CHECKED_IN: door.CHECKED_IN,
+    Refusal.CHECKED_IN: texts.CHECKED_IN,
     Refusal.OTHERS_WAIT: parties.OTHERS_WAIT,
     Refusal.PARTY_PRICED: parties.PRICED,
     Refusal.NEEDS_LINK: links.NEEDED,

@@ -6,23 +6,26 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from bot.claims import kept, parties
+from bot.chat import texts
+from bot.claims import parties
 from bot.claims.answers import about_live_claim, card
 from bot.claims.cards import Occasion, cancel_button
-from bot.claims.gate import required_chats
 from bot.claims.refusing import Refuser
+from bot.claims.texts import answers, cards, refusals
 from bot.claims.tidying import tidy_earlier_cards, tidy_pressed_endings
 from bot.draws import answers as draws
+from bot.gates import queue
+from bot.gates.invitations import required_chats
+from bot.links import texts as links
 from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
-from bot.words.texts import answers, cards, chat, links, refusals
 from pools import claiming
 from pools.admission import refusal_of_everyone, refusal_to_cancel
 from pools.claiming import Claimant
 from pools.events.revising import not_over
+from pools.links.models import TOKEN
 from pools.locks import lock_pools
 from pools.models import Claim, Pool
-from pools.models.links import TOKEN
 
 # A card is a message, and a chat takes one a second.
 MAX_CARDS = 10
@@ -38,7 +41,7 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
         # Someone in line may be opening the chat for the first time. A promotion that raced with
         # this would find them unreachable, while they would be told that they still wait.
         lock_pools([pool.pk])
-    claimants, keeper = [_claimant(turn, pool) for turn in turns], kept.Keeper(pool)
+    claimants, keeper = [_claimant(turn, pool) for turn in turns], queue.Keeper(pool)
     keeper.hold_back(turns, claimants)
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
@@ -83,7 +86,7 @@ def no_such_pool(turn: Turn) -> Response:
 def cancel(turn: Turn) -> Response:
     """With a pool's name it acts at once."""
     if pool := turn.pool:
-        if kept.withdraw(pool, turn.holder) and not claiming.own_claims_in(pool, [turn.holder.pk]):
+        if queue.withdraw(pool, turn.holder) and not claiming.own_claims_in(pool, [turn.holder.pk]):
             return turn.say(f"{pool.slug}: no longer kept", refusals.NO_LONGER_KEPT)
         return give_up(turn, pool)
     return no_such_pool(turn) if turn.request.slug else _offer_what_to_cancel(turn)
@@ -104,7 +107,7 @@ def give_up(turn: Turn, pool: Pool) -> Response:
 
 def mine(turn: Turn) -> Response:
     if not turn.request.is_private:
-        return turn.say("mine: not in private", chat.PRIVATE_ONLY)
+        return turn.say("mine: not in private", texts.PRIVATE_ONLY)
     claims, past = _newest_claims(turn, MAX_CARDS + 1), draws.past_tickets(turn.holder)
     if not claims and not past:
         return turn.say("mine: nothing", cards.NOTHING_YET)
@@ -122,7 +125,7 @@ def mine(turn: Turn) -> Response:
 
 def _offer_what_to_cancel(turn: Turn) -> Response:
     if not turn.request.is_private:
-        return turn.say("cancel: not in private", chat.PRIVATE_ONLY)
+        return turn.say("cancel: not in private", texts.PRIVATE_ONLY)
     buttons = [
         cancel_button(turn.voice.about(each.pool), cards.WHICH_BUTTON, each)
         for each in _newest_claims(turn, 2 * MAX_CARDS)

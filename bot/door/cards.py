@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from bot.door import texts
 from bot.telegram.markup import Text
-from bot.words.texts import door
 from bot.words.values import Code
 from bot.words.voice import Button, Voice
 from pools.door.passes import pass_of
@@ -11,18 +11,18 @@ from pools.models import Claim
 
 
 def pass_button(voice: Voice, claim: Claim) -> Button:
-    return voice.button(door.PASS_BUTTON, f"pass:{claim.pk}")
+    return voice.button(texts.PASS_BUTTON, f"pass:{claim.pk}")
 
 
 def with_pass(voice: Voice, claim: Claim, card: Text) -> Text:
     """Only an event's card shows it. In other pools it takes /pass."""
     if not claim.pool.is_event or not (text := pass_of(claim)):
         return card
-    card = voice.extended(card, voice.line(door.PASS_LINE, door_pass=Code(text)))
+    card = voice.extended(card, voice.line(texts.PASS_LINE, door_pass=Code(text)))
     return Text(card.text, card.entities, [pass_button(voice, claim), *card.buttons])
 
 
 def pass_picture(voice: Voice, claim: Claim) -> dict[str, Any]:
     """A message's parameters. Its picture is drawn when it leaves."""
     text = pass_of(claim) or ""
-    return voice.join([voice.line(door.PASS, door_pass=Code(text))]).params() | {"qr_code": text}
+    return voice.join([voice.line(texts.PASS, door_pass=Code(text))]).params() | {"qr_code": text}

@@ -1,11 +1,12 @@
 """Asking for a pass, by its button or by /pass. It changes nothing, so it locks no pool."""
 
+from bot.chat import texts
 from bot.claims.buttons import pool_of_claim, stale_button
 from bot.claims.routes import MAX_CARDS, no_such_pool
+from bot.door import texts as door
 from bot.door.cards import pass_picture
 from bot.models import Message
 from bot.turns import Response, Route, Turn
-from bot.words.texts import chat, door
 from pools.door.attendance import is_over
 from pools.models import Claim
 
@@ -13,7 +14,7 @@ from pools.models import Claim
 def show(turn: Turn) -> Response:
     request = turn.request
     if not request.is_private:
-        return turn.say("pass: not in private", chat.PRIVATE_ONLY)
+        return turn.say("pass: not in private", texts.PRIVATE_ONLY)
     granted = turn.holder.claims.filter(state=Claim.State.GRANTED, pool__called_off_at=None)
     granted = granted.select_related("pool")
     if not turn.pool:

@@ -6,13 +6,14 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from bot.claims.texts import answers
 from bot.draws.cards import ticket_reply
+from bot.draws.texts import posts, tickets
 from bot.draws.tickets import can_withdraw, is_ticket, results_for, verdict
 from bot.identity import deep_link
 from bot.models import Message
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Form
-from bot.words.texts import answers, giveaways, tickets
 from bot.words.voice import cut
 from pools.claiming import Result, own_claims_in
 from pools.draws.results import Fate, TicketResult
@@ -64,7 +65,7 @@ def about_ticket(turn: Turn, claim: Claim, result: TicketResult, outcome: str) -
     text = voice.plain(phrase, ticket=ticket)
     if request.is_private and claim.pool.show_winners:
         # They came by /pools, and have not read the post.
-        text = cut(f"{text}\n{voice.plain(giveaways.NAMES_SHOWN)}", Form.POPUP.limit)
+        text = cut(f"{text}\n{voice.plain(posts.NAMES_SHOWN)}", Form.POPUP.limit)
     return Response(outcome, answer=press_answer(text))
 
 

@@ -2,14 +2,15 @@
 
 from datetime import timedelta
 
+from bot.claims.texts import cards
 from bot.draws.posting import terms
+from bot.draws.texts import prizes, tickets
 from bot.draws.tickets import can_withdraw, verdict
 from bot.models import Message
 from bot.outbox.rule import MAY_YET_WIN, NO_PRIZE_YET
 from bot.telegram.markup import Text
 from bot.turns import Turn
 from bot.words.phrases import Phrase
-from bot.words.texts import cards, prizes, tickets
 from bot.words.values import Html
 from bot.words.voice import Voice
 from pools.draws.results import TicketResult

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from bot.models import Message, Post
-from bot.outbox.edits import EDIT_EVERY
+from bot.models import Message
 from bot.outbox.queue import cancel
-from bot.words.voice import units
+from bot.posts.edits import EDIT_EVERY
+from bot.posts.models import Post
+from bot.telegram.markup import units
 from pools.actions.erasing import TRACES, Trace
 from pools.models import Event, Holder
 

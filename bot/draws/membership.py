@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.channels.membership import check_members
+from bot.gates.membership import check_members
 from pools.models import Holder, Pool
 
 

@@ -5,13 +5,16 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from bot.draws.texts import posts as giveaways
+from bot.posts import texts
 from bot.telegram import markup
-from bot.words.texts import giveaways, posts
+from bot.telegram.markup import units
 from bot.words.values import Code, Html, as_html
-from bot.words.voice import Button, Voice, cut, units
+from bot.words.voice import Button, Voice, cut
 from pools.draws import progress, results
+from pools.draws.models import Draw
 from pools.errors import Refusal
-from pools.models import Claim, Draw, Pool
+from pools.models import Claim, Pool
 from pools.validators import link_flaw
 
 # A draw takes a few seconds. After this long, people are owed a word.
@@ -27,7 +30,7 @@ MAX_TICKETS = 200
 def details(voice: Voice, pool: Pool) -> Html:
     """The lines below a post's description."""
     if pool.called_off_at:
-        return voice.line(posts.CALLED_OFF)
+        return voice.line(texts.CALLED_OFF)
     draw, now = results.draw_of(pool) if pool.sealed else None, timezone.now()
     lines = [
         voice.line(giveaways.PRIZES, count=draw.prizes if draw else pool.capacity),
@@ -65,7 +68,7 @@ def availability(voice: Voice, pool: Pool) -> Html:
     if shut is Refusal.NOT_OPEN and pool.opens_at:
         return voice.line(giveaways.OPENS, time=pool.opens_at)
     if shut is Refusal.PAUSED:
-        return voice.line(posts.PAUSED)
+        return voice.line(texts.PAUSED)
     return voice.line(giveaways.CLOSES, time=pool.closes_at) if pool.closes_at else Html("")
 
 

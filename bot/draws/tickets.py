@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from bot.claims.texts import endings, refusals
+from bot.draws.texts import tickets
 from bot.words.phrases import Phrase
-from bot.words.texts import endings, refusals, tickets
 from pools.draws import forfeits
+from pools.draws.models import Pick
 from pools.draws.results import Fate, TicketResult, results_of
-from pools.models import Claim, Pick, Pool
+from pools.models import Claim, Pool
 
 Reason = Pick.Reason
 # Further back than this, and than there are prizes, a place among the reserves is a false hope.

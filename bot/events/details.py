@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from bot.events import texts
 from bot.telegram.markup import Text
-from bot.words.texts import events
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.models import Claim, Pool
@@ -12,10 +12,10 @@ from pools.models import Claim, Pool
 def details(voice: Voice, pool: Pool) -> Html:
     """Empty for a pool that has none."""
     lines = [
-        pool.starts_at and voice.line(events.STARTS, time=pool.starts_at),
-        pool.ends_at and voice.line(events.ENDS, time=pool.ends_at),
-        voice.line(events.WHERE, venue=pool.place) if pool.place else None,
-        voice.line(events.CANCEL_BY, time=until) if (until := _cancel_by(pool)) else None,
+        pool.starts_at and voice.line(texts.STARTS, time=pool.starts_at),
+        pool.ends_at and voice.line(texts.ENDS, time=pool.ends_at),
+        voice.line(texts.WHERE, venue=pool.place) if pool.place else None,
+        voice.line(texts.CANCEL_BY, time=until) if (until := _cancel_by(pool)) else None,
     ]
     return Html("\n".join(line.source for line in lines if line))
 
@@ -40,4 +40,4 @@ def for_an_invoice(voice: Voice, pool: Pool) -> str:
 
 
 def calendar_button(voice: Voice, claim: Claim) -> Button:
-    return voice.button(events.CALENDAR_BUTTON, f"calendar:{claim.pk}")
+    return voice.button(texts.CALENDAR_BUTTON, f"calendar:{claim.pk}")

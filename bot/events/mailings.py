@@ -12,13 +12,15 @@ from django.utils import timezone
 
 from bot import queries
 from bot.claims.cards import cancel_button
+from bot.claims.texts import cards
 from bot.door.cards import with_pass
-from bot.events.currency import key_of
+from bot.events import texts
 from bot.events.details import calendar_button, with_details
-from bot.models import Mailing, Message
+from bot.events.models import Mailing
+from bot.events.staleness import key_of
+from bot.models import Message
 from bot.outbox.queue import enqueue
 from bot.telegram.markup import Text
-from bot.words.texts import cards, events
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
 from pools.events import reminders, revising
@@ -99,7 +101,7 @@ def _message(claim: Claim, lead: int, chat_id: int) -> Message:
 def sample_of_change(pool: Pool) -> Text:
     """For a preview: in the language of its posts, and without the buttons."""
     voice = Voice(pool.post_language, pool)
-    return with_details(voice, pool, voice.message(events.CHANGED))
+    return with_details(voice, pool, voice.message(texts.CHANGED))
 
 
 def _news_of_change(claim: Claim) -> Text:
@@ -109,15 +111,15 @@ def _news_of_change(claim: Claim) -> Text:
         buttons = [calendar_button(voice, claim), *_way_out(voice, claim)]
     elif claim.state == State.WAITING:
         buttons = [cancel_button(voice, cards.LEAVE_BUTTON, claim)]
-    return with_details(voice, claim.pool, voice.message(events.CHANGED, buttons))
+    return with_details(voice, claim.pool, voice.message(texts.CHANGED, buttons))
 
 
 def _reminder(claim: Claim) -> Text:
     voice = Voice.to(claim.holder, claim.pool)
-    reminder = voice.message(events.REMINDER, _way_out(voice, claim))
+    reminder = voice.message(texts.REMINDER, _way_out(voice, claim))
     # It is the newest message at the door, where there may be no connection to ask for more.
     return with_pass(voice, claim, with_details(voice, claim.pool, reminder))
 
 
 def _way_out(voice: Voice, claim: Claim) -> list[Button]:
-    return [] if refusal_to_cancel(claim) else [cancel_button(voice, events.GIVE_UP_BUTTON, claim)]
+    return [] if refusal_to_cancel(claim) else [cancel_button(voice, texts.GIVE_UP_BUTTON, claim)]

@@ -4,13 +4,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from bot.models import Post
-from bot.outbox.posts import announce
+from bot.posts.models import Post
+from bot.posts.publishing import announce
 from pools.events.dates import ACTOR
+from pools.events.models import Series
 from pools.events.revising import not_over
 from pools.kit import jobs
 from pools.locks import lock_pools
-from pools.models import Pool, Series
+from pools.models import Pool
 
 # What is known of a chat, which a new post there need not learn again.
 OF_THE_CHAT = ("chat_name", "in_group")

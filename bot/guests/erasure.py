@@ -9,9 +9,10 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from bot.guests.listing import PREFIX, key_prefix
-from bot.models import Message, Post, SeenUpdate
-from bot.outbox.edits import params_of
+from bot.models import Message, SeenUpdate
 from bot.outbox.queue import cancel
+from bot.posts.edits import params_of
+from bot.posts.models import Post
 from pools.actions.erasing import TRACES, Trace
 from pools.models import Event, Holder, Pool
 

@@ -5,11 +5,11 @@ It has no button, because a press would bring every name back in an update that 
 
 from uuid import uuid4
 
+from bot.guests import texts as words
 from bot.guests.names import block, guests_of, plain_name, seats_of, stacked, with_party
 from bot.models import Message
-from bot.telegram.markup import Text
-from bot.words.texts import guests as words
-from bot.words.voice import Voice, units
+from bot.telegram.markup import Text, units
+from bot.words.voice import Voice
 from pools.models import Claim, Pool
 
 # A chat takes one message a second. The admin's export has any number.

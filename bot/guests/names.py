@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from django.db.models import QuerySet, Sum
 
-from bot.telegram.markup import Text
-from bot.words.voice import cut, units
+from bot.telegram.markup import Text, units
+from bot.words.voice import cut
 from pools.models import Claim, Pool
 
 MAX_NAME = 32

@@ -2,10 +2,10 @@
 
 from django.db.models import F, Q
 
+from bot.guests import texts as words
 from bot.guests.names import block, guests_of, plain_name, seats_of, stacked, with_party
-from bot.telegram.markup import MAX_ENTITIES, Text
-from bot.words.texts import guests as words
-from bot.words.voice import Voice, units
+from bot.telegram.markup import MAX_ENTITIES, Text, units
+from bot.words.voice import Voice
 from pools.models import Pool
 
 # More would push the post's button off a phone's screen.

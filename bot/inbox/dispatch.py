@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from django.conf import settings
 from django.utils import timezone
 
-from bot import menu, queries
+from bot import queries
 from bot.beside import ownership
+from bot.chat import menu
 from bot.claims.links import pools_by_slug
 from bot.claims.notices import catch_up
 from bot.claims.order import overtaken

@@ -5,6 +5,7 @@ import traceback
 
 from django.db import transaction
 
+from bot.claims.texts import late
 from bot.contacts import Contacts
 from bot.inbox.gate import Gatekeeper, chats_to_ask
 from bot.inbox.recording import Incoming, apply, username_for
@@ -13,7 +14,6 @@ from bot.outbox.queue import enqueue_replies
 from bot.requests import Request
 from bot.telegram.updates import parse_update
 from bot.turns import Response
-from bot.words.texts import late
 from bot.words.voice import Voice
 from pools.locks import lock_holder
 from pools.models import Holder

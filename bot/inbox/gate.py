@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
-from bot.channels.membership import Checker, Membership
+from bot.gates.membership import Checker, Membership
 from bot.identity import bot_id
 from bot.inbox.recording import Incoming
 from bot.models import SeenUpdate

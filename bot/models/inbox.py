@@ -95,30 +95,3 @@ class CommandMark(models.Model):
 
     def __str__(self) -> str:
         return f"Mark {self.pk}"
-
-
-class KeptClaim(models.Model):
-    """A claim whose membership check is still to be answered. Written under the holder's lock."""
-
-    holder = models.ForeignKey(Holder, models.CASCADE, related_name="+", db_index=False)
-    # No constraint, for the reason that `CommandMark` has.
-    pool = models.ForeignKey(
-        Pool, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
-    )
-    party = models.BigIntegerField(null=True)
-    source = models.TextField(blank=True)
-    token = models.TextField(blank=True)
-    asked_at = models.DateTimeField()
-    # Until then it is being checked, or Telegram wants no questions.
-    due_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="kept_once", fields=["holder", "pool"])]
-        indexes = [models.Index(name="kept_in_line", fields=["pool", "asked_at", "id"])]
-
-    def __str__(self) -> str:
-        return f"Kept claim {self.pk}"
-
-    @classmethod
-    def in_line(cls, pool: Pool) -> "models.QuerySet[KeptClaim]":
-        return cls.objects.filter(pool=pool).order_by("asked_at", "pk")

@@ -3,8 +3,6 @@
 from django.db import models
 from django.utils import timezone
 
-from pools.models import Photo
-
 
 class BotProfile(models.Model):
     bot_id = models.BigIntegerField(primary_key=True)
@@ -23,49 +21,6 @@ class BotProfile(models.Model):
 
     def __str__(self) -> str:
         return f"@{self.username}"
-
-
-class Gate(models.Model):
-    """A chat that some pool requires, under the name by which the pool requires it."""
-
-    # Fewer in a row are strays, which Telegram gives even for true members.
-    MANY_FAILURES = 3
-
-    chat = models.CharField(max_length=40, primary_key=True)
-    title = models.CharField(max_length=255, blank=True)
-    username = models.CharField(max_length=64, blank=True)
-    # Why the bot cannot check members there. Empty if it can.
-    problem = models.TextField(blank=True)
-    # Whether `problem` has been looked for since a pool last came to need the chat.
-    inspected = models.BooleanField(default=False)
-    # Every username that it has been seen with, in lower case.
-    known_as = models.JSONField(default=list)
-    # How many claimants' checks have failed in a row, and the last one's error, time and user id.
-    failures = models.PositiveIntegerField(default=0)
-    failure = models.TextField(blank=True)
-    failed_at = models.DateTimeField(null=True, blank=True)
-    failed_for = models.BigIntegerField(null=True, blank=True)
-
-    def __str__(self) -> str:
-        return self.title or self.chat
-
-    @property
-    def trouble(self) -> str:
-        return self.problem or (self.failure if self.failures >= self.MANY_FAILURES else "")
-
-
-class Upload(models.Model):
-    """Telegram's id of a photo, which only the bot that uploaded it can use."""
-
-    photo = models.ForeignKey(Photo, models.CASCADE, related_name="uploads", db_index=False)
-    bot_id = models.BigIntegerField()
-    file_id = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="upload_once", fields=["photo", "bot_id"])]
-
-    def __str__(self) -> str:
-        return f"Upload by bot {self.bot_id}"
 
 
 class Chore(models.Model):

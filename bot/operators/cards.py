@@ -8,13 +8,14 @@ from django.contrib.auth.models import User
 from django.db.models import Q, Sum
 from django.utils import timezone
 
-from bot.claims.posting import availability
 from bot.draws import posting as draws
+from bot.draws.texts import posts as giveaways
 from bot.guests.names import guests_of, seats_of
+from bot.operators import texts as words
+from bot.posts import texts
+from bot.posts.cards import availability
 from bot.telegram.markup import Text
 from bot.words.phrases import Form
-from bot.words.texts import giveaways, posts
-from bot.words.texts import operators as words
 from bot.words.values import Html
 from bot.words.voice import Voice, cut
 from pools.errors import Refusal
@@ -61,7 +62,7 @@ def choice_of_pools(voice: Voice) -> Text:
     on = list(Pool.objects.unclosed().order_by("-pk")[:MAX_POOLS])
     others = Pool.objects.exclude(pk__in=[pool.pk for pool in on]).order_by("-pk")
     if not (pools := [*on, *others[: MAX_POOLS - len(on)]]):
-        return voice.message(posts.NO_POOLS)
+        return voice.message(texts.NO_POOLS)
     buttons = [
         {"text": cut(_label(pool), Form.BUTTON.limit), "callback_data": f"manage:counts:{pool.pk}"}
         for pool in pools
@@ -103,5 +104,5 @@ def _state(voice: Voice, pool: Pool) -> Html:
         draws.availability(voice, pool) if pool.is_draw and not shut else availability(voice, pool)
     )
     if pool.paused and shut in (Refusal.NOT_OPEN, Refusal.CLOSED):
-        return Html(f"{state.source}\n{voice.line(posts.PAUSED).source}")
+        return Html(f"{state.source}\n{voice.line(texts.PAUSED).source}")
     return state

@@ -11,7 +11,7 @@ from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from bot.models import OperatorLink
+from bot.operators.models import OperatorLink
 from pools.models import Event, Holder
 
 INVITATION_LASTS = timedelta(minutes=10)

@@ -8,18 +8,19 @@ from collections.abc import Callable
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
 
-from bot import chat, queries
+from bot import queries
+from bot.chat import routes
+from bot.chat import texts as chat_words
 from bot.claims.buttons import stale_button
 from bot.claims.routes import no_such_pool
+from bot.claims.texts import refusals
 from bot.claims.tidying import tidy_pressed
 from bot.guests.listing import guest_list
-from bot.models import OperatorLink
 from bot.operators import cards, linking
+from bot.operators import texts as words
+from bot.operators.models import OperatorLink
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, quietly
-from bot.words.texts import chat as chat_words
-from bot.words.texts import operators as words
-from bot.words.texts import refusals
 from pools.books import open_books
 from pools.lifecycle import change_pool
 from pools.models import Pool
@@ -39,7 +40,7 @@ def _for_operators(act: Callable[[Turn, User], Response]) -> Callable[[Turn], Re
     def handle(turn: Turn) -> Response:
         link = OperatorLink.objects.filter(holder=turn.holder).select_related("user").first()
         if not link:
-            return stale_button(turn) if turn.request.is_press else chat.unknown(turn)
+            return stale_button(turn) if turn.request.is_press else routes.unknown(turn)
         if not turn.request.is_private:
             return turn.say("operator: not in private", chat_words.PRIVATE_ONLY)
         if not linking.is_current(link):

@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from bot.models import BotProfile, Broadcast, Contact, Message
+from bot.broadcasts.models import Broadcast
+from bot.models import BotProfile, Contact, Message
 from bot.outbox import queue, settling
 from bot.telegram.client import TelegramError, submit
 from pools.kit.bots import bot_id, of_this_bot

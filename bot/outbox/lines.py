@@ -9,8 +9,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.models import Attempt, Broadcast, Message
-from bot.outbox import mishaps, rule, uploads
+from bot.broadcasts.models import Broadcast
+from bot.models import Attempt, Message
+from bot.outbox import failures, rule, uploads
 from bot.outbox.queue import cancel
 from bot.outbox.shares import URGENCY, Line, Shares
 from pools.kit.bots import of_this_bot
@@ -136,7 +137,7 @@ def _cancel_forbidden(rows: list[Message]) -> list[Message]:
         # It would stay at the head of its line, and stop every round.
         if len(rows) > 1:
             return [kept for row in rows for kept in _cancel_forbidden([row])]
-        why = mishaps.report(f"message {rows[0].pk}", error)
+        why = failures.report(f"message {rows[0].pk}", error)
         failed = {"state": State.FAILED, "error": why, "settled_at": timezone.now()}
         Message.objects.filter(pk=rows[0].pk).update(**failed)
         return []

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
-from bot.events import currency
-from bot.models import Broadcast, Contact, Message
+from bot.broadcasts.models import Broadcast
+from bot.events import staleness
+from bot.models import Contact, Message
 from pools.kit.bots import is_this_bot, of_this_bot
 from pools.models import Claim, Holder, Payment
 from pools.queries import claims_of
@@ -90,7 +91,7 @@ class _Facts:
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code", "party").in_bulk(drawn - {None})
         self.superseded = _superseded([c.pk for c in self.claims.values() if not c.is_live])
-        self.of_events = currency.objections(messages)
+        self.of_events = staleness.objections(messages)
         holder_ids = [
             self.contacts[message.chat_id].pk
             for message in messages

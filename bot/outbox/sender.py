@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from bot.models import Attempt, Message
-from bot.outbox import documents, mishaps, pacing, qrcodes, settling, uploads
+from bot.outbox import documents, failures, pacing, qrcodes, settling, uploads
 from bot.outbox.departures import Departure
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
@@ -94,7 +94,7 @@ def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
         if isinstance(call, _NotStarted) and jobs.is_passing(error):
             return Outcome(Verdict.UNREACHABLE, error="The database was away as the call began.")
         verdict = Verdict.REFUSED if isinstance(call, _NotStarted) else Verdict.UNKNOWN
-        return Outcome(verdict, error=mishaps.report(f"message {attempt.message_id}", error))
+        return Outcome(verdict, error=failures.report(f"message {attempt.message_id}", error))
 
 
 def _params(attempt: Attempt) -> dict[str, Any]:

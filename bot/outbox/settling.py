@@ -8,13 +8,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot import contacts, queries
+from bot.broadcasts.models import Broadcast
 from bot.channels.supergroups import follow_migration
-from bot.models import Attempt, Broadcast, Message
-from bot.outbox import mishaps, pacing, uploads
+from bot.models import Attempt, Message
+from bot.outbox import failures, pacing, uploads
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
 from pools.models import Payment
-from pools.payments import Charge, record_refund
+from pools.payments.charges import Charge, record_refund
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ def _settle_one(attempt: Attempt, outcome: Outcome) -> None:
 def _settle_barely(attempt: Attempt, outcome: Outcome, error: Exception) -> None:
     """Keep the verdict alone, so that what was sent is still known to have been."""
     what = f"the outcome of message {attempt.message_id}"
-    why = mishaps.report(what, error)
+    why = failures.report(what, error)
     # A refund is not over until the books have it. Asked again, Telegram says that it is made.
     unbooked = outcome.ok and attempt.message.kind == Message.Kind.REFUND
     verdict = Verdict.UNKNOWN if unbooked else outcome.verdict
@@ -75,7 +76,7 @@ def _settle_barely(attempt: Attempt, outcome: Outcome, error: Exception) -> None
         _write([(attempt, Outcome(verdict, outcome.seconds, outcome.status, why))])
     except Exception as again:
         # Its lease runs out, which makes it unknown.
-        mishaps.report(what, again)
+        failures.report(what, again)
 
 
 @jobs.sweep("leases")

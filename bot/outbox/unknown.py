@@ -11,10 +11,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
+from bot.broadcasts import running
+from bot.claims.texts import cards
 from bot.models import Attempt, Contact, Decision, Message
-from bot.outbox import broadcasts, rule
+from bot.outbox import rule
 from bot.outbox.queue import enqueue
-from bot.words.texts import cards
 from bot.words.voice import Voice
 from pools.kit import jobs
 from pools.kit.bots import of_this_bot
@@ -133,7 +134,7 @@ def resend(message: Message, actor: str) -> bool:
     with transaction.atomic():
         # The sweep closes it again, with totals that count this try.
         if message.broadcast:
-            broadcasts.reopen(message.broadcast)
+            running.reopen(message.broadcast)
         return _decide(rows, message, Action.RESENT, actor, **again, **alone)
 
 

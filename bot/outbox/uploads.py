@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bot.models import Attempt, Message, Upload
+from bot.models import Attempt, Message
+from bot.posts.models import Upload
 from bot.telegram.files import File
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.bots import bot_id
-from pools.models import Photo
+from pools.posts.models import Photo
 
 # How Telegram words it that it does not know a `file_id`, or no longer.
 _BAD_ID = ("file identifier", "file_id", "file_reference", "file reference", "MEDIA_EMPTY")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot import menu
+from bot.chat import menu
 from bot.models import Message
 from pools.languages import language_to_speak
 from pools.models import Holder

@@ -6,13 +6,13 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 
+from bot.claims.texts import parties
 from bot.events.details import for_an_invoice
 from bot.models import Message
-from bot.words.texts import parties
-from bot.words.texts import payments as words
+from bot.payments import texts as words
 from bot.words.voice import Voice
 from pools.models import Claim, Holder
-from pools.payments import STARS, Order
+from pools.payments.charges import STARS, Order
 
 SALT = "dibs.invoice"
 _SIGNED = re.compile(r"([0-9]+:){4,5}[A-Za-z0-9_-]{43}")

@@ -1,11 +1,11 @@
 """Giving a payment back, and saying why."""
 
 from bot.models import Message
+from bot.payments import texts as words
 from bot.telegram.markup import Text
-from bot.words.texts import payments as words
 from bot.words.voice import Voice
 from pools.models import Event, Payment
-from pools.payments import WhyRefunded
+from pools.payments.charges import WhyRefunded
 
 _REASONS = {
     WhyRefunded.PAID_TWICE: words.PAID_TWICE,

@@ -11,7 +11,7 @@ from bot.payments.invoices import is_another_bots, order_of
 from bot.telegram.client import fetch
 from pools.kit import jobs
 from pools.models import Holder, Payment, Pool
-from pools.payments import STARS, Charge, record_payment, record_refund
+from pools.payments.charges import STARS, Charge, record_payment, record_refund
 
 PAGE = 100  # The most that Telegram gives.
 # Telegram does not promise that offsets are stable, so pages overlap.

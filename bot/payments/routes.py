@@ -2,16 +2,16 @@
 
 from datetime import UTC, datetime
 
+from bot.claims.texts import refusals
+from bot.payments import texts as words
 from bot.payments.invoices import order_of
 from bot.requests import Request
 from bot.telegram.updates import Payment, PreCheckoutQuery
 from bot.turns import Response, Turn
 from bot.words.phrases import Phrase
-from bot.words.texts import payments as words
-from bot.words.texts import refusals
-from pools import payments
 from pools.errors import Refusal
 from pools.models import Pool
+from pools.payments import charges
 
 CHECKOUT_REFUSALS: dict[str, Phrase] = {
     Refusal.PAID: words.NOTHING_TO_PAY,
@@ -26,7 +26,7 @@ def checkout(turn: Turn) -> Response:
     assert isinstance(query, PreCheckoutQuery)
     refusal: Refusal | None = Refusal.WRONG_ORDER
     if order := order_of(query.invoice_payload):
-        refusal = payments.check_out(order, turn.holder.key, query.total_amount, query.currency)
+        refusal = charges.check_out(order, turn.holder.key, query.total_amount, query.currency)
     answer = {"method": "answerPreCheckoutQuery", "ok": not refusal}
     if refusal:
         answer["error_message"] = turn.voice.plain(CHECKOUT_REFUSALS[refusal])
@@ -34,19 +34,19 @@ def checkout(turn: Turn) -> Response:
 
 
 def paid(turn: Turn) -> Response:
-    payment = payments.record_payment(_charge(turn), "telegram")
+    payment = charges.record_payment(_charge(turn), "telegram")
     return Response(f"payment: {payment.state if payment else 'already counted'}")
 
 
 def refunded(turn: Turn) -> Response:
-    payment = payments.record_refund(_charge(turn), "telegram")
+    payment = charges.record_refund(_charge(turn), "telegram")
     return Response(f"refund: {'noted' if payment else 'already noted'}")
 
 
-def _charge(turn: Turn) -> payments.Charge:
+def _charge(turn: Turn) -> charges.Charge:
     payment = turn.request.payment
     assert isinstance(payment, Payment)
-    return payments.Charge(
+    return charges.Charge(
         id=payment.telegram_payment_charge_id,
         payer_key=turn.holder.key,
         amount=payment.total_amount,

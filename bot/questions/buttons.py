@@ -4,14 +4,14 @@ from bot.claims.buttons import stale_button
 from bot.claims.tidying import tidy_pressed
 from bot.models import Message
 from bot.questions import cards
+from bot.questions import texts as words
 from bot.questions.cards import Deed, Pressed
 from bot.questions.prompts import ask, what_comes_next
 from bot.questions.taking import locked, no_slot, question_tagged, take, take_text
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, quietly
-from bot.words.texts import questions as words
 from pools.models import Claim, Holder, Pool
-from pools.questions import Question, tag_of
+from pools.models.questions import Question, tag_of
 
 
 def _press(turn: Turn) -> Response:

@@ -10,12 +10,12 @@ from enum import StrEnum
 from html import escape
 from typing import Any, NamedTuple
 
+from bot.questions import texts as words
 from bot.words.phrases import Form
-from bot.words.texts import questions as words
 from bot.words.values import Html, as_html
 from bot.words.voice import Button, Voice, cut
 from pools.models import Claim
-from pools.questions import MAX_QUESTION, Question, tag_of
+from pools.models.questions import MAX_QUESTION, Question, tag_of
 
 # Five questions with this much of each answer fit in a message.
 ANSWER_SHOWN = 350

@@ -10,8 +10,10 @@ import msgspec
 from django.conf import settings
 from django.utils import timezone
 
-from bot.models import AnswerMark, Forward, Message
+from bot.beside.models import Forward
+from bot.models import Message
 from bot.questions.cards import Deed, read_button
+from bot.questions.models import AnswerMark
 from bot.questions.prompts import prompts_in, subject_of
 from bot.requests import Request
 from bot.telegram.updates import Keyboard

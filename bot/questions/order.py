@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bot.models import AnswerMark
+from bot.questions.models import AnswerMark
 from bot.requests import Request
 from pools.kit.bots import bot_id
 from pools.models import Claim

@@ -18,9 +18,10 @@ from bot.questions import cards
 from bot.words.values import Html
 from pools.kit.bots import of_this_bot
 from pools.locks import lock_pools
-from pools.models import Answer, Claim, Event, Pool
+from pools.models import Claim, Event, Pool
+from pools.models.questions import Question
 from pools.queries import CHUNK
-from pools.questions import Question
+from pools.questions.models import Answer
 
 PREFIX = "ask:"
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from bot.questions import cards, order
+from bot.questions import texts as words
 from bot.questions.prompts import ask, what_comes_next
 from bot.turns import Response, Turn, quietly
-from bot.words.texts import questions as words
 from bot.words.values import Html
-from pools.answering import set_answers
 from pools.books import open_books
 from pools.models import Claim
-from pools.questions import MAX_ANSWER, Question
+from pools.models.questions import MAX_ANSWER, Question
+from pools.questions.answering import set_answers
 
 
 def locked(claim: Claim) -> Claim:

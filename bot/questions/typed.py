@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from bot import chat
+from bot.chat import routes
 from bot.questions import cards, matching
+from bot.questions import texts as words
 from bot.questions.matching import Asked
 from bot.questions.prompts import what_comes_next
 from bot.questions.taking import can_take, locked, no_slot, question_tagged, take_text
 from bot.requests import Request
 from bot.turns import Response, Route, Turn
-from bot.words.texts import questions as words
 from bot.words.values import Html
 from pools.models import Claim, Pool
 
@@ -23,7 +23,7 @@ def _typed(turn: Turn) -> Response:
     if reading.is_repeat:
         return Response("an answer that was taken before", ignored=True)
     if not reading.waiting or not request.message:
-        return chat.unknown(turn)
+        return routes.unknown(turn)
     if erased_at and request.date <= erased_at.timestamp():
         return Response("an answer from before their erasure", ignored=True)
     newest, *others = reading.waiting

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from django.db import connection, transaction
 
-from bot import menu, queries
+from bot import queries
+from bot.chat import menu
 from bot.claims.notices import catch_up
 from bot.models import Contact
 from pools.errors import Refused

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from bot.subscribers.importing import MAX_ID, Subscriber
-from pools.codefiles import CodeFileError, Rejected
-from pools.codefiles.delimited import UNNAMED_ENCODING
-from pools.codefiles.reading import read_table
-from pools.codefiles.table import HEAD_ROWS, Cell, Row, Wanted, in_ranges
+from pools.codes.files import CodeFileError, Rejected
+from pools.codes.files.delimited import UNNAMED_ENCODING
+from pools.codes.files.reading import read_table
+from pools.codes.files.table import HEAD_ROWS, Cell, Row, Wanted, in_ranges
 from pools.kit.spreadsheets import constant_text
 
 # Headers, in lower case and without what parts their words. The first list that a file has a

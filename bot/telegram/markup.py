@@ -8,6 +8,7 @@ parser will not do: it reads the `&reg` of a link's `&region=` as a character.
 import html
 import re
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -15,6 +16,10 @@ from pools.validators import link_flaw
 
 MAX_TEXT = 4096
 MAX_ENTITIES = 100
+# The text of a time that has a format, in UTF-16 units.
+MAX_FORMATTED_TIME = 31
+# Telegram takes no time that is over 1,098 days ahead. A day is spared for clocks that differ.
+FURTHEST_TIME = timedelta(days=1097)
 # More would have their labels cut on a phone.
 NARROW_IN_A_ROW = 4
 
@@ -138,8 +143,8 @@ def parse(source: str, *, buttons: bool = False) -> Text:
     for start, end, entity in sorted(spans, key=lambda span: (span.start, -span.end)):
         if entity["type"] == "code":
             entity = {"type": "code"}  # Only a block has a language.
-        if length := _utf16_length(result.text[start:end]):
-            offset = _utf16_length(result.text[:start])
+        if length := units(result.text[start:end]):
+            offset = units(result.text[:start])
             result.entities.append({**entity, "offset": offset, "length": length})
     _check_limits(result)
     return result
@@ -245,5 +250,6 @@ def _unescape(text: str) -> str:
     return _CHARACTER.sub(lambda match: html.unescape(match[0]), text)
 
 
-def _utf16_length(text: str) -> int:
+def units(text: str) -> int:
+    """Its length in UTF-16, the stricter reading of Telegram's limits."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -1,12 +1,11 @@
 """A named text, and the registry of them all."""
 
-import pkgutil
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, partial
-from importlib import import_module
 
 from bot.telegram.markup import MAX_TEXT
+from pools.kit.subjects import import_parts
 from pools.validators import PLACEHOLDER
 
 
@@ -61,8 +60,6 @@ general = partial(Phrase, is_about_a_pool=False)
 
 
 def all_phrases() -> dict[str, Phrase]:
-    """By name. A module in `bot/words/texts/` needs no mention anywhere."""
-    package = import_module("bot.words.texts")
-    for module in pkgutil.iter_modules(package.__path__):
-        import_module(f"{package.__name__}.{module.name}")
+    """By name, from the `texts` of every subject."""
+    import_parts("bot", "texts")
     return dict(sorted(_registry.items()))

@@ -9,7 +9,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from bot.models import Post, Wording
+from bot.models import Wording
+from bot.posts.models import Post
 from bot.telegram import markup
 from bot.words import overrides
 from bot.words.phrases import Form, Phrase, all_phrases

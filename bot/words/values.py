@@ -10,6 +10,9 @@ from babel import Locale
 from babel.dates import format_skeleton
 from babel.numbers import format_decimal
 from babel.units import format_unit
+from django.utils import timezone
+
+from bot.telegram.markup import FURTHEST_TIME, MAX_FORMATTED_TIME, units
 
 # An isolate keeps what it holds from being reordered with the words around it. Telegram strips the
 # older embedding marks.
@@ -89,13 +92,28 @@ def _isolated(html: str, language: str, mark: str) -> str:
 
 
 def _moment(moment: datetime, language: str) -> str:
-    """The apps show it in the reader's own zone. The inner text is for those that cannot."""
-    day = format_skeleton("yMMMd", moment, moment.tzinfo, locale=locale_of(language))
-    clock = _isolated(escape(f"{moment:%H:%M} {moment.tzinfo}"), language, LEFT_TO_RIGHT)
+    """The apps replace the text with the reader's own time, so the zone must be inside it.
+
+    The text is for apps that cannot do that. Where the month's name makes it longer than
+    Telegram allows, the date is given in figures.
+    """
+    clock = _isolated(f"{moment:%H:%M} {_offset_of(moment)}", language, LEFT_TO_RIGHT)
+    for skeleton in ("yMMMd", "yMd"):
+        day = format_skeleton(skeleton, moment, moment.tzinfo, locale=locale_of(language))
+        if units(text := f"{day}, {clock}") <= MAX_FORMATTED_TIME:
+            break
     unix = int(moment.timestamp())
-    if not 0 < unix <= LAST_UNIX_TIME:
-        return f"{day}, {clock}"
-    return f'<tg-time unix="{unix}" format="Dt">{day}, {clock}</tg-time>'
+    if not 0 < unix <= LAST_UNIX_TIME or moment > timezone.now() + FURTHEST_TIME:
+        return text
+    return f'<tg-time unix="{unix}" format="Dt">{text}</tg-time>'
+
+
+def _offset_of(moment: datetime) -> str:
+    """Such as UTC, UTC-8 or UTC+5:45. A zone's own name is English, and often too long."""
+    sign, hours, minutes = (offset := f"{moment:%z}")[0], int(offset[1:3]), offset[3:5]
+    if minutes != "00":
+        return f"UTC{sign}{hours}:{minutes}"
+    return f"UTC{sign}{hours}" if hours else "UTC"
 
 
 def _duration(seconds: int, language: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from django.utils import translation
 
 from bot.telegram import markup
+from bot.telegram.markup import units
 from bot.words import overrides
 from bot.words.phrases import Form, Phrase
 from bot.words.values import Html, Value, as_html, day_of, keep_commands_upright, locale_of
@@ -155,11 +156,6 @@ def _layout(source: str, language: str, empty: tuple[str, ...]) -> str:
     blanks = [f"{{{name}}}" for name in empty]
     lines = [line for line in source.split("\n") if line.strip() not in blanks]
     return keep_commands_upright(re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), language)
-
-
-def units(text: str) -> int:
-    """Its length in UTF-16, the stricter reading of Telegram's limits."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def cut(text: str, limit: int) -> str:

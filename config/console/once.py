@@ -26,6 +26,9 @@ from django.utils.crypto import salted_hmac
 from config.console.tags import TOKEN_FIELD
 from config.models import Receipt
 
+# Logins hold values that were made with this, so it stays the same if the module moves.
+SALT = "config.console.once"
+
 # Twice as long as a login lasts. The next login makes the form's CSRF token void.
 KEPT = timedelta(days=28)
 # How long after the first request a repeat still waits for its result.
@@ -78,7 +81,7 @@ def _key_of(request: HttpRequest) -> str:
     files = [(name, [(f.name, f.size) for f in sent]) for name, sent in request.FILES.lists()]
     sent = json.dumps([request.user.pk, request.path, sorted(request.POST.lists()), files])
     key, *earlier = (
-        salted_hmac(__name__, sent, secret, algorithm="sha256").hexdigest()
+        salted_hmac(SALT, sent, secret, algorithm="sha256").hexdigest()
         for secret in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
     )
     # A login outlasts a change of the key, and so does the form in its browser.

@@ -47,7 +47,7 @@ class Console(admin.AdminSite):
     def get_urls(self) -> list[Any]:
         from config.console import telegram
         from config.console.factor import views
-        from pools.admin import door
+        from pools.door import admin as door
 
         linking = path("telegram/", self.admin_view(telegram.page), name="telegram")
         return [

@@ -11,7 +11,7 @@ from django.db import connection, reset_queries
 from django.db.models import F, Q
 from django.utils import timezone
 
-from bot.inbox import kept
+from bot.gates import settling
 from bot.models import Chore
 from bot.outbox import sender
 from config.deployment import backups, delivering, forwarding
@@ -72,7 +72,7 @@ def keep_watch(*, is_worker: bool = False) -> list[threading.Thread]:
     Each also forwards to the other bot, if there is one, and a worker delivers the webhooks.
     """
     names = alerts.jobs_in_use() + (
-        ["webhook", kept.JOB, *backups.jobs_in_use()] if is_worker else []
+        ["webhook", settling.JOB, *backups.jobs_in_use()] if is_worker else []
     )
     threads = [
         threading.Thread(target=_repeat, args=[partial(_watch, job)], name=job.name, daemon=True)

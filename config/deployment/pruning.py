@@ -6,7 +6,7 @@ import time
 from django.contrib.sessions.backends.db import SessionStore
 
 from bot import retention
-from bot.outbox import postphotos
+from bot.posts import photos
 from config.console import once
 from pools.api import idempotency
 from pools.kit import jobs
@@ -19,7 +19,7 @@ def prune(seconds: float = math.inf) -> dict[str, int]:
     idempotency.prune()
     once.prune()
     issuing.prune()
-    postphotos.prune()
+    photos.prune()
     # Searches and previewed imports wait in sessions, with their codes.
     SessionStore.clear_expired()
 

@@ -5,18 +5,23 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.beside import queue as forwards
+from bot.broadcasts import running as broadcasts
+from bot.broadcasts.models import Broadcast
 from bot.events import restoring as events
-from bot.models import Attempt, Broadcast, Message, OperatorLink, Post
-from bot.outbox import broadcasts, pacing
+from bot.models import Attempt, Message
+from bot.operators.models import OperatorLink
+from bot.outbox import pacing
+from bot.posts.models import Post
 from pools.actions import running
+from pools.codes.restoring import doubt_codes
 from pools.deadlines import stop_clocks
-from pools.doubt import doubt_codes
 from pools.draws import restoring as draws
 from pools.feed import positions
 from pools.lifecycle import change_pool
 from pools.locks import lock_pools
-from pools.models import Claim, Endpoint, LongAction, Pool
+from pools.models import Claim, LongAction, Pool
 from pools.webhooks import endpoints
+from pools.webhooks.models import Endpoint
 
 ACTOR = "afterrestore"
 MAYBE_SENT = "Restored from a backup. It may have been sent after the backup was made."

@@ -14,9 +14,10 @@ from django.db import DatabaseError, connection
 
 from bot import registration
 from bot.channels.causes import MAY_NOT_POST, cure_for_check, cure_for_post
-from bot.channels.gates import refresh_gates
 from bot.channels.lookup import bot_may_post, look_up, standing_in
-from bot.models import Gate, Post
+from bot.gates.models import Gate
+from bot.gates.watching import refresh_gates
+from bot.posts.models import Post
 from bot.telegram import proxies
 from bot.telegram.client import TelegramError, fetch, submit
 from bot.telegram.outcomes import Verdict

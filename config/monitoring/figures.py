@@ -12,9 +12,11 @@ from bot.inbox import reception
 from bot.models import BotProfile, Chore, Message, Pace, Reception, SeenUpdate
 from bot.outbox import rule
 from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
+from pools.concerns import Survey
+from pools.draws.models import Draw
 from pools.draws.progress import draws_of
 from pools.draws.results import stage_of
-from pools.models import Draw, Pool
+from pools.models import Pool
 
 # Workers beat every 5 s. A dozen missed beats is no longer a restart or a busy machine.
 HEARTBEAT_PATIENCE = timedelta(minutes=1)
@@ -41,9 +43,7 @@ class Webhook:
 
 
 @dataclass(frozen=True)
-class Figures:
-    now: datetime
-    pools: list[Pool]
+class Figures(Survey):
     updates: dict[str, int]
     redeliveries: int
     # By state, except sent. See `messages_by_state`.
@@ -67,10 +67,6 @@ class Figures:
     @property
     def worker_is_alive(self) -> bool:
         return bool(self.heartbeat_at and self.now - self.heartbeat_at < HEARTBEAT_PATIENCE)
-
-    @property
-    def unclosed_pools(self) -> list[Pool]:
-        return [pool for pool in self.pools if pool.is_unclosed(self.now)]
 
     @property
     def giveaways(self) -> dict[Pool, Draw.Stage]:

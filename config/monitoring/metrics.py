@@ -14,8 +14,9 @@ from config.deployment import backups
 from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import find_warnings
 from pools.api import keys
-from pools.models import Draw, Endpoint
+from pools.draws.models import Draw
 from pools.webhooks.endpoints import waiting_for
+from pools.webhooks.models import Endpoint
 
 
 @require_safe

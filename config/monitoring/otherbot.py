@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core.management import CommandError
 
-from bot import menu
 from bot.beside.menus import commands_of_the_other_bot
+from bot.chat import menu
 from bot.models import SeenUpdate
 from bot.routing import ROUTES
 

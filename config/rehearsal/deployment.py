@@ -28,6 +28,8 @@ from config.rehearsal.processes import (
 SANDBOX_TOKEN = "4242:sandbox-token"
 # What Python needs to start. Naming what passes keeps out settings that are added later, too.
 INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
+# It has a long name, a change of clocks and often another date than UTC, so it shows up mistakes.
+AWKWARD_ZONE = "America/Los_Angeles"
 PACKAGE_ROOT = Path(__file__).resolve().parents[2]
 MANAGE = (sys.executable, "-m", "config")
 CELERY = (sys.executable, "-m", "celery", "-A", "config")
@@ -38,6 +40,7 @@ def scratch_settings(data_dir: Path) -> dict[str, str]:
     return {
         "DIBS_ENV_FILE": os.devnull,
         "DIBS_DATA_DIR": str(data_dir),
+        "TIME_ZONE": AWKWARD_ZONE,
         # A whole crowd comes from one address.
         "DIBS_PUBLIC_RATE": "1000000",
         "SECRET_KEY": secrets.token_urlsafe(50),

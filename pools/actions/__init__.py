@@ -1,5 +1,6 @@
 """Actions too long for one transaction. Importing a module registers its kind with `running`."""
 
-from pools.actions import calling_off, erasing, importing, releasing, running
+from pools.actions import calling_off, erasing, releasing, running
+from pools.codes import importing
 
 __all__ = ["calling_off", "erasing", "importing", "releasing", "running"]

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils import timezone
 
-from pools import answering, ledger
+from pools import ledger
 from pools.actions import running
 from pools.links.erasing import forget_links
 from pools.locks import lock_holder
-from pools.models import Answer, Event, Holder, LongAction
+from pools.models import Event, Holder, LongAction
+from pools.questions import answering
+from pools.questions.models import Answer
 from pools.webhooks import retention
 
 KIND = LongAction.Kind.ERASURE

@@ -1,15 +1,8 @@
 """The admin for pools. `bot.admin` registers pools and people, adding their Telegram side."""
 
-from pools.admin import actions, claims, codes, deliveries, endpoints, keys, ledger, links, payments
+from pools.admin import actions, claims, keys, ledger
+from pools.kit.subjects import import_parts
 
-__all__ = [
-    "actions",
-    "claims",
-    "codes",
-    "deliveries",
-    "endpoints",
-    "keys",
-    "ledger",
-    "links",
-    "payments",
-]
+__all__ = ["actions", "claims", "keys", "ledger"]
+
+import_parts("pools", "admin")

@@ -11,21 +11,22 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools import answering, operating, revealing
+from pools import operating, revealing
 from pools.actions import releasing
 from pools.admin.actions import carry_out
-from pools.admin.attendance import DoorFilter
 from pools.admin.display import link_to, moment, name_of
-from pools.admin.questions import AnswersForm, answers_as_text
 from pools.admin.search import FoundByPerson
 from pools.claiming import places_in_line
 from pools.door.checkins import check_in_of
+from pools.door.panels import DoorFilter
 from pools.door.passes import pass_of
 from pools.draws.progress import ticket_notes
 from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, LongAction, Pool
+from pools.questions import answering
+from pools.questions.forms import AnswersForm, answers_as_text
 
 State = Claim.State
 CODE_FATE = "A code that anybody may have seen as theirs is retired."

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from pools import stock
 from pools.actions import calling_off
 from pools.admin.actions import carry_out
-from pools.admin.attendance import AttendanceAdmin
+from pools.door.panels import AttendanceAdmin
 from pools.kit.admin import actor_of
 from pools.kit.operations import Outcome, operation
 from pools.models import Pool

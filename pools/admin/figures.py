@@ -11,9 +11,10 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools.admin.display import moment
+from pools.draws.models import Draw
 from pools.errors import Refusal
 from pools.kit.admin import badge
-from pools.models import Claim, Draw, Pool
+from pools.models import Claim, Pool
 
 # Finer steps than this cannot be seen on a chart of this width.
 CHART_STEPS = 150

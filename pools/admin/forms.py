@@ -9,18 +9,18 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from pools.admin.chats import ChatsForm
 from pools.admin.display import moment
-from pools.admin.event_forms import EventForm
 from pools.admin.kinds import KindForm
-from pools.admin.questions import QuestionsForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
+from pools.events.forms import EventForm
 from pools.events.times import TIMES
+from pools.gates.forms import ChatsForm
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.languages import TRANSLATED
 from pools.lifecycle import SCHEDULE
 from pools.models import Pool
+from pools.questions.forms import QuestionsForm
 
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
 YEARS = range(2000, 3000)

@@ -19,7 +19,6 @@ from pools.actions import erasing
 from pools.admin.actions import carry_out
 from pools.admin.claims import ClaimAdmin, shown_code
 from pools.admin.display import moment, name_of, page_of
-from pools.admin.payments import money
 from pools.admin.search import FoundByPerson, find_people
 from pools.claiming import places_in_line
 from pools.draws.progress import ticket_notes
@@ -27,6 +26,7 @@ from pools.kit.admin import actor_of, badge, may_see_codes
 from pools.kit.operations import Button, Outcome, operation
 from pools.languages import english_name, spoken_language
 from pools.models import Claim, Code, Event, Holder, Pool
+from pools.payments.admin import money
 
 # More than any question about a recent drop needs. The lists have the rest.
 NEWEST = 100

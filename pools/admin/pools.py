@@ -14,24 +14,25 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import lifecycle
-from pools.admin.answers import AnswersAdmin
-from pools.admin.chats import as_lines
 from pools.admin.display import moment, pool_name
-from pools.admin.draws import DrawingAdmin, draw_figures_of
-from pools.admin.events import BACK, CONFIRMED, EventAdmin
 from pools.admin.figures import figures_of, pool_badge
 from pools.admin.forms import CopyForm, PoolForm
 from pools.admin.kinds import WHEN_AND_WHERE, fieldsets_of_kind
 from pools.admin.translating import translations_as_text
 from pools.books import open_books
+from pools.draws.models import Draw
+from pools.draws.panels import DrawingAdmin, draw_figures_of
 from pools.draws.progress import giveaway_in_numbers
 from pools.errors import Refused
 from pools.events import changing, series
+from pools.events.panels import BACK, CONFIRMED, EventAdmin
+from pools.gates.forms import as_lines
 from pools.kit.admin import actor_of
 from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
-from pools.models import Claim, Draw, Pool
+from pools.models import Claim, Pool
 from pools.models.pools import past_closing
+from pools.questions.panels import AnswersAdmin
 
 FOLDED = {
     "Who can claim": ["listed", "personal_only", "required_chat", "join_url", "more_chats"],

@@ -6,7 +6,8 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from pools.kit.admin import ReadOnlyAdmin, may_see_codes
-from pools.models import Holder, PersonalLink, Pool
+from pools.links.models import PersonalLink
+from pools.models import Holder, Pool
 from pools.revealing import holders_of
 
 M = TypeVar("M", bound=Model)

@@ -8,20 +8,20 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
-from pools.api.chats import RequiredChats, with_chat_fields
 from pools.api.fields import CodeList, HolderKey, Moment, Strict, Tag, Text, TranslationsField
 from pools.api.paging import PageQuery
-from pools.api.questions import Answers, Questions
 from pools.claiming import places_in_line
 from pools.door.passes import pass_of
 from pools.draws.results import results_of
 from pools.errors import Refusal, Refused
 from pools.events.recurrence import MAX_LENGTH
 from pools.events.times import TIMES
+from pools.gates.serializers import RequiredChats, with_chat_fields
 from pools.kit.localtime import in_zone
 from pools.models import Claim, Event, Pool
 from pools.models.claims import MAX_REF
 from pools.models.pools import MAX_PARTY
+from pools.questions.serializers import Answers, Questions
 
 Row = TypeVar("Row", bound=models.Model)
 

@@ -1,21 +1,15 @@
 from django.urls import path, re_path
 
-from pools.api import (
-    answers,
-    designs,
-    door,
-    draws,
-    events,
-    feed,
-    guide,
-    holders,
-    links,
-    operator,
-    payments,
-    personal,
-    views,
-    webhooks,
-)
+from pools.api import guide, holders, operator, personal, views
+from pools.door import api as door
+from pools.draws import api as draws
+from pools.events import api as events
+from pools.feed import api as feed
+from pools.links import api as links
+from pools.payments import api as payments
+from pools.posts import api as designs
+from pools.questions import api as answers
+from pools.webhooks import api as webhooks
 
 app_name = "api"
 urlpatterns = [

@@ -21,7 +21,7 @@ from pools.events import changing, revising, series
 from pools.locks import lock_holder
 from pools.models import Claim, Pool
 from pools.models.pools import default_time_zone
-from pools.required import with_own_link
+from pools.models.required import with_own_link
 
 CLAIM_FILTERS = ("state", "source", "ref")
 ERRORS = {

@@ -7,7 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from pools.books import open_books
-from pools.models import Doorkeeper, Event, Pool
+from pools.door.models import Doorkeeper
+from pools.models import Event, Pool
 
 AT_EVERY_DOOR = "pools.change_claim"
 AT_OWN_DOORS = "pools.admit_claim"

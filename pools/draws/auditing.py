@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from pools.draws import lists, proofs, results, verifying
-from pools.models import Claim, Draw, DrawPage, Event, Pick, Pool
+from pools.draws.models import Draw, DrawPage, Pick
+from pools.models import Claim, Event, Pool
 
 State = Claim.State
 

@@ -11,8 +11,9 @@ from django.db import transaction
 
 from pools.books import Books, open_books
 from pools.draws import algorithm, lists, membership
+from pools.draws.models import Draw, DrawPage, Pick
 from pools.locks import NAMELESS, lock_holders
-from pools.models import Claim, Draw, DrawPage, Event, Holder, Pick
+from pools.models import Claim, Event, Holder
 
 Of, Reason, Stage, State = DrawPage.Of, Pick.Reason, Draw.Stage, Claim.State
 

@@ -11,7 +11,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 
 from pools.draws import lists, proofs
-from pools.models import DrawPage, Pool
+from pools.draws.models import DrawPage
+from pools.models import Pool
 
 KEPT = 8
 _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?![.0-9]*[1-9]))")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from pools.models import Draw, Event, Pick, Pool
+from pools.draws.models import Draw, Pick
+from pools.models import Event, Pool
 
 Reason = Pick.Reason
 # By the ledger's reason for a release. Any other is an operator's.

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 
-from pools.models import Draw, DrawPage
+from pools.draws.models import Draw, DrawPage
 
 PAGE = 10_000
 

@@ -10,8 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from pools.draws import results, sealing
+from pools.draws.models import Draw, Pick
 from pools.draws.results import Fate, Stage
-from pools.models import Claim, Draw, Event, Pick, Pool
+from pools.models import Claim, Event, Pool
 
 DELAYS = {
     Draw.Obstacle.BEACON: "No relay has given a valid round yet.",

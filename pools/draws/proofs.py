@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pools.draws import algorithm, lists, progress, quicknet, results
+from pools.draws.models import Draw, DrawPage
 from pools.errors import Refused
-from pools.models import Draw, DrawPage, Pool
+from pools.models import Pool
 
 Of = DrawPage.Of
 TEST_BEACON = "a test beacon, not drand's quicknet: whoever holds its key can foresee the result"

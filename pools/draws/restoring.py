@@ -4,8 +4,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from pools.books import open_books
+from pools.draws.models import Draw
 from pools.lifecycle import change_pool
-from pools.models import Claim, Draw, Event, Pool
+from pools.models import Claim, Event, Pool
 
 
 def unfinished() -> QuerySet[Pool]:

@@ -9,7 +9,8 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from pools.draws import lists, quicknet
-from pools.models import Claim, Draw, DrawPage, Event, Pick, Pool
+from pools.draws.models import Draw, DrawPage, Pick
+from pools.models import Claim, Event, Pool
 
 Stage = Draw.Stage
 MAX_TICKET = 2**31 - 1

@@ -13,8 +13,8 @@ from pools.actions.running import REST_SECONDS, SPELL_SECONDS
 from pools.books import open_books
 from pools.draws import awarding, beacon, quicknet, sealing
 from pools.draws.awarding import Waiting
+from pools.draws.models import Draw
 from pools.kit import jobs
-from pools.models import Draw
 
 Stage = Draw.Stage
 # It only spares other workers the same work, so it may run out at any time.

@@ -7,11 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from pools.actions import importing
 from pools.books import Books, open_books
+from pools.codes import importing
 from pools.draws import algorithm, lists, quicknet, results
+from pools.draws.models import Draw, DrawPage
 from pools.errors import Refused
-from pools.models import Claim, Draw, DrawPage, Event, Pool
+from pools.models import Claim, Event, Pool
 
 TICKETS_A_READ = 50_000
 PAUSED = "It is paused. Resume it."

@@ -14,9 +14,10 @@ from django.utils import timezone
 from pools import lifecycle
 from pools.door.attendance import is_over
 from pools.events import recurrence
+from pools.events.models import Series
 from pools.events.times import TIMES, times_at
 from pools.kit import jobs
-from pools.models import Pool, Series
+from pools.models import Pool
 
 ACTOR = "series"
 # So many dates that have not begun always exist. More do, if they open earlier than that.

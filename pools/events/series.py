@@ -11,15 +11,16 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from pools import lifecycle, required
+from pools import lifecycle
 from pools.actions import calling_off
 from pools.books import open_books
 from pools.errors import Refused
 from pools.events import dates, recurrence
+from pools.events.models import Series
 from pools.events.times import TIMES, offset_of, times_at
 from pools.kit.localtime import on_wall_clock
 from pools.locks import lock_pools
-from pools.models import Event, LongAction, Pool, Series
+from pools.models import Event, LongAction, Pool, required
 
 # How far ahead a day can be skipped, in dates.
 FORESEEN = 5000

@@ -16,7 +16,8 @@ from django.db.models import F, Min, Q, QuerySet, Sum
 from django.db.models.functions import Least
 from django.utils import timezone
 
-from pools.models import Event, FeedHead, FeedRun
+from pools.feed.models import FeedHead, FeedRun
+from pools.models import Event
 
 # More than any page, and few enough to hold SQLite's write lock for only a moment.
 EVENTS_A_STEP = 5000

@@ -15,6 +15,9 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.utils.crypto import salted_hmac
 
+# Logins hold values that were made with this, so it stays the same if the module moves.
+SALT = "pools.kit.searching"
+
 M = TypeVar("M", bound=Model)
 
 SESSION_KEY = "searches"
@@ -73,7 +76,7 @@ def _keep(request: HttpRequest, term: str) -> str:
         return ""
     if not term:
         return ""
-    handle = "~" + salted_hmac(__name__, f"{request.session.session_key}:{term}").hexdigest()[:16]
+    handle = "~" + salted_hmac(SALT, f"{request.session.session_key}:{term}").hexdigest()[:16]
     others = [pair for pair in request.session.get(SESSION_KEY, {}).items() if pair[0] != handle]
     request.session[SESSION_KEY] = dict([*others, (handle, term)][-SEARCHES_KEPT:])
     return handle

@@ -7,9 +7,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from pools.links.models import PersonalLink
 from pools.links.payloads import read_tag
 from pools.locks import lock_pools
-from pools.models import PersonalLink, Pool
+from pools.models import Pool
 from pools.models.claims import MAX_REF
 from pools.queries import CHUNK
 

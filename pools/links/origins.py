@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from pools.errors import Refusal
-from pools.models import Claim, PersonalLink, Pool
+from pools.links.models import PersonalLink
+from pools.models import Claim, Pool
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 
 from pools import queries
-from pools.models import Claim, PersonalLink, Pool
+from pools.links.models import TOKEN, PersonalLink
+from pools.models import Claim, Pool
 from pools.models.claims import MAX_SOURCE
-from pools.models.links import TOKEN
 
 # Telegram drops a longer one, and sends a bare /start.
 MAX_PAYLOAD = 64

@@ -5,7 +5,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import pools.models.links
+import pools.links.models
 
 
 class Migration(migrations.Migration):
@@ -26,7 +26,7 @@ class Migration(migrations.Migration):
                 (
                     "token",
                     models.CharField(
-                        default=pools.models.links.new_token,
+                        default=pools.links.models.new_token,
                         editable=False,
                         max_length=64,
                         unique=True,

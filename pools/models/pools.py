@@ -9,12 +9,12 @@ from django.db import models
 from django.db.models import F, Max, Q
 from django.utils import timezone
 
-from pools import chats, languages, required, validators
+from pools import chats, languages, validators
 from pools.errors import Refusal, Refused
 from pools.events import terms
+from pools.models import required
 from pools.models.actions import LongAction
-from pools.models.series import Series
-from pools.questions import Question, read_questions, tidied_questions
+from pools.models.questions import Question, read_questions, tidied_questions
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_PARTY = 100
@@ -181,7 +181,7 @@ class Pool(models.Model):
     revision = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     revised_at = models.DateTimeField(null=True, blank=True, editable=False)
     series = models.ForeignKey(
-        Series, models.PROTECT, null=True, editable=False, related_name="dates", db_index=False
+        "Series", models.PROTECT, null=True, editable=False, related_name="dates", db_index=False
     )
     # Which of the series' dates it is. It stays the same when the date is moved.
     occurrence = models.CharField(max_length=26, default="", db_default="", editable=False)

@@ -17,11 +17,11 @@ from django.utils import timezone
 
 from pools.feed import positions
 from pools.kit import jobs
-from pools.models import DeliveryAttempt, Endpoint
 from pools.webhooks import leasing, wire
 from pools.webhooks.calls import TURN_SECONDS, Answer, Letter
 from pools.webhooks.endpoints import MAX_ENDPOINTS
 from pools.webhooks.letters import letters_for
+from pools.webhooks.models import DeliveryAttempt, Endpoint
 from pools.webhooks.settling import Result, Unanswered, settle
 
 STEP_SECONDS = 0.5

@@ -14,8 +14,9 @@ from yarl import URL
 from pools.errors import Refused
 from pools.feed import positions
 from pools.feed.types import TYPES
-from pools.models import Delivery, Endpoint, Pool
+from pools.models import Pool
 from pools.webhooks import addresses, signing
+from pools.webhooks.models import Delivery, Endpoint
 
 State = Delivery.State
 

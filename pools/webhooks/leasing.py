@@ -11,8 +11,9 @@ from django.utils import timezone
 
 from pools.feed import positions
 from pools.feed.types import TYPES
-from pools.models import Delivery, DeliveryAttempt, Endpoint, Event
+from pools.models import Event
 from pools.webhooks.calls import LEASE
+from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
 
 # Of the feed, for an endpoint that wants only some events and may have to pass over many.
 LOOK_AHEAD = 1000

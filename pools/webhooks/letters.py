@@ -7,9 +7,10 @@ import msgspec
 
 from pools.feed.reading import Described, as_text, describe, uid_of
 from pools.feed.types import TYPES
-from pools.models import Claim, Delivery, Endpoint, Event
+from pools.models import Claim, Event
 from pools.revealing import revealing
 from pools.webhooks.calls import Letter
+from pools.webhooks.models import Delivery, Endpoint
 
 TEST_TYPE = "endpoint.test"
 GIVING_A_CODE = (Event.Kind.GRANTED, Event.Kind.CODE_REPLACED)

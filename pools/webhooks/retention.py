@@ -6,8 +6,9 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from pools.models import Delivery, DeliveryAttempt, Endpoint, Holder
+from pools.models import Holder
 from pools.pruning import delete_in_chunks
+from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
 
 State = Delivery.State
 

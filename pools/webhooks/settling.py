@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import Model
 from django.utils import timezone
 
-from pools.models import Delivery, DeliveryAttempt, Endpoint
 from pools.webhooks import endpoints
 from pools.webhooks.calls import LEASE, Answer
+from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
 
 State = Delivery.State
 

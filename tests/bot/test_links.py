@@ -3,7 +3,7 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from bot.models import Broadcast
+from bot.broadcasts.models import Broadcast
 from pools.lifecycle import create_pool
 from pools.models import Pool
 from tests.config.accounts import logged_in

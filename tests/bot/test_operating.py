@@ -6,7 +6,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from bot.models import Message, SeenUpdate
-from pools.actions import erasing, importing, running
+from pools.actions import erasing, running
+from pools.codes import importing
 from pools.models import Claim
 from pools.operating import release
 from tests.config.accounts import logged_in

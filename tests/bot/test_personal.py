@@ -10,7 +10,7 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
 
-from bot.models import Forward
+from bot.beside.models import Forward
 from pools import operating, personal
 from pools.lifecycle import create_pool
 from pools.models import Code, Holder

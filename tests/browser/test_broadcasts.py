@@ -1,11 +1,11 @@
 from playwright.sync_api import expect
 
-from bot.outbox import broadcasts
+from bot.broadcasts import running
 from tests.browser.test_console import console as console
 
 
 def test_a_test_saves_the_edits_and_its_failure_shows_by_itself(console, dibs, live_server):
-    draft = broadcasts.save_draft("news", "Old words", "test")
+    draft = running.save_draft("news", "Old words", "test")
     console.goto(f"{live_server.url}/admin/bot/broadcast/{draft.pk}/change/")
     console.get_by_label("Text").fill("New words")
     console.get_by_role("link", name="Send a test").click()

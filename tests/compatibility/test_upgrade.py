@@ -10,15 +10,16 @@ from django.contrib import admin
 from django.core.management import call_command
 from django.test import Client
 
+from bot.broadcasts.models import Broadcast
 from bot.inbox import failed
-from bot.models import Broadcast, Message, SeenUpdate
+from bot.models import Message, SeenUpdate
 from pools.audit import audit
 from pools.models import Claim, Event, Payment, Pool
 from tests.compatibility import upgrading
 from tests.compatibility.upgrading import CHANNEL, DATA, STOPPED_AT
-from tests.feed.rig import follow
 from tests.pools import rig
 from tests.support.driver import buttons
+from tests.webhooks.rig import follow
 
 pytestmark = pytest.mark.both
 

@@ -7,9 +7,11 @@ from django.core.management import CommandError, call_command
 from django.db import transaction
 from django.utils import timezone
 
-from bot.models import Attempt, Broadcast, Message, Pace
-from bot.outbox import broadcasts, pacing
-from bot.outbox.posts import announce
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Attempt, Message, Pace
+from bot.outbox import pacing
+from bot.posts.publishing import announce
 from config.deployment.agreement import join_deployment
 from pools.audit import audit
 from pools.lifecycle import change_pool, create_pool
@@ -59,7 +61,7 @@ def test_nothing_that_went_out_after_the_backup_goes_out_again(dibs, telegram, t
     dibs.post(telegram.person(1).say("/claim keys", deliver=False))
     assert len(pacing.lease(1)) == 1
     dibs.post(telegram.person(2).say("/claim keys", deliver=False))
-    broadcasts.start(broadcasts.save_draft("news", "Hello", "command"))
+    running.start(running.save_draft("news", "Hello", "command"))
     time_machine.shift(timedelta(minutes=1))
     with forgotten():
         dibs.drain()

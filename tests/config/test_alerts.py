@@ -2,7 +2,8 @@ import runpy
 
 import pytest
 
-from bot.models import Chore, Gate, Message
+from bot.gates.models import Gate
+from bot.models import Chore, Message
 from bot.outbox import pacing
 from bot.outbox.queue import enqueue_one
 from config.monitoring.alerts import mail_new_warnings

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from django.db.migrations.recorder import MigrationRecorder
 
 from bot import registration
-from bot.outbox.posts import announce
+from bot.posts.publishing import announce
 from bot.telegram.client import fetch
 from config.deployment import background
 from config.deployment.agreement import join_deployment

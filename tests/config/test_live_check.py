@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from bot import registration
 from bot.models import Message, Pace, SeenUpdate
-from bot.outbox.posts import announce
+from bot.posts.publishing import announce
 from bot.sandbox import Cut, Error
 from config.deployment import background
 from config.monitoring.figures import read_figures

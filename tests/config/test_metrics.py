@@ -4,8 +4,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from bot.outbox import pacing
 from pools.api import keys
 from pools.lifecycle import create_pool
-from pools.models import ApiKey, Endpoint
+from pools.models import ApiKey
 from pools.operating import grant
+from pools.webhooks.models import Endpoint
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("healthy")]
 

@@ -11,7 +11,7 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from bot.models import Post
+from bot.posts.models import Post
 from config.console import once
 from config.console.tags import TOKEN_FIELD
 from config.deployment.pruning import prune

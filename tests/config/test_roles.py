@@ -10,19 +10,22 @@ from django.urls import reverse
 from django.utils import timezone
 
 from bot.beside import queue as forwards
-from bot.models import Chore, Forward, Message, SeenUpdate, SupportTexts
-from bot.outbox import broadcasts, posts
+from bot.beside.models import Forward
+from bot.broadcasts import running
+from bot.claims.texts import cards
+from bot.models import Chore, Message, SeenUpdate, SupportTexts
+from bot.posts import publishing
 from bot.sandbox import Cut
 from bot.telegram.updates import parse_update
 from bot.words import overrides, rewording
-from bot.words.texts import cards
 from config.console import roles
-from pools.answering import set_answers
 from pools.api import keys
 from pools.lifecycle import call_off, change_pool, create_pool
 from pools.links import issuing
-from pools.models import ApiKey, Claim, Endpoint
+from pools.models import ApiKey, Claim
 from pools.operating import replace_code
+from pools.questions.answering import set_answers
+from pools.webhooks.models import Endpoint
 from tests.config.accounts import logged_in, read
 
 pytestmark = pytest.mark.once
@@ -53,10 +56,10 @@ def used(dibs, telegram):
     change_pool(pool, "command", questions=[{"text": MARKUP}, {"text": "w" * 200}])
     set_answers(Claim.objects.get(pool=pool), {MARKUP: MARKUP, "w" * 200: "w" * 1000}, "holder")
     call_off(create_pool("gone", "command", title=MARKUP), "command")
-    posts.announce(pool, -100, "command")
+    publishing.announce(pool, -100, "command")
     text = f"Use <code>{CODE}-9</code> {MARKUP.replace('<', '&lt;')}"
-    broadcasts.save_draft(MARKUP, text, "command", pool=pool, translations={"de": {"text": text}})
-    broadcasts.start(broadcasts.save_draft("running", text, "command"))
+    running.save_draft(MARKUP, text, "command", pool=pool, translations={"de": {"text": text}})
+    running.start(running.save_draft("running", text, "command"))
     dibs.sweep()
     keys.issue(ApiKey(name=MARKUP))
     issuing.issue(pool, MARKUP, source="w" * 61)

@@ -4,7 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from bot.models import Broadcast, Message
+from bot.broadcasts.models import Broadcast
+from bot.models import Message
 from bot.outbox import pacing
 from bot.outbox.queue import enqueue
 from pools.lifecycle import create_pool

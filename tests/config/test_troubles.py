@@ -61,7 +61,7 @@ def test_a_trouble_shows_until_it_is_cured(request, install, key, also, row):
 
 def keys_in_the_source():
     """The first argument of each `Concern(...)`, up to any colon."""
-    for module in Path(warnings.__file__).parent.glob("*.py"):
+    for module in (Path(each.__file__) for each in warnings.MODULES):
         for node in ast.walk(ast.parse(module.read_text())):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Concern":
                 key = node.args[0]

@@ -4,18 +4,10 @@ import pytest
 from django.utils import timezone
 
 from bot import registration
+from bot.broadcasts.models import Broadcast
+from bot.gates.models import Gate
 from bot.identity import bot_id
-from bot.models import (
-    Attempt,
-    BotProfile,
-    Broadcast,
-    Chore,
-    Gate,
-    Message,
-    Pace,
-    SeenUpdate,
-    SupportTexts,
-)
+from bot.models import Attempt, BotProfile, Chore, Message, Pace, SeenUpdate, SupportTexts
 from bot.outbox import pacing
 from bot.outbox.queue import enqueue_one
 from bot.sandbox import Cut, Error

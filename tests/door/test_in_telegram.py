@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from bot.menu import menu
+from bot.chat.menu import menu
 from bot.models import Message
 from pools import operating
 from pools.door.checkins import check_in

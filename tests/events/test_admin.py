@@ -1,8 +1,8 @@
 import pytest
 
 from pools.admin.display import page_of
-from pools.admin.event_forms import LeadsField
 from pools.events import series
+from pools.events.forms import LeadsField
 from pools.lifecycle import call_off, change_pool, find_pool
 from pools.models import Pool
 from tests.config.accounts import logged_in, read

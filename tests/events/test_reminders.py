@@ -8,7 +8,8 @@ from django.db import transaction
 from bot import retention
 from bot.events import mailings
 from bot.models import Message
-from bot.outbox import pacing, posts
+from bot.outbox import pacing
+from bot.posts import publishing
 from pools.events import series
 from pools.lifecycle import call_off, change_pool
 from pools.models import Holder, Pool
@@ -158,7 +159,7 @@ def test_a_restore_repeats_no_reminder_and_no_post(meetup, days, dibs, ann):
     series.repeat(
         event("daily", starts_at=berlin("03-21 19:00"), ends_at=None), "FREQ=DAILY", ACTOR
     )
-    posts.announce(Pool.objects.get(slug="daily"), GROUP, ACTOR)
+    publishing.announce(Pool.objects.get(slug="daily"), GROUP, ACTOR)
     dibs.drain()
     with transaction.atomic():
         days.reach("03-22 19:30")

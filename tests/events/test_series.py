@@ -6,19 +6,19 @@ from pathlib import Path
 import pytest
 from django.core.exceptions import ValidationError
 
-from bot.models import Post
+from bot.events import texts as events
 from bot.operators.linking import invite
-from bot.outbox import posts
+from bot.posts import publishing
+from bot.posts.models import Post
 from bot.words.rewording import reword
-from bot.words.texts import events
 from pools import lifecycle
-from pools.designs import change_design, design_of
 from pools.errors import Refused
 from pools.events import dates, series
 from pools.events.times import TIMES
 from pools.lifecycle import call_off, change_pool, create_pool, find_pool
 from pools.models import Pool
-from pools.questions import from_lines
+from pools.models.questions import from_lines
+from pools.posts.designs import change_design, design_of
 from tests.config.accounts import account
 from tests.events.conftest import BERLIN, GROUP, berlin, event, run, texts
 from tests.pools.rig import ACTOR, claims_of, fresh, standing
@@ -184,7 +184,7 @@ def test_what_cannot_repeat(march, fields, cause):
 
 
 def test_the_link_leads_on_and_a_button_keeps_to_its_date(days, dibs, ann, bob, cat):
-    posts.announce(weekly(), GROUP, ACTOR)
+    publishing.announce(weekly(), GROUP, ACTOR)
     (listing,) = dibs.say(ann, "/pools")
     assert list(buttons(listing).values()) == ["claim:meetup"]
     (post,) = dibs.telegram.messages(GROUP)
@@ -207,7 +207,7 @@ def test_the_link_leads_on_and_a_button_keeps_to_its_date(days, dibs, ann, bob, 
 
 def test_with_no_opening_a_date_is_posted_when_the_last_is_over(days, dibs):
     first = weekly()
-    posts.announce(first, GROUP, ACTOR)
+    publishing.announce(first, GROUP, ACTOR)
     days.reach("03-23 20:59")
     assert Post.objects.count() == 1
     days.reach("03-23 21:00"), days.reach("03-23 21:01")

@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 from icalendar import Calendar
 
-from bot.outbox import pacing, posts
+from bot.outbox import pacing
+from bot.posts import publishing
 from pools.audit import audit
 from pools.door.passes import pass_of
 from pools.events.changing import preview
@@ -23,7 +24,7 @@ DETAILS = (
 
 
 def test_the_post_the_cards_and_the_list_show_when_and_where(days, dibs, ann, bob):
-    posts.announce(event(capacity=1, waitlist=True), GROUP, ACTOR)
+    publishing.announce(event(capacity=1, waitlist=True), GROUP, ACTOR)
     cards = [*dibs.say(ann, "/claim meetup"), *dibs.say(bob, "/claim meetup")]
     (post,) = dibs.telegram.messages(GROUP)
     for message in (post, *cards, *dibs.say(ann, "/mine")):

@@ -113,5 +113,5 @@ def test_a_page_tells_an_absent_database_from_a_fault(monkeypatch, error, status
     def fail(slug):
         raise error
 
-    monkeypatch.setattr("bot.public.views.find_pool", fail)
+    monkeypatch.setattr("bot.draws.views.find_pool", fail)
     assert Client(raise_request_exception=False).get("/draws/a/").status_code == status

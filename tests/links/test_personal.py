@@ -16,7 +16,8 @@ from pools.audit import audit
 from pools.exports import claims_csv
 from pools.lifecycle import change_pool
 from pools.links import issuing
-from pools.models import Claim, PersonalLink, StoredAnswer
+from pools.links.models import PersonalLink
+from pools.models import Claim, StoredAnswer
 from tests.config.accounts import logged_in, read
 from tests.pools.admin.pages import listed, operate
 from tests.pools.api.caller import Caller, error_of

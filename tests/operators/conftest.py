@@ -2,8 +2,6 @@ import time
 
 import pytest
 
-from tests.bot.conftest import ann, bob  # noqa: F401
-
 
 @pytest.fixture
 def clock(time_machine):

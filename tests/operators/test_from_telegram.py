@@ -7,7 +7,8 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, User
 
 from bot.guests.listing import MAX_GUESTS
-from bot.models import Message, OperatorLink
+from bot.models import Message
+from bot.operators.models import OperatorLink
 from config.console.recovery import reset_login
 from config.deployment.restoring import freeze
 from pools import operating

@@ -9,11 +9,11 @@ from bot.guests.posting import MAX_NAMES
 from bot.models import Message, SeenUpdate
 from bot.sandbox.apps import as_text, tappable
 from bot.sandbox.entities import covered
-from bot.words.voice import units
+from bot.telegram.markup import units
 from pools import operating
-from pools.designs import change_design, design_of
 from pools.lifecycle import call_off, change_pool, copy_pool
 from pools.models import Claim, Holder
+from pools.posts.designs import change_design, design_of
 from tests.config.accounts import logged_in
 from tests.pools.admin.pages import submit, under
 from tests.pools.api.caller import Caller

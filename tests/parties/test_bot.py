@@ -7,7 +7,7 @@ from bot.payments.invoices import SALT, is_another_bots, order_of
 from pools import operating
 from pools.lifecycle import change_pool
 from pools.models import Claim
-from pools.payments import Order
+from pools.payments.charges import Order
 from tests.parties.rig import ask_for, seats
 from tests.pools.rig import ACTOR, cancel, counts, make_pool
 from tests.support.driver import buttons

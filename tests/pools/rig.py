@@ -3,11 +3,12 @@
 from django.db import transaction
 from django.utils import timezone
 
-from pools import claiming, payments
+from pools import claiming
 from pools.lifecycle import create_pool
 from pools.locks import lock_holder
 from pools.models import Claim, Holder
-from pools.payments import Charge, Order
+from pools.payments import charges
+from pools.payments.charges import Charge, Order
 
 ACTOR = "admin:ada"
 
@@ -60,8 +61,8 @@ def charge_for(hold, charge_id="a"):
 
 
 def pay(hold, charge_id="a"):
-    return payments.record_payment(charge_for(hold, charge_id), "telegram")
+    return charges.record_payment(charge_for(hold, charge_id), "telegram")
 
 
 def refund(hold, charge_id="a"):
-    return payments.record_refund(charge_for(hold, charge_id), "telegram")
+    return charges.record_refund(charge_for(hold, charge_id), "telegram")

@@ -6,8 +6,9 @@ import pytest
 from django.utils import timezone
 
 from pools import ledger
-from pools.actions import calling_off, importing, releasing, running
+from pools.actions import calling_off, releasing, running
 from pools.audit import audit
+from pools.codes import importing
 from pools.errors import Refusal, Refused
 from pools.exports import unused_codes_csv
 from pools.lifecycle import call_off, change_pool

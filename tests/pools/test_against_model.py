@@ -23,12 +23,13 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from pools import claiming, operating, payments
+from pools import claiming, operating
 from pools.audit import audit
 from pools.deadlines import lapse_overdue
 from pools.errors import Refused
 from pools.lifecycle import call_off, change_pool
 from pools.models import Claim
+from pools.payments import charges
 from pools.stock import add_codes, withdraw_unused
 from tests.pools import rig
 from tests.pools.plain_pool import HOLD_SECONDS, OFFER_SECONDS, PlainPool
@@ -233,7 +234,7 @@ class Histories(RuleBasedStateMachine):
     def check_out_and_pay(self, pick, seconds):
         """Approval keeps the hold for long enough, but a ban or a release may still come first."""
         stake, hold, _ = self.invoice(pick, "a")
-        refusal = payments.check_out(rig.order_for(hold), hold.holder.key, hold.price_stars, "XTR")
+        refusal = charges.check_out(rig.order_for(hold), hold.holder.key, hold.price_stars, "XTR")
         assert refusal == self.model.check_out(stake)
         if not refusal:
             self.pass_time(seconds, None)
@@ -244,7 +245,7 @@ class Histories(RuleBasedStateMachine):
     @rule(pick=picks)
     def pay_too_little(self, pick):
         _, hold, charge = self.invoice(pick, "short")
-        payments.record_payment(replace(rig.charge_for(hold, charge), amount=1), "telegram")
+        charges.record_payment(replace(rig.charge_for(hold, charge), amount=1), "telegram")
         self.model.charges[charge] = "refund_owed"
 
     @invariant()

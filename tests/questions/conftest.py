@@ -1,7 +1,6 @@
 import pytest
 
 from pools.audit import audit
-from tests.bot.conftest import ann, bob  # noqa: F401
 from tests.pools.rig import make_pool
 from tests.questions.rig import QUESTIONS
 

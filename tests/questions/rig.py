@@ -1,5 +1,5 @@
-from pools.models import Answer
-from pools.questions import from_lines
+from pools.models.questions import from_lines
+from pools.questions.models import Answer
 from tests.support.driver import buttons
 
 WORK, DIET, SIZE = "Where do you work?", "Any diet?", "Your size?"

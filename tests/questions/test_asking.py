@@ -10,12 +10,12 @@ from bot.models import Message
 from bot.outbox.unknown import POINTER_AFTER
 from bot.questions.prompts import ask_everybody
 from bot.sandbox import Cut
-from bot.words.voice import units
+from bot.telegram.markup import units
 from pools import operating
 from pools.lifecycle import change_pool
 from pools.models import Claim, Event
-from pools.questions import from_lines
-from tests.bot.draws.conftest import gift  # noqa: F401
+from pools.models.questions import from_lines
+from tests.draws.chat.conftest import gift  # noqa: F401
 from tests.pools.api.caller import Caller
 from tests.pools.rig import ACTOR, ask, cancel, make_pool
 from tests.questions.rig import DIET, QUESTIONS, SIZE, WORK, answers, asked, tap

@@ -11,14 +11,15 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from pools import operating
-from pools.answering import set_answers
 from pools.audit import audit
-from pools.designs import design_of
 from pools.kit import jobs
 from pools.kit.spreadsheets import constant_text
 from pools.lifecycle import change_pool, copy_pool
-from pools.models import Answer, Pool, StoredAnswer
-from pools.questions import Question, from_lines, tag_of
+from pools.models import Pool, StoredAnswer
+from pools.models.questions import Question, from_lines, tag_of
+from pools.posts.designs import design_of
+from pools.questions.answering import set_answers
+from pools.questions.models import Answer
 from tests.config.accounts import logged_in, read
 from tests.pools.admin.pages import download, fields, operate, submit, under
 from tests.pools.api.caller import Caller, error_of

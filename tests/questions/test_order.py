@@ -7,13 +7,16 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from bot.models import AnswerMark, Forward, Message, SeenUpdate
+from bot.beside.models import Forward
+from bot.models import Message, SeenUpdate
+from bot.questions.models import AnswerMark
 from bot.retention import prune
 from bot.sandbox import Cut
 from pools import operating
 from pools.lifecycle import change_pool
-from pools.models import Answer, Holder
-from pools.questions import from_lines
+from pools.models import Holder
+from pools.models.questions import from_lines
+from pools.questions.models import Answer
 from tests.pools.rig import ACTOR, make_pool
 from tests.questions.rig import DIET, SIZE, WORK, answers, asked, renumbered, tap
 from tests.support.driver import buttons

@@ -2,8 +2,9 @@ from functools import partial
 
 import pytest
 
-from pools.actions import calling_off, importing, releasing, running
+from pools.actions import calling_off, releasing, running
 from pools.audit import audit
+from pools.codes import importing
 from pools.exports import claims_json
 from pools.models import Claim, Code
 from pools.operating import release

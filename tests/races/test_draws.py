@@ -8,7 +8,7 @@ from pools.draws import running, sealing
 from pools.draws.proofs import proof_of
 from pools.errors import Refusal
 from pools.models import Pool
-from tests.pools.draws.rig import foresee, giveaway, holding, use_beacon
+from tests.draws.rules.rig import foresee, giveaway, holding, use_beacon
 from tests.pools.rig import ACTOR, ask, cancel, fresh
 from tests.support.waiting import wait_until
 

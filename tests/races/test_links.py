@@ -8,8 +8,9 @@ from pools import books
 from pools.audit import audit
 from pools.claiming import Claimant, claim_slots
 from pools.links import issuing
+from pools.links.models import PersonalLink
 from pools.links.origins import Origin
-from pools.models import PersonalLink, Pool
+from pools.models import Pool
 from tests.pools.rig import fresh, holder, make_pool
 from tests.support.waiting import wait_until
 

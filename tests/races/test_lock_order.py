@@ -7,8 +7,9 @@ import psycopg
 import pytest
 from django.db import connection, transaction
 
+from bot.broadcasts import running
 from bot.models import Message, SeenUpdate
-from bot.outbox import broadcasts, pacing, settling, unknown
+from bot.outbox import pacing, settling, unknown
 from bot.outbox.queue import cancel_for_chat, enqueue_one
 from bot.outbox.unknown import Sighting
 from bot.sandbox import Cut, Error
@@ -145,11 +146,11 @@ def a_lease_runs_out_and_an_operator_decides(dibs, buyer):
 
 
 def a_broadcast_is_cancelled(dibs, buyer):
-    broadcast = broadcasts.save_draft("news", "News", "test")
-    broadcasts.start(broadcast)
-    broadcasts.queue_chunk(broadcast)
-    broadcasts.cancel(broadcast)
-    broadcasts.advance_all()
+    broadcast = running.save_draft("news", "News", "test")
+    running.start(broadcast)
+    running.queue_chunk(broadcast)
+    running.cancel(broadcast)
+    running.advance_all()
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from bot.models import Decision, Message, Post
-from bot.outbox import posts
+from bot.models import Decision, Message
+from bot.posts import publishing
+from bot.posts.models import Post
 from pools.errors import Refused
 from pools.lifecycle import create_pool
 from pools.models import Pool
@@ -14,7 +15,9 @@ ROUNDS = 5
 
 
 def operators(pool, chat_id, count, **options):
-    return [partial(posts.announce, pool, chat_id, f"admin:{n}", **options) for n in range(count)]
+    return [
+        partial(publishing.announce, pool, chat_id, f"admin:{n}", **options) for n in range(count)
+    ]
 
 
 @pytest.mark.parametrize("at_opening", [False, True])
@@ -29,10 +32,10 @@ def test_announcements_that_race_the_sweep_at_the_opening_make_one_post(race):
     pool = create_pool("keys", "test")
     for chat_id in range(-ROUNDS, 0):
         Pool.objects.update(opens_at=timezone.now() + timedelta(hours=1))
-        posts.announce(pool, chat_id, "test", at_opening=True)
+        publishing.announce(pool, chat_id, "test", at_opening=True)
         Pool.objects.update(opens_at=timezone.now())
         race(
-            *[posts.post_opened_pools] * 3,
+            *[publishing.post_opened_pools] * 3,
             *operators(pool, chat_id, 2),
             *operators(pool, chat_id, 2, at_opening=True),
         )
@@ -41,12 +44,12 @@ def test_announcements_that_race_the_sweep_at_the_opening_make_one_post(race):
 
 def test_operators_who_post_again_together_queue_it_once(race):
     pool = create_pool("keys", "test")
-    post = posts.announce(pool, -1, "test")
+    post = publishing.announce(pool, -1, "test")
     Message.objects.update(state="failed", settled_at=timezone.now())
 
     def click():
         try:
-            return posts.post_again(post, "test")
+            return publishing.post_again(post, "test")
         except Refused:
             return None
 

@@ -7,9 +7,9 @@ from itertools import count
 import pytest
 from django.db import connection, transaction
 
+from bot.beside.models import Forward
 from bot.inbox import intake as intake_module
 from bot.inbox.intake import Intake, NotStored
-from bot.models import Forward
 from bot.telegram.updates import parse_update
 from pools.audit import audit
 from pools.claiming import claim_slot

@@ -1,10 +1,11 @@
 from collections import Counter
 
 from pools.audit import audit
-from pools.models import Endpoint, Event
+from pools.models import Event
+from pools.webhooks.models import Endpoint
 from pools.webhooks.signing import new_secret
-from tests.feed.receiver import Receiver
-from tests.feed.rig import deliver, follow
+from tests.webhooks.receiver import Receiver
+from tests.webhooks.rig import deliver, follow
 
 
 def test_readers_agree_and_workers_send_each_event_once(race, settings):

@@ -12,22 +12,24 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 from PIL import Image
 
+from bot.broadcasts import running as broadcasts
 from bot.inbox.intake import Intake
 from bot.models import BotProfile, Message, SupportTexts
-from bot.outbox import broadcasts, posts
 from bot.outbox.sender import Sender
+from bot.posts import publishing
 from bot.sandbox import Sandbox
 from bot.telegram.updates import parse_update
 from config.deployment import background
 from config.deployment.agreement import join_deployment
-from pools import photos
 from pools.api import keys
 from pools.claiming import claim_slot
-from pools.designs import change_design
 from pools.draws import awarding, running, sealing
+from pools.draws.models import Draw
 from pools.lifecycle import create_pool
-from pools.models import ApiKey, Draw
-from pools.payments import Charge, record_payment
+from pools.models import ApiKey
+from pools.payments.charges import Charge, record_payment
+from pools.posts import photos
+from pools.posts.designs import change_design
 
 AWKWARD = 'Zoë 🎟 \\N \\\\ "quoted"\ttab\r\nline'
 
@@ -56,7 +58,7 @@ while running.step(draw.pk):
     pass
 Image.effect_noise((64, 64), 100).save(noise := io.BytesIO(), "PNG")
 change_design(pool, "command", photo_id=photos.store(io.BytesIO(noise.getvalue())), text=AWKWARD)
-posts.announce(pool, -1001000000001, "command")
+publishing.announce(pool, -1001000000001, "command")
 broadcasts.start(broadcasts.save_draft("news", "<b>Hello</b>", "command"))
 background.sweep()
 sender = Sender()

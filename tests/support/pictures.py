@@ -6,7 +6,7 @@ import zlib
 
 from PIL import Image
 
-from pools import photos
+from pools.posts import photos
 
 
 def picture(colour="red", size=(64, 48), kind="JPEG", mode="RGB", **options):

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from bot.channels.announcing import announce_in
+from bot.posts.announcing import announce_in
 from pools.kit import commands
 from pools.lifecycle import find_pool
 

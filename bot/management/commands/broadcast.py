@@ -6,8 +6,9 @@ from typing import Any
 from django.core.management import CommandError
 from django.utils import timezone
 
-from bot.models import Broadcast, Chore, Message
-from bot.outbox import broadcasts
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Chore, Message
 from bot.telegram.markup import TAG_LIST
 from pools.kit import commands
 from pools.kit.counts import counted
@@ -25,10 +26,10 @@ FATES: dict[str, str] = {
     Message.State.CANCELLED: "was cancelled",
 }
 CONTROLS = {
-    "pause": broadcasts.pause,
-    "resume": broadcasts.resume,
-    "cancel": broadcasts.cancel,
-    "retry": broadcasts.retry,
+    "pause": running.pause,
+    "resume": running.resume,
+    "cancel": running.cancel,
+    "retry": running.retry,
 }
 # A test goes ahead of every broadcast, so a worker that is running soon has its answer.
 TEST_WAIT = timedelta(seconds=15)
@@ -77,22 +78,22 @@ class Command(commands.Command):
         pool = find_pool(options["pool"]) if options["pool"] else None
         start_at = options["at"] and in_zone(options["at"], timezone.get_default_timezone())
         if not Broadcast.objects.filter(key=key).exclude(state=State.DRAFT).exists():
-            broadcasts.check_time(start_at)
+            running.check_time(start_at)
         chosen = {name: options[name] for name in ("paid", "about_slot")}
         chosen["translations"] = translations = translated({}, versions)
         language = options["language"] and require_language(options["language"])
-        broadcast = broadcasts.save_draft(
+        broadcast = running.save_draft(
             key, text, commands.ACTOR, pool=pool, start_at=start_at, **chosen
         )
         audience = _audience(broadcast)
         if options["preview"]:
-            self.stdout.write(f"{broadcasts.parse_text(text).text}\n\n")
-            for code, params in broadcasts.parse_versions(translations).items():
+            self.stdout.write(f"{running.parse_text(text).text}\n\n")
+            for code, params in running.parse_versions(translations).items():
                 self.stdout.write(f"In {english_name(code)}:\n{params['text']}\n\n")
             self.stdout.write(f"It would go to {audience}.")
         elif options["test"]:
-            self._await_test(broadcasts.send_test(broadcast, options["test"], language))
-        elif not broadcasts.start(broadcast):
+            self._await_test(running.send_test(broadcast, options["test"], language))
+        elif not running.start(broadcast):
             same = (broadcast.text, broadcast.translations, broadcast.pool) == (
                 text,
                 translations,
@@ -104,7 +105,7 @@ class Command(commands.Command):
         elif start_at and start_at > timezone.now():
             self.stdout.write(f"Scheduled for {timezone.localtime(start_at):%F %R %Z}: {audience}.")
         else:
-            while broadcasts.queue_chunk(broadcast):
+            while running.queue_chunk(broadcast):
                 pass
             self.stdout.write(f"Queued for {audience}.")
 
@@ -133,8 +134,8 @@ class Command(commands.Command):
 
     def _print_progress(self, broadcast: Broadcast) -> None:
         say, heading = self.stdout.write, f"{broadcast.key} is {broadcast.state}"
-        if not broadcasts.is_unstarted(broadcast):
-            counts = broadcasts.progress(broadcast).items()
+        if not running.is_unstarted(broadcast):
+            counts = running.progress(broadcast).items()
             say(f"{heading}: {', '.join(f'{count:,} {state}' for state, count in counts)}.")
         elif broadcast.state == State.CANCELLED:
             say(f"{heading}. Nothing was sent.")
@@ -148,21 +149,21 @@ class Command(commands.Command):
             say(f"It fell back to the free rate: {broadcast.paid_refused}")
         if broadcast.last_test:
             say(_test_line(broadcast.last_test))
-        for error, count in broadcasts.commonest_errors(broadcast):
+        for error, count in running.commonest_errors(broadcast):
             say(f"{count:,} failed: {error}")
         if broadcast.state == State.FAILED:
             raise CommandError("It reached nobody. Mend the cause, then give --retry.")
 
 
 def _audience(broadcast: Broadcast) -> str:
-    by_language = broadcasts.count_by_language(broadcast)
+    by_language = running.count_by_language(broadcast)
     count = sum(readers for _, readers in by_language)
     audience = counted(count, "recipient")
     if by_language[1:]:
         audience += f" ({', '.join(f'{english_name(code)} {n:,}' for code, n in by_language)})"
     if broadcast.paid:
-        audience += f", for up to {count * broadcasts.STARS_PER_PAID_MESSAGE:,.1f} Stars"
-    if skipped := broadcasts.count_skipped(broadcast):
+        audience += f", for up to {count * running.STARS_PER_PAID_MESSAGE:,.1f} Stars"
+    if skipped := running.count_skipped(broadcast):
         audience += f". Holders skipped for /stop, whom --about-slot would reach: {skipped:,}"
     return audience
 

@@ -7,9 +7,9 @@ from django.core.management import CommandError
 from bot.subscribers.importing import import_subscribers
 from bot.subscribers.reading import read_subscribers
 from bot.subscribers.report import report
-from pools.codefiles import MAX_BYTES, CodeFileError
-from pools.codefiles.delimited import UNNAMED_ENCODING
-from pools.codefiles.workbooks import HIDDEN
+from pools.codes.files import MAX_BYTES, CodeFileError
+from pools.codes.files.delimited import UNNAMED_ENCODING
+from pools.codes.files.workbooks import HIDDEN
 from pools.kit import commands
 
 

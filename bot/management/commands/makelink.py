@@ -7,12 +7,12 @@ from django.db import transaction
 from bot.identity import deep_link
 from bot.registration import own_username
 from pools.errors import Refused
+from pools.events.flags import time
 from pools.kit import commands
 from pools.kit.localtime import in_zone
 from pools.lifecycle import find_pool
 from pools.links.issuing import issue
 from pools.links.payloads import tagged
-from pools.management.eventflags import time
 
 
 class Command(commands.Command):

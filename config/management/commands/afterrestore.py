@@ -5,7 +5,9 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db.models import Count, Max
 
-from bot.models import Broadcast, Forward, Post
+from bot.beside.models import Forward
+from bot.broadcasts.models import Broadcast
+from bot.posts.models import Post
 from config.deployment import restoring
 from config.deployment.running import require_migrations
 from pools.door.attendance import doors_open_since
@@ -13,7 +15,8 @@ from pools.draws import restoring as draws
 from pools.draws.results import draw_of
 from pools.kit import commands
 from pools.kit.counts import counted
-from pools.models import Code, Endpoint, Event, Pool
+from pools.models import Code, Event, Pool
+from pools.webhooks.models import Endpoint
 
 
 class Command(commands.Command):

@@ -11,15 +11,16 @@ from django.utils import timezone
 
 from bot.channels.causes import MAY_NOT_POST, cure_for_post
 from bot.channels.lookup import WAIT, Chat, bot_may_post, find_place, look_up
-from bot.models import Contact, Message, Post, SeenUpdate
-from bot.outbox.posts import announce
+from bot.models import Contact, Message, SeenUpdate
+from bot.posts.models import Post
+from bot.posts.publishing import announce
 from bot.registration import learn_username, webhook_url
 from bot.telegram.client import TelegramError
 from bot.telegram.outcomes import Verdict
 from config.monitoring.doctor import Doubt, Finding, examine, finding_of
 from config.monitoring.figures import read_figures
 from config.monitoring.live import scratch
-from config.monitoring.warnings.concern import FINDERS, Rank
+from pools.concerns import FINDERS, Rank
 from pools.errors import Refused
 from pools.models import Claim, Pool
 

@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from bot.channels.lookup import WAIT
 from bot.inbox.failed import dismiss
-from bot.models import Message, Post, SeenUpdate
+from bot.models import Message, SeenUpdate
 from bot.outbox import unknown
 from bot.outbox.queue import cancel
+from bot.posts.models import Post
 from bot.telegram.client import submit
 from pools.lifecycle import call_off, change_pool, create_pool
 from pools.models import Event, Pool

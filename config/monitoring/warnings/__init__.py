@@ -1,23 +1,21 @@
 """What needs an operator. A healthy install has no warning, and every warning can end.
 
-Each module here is one subject, and registers what it looks for with `@finder`.
+The modules here watch the machinery, and each subject's `warnings` watches that subject. They all
+register what they look for with `@finder`.
 """
-
-from importlib import import_module
-from pkgutil import iter_modules
 
 from django.db import DatabaseError, InterfaceError
 
 from bot.models import Chore
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import FINDERS, Concern, Finder
 from config.monitoring.warnings.updates import RECENT_WEBHOOK_ERROR
+from pools.concerns import FINDERS, Concern, Finder
 from pools.kit import jobs
+from pools.kit.subjects import import_parts
 
 __all__ = ["RECENT_WEBHOOK_ERROR", "Concern", "find_warnings"]
 
-for _subject in iter_modules(__path__):
-    import_module(f"{__name__}.{_subject.name}")
+MODULES = [module for app in ("pools", "bot", "config") for module in import_parts(app, "warnings")]
 
 
 def find_warnings(figures: Figures) -> list[Concern]:

@@ -9,7 +9,7 @@ from django.utils.timesince import timesince
 from bot.models import Chore
 from config.deployment import backups
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.concerns import Concern, Rank, finder
 
 # Time to make one, so that a backup under way is not overdue.
 GRACE = timedelta(hours=1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.models import Message
 from bot.outbox import changeover
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.concerns import Concern, Rank, finder
 from pools.kit.counts import counted
 from pools.models import Payment
 

@@ -7,10 +7,11 @@ from itertools import takewhile
 
 from django.db.models import Max
 
-from bot.models import Attempt, Broadcast, Message
-from bot.outbox.broadcasts import commonest_errors
+from bot.broadcasts.models import Broadcast
+from bot.broadcasts.running import commonest_errors
+from bot.models import Attempt, Message
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.concerns import Concern, Rank, finder
 
 # So many refusals in a row are no longer one bad message.
 IN_A_ROW = 3

@@ -7,7 +7,7 @@ from bot.models import Attempt, Flood, Message
 from bot.outbox import floods, rule
 from bot.telegram.outcomes import Verdict
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.concerns import Concern, Rank, finder
 from pools.kit.counts import counted
 
 # A dropped connection is over well within this.

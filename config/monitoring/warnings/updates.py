@@ -12,7 +12,7 @@ from bot.beside.kinds import kinds_to_ask
 from bot.inbox import reception
 from bot.models import SeenUpdate
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.concerns import Concern, Rank, finder
 from pools.kit.counts import counted
 
 # Telegram goes on reporting its last error long after deliveries have recovered.

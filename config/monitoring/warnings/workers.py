@@ -7,7 +7,7 @@ from django.conf import settings
 
 from bot.models import Chore
 from config.monitoring.figures import Figures
-from config.monitoring.warnings.concern import Concern, Rank, finder
+from pools.concerns import Concern, Rank, finder
 
 MAIL_JOB = "alerts"
 CHAT_JOB = "chat alerts"

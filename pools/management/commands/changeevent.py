@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandError
 
 from pools.events import changing, revising
+from pools.events import flags as eventflags
+from pools.events.flags import time
 from pools.kit import commands
 from pools.lifecycle import CHANGEABLE, find_pool
-from pools.management import eventflags
-from pools.management.eventflags import time
 
 # What --clear can empty: by flag, the field and its empty value.
 EMPTY: dict[str, dict[str, Any]] = {

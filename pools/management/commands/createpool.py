@@ -7,20 +7,20 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from pools.designs import change_design
+from pools.codes.flags import add_file_options, import_file, read_file
+from pools.draws.flags import add_draw_options, check_draw_options
 from pools.draws.progress import page_url
+from pools.events import flags as eventflags
 from pools.events import series
+from pools.events.flags import time
+from pools.gates.flags import add_chat_options, chat_fields
 from pools.kit import commands
 from pools.kit.counts import counted
 from pools.languages import TRANSLATED, require_language, translated
 from pools.lifecycle import CHANGEABLE, create_pool
-from pools.management import eventflags
-from pools.management.chatflags import add_chat_options, chat_fields
-from pools.management.codefiles import add_file_options, import_file, read_file
-from pools.management.drawflags import add_draw_options, check_draw_options
-from pools.management.eventflags import time
-from pools.management.postflags import add_post_options, design_changes
-from pools.questions import from_lines
+from pools.models.questions import from_lines
+from pools.posts.designs import change_design
+from pools.posts.flags import add_post_options, design_changes
 from pools.validators import validate_time_zone
 
 

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from pools.kit import commands
-from pools.models import Endpoint
 from pools.webhooks import endpoints
+from pools.webhooks.models import Endpoint
 
 VERBS = ("test", "pause", "resume", "retry", "rotate", "remove")
 

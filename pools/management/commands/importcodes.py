@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from pools.codes.flags import add_file_options, import_file, read_file
 from pools.kit import commands
 from pools.lifecycle import find_pool
-from pools.management.codefiles import add_file_options, import_file, read_file
 
 
 class Command(commands.Command):

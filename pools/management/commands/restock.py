@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from pools import stock
+from pools.codes.flags import add_file_options, read_file
 from pools.kit import commands
 from pools.lifecycle import find_pool
-from pools.management.codefiles import add_file_options, read_file
 
 
 class Command(commands.Command):

@@ -4,10 +4,10 @@ from typing import Any
 
 from pools.actions import running
 from pools.events import changing, series
+from pools.events import flags as eventflags
 from pools.kit import commands
 from pools.kit.commands import ACTOR
 from pools.lifecycle import find_pool
-from pools.management import eventflags
 from pools.management.progress import wait_for
 
 

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from pools import designs
 from pools.kit import commands
 from pools.lifecycle import find_pool
-from pools.management.postflags import add_post_options, design_changes
+from pools.posts import designs
+from pools.posts.flags import add_post_options, design_changes
 
 
 class Command(commands.Command):

@@ -7,8 +7,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from pools.draws import quicknet, verifying
+from pools.draws.models import Draw
 from pools.kit import commands
-from pools.models import Draw
 
 # About twenty million tickets.
 MAX_BYTES = 200 * 2**20

@@ -4,9 +4,9 @@ import segno
 from django.utils import timezone
 
 from bot import registration
-from bot.admin.pools import QR_SCALE
-from bot.channels.gates import refresh_gates
-from bot.models import Post
+from bot.gates.watching import refresh_gates
+from bot.links.panels import QR_SCALE
+from bot.posts.models import Post
 from pools.admin.display import page_of
 from tests.config.accounts import read
 from tests.pools.admin.pages import submit, under

@@ -1,8 +1,9 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from bot.broadcasts import running
 from bot.models import Message
-from bot.outbox import broadcasts, posts
+from bot.posts import publishing
 from pools.lifecycle import create_pool
 from tests.benchmarks.console import PAGES
 from tests.config.accounts import read
@@ -13,8 +14,8 @@ def test_no_page_makes_more_queries_for_more_rows(ann, dibs, telegram):
         for number in numbers:
             pool = create_pool(f"pool{number}", "command", capacity=1)
             dibs.say(telegram.person(number), f"/start {pool.slug}")
-            broadcasts.start(broadcasts.save_draft(pool.slug, "News", "command", pool=pool))
-            posts.announce(pool, -number, "command")
+            running.start(running.save_draft(pool.slug, "News", "command", pool=pool))
+            publishing.announce(pool, -number, "command")
             dibs.sweep()
             dibs.drain()
 

@@ -8,10 +8,14 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from bot.models import Broadcast, Contact, Message, Post
-from bot.outbox import broadcasts, changeover, posts, rule, unknown
-from bot.outbox.poststatus import Status, status_of
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Contact, Message
+from bot.outbox import changeover, rule, unknown
 from bot.outbox.queue import enqueue_one
+from bot.posts import publishing
+from bot.posts.models import Post
+from bot.posts.status import Status, status_of
 from bot.sandbox import Cut, Error, Sandbox
 from pools.lifecycle import create_pool
 from pools.models import Claim, Payment
@@ -42,7 +46,7 @@ def held(dibs, new, use):
     create_pool("seats", "test", capacity=5, title="Seats")
     for user_id in (7, 8):
         dibs.post(dibs.telegram.person(user_id).say("/claim seats", deliver=False))
-    broadcasts.start(broadcasts.save_draft("news", "News", "test"))
+    running.start(running.save_draft("news", "News", "test"))
     dibs.sweep()
     use(new)
     assert len(dibs.say(new.person(7), "/start")) == 1
@@ -97,7 +101,7 @@ def test_the_old_bots_people_count_as_never_having_started(dibs, new, held):
     claim = grant(create_pool("keys", "test", codes=["K-1"]), "tg:8", "test")
     assert not claim.messages.exists()
     assert not Claim.objects.get(pk=claim.pk).collected_at
-    assert [contact.chat_id for contact in broadcasts.recipients(None)] == [7]
+    assert [contact.chat_id for contact in running.recipients(None)] == [7]
 
 
 def test_the_old_bots_messages_are_neither_resent_nor_edited(dibs, new, use, queue, clock):
@@ -106,7 +110,7 @@ def test_the_old_bots_messages_are_neither_resent_nor_edited(dibs, new, use, que
     dibs.drain()
     card, pool = queue(7), create_pool("seats", "test", capacity=5)
     dibs.telegram.add_chat(-1001234)
-    posts.announce(pool, -1001234, "test")
+    publishing.announce(pool, -1001234, "test")
     dibs.drain()
     use(new)
     doubtful.refresh_from_db()
@@ -120,7 +124,7 @@ def test_the_old_bots_messages_are_neither_resent_nor_edited(dibs, new, use, que
 
     assert status_of(Post.objects.get()) == Status.ANOTHER_BOT
     new.add_chat(-1001234)
-    posts.post_again(Post.objects.get(), "test")
+    publishing.post_again(Post.objects.get(), "test")
     dibs.drain()
     assert (status_of(Post.objects.get()), len(new.messages(-1001234))) == (Status.LIVE, 1)
 

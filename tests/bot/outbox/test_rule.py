@@ -8,8 +8,10 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from bot.models import Broadcast, Contact, Message
-from bot.outbox import broadcasts, pacing, rule, unknown
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Contact, Message
+from bot.outbox import pacing, rule, unknown
 from bot.outbox.queue import enqueue
 from bot.sandbox import Cut
 from pools import operating
@@ -34,9 +36,9 @@ def winner(dibs, keys):
 
 
 def queue_broadcast(**options):
-    broadcast = broadcasts.save_draft("news", "News", "test", **options)
-    broadcasts.start(broadcast)
-    broadcasts.queue_chunk(broadcast)
+    broadcast = running.save_draft("news", "News", "test", **options)
+    running.start(broadcast)
+    running.queue_chunk(broadcast)
     return broadcast
 
 
@@ -46,7 +48,7 @@ CHANGES = {
     rule.BANNED: lambda: operating.set_banned(holder(), True, "test"),
     rule.ERASED: lambda: operating.erase(holder(), "test"),
     rule.NO_SLOT: lambda: operating.release(Claim.objects.get(), "test"),
-    rule.BROADCAST_CANCELLED: lambda: broadcasts.cancel(Broadcast.objects.get()),
+    rule.BROADCAST_CANCELLED: lambda: running.cancel(Broadcast.objects.get()),
 }
 
 
@@ -79,11 +81,11 @@ def test_a_resent_copy_waits_while_its_broadcast_is_paused(dibs, winner):
     dibs.telegram.fail("sendMessage", Cut(accepted=False))
     broadcast = queue_broadcast()
     dibs.send_once()
-    broadcasts.pause(broadcast)
+    running.pause(broadcast)
     assert unknown.resend(broadcast.messages.get(), "admin:ann")
     dibs.drain()
     assert broadcast.messages.get().state == "queued"
-    broadcasts.resume(broadcast)
+    running.resume(broadcast)
     dibs.drain()
     assert winner.messages[-1]["text"] == "News"
 

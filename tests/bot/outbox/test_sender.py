@@ -2,8 +2,10 @@ import logging
 
 import pytest
 
-from bot.models import Attempt, Contact, Message, Pace, Post
-from bot.outbox import pacing, posts, sender, settling
+from bot.models import Attempt, Contact, Message, Pace
+from bot.outbox import pacing, sender, settling
+from bot.posts import publishing
+from bot.posts.models import Post
 from bot.retention import prune
 from bot.sandbox import Cut, Error, Stall
 from bot.telegram.outcomes import Outcome, Verdict
@@ -122,7 +124,7 @@ def test_everything_follows_a_group_that_became_a_supergroup(dibs, queue):
     """Field case 12."""
     dibs.telegram.add_chat(-4001, type="group")
     pool = create_pool("seats", "test", capacity=1, required_chat="-4001")
-    posts.announce(pool, -4001, "test")
+    publishing.announce(pool, -4001, "test")
     queue(-4001)
     dibs.telegram.migrate_chat(-4001, -1004001)
     dibs.drain()
@@ -151,7 +153,7 @@ def test_the_token_is_in_no_log_and_no_row(dibs, queue, settings, caplog, clock)
 
 def test_only_settled_messages_are_pruned(dibs, queue, clock):
     dibs.telegram.add_chat(-1005)
-    posts.announce(create_pool("seats", "test", capacity=1), -1005, "test")
+    publishing.announce(create_pool("seats", "test", capacity=1), -1005, "test")
     dibs.drain()
     for fault in (Error(400), Cut()):
         dibs.telegram.fail("sendMessage", fault)

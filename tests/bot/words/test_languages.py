@@ -5,7 +5,7 @@ import pytest
 from django.conf import settings as django_settings
 
 from bot import registration
-from bot.outbox.posts import announce
+from bot.posts.publishing import announce
 from bot.sandbox import commands_in
 from bot.telegram.updates import parse_update
 from bot.words.values import keep_commands_upright

@@ -4,11 +4,11 @@ import pytest
 from django.db import transaction
 
 from bot import registration
+from bot.chat import texts
 from bot.models import Message
 from bot.sandbox import Cut, Error
 from bot.telegram.client import TelegramError
 from bot.words import rewording
-from bot.words.texts import chat
 from pools import operating
 from pools.locks import lock_holder
 from pools.models import Holder
@@ -78,7 +78,7 @@ def test_new_words_reach_the_apps_and_those_who_chose_them(dibs, mia, time_machi
     german = dibs.telegram.person(2, language_code="de")
     before = len(dibs.telegram.calls_to("setMyCommands"))
     registration.follow_menu()
-    rewording.reword(chat.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
+    rewording.reword(texts.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
     for _ in range(2):
         registration.follow_menu()
         time_machine.shift(3)
@@ -89,12 +89,12 @@ def test_new_words_reach_the_apps_and_those_who_chose_them(dibs, mia, time_machi
 
 def test_a_reset_undoes_words_that_may_have_been_registered(dibs, mia):
     mia.language_code = "de"
-    rewording.reword(chat.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
+    rewording.reword(texts.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
     dibs.telegram.fail("setMyCommands", Cut(accepted=True))
     with pytest.raises(TelegramError):
         registration.follow_menu()
     assert first(mia) == "Aktionen"
-    rewording.reset(chat.MENU_POOLS, "de", None)
+    rewording.reset(texts.MENU_POOLS, "de", None)
     registration.follow_menu()
     assert first(mia) == GERMAN
 

@@ -4,9 +4,11 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from bot.chat import texts
+from bot.claims.texts import answers, cards, refusals
 from bot.models import Wording
+from bot.posts import texts as posts
 from bot.words import overrides, rewording
-from bot.words.texts import answers, cards, chat, posts, refusals
 from bot.words.voice import Voice
 from pools.lifecycle import change_pool, copy_pool, create_pool
 from pools.models import Claim
@@ -87,7 +89,7 @@ def test_a_bad_text_is_refused_with_its_cause(db, phrase, text, cause):
 
 def test_a_text_about_no_pool_cannot_be_changed_for_one(gig):
     with pytest.raises(ValidationError, match="whole bot"):
-        reword(chat.HELP, "Help", pool=gig)
+        reword(texts.HELP, "Help", pool=gig)
 
 
 def test_each_plural_form_has_its_own_words(db):
@@ -113,13 +115,13 @@ def test_a_broken_text_gives_way_and_costs_nobody_a_slot(dibs, gig, forms):
 
 
 def test_a_change_by_another_process_is_read_once_the_copy_is_old(db, monkeypatch):
-    reword(chat.HELP, "One")
+    reword(texts.HELP, "One")
     monkeypatch.setattr(overrides, "FRESH_SECONDS", 3600)
     overrides.forget()
-    assert Voice("en").plain(chat.HELP) == "One"
+    assert Voice("en").plain(texts.HELP) == "One"
     Wording.objects.update(forms={"other": "Two"}, changed_at=timezone.now())
-    assert Voice("en").plain(chat.HELP) == "One"
+    assert Voice("en").plain(texts.HELP) == "One"
     monkeypatch.setattr(overrides, "FRESH_SECONDS", 0)
-    assert Voice("en").plain(chat.HELP) == "Two"
+    assert Voice("en").plain(texts.HELP) == "Two"
     Wording.objects.all().delete()
-    assert Voice("en").plain(chat.HELP).startswith("/pools")
+    assert Voice("en").plain(texts.HELP).startswith("/pools")

@@ -9,15 +9,16 @@ import pytest
 from django.conf import settings
 from django.core.management import CommandError, call_command
 
-from bot.chat import MAX_LISTED
+from bot.chat.routes import MAX_LISTED
+from bot.posts import texts
 from bot.telegram import markup
+from bot.telegram.markup import units
 from bot.words import catalogues
 from bot.words.phrases import Form, Phrase, all_phrases
 from bot.words.placeholders import PLACEHOLDERS
 from bot.words.rewording import plural_examples
-from bot.words.texts import posts
 from bot.words.values import Code
-from bot.words.voice import Voice, built_in, units
+from bot.words.voice import Voice, built_in
 
 pytestmark = pytest.mark.django_db
 
@@ -98,7 +99,7 @@ def test_the_check_finds(tmp_path, monkeypatch, capsys, old, new, problem):
     ],
 )
 def test_plural_forms_and_numbers(language, count, text):
-    assert Voice(language).plain(posts.LEFT, count=count, capacity=5000) == text
+    assert Voice(language).plain(texts.LEFT, count=count, capacity=5000) == text
 
 
 def test_a_long_title_is_cut_and_the_end_of_the_pop_up_stays():
@@ -128,7 +129,7 @@ def test_the_code_names_only_texts_that_exist_and_every_text_is_used():
 
 def test_a_name_cannot_be_used_twice():
     with pytest.raises(ValueError, match="Two texts"):
-        Phrase(posts.PAUSED.name, "Resting")
+        Phrase(texts.PAUSED.name, "Resting")
 
 
 def test_the_longest_list_of_entries_fits_a_message():

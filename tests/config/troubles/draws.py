@@ -4,10 +4,11 @@ from django.utils import timezone
 
 from pools import operating, stock
 from pools.draws import membership, results, running
+from pools.draws.models import Draw
 from pools.lifecycle import change_pool
-from pools.models import Draw, Pool
+from pools.models import Pool
 from tests.config.troubles import ago, trouble
-from tests.pools.draws.rig import giveaway, seal, use_beacon
+from tests.draws.rules.rig import giveaway, seal, use_beacon
 from tests.pools.rig import ACTOR
 
 

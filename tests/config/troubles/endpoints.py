@@ -1,9 +1,9 @@
-from pools.models import Delivery
 from pools.webhooks import endpoints
+from pools.webhooks.models import Delivery
 from tests.config.troubles import skip, trouble
-from tests.feed.receiver import Receiver
-from tests.feed.rig import deliver
 from tests.pools.rig import make_pool
+from tests.webhooks.receiver import Receiver
+from tests.webhooks.rig import deliver
 
 
 def refused_once(receiver, settings):

@@ -1,6 +1,6 @@
 from bot.beside import queue
-from bot.models import Forward
-from tests.bot.beside.rig import OtherBot
+from bot.beside.models import Forward
+from tests.beside.rig import OtherBot
 from tests.config.troubles import skip, trouble
 
 

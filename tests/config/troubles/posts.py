@@ -1,7 +1,8 @@
 from django.core.management import call_command
 
-from bot.models import Attempt, Message, Post
-from bot.outbox import posts
+from bot.models import Attempt, Message
+from bot.posts import publishing
+from bot.posts.models import Post
 from bot.sandbox import Error
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Pool
@@ -46,7 +47,7 @@ def the_post_for_the_opening_is_refused(dibs, telegram):
     dibs.drain()
     yield "refused the post of keys in Drops (@drops)", "not enough rights", "Post again"
     let_post(telegram, True)
-    posts.post_again(Post.objects.get(), "admin:olga")
+    publishing.post_again(Post.objects.get(), "admin:olga")
     send_without_waiting(dibs)
     assert len(telegram.messages(DROPS)) == 1
 
@@ -74,4 +75,4 @@ def the_post_is_deleted(dibs, telegram):
     change_pool(pool, "command", capacity=5)
     send_without_waiting(dibs)
     yield "in Drops (@drops) has been deleted", "Post again", "Give up"
-    posts.give_up(Post.objects.get(), "admin:olga")
+    publishing.give_up(Post.objects.get(), "admin:olga")

@@ -1,7 +1,9 @@
 from django.core.management import call_command
 
-from bot.models import Broadcast, Message, SupportTexts
-from bot.outbox import broadcasts, changeover, mishaps, unknown
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Message, SupportTexts
+from bot.outbox import changeover, failures, unknown
 from bot.outbox.queue import enqueue_one
 from bot.sandbox import Error, Sandbox
 from pools.lifecycle import create_pool
@@ -13,8 +15,8 @@ from tests.config.troubles import trouble
 def start_broadcast(dibs, people, **options):
     for user_id in people:
         dibs.say(dibs.telegram.person(user_id), "/start")
-    broadcast = broadcasts.save_draft("news", "News", "test", **options)
-    broadcasts.start(broadcast)
+    broadcast = running.save_draft("news", "News", "test", **options)
+    running.start(broadcast)
     return broadcast
 
 
@@ -34,7 +36,7 @@ def a_broadcast_reaches_nobody(dibs, telegram):
     telegram.fail("sendMessage", Error(400, "Bad Request: ENTITIES_TOO_LONG"), times=2)
     dibs.drain()
     yield "ENTITIES_TOO_LONG", "Retry"
-    broadcasts.retry(Broadcast.objects.get())
+    running.retry(Broadcast.objects.get())
     dibs.drain()
 
 
@@ -48,12 +50,12 @@ def the_bot_may_not_pay_for_speed(dibs, telegram):
     dibs.drain()
 
 
-@trouble(f"chore_failing:{mishaps.SHOWN_AS}")
+@trouble(f"chore_failing:{failures.SHOWN_AS}")
 def one_message_cannot_be_made_into_a_call(dibs, monkeypatch):
-    monkeypatch.setattr(mishaps, "SHOWN_FOR", 0 * mishaps.SHOWN_FOR)
+    monkeypatch.setattr(failures, "SHOWN_FOR", 0 * failures.SHOWN_FOR)
     enqueue_one(Message(chat_id=7, kind="reply", params=["no mapping"]))
     dibs.drain()
-    yield (mishaps.SHOWN_AS,)
+    yield (failures.SHOWN_AS,)
     unknown.give_up(Message.objects.get(), "admin:ann")
     dibs.drain()
 

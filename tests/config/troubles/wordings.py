@@ -1,6 +1,6 @@
+from bot.claims.texts import cards
 from bot.models import Wording
 from bot.words import rewording
-from bot.words.texts import cards
 from tests.config.troubles import trouble
 
 

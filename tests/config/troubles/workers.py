@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from bot.outbox import pacing
 from config.deployment import background
-from config.monitoring.warnings.concern import FINDERS, Rank
+from pools.concerns import FINDERS, Rank
 from tests.config.troubles import run_chores, trouble, work_for
 
 

@@ -10,7 +10,7 @@ from bot.outbox import pacing
 from pools.audit import audit
 from pools.locks import lock_holder
 from pools.models import Holder
-from tests.pools.draws.rig import foresee, giveaway, holding, stage, use_beacon
+from tests.draws.rules.rig import foresee, giveaway, holding, stage, use_beacon
 from tests.pools.rig import ACTOR
 from tests.support.waiting import someone_waits_for_a_lock, wait_until
 

@@ -7,7 +7,8 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from bot.models import Contact, Mailing, Message
+from bot.events.models import Mailing
+from bot.models import Contact, Message
 from bot.outbox import pacing
 from pools.audit import audit
 from pools.events import series

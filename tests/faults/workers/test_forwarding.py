@@ -10,12 +10,12 @@ import pytest
 from django.utils import timezone
 
 from bot.beside import queue
-from bot.models import Forward
+from bot.beside.models import Forward
 from bot.registration import register_webhook
 from bot.telegram.client import fetch
 from pools.models import Claim
-from tests.bot.beside.rig import SECRET, OtherBot
-from tests.bot.beside.test_ownership import their_invoice
+from tests.beside.rig import SECRET, OtherBot
+from tests.beside.test_ownership import their_invoice
 from tests.faults.workers.rig import wait_for_a_sweep
 from tests.pools.rig import make_pool
 from tests.support.waiting import wait_until

@@ -13,14 +13,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from pools.audit import audit
-from pools.models import Delivery, DeliveryAttempt, Endpoint, Event
+from pools.models import Event
 from pools.operating import set_banned
+from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
 from tests.faults.workers.rig import queue_replies, received
-from tests.feed.receiver import Receiver, self_signed
 from tests.pools.api.caller import Caller
 from tests.pools.rig import ACTOR, holder, make_pool
 from tests.support import load
 from tests.support.waiting import wait_until
+from tests.webhooks.receiver import Receiver, self_signed
 
 pytestmark = pytest.mark.postgresql
 

@@ -1,7 +1,7 @@
 import pytest
 
+from bot.claims.texts import refusals
 from bot.words import rewording
-from bot.words.texts import refusals
 from pools.lifecycle import create_pool
 from tests.support.load import channel_press, deliver
 from tests.support.waiting import wait_until

@@ -6,8 +6,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from bot.models import Attempt, Broadcast, Contact, Pace
-from bot.outbox import broadcasts, pacing
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Attempt, Contact, Pace
+from bot.outbox import pacing
 from bot.sandbox import Cut, Error
 from pools.models import Holder
 from tests.faults.workers.rig import (
@@ -79,13 +81,13 @@ def test_a_broadcast_survives_a_pause_and_a_kill(deployment, telegram):
     people = [telegram.person(number, started=True).id for number in range(1, 301)]
     holders = Holder.objects.bulk_create(Holder(key=Holder.key_of(each)) for each in people)
     Contact.objects.bulk_create(Contact(holder=h, chat_id=h.telegram_id) for h in holders)
-    broadcast = broadcasts.save_draft("news", "Hello all", "command")
-    broadcasts.start(broadcast)
+    broadcast = running.save_draft("news", "Hello all", "command")
+    running.start(broadcast)
     deployment.env["TELEGRAM_SEND_RATE"] = "100"
     worker = deployment.start("work")
 
     wait_until(lambda: len(received(telegram)) >= 100)
-    broadcasts.pause(broadcast)
+    running.pause(broadcast)
     wait_for_a_sweep()
     wait_until(lambda: not chats("sending"))
     at_the_pause = len(received(telegram))
@@ -93,7 +95,7 @@ def test_a_broadcast_survives_a_pause_and_a_kill(deployment, telegram):
     assert len(received(telegram)) == at_the_pause < 300
 
     wait_for_the_call = hold_a_call(telegram, after=200 - at_the_pause)
-    broadcasts.resume(broadcast)
+    running.resume(broadcast)
     wait_for_the_call()
     orphans = kill([worker])
     deployment.start("work")

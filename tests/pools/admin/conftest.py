@@ -7,9 +7,3 @@ from tests.config.accounts import logged_in
 def ann(audited):
     """An Operator's client. Whatever she does must leave a clean audit."""
     return logged_in("ann", "Operator")
-
-
-@pytest.fixture
-def vic(audited):
-    """A Viewer's client."""
-    return logged_in("vic", "Viewer")

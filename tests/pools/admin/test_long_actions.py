@@ -1,12 +1,13 @@
 import pytest
 from django.contrib.sessions.models import Session
 
-from pools.actions import importing, releasing, running
+from pools.actions import releasing, running
 from pools.admin.display import page_of
+from pools.codes import importing
 from pools.models import Code, LongAction
+from tests.codes.test_import import confirm, preview, values
 from tests.config.accounts import read
 from tests.pools.admin.pages import Fields, operate, under
-from tests.pools.admin.test_import import confirm, preview, values
 from tests.pools.rig import claims_of, make_pool
 
 

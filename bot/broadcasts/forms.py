@@ -1,0 +1,140 @@
+import hashlib
+import secrets
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.utils import timezone
+from django.utils.html import format_html
+
+from bot.admin.chats import ids_meant_by
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.telegram.markup import TAG_LIST
+from pools.admin.translating import TranslatedForm, with_translations
+from pools.languages import english_name
+
+MAIN_TEXT = "main"
+
+
+def fresh_key() -> str:
+    return f"{timezone.localdate()}-{secrets.token_hex(2)}"
+
+
+def audience(broadcast: Broadcast) -> dict[str, Any]:
+    """For `admin/bot/broadcast/audience.html`."""
+    by_language = running.count_by_language(broadcast)
+    count = sum(readers for _, readers in by_language)
+    stars = count * Decimal(str(running.STARS_PER_PAID_MESSAGE))
+    scheduled = broadcast.start_at and broadcast.start_at > timezone.now()
+    return {
+        "broadcast": broadcast,
+        "recipients": count,
+        "readers": [(english_name(code), n, code in broadcast.versions) for code, n in by_language],
+        "skipped": running.count_skipped(broadcast),
+        "stars": stars,
+        "scheduled": scheduled,
+    }
+
+
+def _validate_text(text: str) -> None:
+    running.parse_text(text)
+
+
+@with_translations(
+    text=forms.CharField(
+        label="Version", widget=forms.Textarea({"rows": 3}), validators=[_validate_text]
+    )
+)
+class DraftForm(TranslatedForm):
+    start_at = forms.DateTimeField(
+        label="Send at",
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        help_text=f"In {settings.TIME_ZONE}. Empty sends it as soon as you start it.",
+    )
+
+    class Meta:
+        model = Broadcast
+        fields = ["text", "pool", "about_slot", "start_at", "paid", "key"]
+        labels = {"key": "Name", "pool": "Only to holders in"}
+        help_texts = {
+            "text": format_html("You can use {}. Saving sends nothing.", TAG_LIST),
+            "pool": "Empty sends it to all subscribers.",
+            "key": "For your own records. A name is used once.",
+        }
+        error_messages = {"key": {"unique": "A broadcast with this name already exists."}}
+
+    def clean_text(self) -> str:
+        text: str = self.cleaned_data["text"]
+        running.parse_text(text)
+        return text
+
+    def clean_start_at(self) -> datetime | None:
+        start_at: datetime | None = self.cleaned_data["start_at"]
+        running.check_time(start_at)
+        return start_at
+
+    def clean_about_slot(self) -> bool:
+        about_slot: bool = self.cleaned_data["about_slot"]
+        running.check_audience(self.cleaned_data.get("pool"), about_slot)
+        return about_slot
+
+
+class TestSendForm(forms.Form):
+    to = forms.CharField(
+        label="Send it to",
+        help_text="A chat id, or the @username of someone who has started the bot.",
+        widget=forms.TextInput({"autofocus": True}),
+    )
+
+    version = forms.ChoiceField(required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        languages = [(code, english_name(code)) for code in self.initial["row"].versions]
+        choices = [("", "The one that they would get"), (MAIN_TEXT, "The main text"), *languages]
+        self.fields["version"].choices = choices  # type: ignore[attr-defined]
+        if not languages:
+            self.fields["version"].widget = forms.HiddenInput()
+
+    def clean_version(self) -> str | None:
+        version: str = self.cleaned_data["version"]
+        return "" if version == MAIN_TEXT else version or None
+
+    def clean_to(self) -> int:
+        match ids_meant_by(self.cleaned_data["to"]):
+            case [chat_id]:
+                return chat_id
+            case []:
+                raise forms.ValidationError(
+                    "Dibs knows nobody by that username. Send /start to the bot first."
+                )
+        raise forms.ValidationError("Several people have had that username. Give the chat id.")
+
+
+class StartForm(forms.Form):
+    """Shows what is about to go out, and refuses if the draft has been edited since."""
+
+    template_name = "admin/bot/broadcast/start.html"
+    seen = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
+        draft: Broadcast = initial["row"]
+        content = (draft.text, draft.pool_id, draft.about_slot, draft.paid, draft.start_at)
+        self.draft = draft
+        self.digest = hashlib.sha256(repr((content, draft.translations)).encode()).hexdigest()
+        super().__init__(data)
+
+    def clean_seen(self) -> str:
+        if self.cleaned_data["seen"] != self.digest:
+            raise forms.ValidationError("The draft has just been edited. Read it again.")
+        if self.draft.state == Broadcast.State.DRAFT:
+            running.parse_text(self.draft.text)
+            running.check_time(self.draft.start_at)
+        return self.digest
+
+    def get_context(self) -> dict[str, Any]:
+        return {**super().get_context(), **audience(self.draft)}

@@ -1,0 +1,265 @@
+"""Broadcasts: one row for each recipient under a unique key, queued a chunk at a time."""
+
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from bot.broadcasts.models import Broadcast
+from bot.models import Contact, Message
+from bot.outbox import queue, rule, versions
+from bot.outbox.pacing import running_broadcasts
+from bot.telegram import markup
+from pools.kit import jobs
+from pools.kit.bots import bot_id, of_this_bot
+from pools.languages import Translations, english_name, language_to_speak
+from pools.models import Claim, Holder, Pool
+
+State = Broadcast.State
+# A chunk holds SQLite's write lock for some tens of milliseconds.
+CHUNK = 1000
+STARS_PER_PAID_MESSAGE = 0.1
+# A time is given to the minute, and the present one still counts.
+JUST_NOW = timedelta(minutes=1)
+ERRORS_SHOWN = 3
+
+
+def parse_text(text: str) -> markup.Text:
+    """Raise ValidationError for text that Telegram would refuse."""
+    try:
+        return markup.parse(text)
+    except markup.MarkupError as error:
+        raise ValidationError(str(error)) from None
+
+
+def parse_versions(translations: Translations) -> dict[str, dict[str, Any]]:
+    parsed = {}
+    for language, texts in translations.items():
+        try:
+            parsed[language] = markup.parse(texts["text"]).params()
+        except markup.MarkupError as error:
+            raise ValidationError(f"The text in {english_name(language)}: {error}") from None
+    return parsed
+
+
+def check_time(start_at: datetime | None) -> None:
+    """A time that has passed is a slip, which would send the broadcast at once."""
+    if start_at and start_at < timezone.now() - JUST_NOW:
+        raise ValidationError(
+            f"{timezone.localtime(start_at):%F %R %Z} has passed. "
+            "Give a later time, or none to send it at once."
+        )
+
+
+def check_audience(pool: Pool | None, about_slot: bool) -> None:
+    if about_slot and not pool:
+        raise ValidationError("News about a slot needs the pool whose holders it is for.")
+
+
+def save_draft(
+    key: str,
+    text: str,
+    actor: str,
+    *,
+    pool: Pool | None = None,
+    paid: bool = False,
+    start_at: datetime | None = None,
+    about_slot: bool = False,
+    translations: Translations | None = None,
+) -> Broadcast:
+    """Create or change the draft with this key. One that has started is returned unchanged."""
+    check_audience(pool, about_slot)
+    values = {"text": text, "pool": pool, "paid": paid, "start_at": start_at}
+    draft = Broadcast(key=key, created_by=actor, **values)
+    draft.clean_fields(exclude=["params", "totals", "last_test"])
+    fields = {**values, "about_slot": about_slot, "params": parse_text(text).params()}
+    fields |= {"translations": translations or {}, "versions": parse_versions(translations or {})}
+    broadcast, _ = Broadcast.objects.get_or_create(
+        key=key, defaults={**fields, "created_by": actor}
+    )
+    Broadcast.objects.filter(pk=broadcast.pk, state=State.DRAFT).update(**fields)
+    broadcast.refresh_from_db()
+    return broadcast
+
+
+def recipients(pool: Pool | None, about_slot: bool = False) -> QuerySet[Contact]:
+    """Whom it is queued for. `bot.outbox.rule` asks about each again at their departure."""
+    people = Contact.objects.filter(of_this_bot(), blocked=False, holder__banned=False)
+    if not pool:
+        return people.filter(subscribed=True)
+    slots = Claim.objects.filter(pool=pool, holder=OuterRef("pk"), state=Claim.State.GRANTED)
+    erased = Q(holder__erased_at__isnull=False, holder__name="")
+    willing = Q(subscribed=True) | ~erased if about_slot else Q(subscribed=True)
+    return people.filter(willing, Exists(slots))
+
+
+def count_by_language(broadcast: Broadcast) -> list[tuple[str, int]]:
+    """Its recipients by the language that they read, the commonest first."""
+    people = recipients(broadcast.pool, broadcast.about_slot)
+    groups = people.values_list("holder__language", "holder__app_language").annotate(Count("pk"))
+    counts: Counter[str] = Counter()
+    for chosen, of_app, count in groups:
+        counts[language_to_speak(chosen, of_app)] += count
+    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+
+
+def count_skipped(broadcast: Broadcast) -> int:
+    """The holders whom it would reach too, if it were news about the slot itself."""
+    if not broadcast.pool or broadcast.about_slot:
+        return 0
+    return recipients(broadcast.pool, about_slot=True).filter(subscribed=False).count()
+
+
+@transaction.atomic
+def send_test(broadcast: Broadcast, chat_id: int, language: str | None = None) -> Message:
+    """To one chat, unpaid and outside the broadcast's own count.
+
+    It is the version that this person would get, or that for `language`. "" is the main text.
+    """
+    if language is None:
+        reader = Holder.objects.filter(key=Holder.key_of(chat_id)).first() or Holder()
+        language = reader.reads
+    test = Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=broadcast.params_in(language))
+    broadcast.last_test = queue.enqueue_one(test)
+    broadcast.save(update_fields=["last_test"])
+    return test
+
+
+def is_unstarted(broadcast: Broadcast) -> bool:
+    """It has not come to queuing anyone: it is a draft, or its time has not come."""
+    return not broadcast.cursor and not broadcast.all_queued
+
+
+# These return whether they changed the broadcast.
+
+
+def start(broadcast: Broadcast) -> bool:
+    """Send it now, or at its `start_at`."""
+    return _move(broadcast, State.RUNNING, State.DRAFT, bot_id=bot_id())
+
+
+def pause(broadcast: Broadcast) -> bool:
+    return _move(broadcast, State.PAUSED, State.RUNNING)
+
+
+def resume(broadcast: Broadcast) -> bool:
+    """A paid rate that Telegram refused is tried again."""
+    paid_again = {"paid": True, "paid_refused": ""} if broadcast.paid_refused else {}
+    return _move(broadcast, State.RUNNING, State.PAUSED, **paid_again)
+
+
+def cancel(broadcast: Broadcast) -> bool:
+    """It stops at once. The sweep then cancels its rows, a chunk at a time."""
+    return _move(broadcast, State.CANCELLED, State.DRAFT, State.RUNNING, State.PAUSED, State.FAILED)
+
+
+@transaction.atomic
+def retry(broadcast: Broadcast) -> bool:
+    """Queue again the copies of an ended broadcast that failed, and so surely did not arrive."""
+    failed = broadcast.messages.filter(of_this_bot(), state=Message.State.FAILED)
+    if not (failed.exists() and reopen(broadcast)):
+        return False
+    again = {"due_at": timezone.now(), "settled_at": None, "priority": Message.Priority.BROADCAST}
+    failed.update(state=Message.State.QUEUED, **again)
+    return True
+
+
+def reopen(broadcast: Broadcast) -> bool:
+    """Let an ended broadcast run again, unless its totals are all that is left of its rows."""
+    if not broadcast.totals or broadcast.messages.count() < sum(broadcast.totals.values()):
+        return False
+    return _move(broadcast, State.RUNNING, State.DONE, State.FAILED, totals={})
+
+
+def _move(broadcast: Broadcast, to: str, *allowed: str, **also: object) -> bool:
+    moved = Broadcast.objects.filter(pk=broadcast.pk, state__in=allowed).update(state=to, **also)
+    broadcast.refresh_from_db()
+    return bool(moved)
+
+
+def progress(broadcast: Broadcast) -> dict[str, int]:
+    """Its messages by state, every state present."""
+    counts = dict.fromkeys(Message.State.values, 0)
+    counts.update(broadcast.messages.values_list("state").annotate(Count("pk")))
+    pruned = sum(counts.values()) < sum(broadcast.totals.values())
+    return {**counts, **broadcast.totals} if pruned else counts
+
+
+def commonest_errors(broadcast: Broadcast) -> list[tuple[str, int]]:
+    """Why its copies failed, and how many for each reason."""
+    failed = broadcast.messages.filter(state=Message.State.FAILED).values_list("error")
+    return list(failed.annotate(count=Count("pk")).order_by("-count", "error")[:ERRORS_SHOWN])
+
+
+def queue_chunk(broadcast: Broadcast) -> int:
+    """Queue the next recipients and return how many. 0 once there is nothing more to do."""
+    started = time.monotonic()
+    with transaction.atomic():
+        unqueued = running_broadcasts(timezone.now()).filter(pk=broadcast.pk, all_queued=False)
+        current = unqueued.select_for_update(no_key=True).first()
+        if not current:
+            return 0
+        people = recipients(current.pool, current.about_slot).filter(pk__gt=current.cursor)
+        chunk = list(people.order_by("pk").values_list("pk", "chat_id")[:CHUNK])
+        copies = [
+            Message(
+                chat_id=chat_id,
+                kind=Message.Kind.BROADCAST,
+                broadcast=current,
+                key=f"broadcast:{current.pk}:{chat_id}",
+            )
+            for _, chat_id in chunk
+        ]
+        # Chosen again at departure, which then has to write only what has changed.
+        versions.choose(copies)
+        queue.enqueue(copies)
+        current.cursor = chunk[-1][0] if chunk else current.cursor
+        current.all_queued = len(chunk) < CHUNK
+        current.skipped = count_skipped(current) if current.all_queued else 0
+        current.save(update_fields=["cursor", "all_queued", "skipped"])
+    # Rest as long as the chunk took, so that intake gets the write lock and the processor too.
+    time.sleep(0 if current.all_queued else time.monotonic() - started)
+    return len(chunk)
+
+
+@jobs.sweep("broadcasts")
+def advance_all() -> None:
+    """One step of every broadcast that is being queued, finishing or being cancelled."""
+    cancelling = Broadcast.objects.filter(state=State.CANCELLED, totals={})
+    jobs.for_each("broadcast", [*running_broadcasts(timezone.now()), *cancelling], _advance)
+
+
+def _advance(broadcast: Broadcast) -> None:
+    if broadcast.state == State.CANCELLED:
+        _cancel_chunk(broadcast)
+        _close(broadcast, Broadcast.objects.all())
+    # Twice, to stay ahead of a paid broadcast's 1,000 a second.
+    elif queue_chunk(broadcast) + queue_chunk(broadcast) == 0:
+        _close(broadcast, Broadcast.objects.filter(state=State.RUNNING, all_queued=True))
+
+
+@transaction.atomic
+def _cancel_chunk(broadcast: Broadcast) -> None:
+    # Holding many rows, it must wait for none: a batch of blocks takes them in its own order.
+    free = broadcast.messages.select_for_update(no_key=True, skip_locked=True)
+    queued = free.filter(state=Message.State.QUEUED).values_list("pk", flat=True)
+    queue.cancel(Message.objects.filter(pk__in=list(queued[: 5 * CHUNK])), rule.BROADCAST_CANCELLED)
+
+
+@transaction.atomic
+def _close(broadcast: Broadcast, allowed: QuerySet[Broadcast]) -> None:
+    # Locked first, because a retry may be queuing its copies again.
+    current = allowed.filter(pk=broadcast.pk).select_for_update(no_key=True).first()
+    if not current or current.messages.filter(state__in=Message.PENDING).exists():
+        return
+    current.totals = totals = progress(current)
+    if current.state == State.RUNNING:
+        may_have_arrived = totals[Message.State.SENT] + totals[Message.State.UNKNOWN]
+        in_vain = totals[Message.State.FAILED] and not may_have_arrived
+        current.state = State.FAILED if in_vain else State.DONE
+    current.save(update_fields=["state", "totals"])

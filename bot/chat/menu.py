@@ -1,0 +1,85 @@
+"""The commands that Telegram's apps list.
+
+Telegram picks a menu by the app's language. Someone who has chosen another has one for their chat.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from bot.chat import texts
+from bot.models import Contact, Message
+from bot.outbox.queue import enqueue
+from bot.words import overrides
+from bot.words.voice import ENGLISH, Voice
+from pools.kit.bots import of_this_bot
+from pools.languages import spoken_language
+from pools.models import Holder
+
+MENU = {
+    "pools": texts.MENU_POOLS,
+    "mine": texts.MENU_MINE,
+    "pass": texts.MENU_PASS,
+    "help": texts.MENU_HELP,
+    "language": texts.MENU_LANGUAGE,
+    "stop": texts.MENU_STOP,
+    "terms": texts.MENU_TERMS,
+    "paysupport": texts.MENU_PAYSUPPORT,
+    "privacy": texts.MENU_PRIVACY,
+}
+
+
+def menu(language: str = ENGLISH) -> list[dict[str, str]]:
+    commands = {command: Voice(language).plain(phrase) for command, phrase in MENU.items()}
+    return [{"command": command, "description": about} for command, about in commands.items()]
+
+
+def by_app_language() -> dict[str, list[dict[str, str]]]:
+    """Telegram knows a menu's language by two letters, and shows that of "" for any other."""
+    menus = {language[:2]: menu(language) for language, _ in settings.LANGUAGES}
+    return {"": menu(settings.DIBS_LANGUAGE), **menus}
+
+
+def of_chat(chat_id: int, chosen: str) -> dict[str, Any]:
+    """The call's parameters. Without commands, it takes the chat's own menu away."""
+    scope = {"scope": {"type": "chat", "chat_id": chat_id}}
+    if settings.DIBS_FORWARD_URL or not (language := spoken_language(chosen)):
+        return scope
+    return {**scope, "commands": menu(language)}
+
+
+def update_chats(chat_ids: Iterable[int], wait: timedelta = timedelta()) -> None:
+    """The language is looked up at departure, so the calls may go in any order and again."""
+    if settings.DIBS_FORWARD_URL:
+        # A chat's own menu would hide the other bot's, or replace the one that it set there.
+        return
+    _queue(chat_ids, timezone.now() + wait)
+
+
+def redo_chats() -> None:
+    """Take Dibs's menus out of the chats when another bot comes, and put them back when it goes."""
+    choosers = Contact.objects.filter(of_this_bot()).exclude(holder__language="")
+    _queue(choosers.values_list("chat_id", flat=True), timezone.now())
+
+
+def _queue(chat_ids: Iterable[int], due_at: datetime) -> None:
+    enqueue([Message(chat_id=each, kind=Message.Kind.MENU, due_at=due_at) for each in chat_ids])
+
+
+def follow_choice(holder: Holder, **kwargs: Any) -> None:
+    update_chats(_reachable().filter(pk=holder.pk).values_list("chat_id", flat=True))
+
+
+def follow_rewording(language_code: str) -> None:
+    """For all who have chosen that language, once every sender has read the new words."""
+    choosers = _reachable().filter(holder__language=spoken_language(language_code))
+    wait = timedelta(seconds=overrides.FRESH_SECONDS)
+    update_chats(choosers.values_list("chat_id", flat=True), wait)
+
+
+def _reachable() -> QuerySet[Contact]:
+    return Contact.objects.filter(of_this_bot(), blocked=False)

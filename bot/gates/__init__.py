@@ -1,0 +1,1 @@
+"""Checking that claimants are in the chats that a pool requires."""

@@ -1,0 +1,76 @@
+"""Which claimants Telegram must be asked about, before the transaction, and where they can join."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from bot.claims.links import pools_by_slug
+from bot.gates import queue
+from bot.gates.models import Gate
+from bot.requests import Request
+from pools import admission
+from pools.chats import plain_chat
+from pools.claiming import own_claims_in
+from pools.models import Holder, Pool
+from pools.validators import link_flaw
+
+
+def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
+    """For each claim the chats to ask about: none if no answer could change its result."""
+    chats: list[Sequence[str]] = [()] * len(requests)
+    now = timezone.now()
+    named = pools_by_slug(requests)
+    for pool in set(named.values()):
+        if not admission.membership_decides(pool, now) or queue.has_no_room_behind(pool):
+            continue
+        here = (n for n, request in enumerate(requests) if named.get(request.slug) == pool)
+        crowd = {n: Holder.key_of(requests[n].user.id) for n in here}
+        holders = list(Holder.objects.filter(key__in=crowd.values()))
+        own = own_claims_in(pool, [holder.pk for holder in holders])
+        settled = {h.key for h in holders if h.pk in own or admission.refusal_of_person(h)}
+        required = pool.required_chats
+        for position, key in crowd.items():
+            chats[position] = () if key in settled else required
+    return chats
+
+
+@dataclass(frozen=True, slots=True)
+class Invitation:
+    """A required chat as people know it. Any part but `chat` may be empty."""
+
+    chat: str
+    title: str = ""
+    username: str = ""
+    url: str = ""
+    known_as: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"@{self.username}" if self.username else self.title
+
+
+def invitations(pool: Pool) -> list[Invitation]:
+    """Each required chat's present name and a URL to join it by."""
+    gates = Gate.objects.in_bulk(pool.required_chats)
+    return [_invitation(chat, link, gates.get(chat, Gate())) for chat, link in pool.requirements]
+
+
+def invitations_to(asked: Sequence[str], known: Sequence[Invitation]) -> list[Invitation]:
+    """A chat that was asked about by name may have been pinned since, even by that very check."""
+    spellings = {f"@{name}": each for each in known for name in each.known_as}
+    spellings |= {each.name.lower(): each for each in known if each.username}
+    spellings |= {each.chat.lower(): each for each in known}
+    found = (spellings.get(chat.lower()) or _invitation(chat, "", Gate()) for chat in asked)
+    return list(dict.fromkeys(found))
+
+
+def _invitation(chat: str, join_url: str, gate: Gate) -> Invitation:
+    # Never the chat's own invite link: whoever can see a private chat's link can join it.
+    username = gate.username or chat.partition("@")[2]
+    linked = plain_chat(join_url).lower().removeprefix("@")
+    # A link to a name that the chat has given up leads to whoever took it.
+    is_outdated = linked in gate.known_as and linked != username.lower()
+    if is_outdated or link_flaw(join_url):
+        join_url = username and f"https://t.me/{username}"
+    return Invitation(chat, gate.title, username, join_url, tuple(gate.known_as))

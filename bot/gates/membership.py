@@ -1,0 +1,174 @@
+"""Asking Telegram who is in a pool's required chats, side by side and outside any transaction."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+
+from bot.channels.lookup import Chat, chat_parameter
+from bot.gates.findings import Findings
+from bot.requests import Request
+from bot.telegram import client
+from bot.telegram.outcomes import Outcome
+from pools.models import Pool
+
+# The person is watching a spinner, and the update is holding one of Telegram's 100 connections.
+TIMEOUT = 3.0
+# Once a chat's checks take longer than this, only a few may wait at once. The rest are kept for
+# later, so that they do not use up the connections that other pools need.
+SLOW_SECONDS = 1.5
+MAX_WAITING_WHEN_SLOW = 8
+# The refusals of this long share one call for the chat's name, and wait no longer for it.
+NAME_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    """What Telegram says of one person. Each chat is an id or a @username, in the pool's order."""
+
+    missing: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    # For how many seconds Telegram wants no more questions about one of the chats.
+    retry_after: float = 0.0
+    # Telegram answered a question with an error that is no passing one.
+    refused: bool = False
+
+    @property
+    def member(self) -> bool | None:
+        """One no is enough to refuse, and it takes every yes to admit. None: could not check."""
+        if self.missing:
+            return False
+        return None if self.unchecked else True
+
+    @property
+    def is_final(self) -> bool:
+        return self.member is not None or self.refused
+
+    def note_in(self, request: Request) -> None:
+        request.member, request.missing = self.member, self.missing
+        request.check_refused = self.refused
+
+
+def check_members(
+    pool: Pool, user_ids: Iterable[int], timeout: float | None = None
+) -> dict[int, Membership]:
+    """Blocks for about one timeout. Every call is made at once, so give it a few dozen people."""
+    checker, chats = Checker(timeout), pool.required_chats
+    checks = {user_id: checker.check(chats, user_id) for user_id in user_ids}
+    found = {user_id: check.result() for user_id, check in checks.items()}
+    checker.findings.write_down()
+    return found
+
+
+class Checker:
+    def __init__(self, timeout: float | None = None) -> None:
+        self._timeout = timeout
+        self.findings = Findings()
+        self._lock = threading.Lock()
+        # For each chat, when each check in flight began, oldest first.
+        self._waiting: dict[str, dict[object, float]] = defaultdict(dict)
+        self._slow: set[str] = set()
+        self._flooded_until: dict[str, float] = defaultdict(float)
+        # For each chat, the latest call for its name, and when that began.
+        self._looks: dict[str, tuple[float, Future[None]]] = {}
+
+    def check(self, chats: Sequence[str], user_id: int) -> Future[Membership]:
+        """It waits for every chat even after a no, since a refusal names all that are missing."""
+        whole = Future[Membership]()
+        parts: dict[int, Membership] = {}
+
+        def collect(place: int, part: Membership) -> None:
+            with self._lock:
+                parts[place] = part
+                is_last = len(parts) == len(chats)
+            if is_last:
+                whole.set_result(_together([parts[each] for each in sorted(parts)]))
+
+        for place, chat in enumerate(chats):
+            self._check_in(chat, user_id, partial(collect, place))
+        if not chats:
+            whole.set_result(Membership())
+        return whole
+
+    def _check_in(self, chat: str, user_id: int, then: Callable[[Membership], None]) -> None:
+        ticket, now = object(), time.monotonic()
+        with self._lock:
+            waiting = self._waiting[chat]
+            slow = chat in self._slow or now - next(iter(waiting.values()), now) > SLOW_SECONDS
+            flooded_for = max(self._flooded_until[chat] - now, 0.0)
+            crowded = flooded_for or (slow and len(waiting) >= MAX_WAITING_WHEN_SLOW)
+            if not crowded:
+                waiting[ticket] = now
+        if crowded:
+            then(Membership(unchecked=(chat,), retry_after=flooded_for))
+            return
+
+        def answered(call: Future[Outcome]) -> None:
+            outcome = call.result()
+            with self._lock:
+                took = time.monotonic() - waiting.pop(ticket)
+                (self._slow.add if took > SLOW_SECONDS else self._slow.discard)(chat)
+                if outcome.retry_after:
+                    self._flooded_until[chat] = time.monotonic() + outcome.retry_after
+            if outcome.migrate_to and str(outcome.migrate_to) != chat:
+                self.findings.note_migration(chat, outcome.migrate_to)
+                self._check_in(str(outcome.migrate_to), user_id, then)
+                return
+            self.findings.note_check(chat, user_id, outcome)
+            found = _membership(chat, outcome)
+            # A refusal links to the chat by name, and one known only by name is yet to be pinned.
+            if found.missing or (found.member and chat.startswith("@")):
+                self._look_at(chat).add_done_callback(lambda _: then(found))
+            else:
+                then(found)
+
+        params = {"chat_id": chat_parameter(chat), "user_id": user_id}
+        client.submit("getChatMember", params, timeout=self._timeout or TIMEOUT).add_done_callback(
+            answered
+        )
+
+    def _look_at(self, chat: str) -> Future[None]:
+        """Done once the chat's present name is among the findings, or could not be had."""
+        now = time.monotonic()
+        with self._lock:
+            if (latest := self._looks.get(chat)) and now - latest[0] < NAME_SECONDS:
+                return latest[1]
+            look = Future[None]()
+            self._looks[chat] = (now, look)
+
+        def answered(call: Future[Outcome]) -> None:
+            try:
+                if call.result().ok:
+                    self.findings.note_chat(chat, Chat.from_result(call.result().result))
+            finally:
+                look.set_result(None)
+
+        params = {"chat_id": chat_parameter(chat)}
+        client.submit("getChat", params, timeout=NAME_SECONDS).add_done_callback(answered)
+        return look
+
+
+def _membership(chat: str, outcome: Outcome) -> Membership:
+    """An error is never a no: Telegram gives some of them for true members."""
+    match outcome.result:
+        case {"status": "creator" | "administrator" | "member"}:
+            return Membership()
+        case {"status": "restricted", "is_member": True}:
+            return Membership()
+        case {"status": "left" | "kicked"} | {"status": "restricted", "is_member": False}:
+            return Membership(missing=(chat,))
+    return Membership(
+        unchecked=(chat,), retry_after=outcome.retry_after or 0.0, refused=outcome.is_answer
+    )
+
+
+def _together(parts: Sequence[Membership]) -> Membership:
+    return Membership(
+        tuple(chat for part in parts for chat in part.missing),
+        tuple(chat for part in parts for chat in part.unchecked),
+        max(part.retry_after for part in parts),
+        any(part.refused for part in parts),
+    )

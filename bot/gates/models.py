@@ -1,0 +1,60 @@
+from django.db import models
+from django.utils import timezone
+
+from pools.models import Holder, Pool
+
+
+class Gate(models.Model):
+    """A chat that some pool requires, under the name by which the pool requires it."""
+
+    # Fewer in a row are strays, which Telegram gives even for true members.
+    MANY_FAILURES = 3
+
+    chat = models.CharField(max_length=40, primary_key=True)
+    title = models.CharField(max_length=255, blank=True)
+    username = models.CharField(max_length=64, blank=True)
+    # Why the bot cannot check members there. Empty if it can.
+    problem = models.TextField(blank=True)
+    # Whether `problem` has been looked for since a pool last came to need the chat.
+    inspected = models.BooleanField(default=False)
+    # Every username that it has been seen with, in lower case.
+    known_as = models.JSONField(default=list)
+    # How many claimants' checks have failed in a row, and the last one's error, time and user id.
+    failures = models.PositiveIntegerField(default=0)
+    failure = models.TextField(blank=True)
+    failed_at = models.DateTimeField(null=True, blank=True)
+    failed_for = models.BigIntegerField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.title or self.chat
+
+    @property
+    def trouble(self) -> str:
+        return self.problem or (self.failure if self.failures >= self.MANY_FAILURES else "")
+
+
+class KeptClaim(models.Model):
+    """A claim whose membership check is still to be answered. Written under the holder's lock."""
+
+    holder = models.ForeignKey(Holder, models.CASCADE, related_name="+", db_index=False)
+    # No constraint, for the reason that `CommandMark` has.
+    pool = models.ForeignKey(
+        Pool, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    party = models.BigIntegerField(null=True)
+    source = models.TextField(blank=True)
+    token = models.TextField(blank=True)
+    asked_at = models.DateTimeField()
+    # Until then it is being checked, or Telegram wants no questions.
+    due_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="kept_once", fields=["holder", "pool"])]
+        indexes = [models.Index(name="kept_in_line", fields=["pool", "asked_at", "id"])]
+
+    def __str__(self) -> str:
+        return f"Kept claim {self.pk}"
+
+    @classmethod
+    def in_line(cls, pool: Pool) -> "models.QuerySet[KeptClaim]":
+        return cls.objects.filter(pool=pool).order_by("asked_at", "pk")

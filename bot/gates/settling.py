@@ -1,0 +1,120 @@
+"""Settling kept claims, in their order, as Telegram answers."""
+
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import accumulate, takewhile
+
+from django.db import transaction
+from django.utils import timezone
+
+from bot.claims.routes import claim
+from bot.contacts import Contacts
+from bot.gates.membership import Membership, check_members
+from bot.gates.models import KeptClaim
+from bot.outbox.queue import enqueue_replies
+from bot.requests import Request
+from bot.telegram.updates import Chat, User
+from bot.turns import Turn
+from pools import admission
+from pools.kit import jobs
+from pools.locks import NAMELESS, lock_holders
+from pools.models import Pool
+
+JOB = "kept claims"
+AT_ONCE = 100
+# Nobody is watching a spinner any more.
+TIMEOUT = 15.0
+# Another worker takes over the checks of one that has died.
+LEASE = timedelta(seconds=TIMEOUT + 5)
+SHORTEST_REST = 1.0
+# Someone whose check never works must not hold a slot, or a waitlist, for ever.
+PATIENCE = timedelta(minutes=15)
+SPELL_SECONDS = 10
+
+NOT_ASKED = Membership(unchecked=("",))
+GIVEN_UP = Membership(unchecked=("",), refused=True)
+
+
+@jobs.chore(JOB, every=1, needs_token=True)
+def settle_kept_claims() -> None:
+    until = time.monotonic() + SPELL_SECONDS
+    settled = [True]
+    while any(settled) and time.monotonic() < until and not jobs.stopping.is_set():
+        settled.clear()
+        pool_ids = set(KeptClaim.objects.values_list("pool", flat=True).distinct())
+        jobs.for_each("pool", pool_ids, lambda pk: settled.append(_settle_front(pk)))
+
+
+def _settle_front(pool_id: int) -> bool:
+    pool, now = Pool.objects.get(pk=pool_id), timezone.now()
+    front = list(KeptClaim.in_line(pool).select_related("holder")[:AT_ONCE])
+    if not admission.membership_decides(pool, now):
+        return _replay(pool_id, [(kept, NOT_ASKED) for kept in front])
+    if pool.remaining:
+        # Of those who share a personal link, only the first can be due anything yet.
+        firsts = {kept.token: kept for kept in reversed(front)}
+        front = [kept for kept in front if not kept.token or firsts[kept.token] is kept]
+        # All of these are due a slot, so their answers may come in any order.
+        seats = accumulate(kept.party or 1 for kept in front)
+        front = front[: max(sum(total <= pool.remaining for total in seats), 1)]
+    rows = KeptClaim.objects.filter(pk__in=[kept.pk for kept in front])
+    is_due = all(kept.due_at <= now for kept in front)
+    if not (is_due and rows.filter(due_at__lte=now).update(due_at=now + LEASE)):
+        return False
+
+    found = check_members(pool, [_user_id(kept) for kept in front], TIMEOUT)
+    checked = [(kept, _verdict(kept, found[_user_id(kept)])) for kept in front]
+    in_order = filter if pool.remaining else takewhile
+    answered = list(in_order(lambda pair: pair[1].is_final, checked))
+    _replay(pool_id, answered)
+    rest = max([SHORTEST_REST, *(each.retry_after for each in found.values())])
+    rows.update(due_at=timezone.now() + timedelta(seconds=rest))
+    return bool(answered)
+
+
+def _verdict(kept: KeptClaim, found: Membership) -> Membership:
+    return found if found.is_final or kept.asked_at > timezone.now() - PATIENCE else GIVEN_UP
+
+
+def _user_id(kept: KeptClaim) -> int:
+    return kept.holder.telegram_id or 0
+
+
+@transaction.atomic
+def _replay(pool_id: int, checked: Sequence[tuple[KeptClaim, Membership]]) -> bool:
+    """Serve each as if they had just asked in private, and had got this answer from Telegram."""
+    holders = lock_holders({kept.holder.key: NAMELESS for kept, _ in checked})
+    # Read under the holders' locks: a new size, a cancel or another worker may have been first.
+    rows = KeptClaim.objects.filter(pk__in=[kept.pk for kept, _ in checked])
+    still_kept = rows.select_related("holder").in_bulk()
+    rows.delete()
+    pool, contacts = Pool.objects.get(pk=pool_id), Contacts(holders.values())
+    turns = []
+    for kept, found in checked:
+        if kept.pk in still_kept:
+            holder = holders[kept.holder.key]
+            request = _request(still_kept[kept.pk], found, contacts.is_reachable(holder))
+            turns.append(Turn(request, holder, pool, contacts, ""))
+    responses = claim(pool, turns) if turns else []
+    told = (r for turn, r in zip(turns, responses, strict=True) if turn.request.is_private)
+    enqueue_replies([reply for response in told for reply in response.replies])
+    return bool(turns)
+
+
+def _request(kept: KeptClaim, found: Membership, is_reachable: bool) -> Request:
+    """For someone the bot cannot write to it is a press, whose answer goes nowhere."""
+    user_id = _user_id(kept)
+    request = Request(
+        "claim",
+        User(user_id),
+        Chat(user_id, "private") if is_reachable else None,
+        is_press=not is_reachable,
+        party=kept.party,
+        source=kept.source,
+        token=kept.token,
+        arrived_at=kept.asked_at,
+        was_kept=True,
+    )
+    found.note_in(request)
+    return request

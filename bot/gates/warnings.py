@@ -1,0 +1,23 @@
+"""Chats that a pool requires its claimants to be in."""
+
+from collections.abc import Iterator
+
+from bot.channels.causes import cure_for_check
+from bot.gates.models import Gate
+from pools.concerns import Concern, Rank, Survey, finder
+from pools.models import Pool
+
+
+@finder(Rank.SOME_POOLS)
+def _gates(survey: Survey) -> Iterator[Concern]:
+    for gate in Gate.objects.exclude(problem="", failures=0).order_by("chat"):
+        pools = [pool for pool in survey.unclosed_pools if gate.chat in pool.required_chats]
+        if pools and gate.trouble:
+            yield Concern(
+                f"gate:{gate.chat}",
+                f"The bot cannot check who is in {gate}",
+                f"{cure_for_check(gate.trouble)} Until then people are turned away from the pools "
+                f"that require it. The problem: {gate.trouble}",
+                Pool,
+                {"id__in": ",".join(str(pool.pk) for pool in pools)},
+            )

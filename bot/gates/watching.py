@@ -1,0 +1,107 @@
+"""What is known of each required chat: which chat it is, its names, and whether checks work.
+
+A username can pass to another chat. So the first time that Telegram says which chat has it, the
+pools that named it get that chat's id in its place.
+"""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from bot.channels.lookup import Chat, look_up, standing_in
+from bot.gates.models import Gate
+from bot.identity import bot_id
+from bot.telegram.client import TelegramError
+from bot.telegram.outcomes import Verdict
+from pools.gates.following import chats_required_by, readdress_chat
+from pools.kit import jobs
+from pools.models import Pool
+
+NOT_AN_ADMIN = "The bot is not an admin there."
+# Failures that nobody has met again for this long may have been about one person alone.
+FAILURES_LAST = timedelta(hours=1)
+NO_FAILURES = {"failures": 0, "failure": "", "failed_at": None, "failed_for": None}
+
+
+@jobs.chore("gates", every=15, needs_token=True)
+def refresh_gates(*, only_new: bool = False) -> None:
+    """Find out whether the bot can check the members of each chat that a pool still requires."""
+    required = chats_required_by(Pool.objects.all())
+    in_use = chats_required_by(Pool.objects.unclosed())
+    Gate.objects.exclude(pk__in=required).delete()
+    Gate.objects.exclude(pk__in=in_use).filter(inspected=True).update(inspected=False, problem="")
+    Gate.objects.filter(failed_at__lt=timezone.now() - FAILURES_LAST).update(**NO_FAILURES)
+    inspected = set(Gate.objects.filter(inspected=True).values_list("pk", flat=True))
+    for chat in sorted(in_use - inspected if only_new else in_use):
+        _inspect(chat)
+    # A closed pool can be reopened or copied, and must then mean the chat that it meant.
+    for chat in [] if only_new else sorted(required - in_use):
+        if chat.startswith("@"):
+            with suppress(TelegramError):
+                note_chat(chat, look_up(chat))
+
+
+@jobs.chore("new gates", every=3, needs_token=True)
+def _refresh_new_gates() -> None:
+    refresh_gates(only_new=True)
+
+
+@transaction.atomic
+def note_chat(asked_as: str, chat: Chat) -> str:
+    """Store what Telegram says of a required chat, and return the name that pools now use."""
+    if chat.type == "private":
+        return asked_as
+    if asked_as != str(chat.id):
+        readdress_chat(asked_as, str(chat.id), "telegram")
+        Gate.objects.filter(pk=asked_as).delete()
+    gate, _ = Gate.objects.get_or_create(pk=str(chat.id))
+    names = {*gate.known_as, chat.username.lower(), gate.username.lower()} - {""}
+    now = {"title": chat.title, "username": chat.username, "known_as": sorted(names)}
+    if any(getattr(gate, field) != value for field, value in now.items()):
+        Gate.objects.filter(pk=gate.pk).update(**now)
+    return gate.chat
+
+
+def note_answer(chat: str) -> None:
+    Gate.objects.filter(pk=chat, failures__gt=0).update(**NO_FAILURES)
+
+
+def note_failures(chat: str, count: int, error: str, user_id: int) -> None:
+    Gate.objects.get_or_create(pk=chat)
+    Gate.objects.filter(pk=chat).update(
+        failures=F("failures") + count, failure=error, failed_at=timezone.now(), failed_for=user_id
+    )
+
+
+def _inspect(chat: str) -> None:
+    # Telegram gives a stray error now and then, so only a second one is believed.
+    with suppress(TelegramError):
+        return _ask_about(chat)
+    try:
+        _ask_about(chat)
+    except TelegramError as error:
+        if error.outcome.verdict is not Verdict.REFUSED:
+            raise
+        _note_problem(chat, error.outcome.error)
+
+
+def _ask_about(asked_as: str) -> None:
+    chat = look_up(asked_as)
+    name = note_chat(asked_as, chat)
+    if name != asked_as:
+        return _inspect(name)
+    is_admin = standing_in(chat, bot_id())["status"] in ("administrator", "creator")
+    _note_problem(name, "" if is_admin else NOT_AN_ADMIN)
+    # The check that last failed shows whether the trouble is over, though nobody claims.
+    if user_id := Gate.objects.filter(pk=name).values_list("failed_for", flat=True).first():
+        with suppress(TelegramError):
+            standing_in(chat, user_id)
+            note_answer(name)
+    return None
+
+
+def _note_problem(chat: str, problem: str) -> None:
+    Gate.objects.update_or_create(pk=chat, defaults={"problem": problem, "inspected": True})

@@ -1,0 +1,1 @@
+"""Links with a tag, and personal links."""

@@ -1,0 +1,1 @@
+"""A pool's posts in channels and groups, and the edits that keep them true."""

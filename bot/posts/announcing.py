@@ -1,0 +1,77 @@
+"""An operator's announcement, from the chats as they name them to the words that report it."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from bot.channels.causes import cure_for_post
+from bot.channels.lookup import WAIT, Chat, find_place
+from bot.posts.models import Post
+from bot.posts.publishing import announce_once
+from bot.posts.rights import inspect_chat
+from bot.posts.status import Status, status_of
+from bot.registration import learn_username
+from pools.errors import Refused
+from pools.models import Pool
+
+# Telegram is asked about each while the operator waits.
+MAX_CHATS = 20
+
+
+def announce_in(pool: Pool, named: Sequence[str], actor: str, *, at_opening: bool) -> list[str]:
+    """In all of the chats or in none. Returns a report on each."""
+    pool.refuse_if_called_off()
+    waits = bool(at_opening and pool.opens_at and pool.opens_at > timezone.now())
+    # Mending one chat and announcing again would post twice in the others.
+    places = _find_places(named, must_be_open=len(named) > 1 and not waits)
+    if settings.TELEGRAM_BOT_TOKEN:
+        # The post links to the bot, and on a new install nothing may have asked for its name yet.
+        learn_username(WAIT)
+    with transaction.atomic():
+        made = [
+            (chat, *announce_once(pool, chat.id, actor, at_opening=at_opening, topic_id=topic_id))
+            for chat, topic_id in places
+        ]
+    return [_report(chat, post, changed) for chat, post, changed in made]
+
+
+def _find_places(named: Sequence[str], *, must_be_open: bool) -> list[tuple[Chat, int]]:
+    """Each place once, however it is named. A refusal names every chat that is at fault."""
+    if len(named) > MAX_CHATS:
+        raise Refused(f"Name at most {MAX_CHATS} chats at a time. These are {len(named):,}.")
+    places, faults = {}, []
+    for name in dict.fromkeys(named):
+        try:
+            chat, topic_id = find_place(name)
+        except Refused as refusal:
+            faults.append(str(refusal))
+            continue
+        places[chat.id, topic_id] = chat, topic_id
+        if must_be_open and (obstacle := _obstacle_in(chat)):
+            faults.append(f"The bot cannot post in {name}. {cure_for_post(obstacle)}")
+    if faults and len(named) > 1:
+        faults = ["Nothing was posted.", *(f"{fault.removesuffix('.')}." for fault in faults)]
+    if faults:
+        raise Refused(" ".join(faults))
+    return list(places.values())
+
+
+def _obstacle_in(chat: Chat) -> str | None:
+    return settings.TELEGRAM_BOT_TOKEN and inspect_chat(chat.id, chat if chat.type else None)
+
+
+def _report(chat: Chat, post: Post, changed: bool) -> str:
+    status, obstacle = status_of(post), _obstacle_in(chat)
+    post.refresh_from_db()
+    if status in (Status.WAITING, Status.BLOCKED):
+        news = "will be queued when it opens" if changed else "already waits for the opening"
+    elif status == Status.QUEUED:
+        news = "is queued" if changed else "is already queued"
+    else:
+        news = "has already been sent, so no second one is made"
+    report = f"The post of {post.pool.slug} in {post.place} {news}."
+    if obstacle:
+        return f"{report} But the bot cannot post there. {cure_for_post(obstacle)}"
+    return report

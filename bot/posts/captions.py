@@ -1,0 +1,134 @@
+"""A post under a photo: how long it can become, and cutting one that is too long."""
+
+from copy import copy
+from datetime import timedelta
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from bot.draws.texts import posts
+from bot.guests.posting import with_guests
+from bot.identity import deep_link, profile
+from bot.posts.cards import post_text
+from bot.telegram import markup
+from bot.telegram.markup import Text, units
+from bot.words.phrases import Form
+from bot.words.placeholders import PLACEHOLDERS
+from bot.words.voice import Voice
+from pools.draws import results
+from pools.models import Pool
+from pools.models.pools import MAX_CAPACITY
+from pools.posts.models import PostDesign
+
+# Telegram counts a caption in code points.
+MAX_CAPTION = 1024
+# The rest of a message's 4,096 characters and 100 entities is for the title and Dibs's own lines.
+MAX_OWN_TEXT = 2500
+MAX_OWN_ENTITIES = 80
+LONGEST_USERNAME = 32
+ELLIPSIS = "…"
+DAY = timedelta(days=1)
+
+
+def check_design(pool: Pool, design: PostDesign, **signal: Any) -> None:
+    if len(design.button.splitlines()) > 1:
+        raise ValidationError({"button": "A button's label is one line."})
+    if units(design.button) > Form.BUTTON.limit:
+        raise ValidationError({"button": f"Use {Form.BUTTON.limit} characters; an emoji is two."})
+    if flaw := design.text and _flaw_in(design.text):
+        raise ValidationError({"text": flaw})
+    if design.photo_id and (longest := longest_caption(pool, design)) > MAX_CAPTION:
+        words = "its text" if design.text else "the pool's description"
+        raise ValidationError(
+            {
+                "text": f"Under a photo Telegram allows {MAX_CAPTION:,} characters, and with its "
+                f"title, count and link this post can come to {longest:,}. Shorten {words} by "
+                f"{longest - MAX_CAPTION:,}, or do without the photo."
+            }
+        )
+
+
+def _flaw_in(source: str) -> str:
+    try:
+        text = markup.parse(source)
+    except markup.MarkupError as error:
+        return str(error)
+    if (length := units(text.text)) > MAX_OWN_TEXT:
+        return f"The text has {length:,} characters, and a post has room for {MAX_OWN_TEXT:,}."
+    if len(text.entities) > MAX_OWN_ENTITIES:
+        return f"A post's text can have {MAX_OWN_ENTITIES} formatted pieces."
+    return ""
+
+
+def longest_caption(pool: Pool, design: PostDesign) -> int:
+    """In any state of the pool, and at any capacity, which grows with each import of codes."""
+    now = timezone.now()
+    closes_at = pool.closing and max(pool.closing, now + DAY)
+    is_open = {"paused": False, "called_off_at": None, "opens_at": None, "closes_at": closes_at}
+    counts = dict.fromkeys(("capacity", "remaining", "entries"), MAX_CAPACITY)
+    states: list[dict[str, Any]] = [
+        *({}, {"remaining": 0}, {"paused": True}),
+        *({"closes_at": now - DAY}, {"called_off_at": now}, {"opens_at": pool.opens_at}),
+    ]
+    lengths = []
+    for state in states:
+        then = copy(pool)
+        vars(then).update(is_open, **counts | state)
+        lengths.append(len(post_text(then, design).text + _seal_to_come(then)))
+    # Until Telegram has told the bot's name, a post lacks the line with its link.
+    link = "" if profile().username else "\n" + deep_link("x" * LONGEST_USERNAME, pool.slug)
+    return max(lengths) + len(link)
+
+
+def _seal_to_come(pool: Pool) -> str:
+    """What a closed giveaway's post has yet to gain. Its winners are listed as far as they fit."""
+    if not pool.is_draw or not pool.closes_at or pool.is_unclosed(timezone.now()):
+        return ""
+    if (draw := results.draw_of(pool)) and draw.round:
+        return ""
+    seal = {name: PLACEHOLDERS[name].longest for name in ("round", "digest")}
+    voice = Voice(pool.post_language, pool)
+    return "\n\n" + voice.plain(posts.SEAL, time=PLACEHOLDERS["time"].longest, **seal)
+
+
+def post_as_sent(
+    pool: Pool, design: PostDesign, *, under_photo: bool, in_group: bool = False
+) -> Text:
+    text = _fitted(pool, design, under_photo)
+    if in_group and design.lists_guests:
+        return with_guests(text, pool, MAX_CAPTION if under_photo else markup.MAX_TEXT)
+    return text
+
+
+def _fitted(pool: Pool, design: PostDesign, under_photo: bool) -> Text:
+    """A caption that is too long loses the end of the operator's words, and keeps the count."""
+    text = post_text(pool, design)
+    if not under_photo or len(text.text) <= MAX_CAPTION:
+        return text
+    description = pool.in_language("description", pool.post_language)
+    words = markup.parse(design.text).text if design.text else description.replace("\r\n", "\n")
+    words = words.strip()
+    if words and (start := text.text.find(words)) >= 0:
+        end = start + len(words)
+        excess = len(text.text) - MAX_CAPTION + len(ELLIPSIS)
+        text = _without(text, max(start, end - excess), end)
+    if len(text.text) > MAX_CAPTION:
+        text = _without(text, MAX_CAPTION - len(ELLIPSIS), len(text.text))
+    return text
+
+
+def _without(text: Text, start: int, end: int) -> Text:
+    """With an ellipsis in place of those characters, and the formatting of the rest in place."""
+    first, last = units(text.text[:start]), units(text.text[:end])
+    shift = last - first - units(ELLIPSIS)
+    entities = []
+    for entity in text.entities:
+        left, right = entity["offset"], entity["offset"] + entity["length"]
+        if entity["type"] == "custom_emoji" and left < first < right:
+            continue
+        left = left if left < first else max(left, last) - shift
+        right = min(right, first) if right <= last else right - shift
+        if left < right:
+            entities.append(entity | {"offset": left, "length": right - left})
+    return Text(text.text[:start] + ELLIPSIS + text.text[end:], entities, text.buttons)

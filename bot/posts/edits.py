@@ -1,0 +1,154 @@
+"""The edits that keep a post true. A post has one on its way at most."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from bot.identity import profile
+from bot.models import Message
+from bot.outbox.queue import enqueue_one
+from bot.posts.models import Post
+from bot.posts.photos import edited_post, new_post
+from bot.posts.status import Status, status_of, whole
+from bot.words import overrides
+from pools.kit import jobs
+from pools.kit.bots import of_this_bot
+from pools.models import Event, Pool
+
+State = Message.State
+# Twelve edits a minute, which leaves a group eight of its 20 messages for replies.
+EDIT_EVERY = timedelta(seconds=5)
+# An event is dated before its commit, by this much at the very most: a large import's.
+COMMIT_LAG = timedelta(minutes=2)
+# The wait after a refused edit doubles from the first of these to the second.
+FIRST_RETRY = timedelta(seconds=10)
+LONGEST_RETRY = timedelta(minutes=5)
+# The wording also changes with the bot's name and its version, which leave no event.
+REWORD_EVERY = timedelta(minutes=1)
+# A closed pool's posts are only ever retried or reworded this often.
+WHEN_CLOSED = timedelta(days=1)
+REWORDED_AT_ONCE = 50
+
+
+def params_of(post: Post) -> dict[str, Any]:
+    """Of the call that makes the post."""
+    topic = {"message_thread_id": post.topic_id} if post.topic_id else {}
+    return new_post(post.pool, in_group=post.in_group) | topic
+
+
+@jobs.sweep("post edits", if_any=Post)
+def refresh_posts() -> None:
+    """Queue an edit of each post whose pool has changed."""
+    now = timezone.now()
+    newest = Event.objects.filter(pool=OuterRef("pool")).order_by("-pk").values("at")[:1]
+    stale = _editable(now).alias(changed_at=Subquery(newest))
+    stale = stale.filter(
+        Q(changed_at__gt=F("checked_at") - COMMIT_LAG)
+        | Q(pool__opens_at__range=(F("checked_at"), now))
+        | Q(pool__closes_at__range=(F("checked_at"), now))
+        | Q(pool__starts_at__range=(F("checked_at"), now))
+        # Until its result, a giveaway can change with no event: it may simply be late.
+        | Q(pool__is_draw=True, pool__called_off_at=None, pool__draw__drawn_at=None)
+    )
+    jobs.for_each("post", stale, _refresh)
+
+
+@jobs.sweep("post wording", if_any=Post)
+def reword_posts() -> None:
+    """Go through the other posts, one edit for a chat at a time, so that no new post waits."""
+    now = timezone.now()
+    due = Q(worded_at=None) | Q(worded_at__lt=now - WHEN_CLOSED)
+    due |= Q(worded_at__lt=now - REWORD_EVERY, pool__in=Pool.objects.unclosed(now))
+    waiting = Message.objects.filter(chat_id=OuterRef("chat_id"), state__in=Message.PENDING)
+    posts = list(_editable(now).filter(due, ~Exists(waiting)).order_by("-pk")[:REWORDED_AT_ONCE])
+    edited: set[int] = set()
+
+    def reword(post: Post) -> None:
+        if post.chat_id not in edited and _refresh(post):
+            edited.add(post.chat_id)
+
+    # Without the bot's name a post would lose its link.
+    if posts and profile().username:
+        jobs.for_each("post", posts, reword)
+
+
+@jobs.sweep("refused edits", if_any=Post)
+def retry_refused_edits() -> None:
+    now = timezone.now()
+    refused = whole(Post.objects.filter(last_edit__state=State.FAILED, given_up_by=""))
+    jobs.for_each("post", [post for post in refused if _retry_is_due(post, now)], retry_edit)
+
+
+@transaction.atomic
+def retry_edit(post: Post) -> None:
+    """The refused message itself goes again, so that nobody can resend an older text after it."""
+    if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
+        return
+    # The post's row first, as in `_refresh`.
+    Post.objects.filter(pk=post.pk, last_edit=edit).update(edit_refusal=edit.error)
+    row = Message.objects.filter(pk=edit.pk, state=State.FAILED, attempt_number=edit.attempt_number)
+    row.update(state=State.QUEUED, params=_edit_of(post), due_at=timezone.now(), settled_at=None)
+
+
+def pools_with_news(now: datetime) -> QuerySet[Pool]:
+    """Those whose posts still matter. A giveaway's seal and winners come after its close."""
+    recent = Q(draw__drawn_at=None) | Q(draw__drawn_at__gt=now - WHEN_CLOSED)
+    giveaways = Q(recent, is_draw=True, called_off_at=None)
+    return Pool.objects.filter(Q(pk__in=Pool.objects.unclosed(now)) | giveaways)
+
+
+def _retry_is_due(post: Post, now: datetime) -> bool:
+    if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
+        return False
+    has_news = pools_with_news(now).filter(pk=post.pool_id).exists()
+    longest = LONGEST_RETRY if has_news else WHEN_CLOSED
+    wait = min(FIRST_RETRY * (1 << min(max(edit.attempt_number - 1, 0), 20)), longest)
+    return now >= (edit.settled_at or edit.created_at) + wait
+
+
+def _editable(now: datetime) -> QuerySet[Post]:
+    return whole(Post.objects.all()).filter(
+        Q(last_edit=None) | Q(last_edit__state__in=[State.SENT, State.CANCELLED]),
+        # One that has not left yet is reworded where it waits.
+        Q(message__telegram_message_id__isnull=False) | Q(message__state=State.QUEUED),
+        of_this_bot("message__bot_id"),
+        checked_at__lte=now - EDIT_EVERY,
+        given_up_by="",
+        # A post in a group that has since become a supergroup cannot be reached any more.
+        message__chat_id=F("chat_id"),
+    )
+
+
+@transaction.atomic
+def _refresh(post: Post) -> bool:
+    """Whether an edit was queued."""
+    row, now = Post.objects.filter(pk=post.pk), timezone.now()
+    # Of all the workers that find it stale, the row count picks one.
+    mine = row.filter(checked_at=post.checked_at).update(checked_at=now, worded_at=now)
+    if not mine or not (message := post.message):
+        return False
+    # A change of words clears `worded_at`, which has just been set again.
+    overrides.refresh()
+    if not message.telegram_message_id:
+        Message.objects.filter(pk=message.pk, state=State.QUEUED).update(params=params_of(post))
+        # It may have left meanwhile, in its old words.
+        row.update(worded_at=None)
+        return False
+    params = _edit_of(post)
+    last = post.last_edit or message
+    shown = last.params | {"message_id": message.telegram_message_id}
+    shown.pop("message_thread_id", None)
+    shown.pop("photo_before", None)
+    if params == shown and last.state != State.CANCELLED:
+        return False
+    edit = enqueue_one(Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params))
+    row.update(last_edit=edit, edit_refusal="")
+    return True
+
+
+def _edit_of(post: Post) -> dict[str, Any]:
+    message_id = post.message and post.message.telegram_message_id
+    return edited_post(post) | {"message_id": message_id}

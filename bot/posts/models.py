@@ -1,0 +1,69 @@
+from django.db import models
+from django.utils import timezone
+
+from bot.models import Message
+from pools.models import Pool
+from pools.posts.models import Photo
+
+
+class Post(models.Model):
+    """A pool's post in a channel or group, which is edited as the pool fills."""
+
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="posts")
+    chat_id = models.BigIntegerField()
+    # In a forum, the topic. Its General topic and every other chat have 0.
+    topic_id = models.BigIntegerField(default=0)
+    # What the chat was called when Telegram was last asked, and why the bot could not post there.
+    chat_name = models.CharField(max_length=330, blank=True)
+    # False for a channel, and until Telegram has said what the chat is.
+    in_group = models.BooleanField(default=False, db_default=False)
+    obstacle = models.TextField(blank=True)
+    chat_seen_at = models.DateTimeField(null=True, blank=True)
+    # Empty while the post waits for the pool to open.
+    message = models.OneToOneField(
+        Message, models.PROTECT, null=True, blank=True, related_name="post"
+    )
+    waits_for_opening = models.BooleanField(default=False)
+    last_edit = models.OneToOneField(
+        Message, models.PROTECT, null=True, blank=True, related_name="edited_post"
+    )
+    # Why the last edit was refused, kept while it is tried again.
+    edit_refusal = models.TextField(blank=True)
+    # When its text was last compared with the pool: for a change of the pool, and for any reason.
+    checked_at = models.DateTimeField(default=timezone.now)
+    worded_at = models.DateTimeField(null=True, blank=True)
+    # The operator who ended its posting and its edits.
+    given_up_by = models.CharField(max_length=200, blank=True)
+    created_by = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="post_waits_once",
+                fields=["pool", "chat_id", "topic_id"],
+                condition=models.Q(waits_for_opening=True),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Post in {self.place}"
+
+    @property
+    def place(self) -> str:
+        chat = self.chat_name or str(self.chat_id)
+        return f"{chat}, topic {self.topic_id}" if self.topic_id else chat
+
+
+class Upload(models.Model):
+    """Telegram's id of a photo, which only the bot that uploaded it can use."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="uploads", db_index=False)
+    bot_id = models.BigIntegerField()
+    file_id = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="upload_once", fields=["photo", "bot_id"])]
+
+    def __str__(self) -> str:
+        return f"Upload by bot {self.bot_id}"

@@ -1,0 +1,159 @@
+"""The page on which an operator designs a pool's post, and sees it as it will be posted."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect, render
+from django.urls import URLPattern
+from django.utils.html import format_html
+
+from bot.admin.bubbles import draw
+from bot.identity import profile
+from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
+from bot.telegram.markup import TAG_LIST
+from pools.admin.forms import LinesField
+from pools.admin.pools import PoolAdmin
+from pools.kit.admin import actor_of
+from pools.kit.stale import StaleAwareForm
+from pools.models import Pool
+from pools.posts import designs, photos
+from pools.posts.models import PostDesign
+
+
+class DesignForm(StaleAwareForm):
+    """A chosen file is stored at once, so that an error in another field does not lose it."""
+
+    photo_id = forms.RegexField(r"\A[0-9a-f]{64}\Z", required=False, widget=forms.HiddenInput)
+    file = forms.FileField(
+        label="Photo",
+        required=False,
+        # An iPhone turns its HEIC into a JPEG when it is asked for these.
+        widget=forms.FileInput({"accept": "image/jpeg,image/png,image/webp"}),
+        help_text="JPEG, PNG or WebP, up to 10 MB. Its place, time and camera are left out.",
+    )
+    no_photo = forms.BooleanField(label="Remove the photo", required=False)
+
+    class Meta:
+        model = PostDesign
+        fields = ["text", "button", "lists_guests"]
+        field_classes = {"text": LinesField}
+        help_texts = {
+            "lists_guests": "In groups, the post names those who have a slot, including anyone who "
+            "signed up before you ticked this. In a channel it never does."
+        }
+        widgets = {"text": forms.Textarea({"rows": 9, "dir": "auto"})}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["photo_id"] = self.instance.photo_id
+        for name in ("file", "no_photo"):
+            self.fields[name].show_hidden_initial = False
+        text = self.fields["text"]
+        text.help_text = format_html("{} You can use {}.", text.help_text, TAG_LIST)
+
+    def clean_file(self) -> None:
+        if file := self.cleaned_data["file"]:
+            self._show_photo(photos.store(file))
+
+    def clean(self) -> dict[str, Any]:
+        if self["no_photo"].data:
+            self._show_photo("")
+        self.report_conflicts()
+        return self.cleaned_data
+
+    def _show_photo(self, digest: str) -> None:
+        self.cleaned_data["photo_id"] = digest
+        self.put("photo_id", digest)
+        self.put("no_photo", "")
+
+    def quoted(self, name: str) -> str:
+        return "another photo" if name == "photo_id" else super().quoted(name)
+
+    def typed(self) -> PostDesign:
+        parts = {name: self.cleaned_data.get(name) or "" for name in ("text", "button")}
+        photo_id = self.cleaned_data.get("photo_id") or None
+        lists = bool(self.cleaned_data.get("lists_guests"))
+        return PostDesign(pool_id=self.instance.pk, photo_id=photo_id, lists_guests=lists, **parts)
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        typed = self.typed()
+        return {name: getattr(typed, name) for name in designs.PARTS if name in self.edited}
+
+    def refuse(self, error: ValidationError) -> None:
+        for name, reasons in error.message_dict.items():
+            self.add_error("file" if name == "photo" else name, ValidationError(reasons))
+
+
+def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
+    """For `admin/pools/pool/post_preview.html`."""
+    post = post_as_sent(pool, design, under_photo=bool(design.photo_id), in_group=True)
+    labels = [" | ".join(button["text"] for button in row) for row in post.rows()]
+    return {
+        "bubble": draw(post, labels, design.photo_id),
+        "longest": design.photo_id and longest_caption(pool, design),
+        "lacks_link": not profile().username,
+        "max_caption": MAX_CAPTION,
+    }
+
+
+class DesigningAdmin(PoolAdmin):
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("<int:pk>/post/", self.design_view, "post"),
+            self.route("<int:pk>/post/preview/", self.post_preview_view, "post_preview"),
+            *super().get_urls(),
+        ]
+
+    def design_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        pool = self.row_or_404(request, pk)
+        form = DesignForm(instance=designs.design_of(pool))
+        if request.method == "POST":
+            form = self._sent_form(request, pool)
+            if form.is_valid() and self._save_design(request, pool, form):
+                return redirect(self.url("post", pk))
+        return self.render(
+            request,
+            "admin/pools/pool/post.html",
+            title=f"Post: {pool}",
+            original=pool,
+            form=form,
+            may_change=self.has_operate_permission(request),
+            notes=designs.notes_on(pool),
+            **preview_of(pool, designs.design_of(pool)),
+        )
+
+    def post_preview_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        pool = self.row_or_404(request, pk)
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        form = self._sent_form(request, pool)
+        form.full_clean()
+        design = form.typed()
+        faults = [str(reason) for reason in form.errors.get("file", [])]
+        try:
+            designs.check(pool, design)
+            shown = preview_of(pool, design)
+        except ValidationError as error:
+            shown, faults = {}, [*faults, *error.messages]
+        context = {**shown, "faults": faults, "photo_id": design.photo_id}
+        return render(request, "admin/pools/pool/post_preview.html", context)
+
+    def _sent_form(self, request: HttpRequest, pool: Pool) -> DesignForm:
+        if not self.has_operate_permission(request):
+            raise PermissionDenied
+        return DesignForm(request.POST, request.FILES, instance=designs.design_of(pool))
+
+    def _save_design(self, request: HttpRequest, pool: Pool, form: DesignForm) -> bool:
+        try:
+            designs.change_design(pool, actor_of(request), **form.changes)
+        except ValidationError as error:
+            form.refuse(error)
+            return False
+        if parts := [designs.PARTS[name] for name in form.changes]:
+            self.log_change(request, pool, f"Changed {', '.join(parts)}.")
+        messages.success(request, "The post is saved.")
+        return True

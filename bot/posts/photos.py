@@ -1,0 +1,83 @@
+"""The photo that a post shows. An edit can add or change one, and nothing can take it off."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from bot.models import Message
+from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
+from bot.posts.models import Post
+from bot.posts.status import Status, status_of, whole
+from pools.models import Pool
+from pools.posts.designs import design_of
+from pools.posts.models import Photo, PostDesign
+
+# A photo that Dibs has no record of, as after a restore.
+SOME_PHOTO = ""
+# Time to save the form in which a photo was chosen.
+KEEP_UNUSED = timedelta(days=1)
+_EDITED = (Status.LIVE, Status.UNPROVED, Status.EDIT_REFUSED)
+
+
+def new_post(pool: Pool, *, in_group: bool = False) -> dict[str, Any]:
+    design = design_of(pool)
+    return _content(pool, design, design.photo_id, in_group)
+
+
+def edited_post(post: Post) -> dict[str, Any]:
+    design, shown = design_of(post.pool), shown_photo(post)
+    photo = design.photo_id or shown
+    content = _content(post.pool, design, photo, post.in_group)
+    return content | ({"photo_before": shown} if photo != shown else {})
+
+
+def _content(pool: Pool, design: PostDesign, photo: str | None, in_group: bool) -> dict[str, Any]:
+    params = post_as_sent(pool, design, under_photo=photo is not None, in_group=in_group).params()
+    return params if photo is None else params | {"photo": photo}
+
+
+def shown_photo(post: Post) -> str | None:
+    """None for a text."""
+    if not (last := post.last_edit or post.message):
+        return None
+    photo: str | None = last.params.get("photo")
+    if last.state == Message.State.SENT:
+        return photo
+    # Telegram knows best what kind of message it has.
+    if "no text in the message" in last.error:
+        return SOME_PHOTO
+    if "no caption in the message" in last.error:
+        return None
+    before: str | None = last.params.get("photo_before", photo)
+    return before
+
+
+def explain(pool: Pool, design: PostDesign, **signal: Any) -> list[str]:
+    posts = whole(pool.posts.order_by("pk"))
+    pictured = [p for p in posts if status_of(p) in _EDITED and shown_photo(p) is not None]
+    notes = []
+    if pictured and not design.photo_id:
+        places = ", ".join(dict.fromkeys(post.place for post in pictured))
+        notes.append(
+            f"Telegram cannot take a photo off a post, so it stays in {places}. To be rid of it, "
+            "delete that post in Telegram and announce the pool again."
+        )
+    if (pictured or design.photo_id) and longest_caption(pool, design) > MAX_CAPTION:
+        notes.append(
+            f"Under a photo, the post is cut wherever it passes {MAX_CAPTION:,} characters."
+        )
+    if design.lists_guests and pool.is_draw:
+        notes.append("A giveaway's post lists nobody as coming. It can name its winners.")
+    return notes
+
+
+@transaction.atomic
+def prune() -> None:
+    """Delete the photos that no pool has and no post shows or waits to show."""
+    unused = Photo.objects.filter(designs=None, stored_at__lt=timezone.now() - KEEP_UNUSED)
+    if unused.exists():
+        named = Post.objects.values_list("message__params__photo", "last_edit__params__photo")
+        shown = {digest for pair in named for digest in pair if digest}
+        unused.exclude(pk__in=shown).only("pk").delete()

@@ -1,0 +1,119 @@
+"""Posts of pools in channels and groups. Whatever makes one first locks its pool."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from bot.models import Message
+from bot.outbox import unknown
+from bot.outbox.queue import cancel, enqueue_one
+from bot.posts.edits import params_of
+from bot.posts.models import Post
+from bot.posts.status import CAN_GIVE_UP, CAN_POST_AGAIN, Status, status_of, whole
+from pools.errors import Refused
+from pools.kit import jobs
+from pools.locks import lock_pools
+from pools.models import Pool
+
+# A second announcement this soon is a double click, or a colleague's. A later one is a reminder.
+SAME_ANNOUNCEMENT = timedelta(minutes=1)
+_THERE = (Status.LIVE, Status.UNPROVED, Status.UNKNOWN, Status.EDIT_REFUSED)
+
+
+def announce(
+    pool: Pool, chat_id: int, actor: str, *, at_opening: bool = False, topic_id: int = 0
+) -> Post:
+    """Post now, or when the pool opens. Asking twice posts once, and returns the same post."""
+    return announce_once(pool, chat_id, actor, at_opening=at_opening, topic_id=topic_id)[0]
+
+
+@transaction.atomic
+def announce_once(
+    pool: Pool, chat_id: int, actor: str, *, at_opening: bool, topic_id: int
+) -> tuple[Post, bool]:
+    """The post, and whether this call changed anything."""
+    (pool,) = lock_pools([pool.pk])
+    pool.refuse_if_called_off()
+    now = timezone.now()
+    place = {"pool": pool, "chat_id": chat_id, "topic_id": topic_id}
+    earlier = list(whole(Post.objects.filter(**place)).order_by("-pk"))
+    waiting = next((post for post in earlier if post.waits_for_opening), None)
+    is_early = bool(pool.opens_at and pool.opens_at > now)
+    if at_opening and waiting:
+        return waiting, False
+    if at_opening and is_early:
+        return Post.objects.create(**place, waits_for_opening=True, created_by=actor), True
+    # Before the opening, a post for now is a teaser, and the one that waits goes on waiting.
+    if waiting and not is_early:
+        return _queue(waiting), True
+    since = (pool.opens_at or pool.created_at) if at_opening else now - SAME_ANNOUNCEMENT
+    for post in earlier:
+        if status_of(post) == Status.REFUSED:
+            return post_again(post, actor), True
+        if _stands_since(post, since):
+            return post, False
+    return _queue(Post(**place, created_by=actor)), True
+
+
+def _stands_since(post: Post, since: datetime) -> bool:
+    status = status_of(post)
+    at = post.message and (post.message.settled_at or post.message.created_at)
+    return status == Status.QUEUED or bool(status in _THERE and at and at >= since)
+
+
+@transaction.atomic
+def post_again(post: Post, actor: str) -> Post:
+    """For a post that was refused, or is no longer there. It is worded afresh."""
+    post = _locked(post)
+    post.pool.refuse_if_called_off()
+    status = status_of(post)
+    if status not in CAN_POST_AGAIN or not post.message:
+        raise Refused(f"Nothing was posted, because this post's status is now: {status.label}.")
+    if status != Status.REFUSED:
+        return _queue(post)
+    # The same message goes again, so that Resend in the send queue cannot make a second one.
+    if not unknown.resend(post.message, actor):
+        raise Refused("This post has just been sent again from the send queue.")
+    Message.objects.filter(pk=post.message.pk).update(chat_id=post.chat_id, params=params_of(post))
+    post.refresh_from_db()
+    return post
+
+
+@transaction.atomic
+def give_up(post: Post, actor: str) -> None:
+    """Neither make nor edit this post any more."""
+    post = _locked(post)
+    if (status := status_of(post)) not in CAN_GIVE_UP:
+        raise Refused(f"Nothing was changed, because this post's status is now: {status.label}.")
+    Post.objects.filter(pk=post.pk).update(waits_for_opening=False, given_up_by=actor)
+    cancel(Message.objects.filter(pk=post.last_edit_id or 0), "Its post was given up.")
+
+
+@jobs.sweep("opening posts", if_any=Post)
+def post_opened_pools() -> None:
+    opened = Q(opens_at=None) | Q(opens_at__lte=timezone.now())
+    open_pools = Pool.objects.unclosed().filter(opened, paused=False)
+    due = Post.objects.filter(waits_for_opening=True, pool__in=open_pools)
+    jobs.for_each("post", due, _post_at_opening)
+
+
+@transaction.atomic
+def _post_at_opening(post: Post) -> None:
+    post = _locked(post)
+    if post.waits_for_opening and not post.pool.shut_because(timezone.now()):
+        _queue(post)
+
+
+def _locked(post: Post) -> Post:
+    lock_pools([post.pool_id])
+    return whole(Post.objects.all()).get(pk=post.pk)
+
+
+def _queue(post: Post) -> Post:
+    message = Message(chat_id=post.chat_id, kind=Message.Kind.POST, params=params_of(post))
+    post.message, post.last_edit, post.edit_refusal = enqueue_one(message), None, ""
+    post.waits_for_opening, post.checked_at = False, timezone.now()
+    post.save()
+    return post

@@ -1,0 +1,87 @@
+"""Where a post stands, read from its message and its last edit."""
+
+from django.db.models import Q, QuerySet, TextChoices
+from django.utils import timezone
+
+from bot.channels.causes import cure_for_post, means_post_is_gone
+from bot.models import Message
+from bot.posts.models import Post
+from pools.kit.bots import is_this_bot
+
+State = Message.State
+
+
+class Status(TextChoices):
+    WAITING = "waiting", "Waits for the opening"
+    BLOCKED = "blocked", "Waits, but the bot cannot post there"
+    NOT_MADE = "not_made", "Not posted"
+    QUEUED = "queued", "Queued"
+    UNKNOWN = "unknown", "May or may not be posted"
+    REFUSED = "refused", "Refused by Telegram"
+    LIVE = "live", "Posted"
+    UNPROVED = "unproved", "Posted; updated once somebody presses it"
+    EDIT_REFUSED = "edit_refused", "Out of date: edit refused"
+    GONE = "gone", "Deleted in Telegram"
+    LEFT_BEHIND = "left_behind", "Not updated since the group became a supergroup"
+    ANOTHER_BOT = "another_bot", "Belongs to another bot: no longer works"
+    GIVEN_UP = "given_up", "No longer updated"
+
+
+# Those from which one click makes the post anew.
+CAN_POST_AGAIN = (Status.REFUSED, Status.GONE, Status.LEFT_BEHIND, Status.ANOTHER_BOT)
+CAN_GIVE_UP = (Status.WAITING, Status.BLOCKED, Status.EDIT_REFUSED, *CAN_POST_AGAIN)
+
+
+def whole(posts: QuerySet[Post]) -> QuerySet[Post]:
+    """With the rows that `status_of` reads."""
+    return posts.select_related("pool", "message", "last_edit")
+
+
+def maybe_troubled() -> QuerySet[Post]:
+    trouble = Q(message__state=State.FAILED) | Q(last_edit__state=State.FAILED)
+    trouble |= ~Q(edit_refusal="") | ~Q(obstacle="")
+    return whole(Post.objects.filter(trouble, given_up_by=""))
+
+
+def status_of(post: Post) -> Status:
+    message = post.message
+    if post.waits_for_opening and post.pool.is_unclosed(timezone.now()):
+        return Status.BLOCKED if post.obstacle else Status.WAITING
+    if not message or message.state == State.CANCELLED:
+        return Status.NOT_MADE
+    # One that is queued waits for the decision about all that was the other bot's.
+    if not (is_this_bot(message.bot_id) or message.state in Message.PENDING or post.given_up_by):
+        return Status.ANOTHER_BOT
+    if message.state == State.FAILED:
+        return Status.NOT_MADE if post.given_up_by else Status.REFUSED
+    if message.state != State.SENT:
+        return Status.UNKNOWN if message.state == State.UNKNOWN else Status.QUEUED
+    if post.given_up_by:
+        return Status.GIVEN_UP
+    if message.chat_id != post.chat_id:
+        return Status.LEFT_BEHIND
+    if refusal := _refusal_of_edit(post):
+        return Status.GONE if means_post_is_gone(refusal) else Status.EDIT_REFUSED
+    return Status.LIVE if message.telegram_message_id else Status.UNPROVED
+
+
+def advice_on(post: Post) -> str:
+    """The cause of a post's trouble and its cure, or "" if it has none."""
+    match status_of(post):
+        case Status.BLOCKED:
+            error, then = post.obstacle, "It is posted when the pool opens."
+        case Status.REFUSED if post.message:
+            error, then = post.message.error, "Then press Post again, next to the post."
+        case Status.EDIT_REFUSED:
+            error, then = _refusal_of_edit(post), "Dibs tries again by itself."
+        case Status.GONE | Status.LEFT_BEHIND | Status.ANOTHER_BOT:
+            return "Press Post again for a new one, or Give up if none is wanted."
+        case _:
+            return ""
+    return f"{cure_for_post(error)} {then} The problem: {error}"
+
+
+def _refusal_of_edit(post: Post) -> str:
+    if not (edit := post.last_edit) or edit.state == State.SENT:
+        return ""
+    return edit.error if edit.state == State.FAILED else post.edit_refusal

@@ -1,1 +1,0 @@
-"""The English of every text, by subject."""

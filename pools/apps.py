@@ -1,0 +1,6 @@
+from pools.kit import subjects
+
+
+class PoolsConfig(subjects.WithSubjects):
+    name = "pools"
+    default = True

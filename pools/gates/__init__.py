@@ -1,0 +1,1 @@
+"""The chats that a pool requires its claimants to be in."""

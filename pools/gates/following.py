@@ -1,0 +1,33 @@
+"""Which chats pools require, and keeping each the same chat when its name or id changes."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from pools.books import open_books
+from pools.locks import lock_pools
+from pools.models import Event, Pool, required
+
+
+def chats_required_by(pools: QuerySet[Pool]) -> set[str]:
+    return {chat for pool in _gated(pools) for chat in pool.required_chats}
+
+
+def pools_requiring(chat: str) -> list[int]:
+    return [pool.pk for pool in _gated(Pool.objects.all()) if chat in pool.required_chats]
+
+
+@transaction.atomic
+def readdress_chat(old: str, new: str, actor: str) -> None:
+    """The chat stays the same, so this is done even to a pool that an operator cannot change."""
+    for pool in lock_pools(pools_requiring(old)):
+        # An operator may have named another chat while this waited for the lock.
+        if old in pool.required_chats:
+            with open_books(pool.pk, actor) as books:
+                listed = books.pool.requirements
+                books.pool.require([r._replace(chat=new) if r.chat == old else r for r in listed])
+                books.pool.save(update_fields=required.FIELDS)
+                books.record(Event.Kind.CHANGED, f"required_chat: {old} is {new}")
+
+
+def _gated(pools: QuerySet[Pool]) -> QuerySet[Pool]:
+    return pools.exclude(required_chat="", more_chats=[]).only(*required.FIELDS)

@@ -1,0 +1,72 @@
+"""The list of personal links."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from pools.admin.display import link_to, moment
+from pools.admin.search import FoundByPerson
+from pools.kit.admin import badge, may_see_codes
+from pools.kit.operations import Outcome, operation
+from pools.links import addresses, issuing
+from pools.links.models import PersonalLink
+
+_LOOKS_LIKE = {"unused": "open", "used": "assigned"}
+
+
+@admin.register(PersonalLink)
+class PersonalLinkAdmin(FoundByPerson[PersonalLink]):
+    section = "Slots"
+    change_form_template = "admin/pools/personallink/page.html"
+    list_display = ["id", "ref", "status", "in_pool", "used_by", "expires"]
+    fields = ["ref", "status", "in_pool", "used_by", "source", "expires", "issued"]
+    list_filter = ["pool"]
+    search_help_text = "A ref, or the Telegram id, username or name of whoever used it."
+
+    class Media:
+        css = {"all": ["pools/pages.css"]}
+        js = ["pools/pool.js"]
+
+    def matching(self, term: str, request: HttpRequest) -> Q:
+        return super().matching(term, request) | Q(ref=term)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[PersonalLink]:
+        return super().get_queryset(request).prefetch_related("pool", "holder")
+
+    def page_context(self, request: HttpRequest, row: PersonalLink) -> dict[str, Any]:
+        # Whoever sees it can claim by it, as with a code.
+        address = addresses.prefix() + row.token if may_see_codes(request) else ""
+        return {**super().page_context(request, row), "address": address}
+
+    def status(self, link: PersonalLink) -> SafeString:
+        status = link.status(timezone.now())
+        return badge(_LOOKS_LIKE.get(status, status), status)
+
+    @admin.display(description="pool")
+    def in_pool(self, link: PersonalLink) -> SafeString | None:
+        return link_to(link.pool)
+
+    def used_by(self, link: PersonalLink) -> str:
+        return link_to(link.holder) or "-"
+
+    def expires(self, link: PersonalLink) -> str:
+        return moment(link.expires_at, link.pool) or "Never"
+
+    def issued(self, link: PersonalLink) -> str | None:
+        return moment(link.created_at, link.pool)
+
+    @operation(
+        "Revoke",
+        warning="An unused link is deleted. A used one expires, and its claim stays until you "
+        "release it.",
+        when=lambda link: not (link.holder_id and link.has_expired(timezone.now())),
+        danger=True,
+        bulk=True,
+    )
+    def revoke(self, request: HttpRequest, link: PersonalLink) -> Outcome:
+        issuing.revoke(link)
+        return Outcome("The link admits nobody any more.", self.url("changelist"))

@@ -1,0 +1,1 @@
+"""Payments in Stars."""

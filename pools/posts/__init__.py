@@ -1,0 +1,1 @@
+"""How a pool's post looks."""
