@@ -6,6 +6,7 @@ class BotConfig(subjects.WithSubjects):
     default = True
 
     def ready(self) -> None:
+        super().ready()
         from bot import erasure, identity, personal
         from bot.chat import menu
         from bot.claims import notices

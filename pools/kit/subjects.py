@@ -1,8 +1,8 @@
 """Finding the parts of subjects.
 
 A subject is a folder of an app, such as `pools/draws/`. Its parts have the same names in every
-subject, so a new subject needs no mention anywhere: `models`, `admin`, `texts` and `warnings` are
-each imported from all the folders that have them.
+subject, so a new subject needs no mention anywhere: `models`, `hooks`, `admin`, `texts` and
+`warnings` are each imported from all the folders that have them.
 """
 
 from functools import cache
@@ -39,3 +39,6 @@ class WithSubjects(AppConfig):
     def import_models(self) -> None:
         super().import_models()
         import_parts(self.name, "models")
+
+    def ready(self) -> None:
+        import_parts(self.name, "hooks")
