@@ -1,6 +1,6 @@
 """A loopback stand-in for the Telegram Bot API. It imports nothing from the rest of Dibs."""
 
-from bot.sandbox.apps import Seen, commands_in, links_in
+from bot.sandbox.apps import Seen, commands_in, links_in, preview_of
 from bot.sandbox.calls import Call
 from bot.sandbox.faults import Cut, Error, Stall
 from bot.sandbox.person import Person
@@ -18,4 +18,5 @@ __all__ = [
     "Stall",
     "commands_in",
     "links_in",
+    "preview_of",
 ]

@@ -49,7 +49,7 @@ class Api:
             self.log.add(call)
             return refusal.response()
         with self._world.lock:
-            fault = self._world.faults.for_call(call.method)
+            fault = self._world.faults.for_call(call.method, call.params)
 
         # A call that waits is on record while it waits; any other only once its record is whole.
         held_back = isinstance(fault, Stall) and not fault.accepted

@@ -60,6 +60,14 @@ def links_in(message: Json) -> list[str]:
     return [entity["url"] for entity in tappable(message) if "url" in entity]
 
 
+def preview_of(message: Json) -> str:
+    """The link whose preview stands under a text, if any. A caption never has one."""
+    options = message.get("link_preview_options", {})
+    if options.get("is_disabled") or "text" not in message:
+        return ""
+    return options.get("url") or next(iter(links_in(message)), "")
+
+
 def commands_in(message: Json) -> list[str]:
     """What tapping each command in a message sends: the command, and no word after it."""
     text = as_text(message).get("text", "")

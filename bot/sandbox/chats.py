@@ -3,11 +3,18 @@
 import time
 from dataclasses import dataclass, field
 
-from bot.sandbox.members import Status, standing
+from bot.sandbox.members import PERMISSIONS, Status, standing
 from bot.sandbox.wire import Json, Refusal, bad_request
 
 # All private chats and basic groups of one bot draw on one sequence of message ids.
 SHARING_IDS = ("private", "group")
+# For each kind of message, the permission that it needs and its name in Telegram's refusal.
+NEEDED_TO_SEND = {
+    "text": ("can_send_messages", "text messages"),
+    "invoice": ("can_send_messages", "invoice messages"),
+    "photo": ("can_send_photos", "photos"),
+    "document": ("can_send_documents", "documents"),
+}
 
 
 @dataclass(slots=True)
@@ -48,6 +55,13 @@ class Chat:
     statuses: dict[int, Status] = field(default_factory=dict)
     bot_otherwise: Status = "member"
     bot_can_post: bool = True
+    # The permissions that a group denies to everyone but its admins.
+    denied: set[str] = field(default_factory=set)
+    closed_topics: set[int] = field(default_factory=set)
+    join_by_request: bool = False
+    join_requests: set[int] = field(default_factory=set)
+    # Telegram cannot look this person up in any chat.
+    unresolvable: bool = False
 
     @property
     def private(self) -> bool:
@@ -65,6 +79,15 @@ class Chat:
     def as_chat(self) -> Json:
         flavour = {f"is_{self.flavour}": True} if self.flavour else {}
         return {"id": self.id, "type": self.type, **self._names(), **flavour}
+
+    def rules(self) -> Json:
+        """The fields of getChat that say what members may do, and how they get in."""
+        rules: Json = {}
+        if self.type in ("group", "supergroup"):
+            rules["permissions"] = {name: name not in self.denied for name in PERMISSIONS}
+        if self.join_by_request and self.type == "supergroup":
+            rules["join_by_request"] = True
+        return rules
 
     def as_user(self) -> Json:
         language = {"language_code": self.language_code} if self.language_code else {}
@@ -149,6 +172,13 @@ class Chat:
         may_post = self.type != "channel" or (self.bot_is_admin and self.bot_can_post)
         if self.bot_status == "restricted" or not may_post:
             raise bad_request("not enough rights to send text messages to the chat")
+
+    def require_permission_for(self, content: Json) -> None:
+        """A group's default permissions bind the bot unless it is an admin."""
+        kind = next((kind for kind in ("photo", "document", "invoice") if kind in content), "text")
+        permission, words = NEEDED_TO_SEND[kind]
+        if permission in self.denied and not self.bot_is_admin:
+            raise bad_request(f"not enough rights to send {words} to the chat")
 
     def _require_inside(self) -> None:
         if self.bot_status == "left":

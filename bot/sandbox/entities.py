@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 from typing import Annotated
 
 import msgspec
@@ -21,6 +22,10 @@ REQUIRED_FIELDS = {
     "date_time": "unix_time",
 }
 DATE_FORMAT = re.compile(r"[rR]|[wWdDtT]*")
+# Telegram's core limits the text under a time, in UTF-16 units, and how far ahead the time is.
+MAX_FORMATTED_DATE_UNITS = 31
+MAX_PLAIN_DATE_UNITS = 127
+MAX_DATE_SECONDS_AHEAD = 1098 * 86400
 # Telegram shows these as spaces.
 CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -62,6 +67,11 @@ class Entity(Struct, omit_defaults=True):
                     raise bad_request("invalid date specified")
                 if not DATE_FORMAT.fullmatch(self.date_time_format or ""):
                     raise bad_request("can't parse MessageEntity: Invalid date format used")
+                if (self.unix_time or 0) > time.time() + MAX_DATE_SECONDS_AHEAD:
+                    raise bad_request("ENTITY_DATE_INVALID")
+                most = MAX_FORMATTED_DATE_UNITS if self.date_time_format else MAX_PLAIN_DATE_UNITS
+                if self.length > most:
+                    raise bad_request("ENTITY_DATE_TOO_LONG")
 
 
 def require_within(text: str, entities: list[Entity]) -> None:

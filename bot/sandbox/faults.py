@@ -2,12 +2,13 @@
 
 import random
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 
 from aiohttp import web
 
-from bot.sandbox.wire import Refusal, too_many_requests
+from bot.sandbox.wire import Json, Refusal, too_many_requests
 
 # What Telegram asks for when it drops a request unanswered.
 DEFAULT_RETRY_AFTER = 5
@@ -69,6 +70,8 @@ class Faults:
         self.counts: Counter[str] = Counter()
         self.scripted: defaultdict[str, list[Scripted]] = defaultdict(list)
         self.shares: defaultdict[str, list[tuple[Fault, float]]] = defaultdict(list)
+        # Each is given a call's method and parameters, and returns the error that it meets, if any.
+        self.standing: list[Callable[[str, Json], Error | None]] = []
         self.delivery_shares: dict[str, float] = {}
         # Separate streams, so that the timing of calls cannot change which updates are hit.
         self._call_dice = random.Random(f"calls {seed}")
@@ -77,10 +80,12 @@ class Faults:
     def clear(self) -> None:
         self.scripted.clear()
         self.shares.clear()
+        self.standing.clear()
         self.delivery_shares.clear()
 
-    def for_call(self, method: str) -> Fault | None:
-        fault = self._next_scripted(method) or self._roll(method)
+    def for_call(self, method: str, params: Json) -> Fault | None:
+        standing = (error for rule in self.standing if (error := rule(method, params)))
+        fault = next(standing, None) or self._next_scripted(method) or self._roll(method)
         if fault:
             self.counts[type(fault).__name__.lower()] += 1
         return fault

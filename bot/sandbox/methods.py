@@ -125,7 +125,8 @@ def answer_pre_checkout_query(world: World, params: Json) -> bool:
 
 
 def get_chat(world: World, params: Json) -> Json:
-    return _readable_chat(world, parse(params, shapes.ToChat)).as_chat() | CHAT_DETAILS
+    chat = _readable_chat(world, parse(params, shapes.ToChat))
+    return chat.as_chat() | chat.rules() | CHAT_DETAILS
 
 
 def get_chat_member(world: World, params: Json) -> Json:
@@ -138,6 +139,8 @@ def get_chat_member(world: World, params: Json) -> Json:
     person = world.chats.people.get(request.user_id)
     if person is None:
         raise bad_request("user not found")
+    if person.unresolvable:
+        raise bad_request("PARTICIPANT_ID_INVALID")
     return chat.standing_of(person)
 
 
@@ -184,7 +187,7 @@ def _text_content(request: shapes.SendMessage) -> Json:
     content = {
         "text": text,
         "entities": entities,
-        "link_preview_options": request.link_preview_options,
+        "link_preview_options": msgspec.to_builtins(request.link_preview_options),
         "reply_markup": _keyboard(request.reply_markup),
     }
     return {name: value for name, value in content.items() if value}
@@ -212,11 +215,14 @@ def _topic(world: World, chat: Chat, request: shapes.Outgoing, original: Json) -
             raise bad_request("topic not found")
         return world.chats.people[request.direct_messages_topic_id].as_topic()
     topic = request.message_thread_id or original.get("message_thread_id")
+    if topic in chat.closed_topics:
+        raise bad_request("TOPIC_CLOSED")
     return chat.in_topic(topic) if topic else {}
 
 
 def _send(world: World, request: shapes.Outgoing, content: Json) -> Json:
     chat = _writable_chat(world, request)
+    chat.require_permission_for(content)
     if reply := request.reply_parameters:
         if original := chat.messages.get(reply.message_id):
             content["reply_to_message"] = quoted(original)

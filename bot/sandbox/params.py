@@ -10,13 +10,18 @@ from bot.sandbox.entities import Entity, require_within
 from bot.sandbox.links import require_link
 from bot.sandbox.wire import Json, bad_request
 
-# Each limit is Telegram's own.
+# Telegram has published these limits.
 MAX_TEXT_CHARACTERS = 4096
 MAX_TEXT_BYTES = 32768
 MAX_CAPTION_CHARACTERS = 1024
-MAX_ENTITIES = 100
 MAX_CALLBACK_BYTES = 64
 MAX_PAYLOAD_BYTES = 128
+MAX_COPIED_CHARACTERS = 256
+# For these it has published only the error. The figures are what the authors of bots have measured.
+MAX_ENTITIES = 100
+MAX_ENTITY_BYTES = 9500
+MAX_BUTTONS = 100
+MAX_KEYBOARD_BYTES = 10_000
 
 T = TypeVar("T")
 
@@ -31,7 +36,11 @@ def parse(params: Json, shape: type[T]) -> T:
 
 
 class CopyText(Struct):
-    text: Annotated[str, Meta(min_length=1, max_length=256)]
+    text: str
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.text) <= MAX_COPIED_CHARACTERS:
+            raise bad_request("BUTTON_COPY_TEXT_INVALID")
 
 
 class Button(Struct, omit_defaults=True):
@@ -57,6 +66,12 @@ class Keyboard(Struct, omit_defaults=True):
     inline_keyboard: list[list[Button]]
     force_reply: bool = False
 
+    def __post_init__(self) -> None:
+        size = len(msgspec.json.encode(self))
+        if len(self.buttons) > MAX_BUTTONS or size > MAX_KEYBOARD_BYTES:
+            # These are the Bot API server's words for REPLY_MARKUP_TOO_LONG.
+            raise bad_request("reply markup is too long")
+
     @property
     def buttons(self) -> list[Button]:
         return [button for row in self.inline_keyboard for button in row]
@@ -69,6 +84,22 @@ class Keyboard(Struct, omit_defaults=True):
 class ReplyParameters(Struct):
     message_id: int
     allow_sending_without_reply: bool = False
+
+
+class LinkPreview(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    is_disabled: bool = False
+    url: str = ""
+    prefer_small_media: bool = False
+    prefer_large_media: bool = False
+    show_above_text: bool = False
+
+
+def _check_entities(text: str, entities: list[Entity]) -> None:
+    # Each entity is sent as three numbers of four bytes, and a link also as its address.
+    size = sum(12 + len((entity.url or "").encode()) for entity in entities)
+    if len(entities) > MAX_ENTITIES or size > MAX_ENTITY_BYTES:
+        raise bad_request("ENTITIES_TOO_LONG")
+    require_within(text, entities)
 
 
 class ToChat(Struct, kw_only=True):
@@ -86,7 +117,7 @@ class Outgoing(ToChat, kw_only=True):
 class SendMessage(Outgoing, kw_only=True):
     text: str = ""
     entities: list[Entity] = []
-    link_preview_options: Json | None = None
+    link_preview_options: LinkPreview | None = None
 
     def __post_init__(self) -> None:
         if not self.text.strip():
@@ -95,11 +126,9 @@ class SendMessage(Outgoing, kw_only=True):
             raise bad_request("text is too long")
         if len(self.text) > MAX_TEXT_CHARACTERS:
             raise bad_request("message is too long")
-        if len(self.entities) > MAX_ENTITIES:
-            raise bad_request("ENTITIES_TOO_LONG")
         if self.reply_markup:
             self.reply_markup.refuse_pay_button()
-        require_within(self.text, self.entities)
+        _check_entities(self.text, self.entities)
 
 
 class EditMessageText(SendMessage, kw_only=True):
@@ -121,9 +150,7 @@ class EditMessageReplyMarkup(ToMessage, kw_only=True):
 def _check_caption(caption: str, entities: list[Entity]) -> None:
     if len(caption) > MAX_CAPTION_CHARACTERS:
         raise bad_request("message caption is too long")
-    if len(entities) > MAX_ENTITIES:
-        raise bad_request("ENTITIES_TOO_LONG")
-    require_within(caption, entities)
+    _check_entities(caption, entities)
 
 
 class Captioned(Outgoing, kw_only=True):

@@ -128,7 +128,7 @@ class Person:
             if message["chat"]["id"] == self.id:
                 self._chat.started = True
             query = {
-                "id": world.presses.open(world.updates.query_lifetime),
+                "id": world.presses.open(world.press_deadline),
                 "from": self._chat.as_user(),
                 "message": message,
                 "chat_instance": str(message["chat"]["id"]),
@@ -154,6 +154,11 @@ class Person:
         with self._world.lock:
             self._chat.deactivated = True
 
+    def become_unresolvable(self, lasting: bool = True) -> None:
+        """Have getChatMember give `PARTICIPANT_ID_INVALID` for this person. False ends that."""
+        with self._world.lock:
+            self._chat.unresolvable = lasting
+
     def block(self, *, deliver: bool = True) -> Json:
         return self._set_blocked(True, deliver)
 
@@ -162,6 +167,13 @@ class Person:
 
     def join(self, chat_id: int | str, *, deliver: bool = True) -> Json:
         return self._set_inside(chat_id, True, deliver)
+
+    def ask_to_join(self, chat_id: int | str) -> None:
+        """Until the owner approves, the person counts as having left. The bot is not told."""
+        with self._world.lock:
+            chat = self._world.chats.known(chat_id)
+            chat.join_by_request = True
+            chat.join_requests.add(self.id)
 
     def leave(self, chat_id: int | str, *, deliver: bool = True) -> Json:
         return self._set_inside(chat_id, False, deliver)

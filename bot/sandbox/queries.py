@@ -9,6 +9,9 @@ from bot.sandbox.wire import Json, bad_request
 
 # Telegram cancels a payment whose checkout is not answered within this many seconds.
 CHECKOUT_DEADLINE = 10.0
+# A press can be answered for about this long, although its update is queued for much longer.
+# Telegram has not published the figure; it is what the authors of bots report.
+PRESS_DEADLINE = 15.0
 
 
 class Queries:
@@ -17,6 +20,8 @@ class Queries:
     def __init__(self, changed: threading.Condition) -> None:
         self.answers: dict[str, Json] = {}
         self.history: dict[str, list[Json]] = {}
+        # Answers that came after the deadline, which nobody has seen.
+        self.late: dict[str, Json] = {}
         self.deadlines: dict[str, float] = {}
         self._ids = itertools.count(secrets.randbits(62))
         self._changed = changed
@@ -33,6 +38,8 @@ class Queries:
 
     def answer(self, id: str, params: Json) -> None:
         if id not in self.deadlines or time.monotonic() > self.deadlines[id]:
+            if id in self.deadlines:
+                self.late.setdefault(id, params)
             raise bad_request(
                 "query is too old and response timeout expired or query ID is invalid"
             )

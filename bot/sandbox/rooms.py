@@ -1,6 +1,6 @@
 """What the owner of a group or channel can do."""
 
-from bot.sandbox.members import Status
+from bot.sandbox.members import PERMISSIONS, Status
 from bot.sandbox.wire import Json
 from bot.sandbox.world import World
 
@@ -44,6 +44,31 @@ class Rooms:
             opening.update(message_thread_id=topic, is_topic_message=True)
             return topic
 
+    def close_topic(self, chat_id: int | str, topic: int) -> None:
+        """The bot lacks the right to manage topics, so it can no longer write there."""
+        with self._world.lock:
+            self._world.chats.known(chat_id).closed_topics.add(topic)
+
+    def set_permissions(self, chat_id: int | str, **permissions: bool) -> None:
+        """Change what a group allows those who are no admins. The bot is not told."""
+        if unknown := permissions.keys() - set(PERMISSIONS):
+            raise ValueError(f"No such permission: {', '.join(unknown)}")
+        with self._world.lock:
+            chat = self._world.chats.known(chat_id)
+            if chat.type not in ("group", "supergroup"):
+                raise ValueError("Only a group has default permissions")
+            chat.denied -= permissions.keys()
+            chat.denied |= {name for name, allowed in permissions.items() if not allowed}
+
+    def approve_request(self, chat_id: int | str, person_id: int, *, deliver: bool = True) -> Json:
+        """Let in someone who has asked to join."""
+        with self._world.lock:
+            requests = self._world.chats.known(chat_id).join_requests
+            if person_id not in requests:
+                raise ValueError("That person has not asked to join")
+            requests.remove(person_id)
+            return self.set_status(chat_id, person_id, "member", deliver=deliver)
+
     def rename_chat(
         self, chat_id: int | str, *, title: str | None = None, username: str | None = None
     ) -> None:
@@ -63,6 +88,7 @@ class Rooms:
             supergroup = world.chats.add(new, "supergroup", group.name, username)
             supergroup.bot_status, supergroup.bot_can_post = group.bot_status, group.bot_can_post
             supergroup.members, supergroup.statuses = group.members, group.statuses
+            supergroup.denied = group.denied
             group.migrated_to = new
             notices = (
                 group.post({"from": OWNER, "migrate_to_chat_id": new}),

@@ -1,5 +1,6 @@
 """The sandbox as tests and commands see it. Any thread may call it."""
 
+import time
 from collections import Counter
 from pathlib import Path
 from typing import Self
@@ -9,12 +10,18 @@ from aiohttp import web
 from bot.sandbox import beacon
 from bot.sandbox.api import Api
 from bot.sandbox.calls import Call
-from bot.sandbox.faults import Fault, Scripted
+from bot.sandbox.faults import Error, Fault, Scripted
 from bot.sandbox.flood import FloodLimits
 from bot.sandbox.page import Page, furnish
 from bot.sandbox.person import Person
 from bot.sandbox.rooms import Rooms
 from bot.sandbox.server import HOST, Server
+from bot.sandbox.standing_faults import (
+    OPTIONAL_IN_KEYBOARDS,
+    FloodWait,
+    RefusedButtons,
+    RefusedEntities,
+)
 from bot.sandbox.store import Past, Store
 from bot.sandbox.updates import kind_of
 from bot.sandbox.wire import Json, Refusal
@@ -22,6 +29,8 @@ from bot.sandbox.world import BOT_USERNAME, World
 
 # Telegram's limit on a file of any kind.
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
+# An error that Telegram does not have, and that names nothing, so no bot can know what it means.
+UNHEARD_OF = "Bad Request: QUUX_UNSUPPORTED"
 
 
 class Sandbox(Rooms):
@@ -56,6 +65,7 @@ class Sandbox(Rooms):
         self.calls: list[Call] = self._api.log.all
         self.answers: dict[str, Json] = world.presses.answers
         self.answer_history: dict[str, list[Json]] = world.presses.history
+        self.late_answers: dict[str, Json] = world.presses.late
         self.checkout_answers: dict[str, Json] = world.checkouts.answers
         self.checkout_history: dict[str, list[Json]] = world.checkouts.history
         self.acknowledged: set[int] = world.updates.acknowledged
@@ -204,12 +214,21 @@ class Sandbox(Rooms):
 
     @property
     def query_lifetime(self) -> float:
-        """For how many seconds a new press can be delivered and answered."""
+        """For how many seconds a new press waits in the queue to be delivered."""
         return self._world.updates.query_lifetime
 
     @query_lifetime.setter
     def query_lifetime(self, seconds: float) -> None:
         self._world.updates.query_lifetime = seconds
+
+    @property
+    def press_deadline(self) -> float:
+        """For how many seconds a new press can be answered."""
+        return self._world.press_deadline
+
+    @press_deadline.setter
+    def press_deadline(self, seconds: float) -> None:
+        self._world.press_deadline = seconds
 
     # Payments
 
@@ -237,6 +256,24 @@ class Sandbox(Rooms):
     def fail_randomly(self, method: str, fault: Fault, share: float) -> None:
         with self._world.lock:
             self._world.faults.shares[self._method(method)].append((fault, share))
+
+    def refuse_entities(self, *types: str, words: str = UNHEARD_OF) -> None:
+        """Answer 400 to every call with an entity of these types, or of any if none is named."""
+        with self._world.lock:
+            self._world.faults.standing.append(RefusedEntities(types, Error(400, words)))
+
+    def refuse_buttons(self, *kinds: str, words: str = UNHEARD_OF) -> None:
+        """Answer 400 to every keyboard that has one of these fields, or any optional one."""
+        refused = RefusedButtons(kinds or OPTIONAL_IN_KEYBOARDS, Error(400, words))
+        with self._world.lock:
+            self._world.faults.standing.append(refused)
+
+    def flood_wait(self, seconds: float, *methods: str, chat_id: int | str | None = None) -> None:
+        """Answer 429 for that long: to these methods, to calls about this chat, or to all."""
+        chats, names = self._world.chats, tuple(map(self._method, methods))
+        with self._world.lock:
+            id = None if chat_id is None else chats.known(chat_id).id
+            self._world.faults.standing.append(FloodWait(time.time() + seconds, names, id, chats))
 
     def delivery_faults(
         self,

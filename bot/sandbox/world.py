@@ -9,7 +9,7 @@ from bot.sandbox.faults import Faults
 from bot.sandbox.files import Documents
 from bot.sandbox.flood import FloodLimits
 from bot.sandbox.photos import Photos
-from bot.sandbox.queries import Queries
+from bot.sandbox.queries import PRESS_DEADLINE, Queries
 from bot.sandbox.stars import Charge, Stars
 from bot.sandbox.updates import Updates
 from bot.sandbox.wire import Json
@@ -62,6 +62,7 @@ class World:
         self.short_descriptions: dict[str, str] = {}
         self.privacy_mode = True
         self.paid_broadcasts = True
+        self.press_deadline = PRESS_DEADLINE
         self.retry_scale = 1.0
 
     @property

@@ -87,7 +87,7 @@ def test_an_update_shares_nothing_with_the_sandbox(sandbox, api):
 
 
 def test_a_press_expires(sandbox, api):
-    sandbox.query_lifetime = 0
+    sandbox.press_deadline = sandbox.query_lifetime = 0
     press = check_update(sandbox.person(7).press("claim:a")).callback_query
     assert "query is too old" in api.refusal("answerCallbackQuery", callback_query_id=press.id)
     assert api("getUpdates") == []
