@@ -176,6 +176,14 @@ class Environment(BaseSettings):
     def is_a_proxy(cls, url: str | None) -> str | None:
         return url if not url or url == proxies.NO_PROXY else proxies.normalized(url)
 
+    def data_folder(self) -> Path:
+        return self.dibs_data_dir.expanduser().resolve()
+
+    def backup_folder(self) -> Path | None:
+        if not self.dibs_backup_dir or str(self.dibs_backup_dir).lower() == "none":
+            return None
+        return self.dibs_backup_dir.expanduser().resolve()
+
     def forward_url(self) -> str:
         url = str(self.dibs_forward_url or "")
         # Dibs would take each update for a redelivery, and it would be lost in silence.

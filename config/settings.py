@@ -16,7 +16,7 @@ from config.generated import generated_secret, private_folder
 _env = read_environment()
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-DATA_DIR = _env.dibs_data_dir.expanduser().resolve()
+DATA_DIR = _env.data_folder()
 DEBUG = _env.dibs_debug
 SECRET_KEY = _env.secret_key or generated_secret(DATA_DIR, "secret-key")
 SECRET_KEY_FALLBACKS = [key.strip() for key in _env.secret_key_fallbacks.split(",") if key.strip()]
@@ -71,7 +71,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Backups
 
-BACKUP_DIR = _env.dibs_backup_dir.expanduser().resolve() if _env.dibs_backup_dir else None
+BACKUP_DIR = _env.backup_folder()
 BACKUP_EVERY = timedelta(hours=_env.dibs_backup_hours)
 BACKUP_KEEP = _env.dibs_backup_keep
 BACKUP_DATABASE_URL = _env.dibs_backup_database_url or ""
