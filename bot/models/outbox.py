@@ -121,6 +121,11 @@ class Message(models.Model):
         return self.kind == self.Kind.MENU
 
     @property
+    def is_paid(self) -> bool:
+        """Whether it leaves at the higher rate for which Telegram charges."""
+        return bool(self.broadcast and self.broadcast.paid)
+
+    @property
     def sends_photo(self) -> str:
         """The digest of the photo that its call carries, if any."""
         carries = self.kind == self.Kind.POST or "photo_before" in self.params

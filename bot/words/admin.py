@@ -19,7 +19,7 @@ from bot.admin.bubbles import draw
 from bot.models import Wording
 from bot.telegram import markup
 from bot.words import overrides, rewording
-from bot.words.phrases import Form, Phrase, all_phrases
+from bot.words.phrases import Form, Phrase, rewordable_phrases
 from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Value
 from bot.words.voice import Voice, built_in, fill
@@ -121,7 +121,7 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
         own = set(rows.filter(pool=scope.pool).values_list("name", flat=True))
         inherited = set(rows.filter(pool=None).values_list("name", flat=True)) - own
         subjects: dict[str, list[dict[str, Any]]] = {}
-        for name, phrase in all_phrases().items():
+        for name, phrase in rewordable_phrases().items():
             if phrase.is_about_a_pool or not scope.pool:
                 subjects.setdefault(name.partition(".")[0], []).append(
                     {
@@ -145,8 +145,8 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
         if not (row := self.get_object(request, object_id)):
             return redirect(self.url("changelist"))
         scope = Scope(row.language, row.pool)
-        if row.name not in all_phrases():
-            messages.info(request, f"The bot no longer has the text {row.name}.")
+        if row.name not in rewordable_phrases():
+            messages.info(request, f"The text {row.name} is gone, or can no longer be changed.")
             return redirect(f"{self.url('changelist')}?{scope.query}")
         overrides.refresh()
         return self._text_page(request, row.name, scope)
@@ -208,7 +208,7 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
 
 
 def _phrase(name: str, scope: Scope) -> Phrase:
-    phrase = all_phrases().get(name)
+    phrase = rewordable_phrases().get(name)
     if not phrase or (scope.pool and not phrase.is_about_a_pool):
         raise Http404
     return phrase

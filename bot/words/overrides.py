@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot.models import Wording
+from bot.words.phrases import Phrase
 
 # How long a process goes on with what it has read.
 FRESH_SECONDS = 2.0
@@ -24,11 +25,11 @@ class _Copy:
 _copy = _Copy()
 
 
-def own_words(name: str, language: str, pool_id: int | None) -> Forms | None:
+def own_words(phrase: Phrase, language: str, pool_id: int | None) -> Forms | None:
     """For that pool alone or, with None, for the whole bot."""
     if time.monotonic() - _copy.read_at >= FRESH_SECONDS:
         refresh()
-    return _copy.texts.get((name, language, pool_id))
+    return _copy.texts.get((phrase.name, language, pool_id)) if phrase.can_be_reworded else None
 
 
 def refresh() -> None:

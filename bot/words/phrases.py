@@ -44,6 +44,8 @@ class Phrase:
     also: tuple[str, ...] = ()
     # Whether it is said of one pool, and so can be changed for that pool alone.
     is_about_a_pool: bool = True
+    # False for a statement that readers must be able to trust against the operator.
+    can_be_reworded: bool = True
 
     def __post_init__(self) -> None:
         if _registry.setdefault(self.name, self) is not self:
@@ -63,3 +65,7 @@ def all_phrases() -> dict[str, Phrase]:
     """By name, from the `texts` of every subject."""
     import_parts("bot", "texts")
     return dict(sorted(_registry.items()))
+
+
+def rewordable_phrases() -> dict[str, Phrase]:
+    return {name: phrase for name, phrase in all_phrases().items() if phrase.can_be_reworded}

@@ -13,7 +13,7 @@ from bot.models import Wording
 from bot.posts.models import Post
 from bot.telegram import markup
 from bot.words import overrides
-from bot.words.phrases import Form, Phrase, all_phrases
+from bot.words.phrases import Form, Phrase, rewordable_phrases
 from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Value, locale_of
 from bot.words.voice import fill
@@ -77,7 +77,7 @@ def _check_placeholders(phrase: Phrase, source: str) -> None:
 def broken() -> Iterator[tuple[Wording, str]]:
     """Stored words that an upgrade has made unfit, each with its cause."""
     rows = Wording.objects.filter(language__in=dict(language_choices())).select_related("pool")
-    phrases = all_phrases()
+    phrases = rewordable_phrases()
     for row in rows.order_by("pk"):
         if row.name in phrases and (cause := _flaw(phrases[row.name], row)):
             yield row, cause
@@ -108,6 +108,8 @@ def reword(
     phrase: Phrase, language: str, pool: Pool | None, forms: Mapping[str, str], actor: str
 ) -> Wording:
     """`forms` has a text for each of `plural_examples`."""
+    if not phrase.can_be_reworded:
+        raise ValidationError("This text cannot be changed.")
     if pool and not phrase.is_about_a_pool:
         raise ValidationError("This text is about no one pool. Change it for the whole bot.")
     if set(forms) != set(needed := plural_examples(phrase, language)):

@@ -73,7 +73,7 @@ class Voice:
         return markup.Text(f"{text.text}\n\n{below.text}", [*text.entities, *moved], text.buttons)
 
     def is_pools_own(self, phrase: Phrase) -> bool:
-        return bool(self.pool and overrides.own_words(phrase.name, self.language, self.pool.pk))
+        return bool(self.pool and overrides.own_words(phrase, self.language, self.pool.pk))
 
     def show(self, name: str, given: Mapping[str, Value]) -> str:
         """What stands for one placeholder."""
@@ -89,7 +89,7 @@ class Voice:
         """The pool's own words, the operator's for the whole bot, and the built-in ones."""
         form = locale_of(self.language).plural_form(count) if phrase.plural else "other"
         for pool_id in (self.pool.pk, None) if self.pool else (None,):
-            forms = overrides.own_words(phrase.name, self.language, pool_id)
+            forms = overrides.own_words(phrase, self.language, pool_id)
             if isinstance(forms, dict) and isinstance(text := forms.get(form), str):
                 yield text
         yield built_in(phrase, self.language, count)

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from bot.words import rewording
-from bot.words.phrases import Phrase, all_phrases
+from bot.words.phrases import Phrase, rewordable_phrases
 from bot.words.voice import Voice
 from pools.kit import commands
 from pools.languages import require_language
@@ -33,7 +33,7 @@ class Command(commands.Command):
     ) -> None:
         language = require_language(options["language"] or settings.DIBS_LANGUAGE)
         pool = find_pool(options["pool"]) if options["pool"] else None
-        phrases = all_phrases()
+        phrases = rewordable_phrases()
         if not name and not text and not reset:
             shown = [phrase for phrase in phrases.values() if phrase.is_about_a_pool or not pool]
         elif phrase := phrases.get(name or ""):
