@@ -11,7 +11,6 @@ from bot.beside.models import Forward
 from bot.models import CommandMark, Message, SeenUpdate
 from bot.questions.models import AnswerMark
 from pools.models import Payment
-from pools.pruning import CHUNK as CHUNK
 from pools.pruning import delete_in_chunks
 
 # Longer than the 24 h for which Telegram redelivers, and shorter than the quiet week after which

@@ -1,35 +1,36 @@
-"""Deleting rows a few at a time, so that intake never waits long."""
+"""Deleting rows a chunk at a time, so that no claim waits long for the database."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from pools import queries
-from pools.kit.giving_way import rest_after
+from pools.kit import chunks, jobs
 
 CHUNK = 500
-LOOK = 200 * CHUNK
+# On a table that was never analysed, each search reads all of it. So one search serves many chunks.
+IDS_A_SEARCH = 200 * CHUNK
 
 
-def delete_in_chunks(rows: QuerySet[Any], stopping: Callable[[], bool]) -> int:
+def delete_in_chunks(
+    rows: QuerySet[Any], stopping: Callable[[], bool] = jobs.stopping.is_set
+) -> int:
+    """Return how many were deleted. It ends early if the process is stopping."""
     deleted = 0
-    while not stopping():
-        # Many chunks at once: on a table that was never analysed, each look reads all of it.
-        ids = sorted(rows.values_list("pk", flat=True)[:LOOK])
-        for start in range(0, len(ids), CHUNK):
-            started = time.monotonic()
-            with queries.kept_plans():
-                # Filtered again: an operator may have just resent one.
-                by_model = rows.filter(pk__in=ids[start : start + CHUNK]).only("pk").delete()[1]
-            deleted += by_model.get(rows.model._meta.label, 0)
-            if stopping() or start + CHUNK >= len(ids):
-                break
-            worked = time.monotonic() - started
-            # SQLite has one write lock, which even a lone update must get.
-            time.sleep(rest_after(worked, usually=worked if connection.vendor == "sqlite" else 0))
-        if len(ids) < LOOK:
+    for ids in chunks.paced(_ids_of(rows)):
+        if stopping():
             break
+        with queries.kept_plans():
+            # The filter is applied again, because an operator may have just resent a message.
+            by_model = rows.filter(pk__in=ids).only("pk").delete()[1]
+        deleted += by_model.get(rows.model._meta.label, 0)
     return deleted
+
+
+def _ids_of(rows: QuerySet[Any]) -> Iterator[list[Any]]:
+    while True:
+        ids = sorted(rows.values_list("pk", flat=True)[:IDS_A_SEARCH])
+        yield from chunks.split(ids, CHUNK)
+        if len(ids) < IDS_A_SEARCH:
+            return

@@ -22,8 +22,9 @@ from bot.inbox.held_up import HeldUp
 from bot.inbox.recording import Answer, Incoming, record, record_failure
 from bot.routing import route_of
 from bot.telegram.updates import Update
-from pools.kit.giving_way import note_rush
-from pools.kit.jobs import cause_of, is_lock_timeout, is_passing
+from pools.kit import rush
+from pools.kit.errors import is_lock_timeout, is_transient
+from pools.kit.jobs import cause_of
 from pools.kit.reserving import reserved_connection
 
 logger = logging.getLogger(__name__)
@@ -85,7 +86,7 @@ class Intake:
         job = _Job(Incoming(update))
         self._jobs.put(job)
         if self._jobs.qsize() >= RUSH:
-            note_rush()
+            rush.note_crowd()
         return job.result
 
     def close(self) -> None:
@@ -173,7 +174,7 @@ class Intake:
                 jobs[:] = self._held_up.keep_back(jobs)
             self._commit(jobs, lock_seconds)
         except Exception as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             if len(jobs) == 1:
                 _keep_as_failed(jobs[0], error)

@@ -23,7 +23,7 @@ from bot.registration import own_username
 from bot.requests import Ignored, Request, interpret
 from bot.telegram.updates import Update
 from bot.turns import Response
-from pools.kit import jobs
+from pools.kit.errors import is_transient
 from pools.locks import lock_holders
 from pools.models import Holder
 
@@ -106,7 +106,7 @@ def _note_sender(incoming: Incoming) -> list[Holder]:
                 return list(lock_holders(names).values())
         except Exception as error:
             # This may be the very step that failed, and the update must be kept all the same.
-            if jobs.is_passing(error):
+            if is_transient(error):
                 raise
     return _lock_known_senders([incoming])
 

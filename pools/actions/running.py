@@ -5,7 +5,6 @@ progress. So any number of processes may take steps, and one that dies loses onl
 was in. The action's lock comes before those of `pools.locks`.
 """
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,8 +14,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from pools.errors import Refused
-from pools.kit import jobs
-from pools.kit.giving_way import rest_after
+from pools.kit import chunks, jobs
+from pools.kit.errors import is_transient
 from pools.models import Batch, LongAction
 
 State = LongAction.State
@@ -25,9 +24,8 @@ Step = Callable[[LongAction], bool]
 
 # As many as a request can take without keeping its operator waiting.
 STEPS_IN_A_REQUEST = 3
-# Of each sweep. The other sweeps, and intake, get the rest of the time.
+# After this long a worker looks again for actions, so that a new one gets its turn.
 SPELL_SECONDS = 3.0
-# Between steps, so that whoever waits for SQLite's one write lock gets it.
 REST_SECONDS = 0.02
 RETRY_AFTER = timedelta(seconds=10)
 
@@ -50,8 +48,8 @@ def start(
 ) -> LongAction:
     """Its steps get the items through `take_batch`, `size` at a time."""
     action = LongAction.objects.create(kind=kind, actor=actor, **{"total": len(items), **fields})
-    for first in range(0, len(items), size):
-        Batch.objects.create(action=action, items=items[first : first + size])
+    for batch in chunks.split(items, size):
+        Batch.objects.create(action=action, items=batch)
     return action
 
 
@@ -95,29 +93,27 @@ def finish(
     action: LongAction, watch: Callable[[LongAction], object] = lambda _: None
 ) -> LongAction:
     """Work on it until it has ended. If a step fails, workers go on with it."""
-    while action.is_running:
-        began = time.monotonic()
-        if step(action):
-            time.sleep(_rest_since(began))
+
+    def step_and_show() -> bool:
+        step(action)
         action.refresh_from_db()
         watch(action)
+        return action.is_running
+
+    chunks.run(step_and_show)
     return action
 
 
 @jobs.sweep("long actions")
 def work_a_while() -> None:
-    """In turns, so that a large action does not keep a small one waiting."""
-    began = time.monotonic()
-    until = began + SPELL_SECONDS
+    """The actions take steps in turn, so that a large one does not keep a small one waiting."""
     due = list(LongAction.objects.running().filter(due_at__lte=timezone.now()).order_by("pk"))
-    while due := [action for action in due if _step_or_log(action, wait=False)]:
-        rest = min(_rest_since(began), until - time.monotonic())
-        if jobs.stopping.wait(rest) or (began := time.monotonic()) >= until:
-            break
 
+    def step_each() -> bool:
+        due[:] = [action for action in due if _step_or_log(action, wait=False)]
+        return bool(due)
 
-def _rest_since(began: float) -> float:
-    return rest_after(time.monotonic() - began, usually=REST_SECONDS)
+    chunks.run(step_each, SPELL_SECONDS)
 
 
 def step(action: LongAction, *, wait: bool = True) -> bool:
@@ -128,7 +124,7 @@ def step(action: LongAction, *, wait: bool = True) -> bool:
             locked = row.select_for_update(no_key=True, skip_locked=not wait).first()
             return locked is not None and _advance(locked)
     except Exception as error:
-        if not jobs.is_passing(error):
+        if not is_transient(error):
             row.update(error=jobs.cause_of(error), due_at=timezone.now() + RETRY_AFTER)
         raise
 

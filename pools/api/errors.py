@@ -7,7 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, ValidationError
-from django.db import InterfaceError, OperationalError
 from rest_framework import exceptions
 from rest_framework.response import Response
 from rest_framework.serializers import as_serializer_error
@@ -15,6 +14,7 @@ from rest_framework.settings import api_settings
 
 from pools.errors import Refused
 from pools.events.changing import Unconfirmed
+from pools.kit.errors import describe_outage, is_transient
 
 logger = logging.getLogger(__name__)
 
@@ -52,9 +52,9 @@ def answer_to(error: Exception) -> Response:
             return _answer(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message)
         case SuspiciousOperation():
             return _answer(HTTPStatus.BAD_REQUEST, "parse_error", str(error))
-        case OperationalError() | InterfaceError():
+        case _ if is_transient(error):
             logger.warning("The database did not serve an API request: %s", error)
-            message = "The database is busy or away. Repeat the request."
+            message = f"{describe_outage(error)} Repeat the request."
             answer = _answer(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", message)
             answer["Retry-After"] = 1
             return answer

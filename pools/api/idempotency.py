@@ -18,7 +18,7 @@ from rest_framework.response import Response
 
 from pools.api.errors import FINAL, Problem, answer_to
 from pools.models import StoredAnswer
-from pools.queries import CHUNK
+from pools.pruning import delete_in_chunks
 
 Handler = Callable[..., Response]
 
@@ -69,12 +69,7 @@ def write(handler: Handler) -> Handler:
 
 
 def prune() -> int:
-    """Delete old answers, in chunks that each hold the write lock briefly. Returns how many."""
-    old = StoredAnswer.objects.filter(created_at__lt=timezone.now() - KEEP)
-    deleted = 0
-    while ids := list(old.values_list("pk", flat=True)[:CHUNK]):
-        deleted += StoredAnswer.objects.filter(pk__in=ids).delete()[0]
-    return deleted
+    return delete_in_chunks(StoredAnswer.objects.filter(created_at__lt=timezone.now() - KEEP))
 
 
 def _fingerprint(request: Request) -> str:

@@ -11,18 +11,17 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.core.management import CommandError
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError
 from django.db.models import Model
 from django.utils.module_loading import autodiscover_modules
+
+from pools.kit.errors import is_transient
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# PostgreSQL's class for a value that is too big: the work's own fault, and not a passing one.
-PROGRAM_LIMIT_EXCEEDED = "54"
-LOCK_NOT_AVAILABLE = "55P03"
 
 # Set when this process is asked to end, so that long work stops early.
 stopping = threading.Event()
@@ -117,12 +116,4 @@ def cause_of(error: Exception) -> str:
     return line.replace("\0", " ").encode(errors="replace").decode()
 
 
-def is_passing(error: Exception) -> bool:
-    """A deadlock, a lock timeout or a lost connection says nothing about the work."""
-    sqlstate = getattr(error.__cause__, "sqlstate", None) or ""
-    is_database = isinstance(error, OperationalError | InterfaceError)
-    return is_database and not sqlstate.startswith(PROGRAM_LIMIT_EXCEEDED)
-
-
-def is_lock_timeout(error: Exception) -> bool:
-    return getattr(error.__cause__, "sqlstate", None) == LOCK_NOT_AVAILABLE
+is_passing = is_transient

@@ -15,6 +15,8 @@ from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.utils import CursorDebugWrapper, CursorWrapper
 from django.db.models.sql import UpdateQuery
 
+from pools.kit import lookups  # noqa: F401
+
 M = TypeVar("M", bound=models.Model)
 Rows = Sequence[Sequence[Any]]
 

@@ -25,7 +25,6 @@ CODES = ["K1", "K2", "K3", "K4", "K5"]
 def small_steps(monkeypatch):
     monkeypatch.setattr(releasing, "CLAIMS_A_STEP", 2)
     monkeypatch.setattr(importing, "CODES_A_STEP", 2)
-    monkeypatch.setattr(running, "REST_SECONDS", 0)
     monkeypatch.setattr(running, "SPELL_SECONDS", 60)
 
 

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from pools.kit import giving_way as module
-from pools.kit.giving_way import PIECES_A_BLOCK, giving_way, note_rush
+from pools.kit import rush
+from pools.kit.giving_way import PIECES_A_BLOCK, giving_way
 
 LINES = [f"{number}\n" for number in range(2 * PIECES_A_BLOCK + 1)]
 
@@ -18,7 +19,8 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=100.0, rests=[], thread_time=count(step=0.25).__next__)
     clock.monotonic, clock.sleep = lambda: clock.now, clock.rests.append
     monkeypatch.setattr(module, "time", clock)
-    monkeypatch.setattr(module, "_rush_until", 0.0)
+    monkeypatch.setattr(rush, "time", clock)
+    monkeypatch.setattr(rush, "_crowded_until", 0.0)
     return clock
 
 
@@ -26,10 +28,10 @@ def test_a_download_is_whole_and_rests_only_during_a_rush(clock):
     blocks = giving_way(LINES)
     text = next(blocks)
     assert clock.rests == []
-    note_rush()
+    rush.note_crowd()
     text += next(blocks)
     assert clock.rests == [2.25]
-    clock.now += module.RUSH_SECONDS
+    clock.now += rush.REMEMBER_SECONDS
     assert (text + "".join(blocks), len(clock.rests)) == ("".join(LINES), 1)
 
 

@@ -137,7 +137,7 @@ def test_of_concurrent_bodies_under_one_key_one_takes_effect(transactional_db):
 
 
 def test_answers_are_kept_for_72_hours(api, monkeypatch):
-    monkeypatch.setattr(idempotency, "CHUNK", 2)
+    monkeypatch.setattr("pools.pruning.CHUNK", 2)
     for hours in (71, 73, 74, 75):
         api.post("pools/", {"slug": f"p{hours}"}, once=str(hours))
         then = timezone.now() - timedelta(hours=hours)
