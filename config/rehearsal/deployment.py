@@ -40,6 +40,7 @@ def scratch_settings(data_dir: Path) -> dict[str, str]:
     return {
         "DIBS_ENV_FILE": os.devnull,
         "DIBS_DATA_DIR": str(data_dir),
+        "DIBS_BACKUP_DIR": "none",
         "TIME_ZONE": AWKWARD_ZONE,
         # A whole crowd comes from one address.
         "DIBS_PUBLIC_RATE": "1000000",

@@ -17,6 +17,7 @@ from config.environment import env_file, read_environment
 from config.generated import private_folder
 from pools.kit.commands import ACTOR
 from pools.lifecycle import create_pool
+from config.rehearsal.deployment import AWKWARD_ZONE
 
 if TYPE_CHECKING:
     from bot.sandbox import Sandbox
@@ -37,10 +38,16 @@ SHUT_OUT = (
     "TELEGRAM_BOT_TOKEN",
     "TELEGRAM_PROXY_URL",
 )
-# The operator's own settings that hold in play too.
-CARRIED_OVER = {"time_zone", "dibs_language", "dibs_allowed_hosts", "dibs_require_2fa"}
-# Unless the operator has set one: long enough to see a draw wait for its round.
-DRAW_DELAY = 10
+# The operator's own settings that apply to the demo too.
+CARRIED_OVER = {
+    "time_zone",
+    "dibs_language",
+    "dibs_allowed_hosts",
+    "dibs_require_2fa",
+    "dibs_draw_delay",
+}
+# These apply unless the operator has set them. The delay is long enough to watch a draw wait.
+DEFAULTS = {"TIME_ZONE": AWKWARD_ZONE, "DIBS_DRAW_DELAY": 10}
 DEMO_GIVEAWAY = "giveaway"
 DEMO_EVENT = "event"
 
@@ -75,13 +82,13 @@ def running(chat_port: int, public_url: str) -> Iterator["Sandbox"]:
             ) from None
         with _open_world(folder, chat_port) as sandbox:
             sandbox.furnish()
-            own = read_environment()
-            carried = own.model_dump(include=CARRIED_OVER)
-            has_delay = "dibs_draw_delay" in own.model_fields_set
-            lines = {name.upper(): value for name, value in carried.items() if value} | {
+            carried = read_environment().model_dump(include=CARRIED_OVER, exclude_unset=True)
+            lines = {
+                **DEFAULTS,
+                **{name.upper(): value for name, value in carried.items()},
+                "DIBS_BACKUP_DIR": "none",
                 "DIBS_BEACON_KEY": sandbox.beacon.key,
                 "DIBS_BEACON_URL": sandbox.beacon_url,
-                "DIBS_DRAW_DELAY": own.dibs_draw_delay if has_delay else DRAW_DELAY,
                 "PUBLIC_URL": public_url,
                 "TELEGRAM_API_URL": sandbox.url,
                 "TELEGRAM_BOT_TOKEN": sandbox.token,
