@@ -46,7 +46,8 @@ class Fork:
 
 
 class Launcher:
-    def __init__(self):
+    def __init__(self, calls_file):
+        self._calls_file = calls_file
         self._requests, self._theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._server = None
 
@@ -59,6 +60,7 @@ class Launcher:
         self._server = self._server or self._start_server()
         reading, writing = os.pipe()
         request = {"arguments": [*map(str, command[2:])], "env": env, "cwd": str(cwd or ".")}
+        request["calls_file"] = str(self._calls_file)
         outputs = (stdout, stdout if stderr == subprocess.STDOUT else stderr)
         descriptors = [*(file.fileno() for file in outputs), writing]
         socket.send_fds(self._requests, [json.dumps(request).encode()], descriptors)
@@ -82,12 +84,12 @@ class Launcher:
 
 
 @pytest.fixture(scope="session", autouse=True)
-def quick_starts():
+def quick_starts(calls_of_forks):
     # Elsewhere, the system's libraries do not survive a fork.
     if sys.platform != "linux" or os.environ.get("COLD_STARTS"):
         yield
         return
-    launcher = Launcher()
+    launcher = Launcher(calls_of_forks)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(processes, "launch", launcher)
         yield

@@ -11,6 +11,7 @@ import runpy
 import socket
 import sys
 from importlib import import_module
+from pathlib import Path
 
 LIBRARIES = """
     aiohttp babel.dates babel.units celery.app.base celery.beat celery.worker.consumer
@@ -53,6 +54,20 @@ def watched_fork(request, stdout, stderr, report):
     return request
 
 
+def write_calls_to(path):
+    """Lets the test check what reaches the sandbox that this process is going to run."""
+    from bot.sandbox.calls import CallLog
+
+    add = CallLog.add
+
+    def add_and_write(log, call):
+        add(log, call)
+        with Path(path).open("a") as file:
+            file.write(json.dumps([call.method, call.params, call.refusal]) + "\n")
+
+    CallLog.add = add_and_write
+
+
 if __name__ == "__main__":
     for library in LIBRARIES.split():
         import_module(library)
@@ -62,4 +77,6 @@ if __name__ == "__main__":
     os.environ.clear()
     os.environ.update(wanted["env"])
     sys.argv = wanted["arguments"]
+    if sys.argv[1:2] in (["up"], ["rehearse"]):
+        write_calls_to(wanted["calls_file"])
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.runs",
     "tests.support.databases",
     "tests.support.deployment",
+    "tests.support.every_call",
     "tests.support.forking",
 ]
 
