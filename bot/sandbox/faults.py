@@ -73,15 +73,20 @@ class Faults:
         # Each is given a call's method and parameters, and returns the error that it meets, if any.
         self.standing: list[Callable[[str, Json], Error | None]] = []
         self.delivery_shares: dict[str, float] = {}
+        self.late_share = 0.0
+        self._were_late: set[int] = set()
         # Separate streams, so that the timing of calls cannot change which updates are hit.
         self._call_dice = random.Random(f"calls {seed}")
         self._delivery_dice = random.Random(f"deliveries {seed}")
+        self._press_dice = random.Random(f"presses {seed}")
 
-    def clear(self) -> None:
+    def clear(self, *, keep_standing: bool) -> None:
         self.scripted.clear()
         self.shares.clear()
-        self.standing.clear()
         self.delivery_shares.clear()
+        self.late_share = 0.0
+        if not keep_standing:
+            self.standing.clear()
 
     def for_call(self, method: str, params: Json) -> Fault | None:
         standing = (error for rule in self.standing if (error := rule(method, params)))
@@ -93,6 +98,13 @@ class Faults:
     def for_delivery(self) -> set[str]:
         shares = self.delivery_shares.items()
         return {name for name, share in shares if self._delivery_dice.random() < share}
+
+    def makes_late(self, person_id: int) -> bool:
+        """Whether this press cannot be answered in time. That happens to nobody twice."""
+        if person_id in self._were_late or self._press_dice.random() >= self.late_share:
+            return False
+        self._were_late.add(person_id)
+        return True
 
     def _next_scripted(self, method: str) -> Fault | None:
         script = self.scripted[method]

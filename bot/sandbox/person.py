@@ -127,8 +127,9 @@ class Person:
             message = self._as_it_is_now(message) if message else self._message_with_button(data)
             if message["chat"]["id"] == self.id:
                 self._chat.started = True
+            seconds = 0 if world.faults.makes_late(self.id) else world.press_deadline
             query = {
-                "id": world.presses.open(world.press_deadline),
+                "id": world.presses.open(seconds),
                 "from": self._chat.as_user(),
                 "message": message,
                 "chat_instance": str(message["chat"]["id"]),

@@ -291,9 +291,14 @@ class Sandbox(Rooms):
                 "lose_response": lose_response,
             }
 
-    def clear_faults(self) -> None:
+    def delay_presses(self, share: float) -> None:
+        """Have this share of presses reach the bot when it is too late to answer them."""
+        self._world.faults.late_share = share
+
+    def clear_faults(self, *, keep_standing: bool = False) -> None:
+        """The standing ones are the refusals of entities and buttons, and flood waits."""
         with self._world.lock:
-            self._world.faults.clear()
+            self._world.faults.clear(keep_standing=keep_standing)
         self.beacon.fault = None
 
     def refuse_connections(self) -> None:

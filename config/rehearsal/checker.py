@@ -6,6 +6,7 @@ Each check yields one line for each violation. None of them asks the code under 
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from bot.sandbox.queries import PRESS_DEADLINE
 from config.rehearsal import drawchecker, meetupchecker, memory
 from config.rehearsal.records import Content, Records
 from config.rehearsal.stage import CODES, KEPT, MEETUP, POSTED, SEATS, WON
@@ -118,8 +119,12 @@ def _unsettled(records: Records) -> Iterator[str]:
     for action in told.actions:
         for update_id in set(action.update_ids) - told.acknowledged:
             yield f"update {update_id} was never acknowledged"
-        if action.query_id and action.query_id not in told.answers:
-            yield f"the press in update {action.update_ids[0]} was never answered"
+        # The sandbox records no answer that came too late. Whoever got one has pressed again.
+        if action.query_id and action.query_id not in told.answers and not action.repeated_by:
+            yield (
+                f"the press in update {action.update_ids[0]} was never answered within "
+                f"{PRESS_DEADLINE:g} s"
+            )
     for update_id, traceback in stored.updates:
         if traceback:
             yield f"update {update_id} failed: {traceback[-TRACEBACK_TAIL:]}"

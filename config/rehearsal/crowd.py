@@ -9,6 +9,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal
 
 from bot.sandbox import Person, Sandbox, links_in
@@ -20,6 +21,8 @@ from config.rehearsal.stage import CODES, FRIENDS, POSTED, SEATS, WON
 AT_ONCE = 150
 # Between two of a person's turns this many others have theirs, so that a reply can arrive.
 TURNS_BETWEEN = 300
+# Someone who has seen no answer to so many presses of one button gives up.
+MOST_TRIES = 3
 # Above 2**32, as real ids are.
 FIRST_ID = 7_000_000_000
 
@@ -41,6 +44,10 @@ class Action:
     query_id: str = ""
     # Whether the person had never started the bot, which therefore could not write to them.
     by_a_stranger: bool = False
+    # How many presses of this button went before it, each answered too late to be seen.
+    earlier_tries: int = 0
+    # The person's next press of the button, if they saw no answer to this one.
+    repeated_by: "Action | None" = None
 
 
 class Crowd:
@@ -61,25 +68,27 @@ class Crowd:
         self._by_update: dict[int, Action] = {}
         self._sandbox, self._late_duplicates = sandbox, late_duplicates
         self._channel = post["chat"]["id"]
-        self._in_flight: list[tuple[Part, set[int]]] = []
+        self._in_flight: list[tuple[Part, list[Json]]] = []
         cast = self._cast(random.Random(f"crowd {seed}"), people)
         self._line = deque(self._play(part, self.first_id + n) for n, part in enumerate(cast))
 
     def advance(self, arrivals: int | None = None) -> bool:
         """Give people their turns. True once that many have come or, by default, all are done."""
         waiting = []
-        for part, update_ids in self._in_flight:
-            if update_ids <= self._sandbox.acknowledged:
-                self._line.insert(TURNS_BETWEEN, part)
+        for part, sent in self._in_flight:
+            if not all(update["update_id"] in self._sandbox.acknowledged for update in sent):
+                waiting.append((part, sent))
+            elif any(map(self._saw_no_answer, sent)):
+                self._line.insert(TURNS_BETWEEN, chain(self._presses_once_more(sent), part))
             else:
-                waiting.append((part, update_ids))
+                self._line.insert(TURNS_BETWEEN, part)
         self._in_flight = waiting
         while arrivals is None or self.arrived < arrivals:
             if not self._line or len(self._in_flight) >= AT_ONCE:
                 return not self._line and not self._in_flight
             part = self._line.popleft()
             if updates := next(part, None):
-                self._in_flight.append((part, {update["update_id"] for update in updates}))
+                self._in_flight.append((part, updates))
                 for update in updates:
                     self._sandbox.deliver(update)
         return True
@@ -168,9 +177,31 @@ class Crowd:
         yield from self._goes_where_the_answer_leads(person, pool, update)
 
     def _goes_where_the_answer_leads(self, person: Person, pool: str, press: Json) -> Part:
-        answer = self._sandbox.answers.get(self._by_update[press["update_id"]].query_id, {})
-        if start := person.see(answer, deliver=False).start:
+        if start := person.see(self._answer_to(press), deliver=False).start:
             yield [self._note(Action(person.id, "claim", pool), start)]
+
+    def _answer_to(self, press: Json) -> Json:
+        """If they had to press again, it is the answer to their last try."""
+        action = self._by_update[press["update_id"]]
+        while action.repeated_by:
+            action = action.repeated_by
+        return self._sandbox.answers.get(action.query_id, {})
+
+    def _saw_no_answer(self, update: Json) -> bool:
+        action = self._by_update[update["update_id"]]
+        is_unseen = action.query_id and action.query_id not in self._sandbox.answers
+        return bool(is_unseen) and not action.repeated_by and action.earlier_tries + 1 < MOST_TRIES
+
+    def _presses_once_more(self, turn: list[Json]) -> Part:
+        """They repeat all presses of the turn in order, so that their last word stays the same."""
+        presses = {each["callback_query"]["id"]: each for each in turn if "callback_query" in each}
+        for press in presses.values():
+            first, query = self._by_update[press["update_id"]], press["callback_query"]
+            person = self._sandbox.person(first.person)
+            again = self._press(person, first.verb, first.pool, query["data"], query["message"])
+            first.repeated_by = self._by_update[again["update_id"]]
+            first.repeated_by.earlier_tries = first.earlier_tries + 1
+            yield [again]
 
     def _command(self, person: Person, verb: Verb, pool: str) -> Json:
         if verb == "claim" and not person.started:

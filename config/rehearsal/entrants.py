@@ -90,8 +90,7 @@ class Entrants(Crowd):
 
     def _asks(self, person: Person) -> Part:
         yield [press := self._press_post(person, "ask")]
-        answer = self._sandbox.answers.get(press["callback_query"]["id"], {})
-        if start := person.see(answer, deliver=False).start:
+        if start := person.see(self._answer_to(press), deliver=False).start:
             yield [self._note(Action(person.id, "ask", GIVEAWAY), start)]
 
     def _enter_by_press(self, person: Person) -> Json:

@@ -14,6 +14,7 @@ FAULTS = {
     "reorder": "updates overtaken by the next",
     "overlap": "updates delivered twice at once",
     "lost-response": "responses lost on the way back",
+    "late": "presses that came too late to be answered",
     "kill-server": "kill -9 of the server",
     "kill-worker": "kill -9 of the workers, mid-call",
     "drop-connections": "drops of every database connection",
@@ -35,6 +36,7 @@ DELIVERY = {
     "overlap": ("overlap", 0.1),
     "lost-response": ("lose_response", 0.05),
 }
+LATE_PRESSES = 0.05
 # A 5xx may come before or after the message went out. A 429 has no share: each stops all sending
 # for a second.
 SENDS: dict[str, list[tuple[Error | Cut, float]]] = {
@@ -76,6 +78,7 @@ class Faults:
         """
         shares = dict(DELIVERY[name] for name in self._names if name in DELIVERY)
         self._sandbox.delivery_faults(**shares)
+        self._sandbox.delay_presses(LATE_PRESSES if "late" in self._names else 0)
         rounds = max(FEWEST_ROUNDS, people // PEOPLE_A_ROUND)
         for fault, share in (each for name in self._names for each in SENDS.get(name, [])):
             self._sandbox.fail_randomly("sendMessage", fault, share)
@@ -118,6 +121,7 @@ class Faults:
         happened = Counter(self._struck)
         for name, (known_as, _) in DELIVERY.items():
             happened[name] = self._sandbox.fault_counts[known_as]
+        happened["late"] = len(self._sandbox.late_answers)
         happened["cut"] = self._sandbox.fault_counts["cut"]
         for call in self._sandbox.calls_to("sendMessage"):
             happened["429"] += call.status == 429

@@ -15,9 +15,9 @@ from django.utils import timezone
 
 from config.environment import env_file, read_environment
 from config.generated import private_folder
+from config.rehearsal.deployment import AWKWARD_ZONE
 from pools.kit.commands import ACTOR
 from pools.lifecycle import create_pool
-from config.rehearsal.deployment import AWKWARD_ZONE
 
 if TYPE_CHECKING:
     from bot.sandbox import Sandbox

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from bot.sandbox.queries import PRESS_DEADLINE
 from config.rehearsal.checker import Findings
 from config.rehearsal.faults import FAULTS
 from config.rehearsal.memory import Sample
@@ -17,6 +18,10 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     told, stored = records.told, records.stored
     yield "\nThe drop"
     yield _figure(len(told.acknowledged), "updates acknowledged")
+    presses = [action.query_id for action in told.actions if action.query_id]
+    seen = sum(press in told.answers for press in presses)
+    yield _figure(seen, f"presses answered within {PRESS_DEADLINE:g} s")
+    yield _figure(len(presses) - seen, "presses answered too late to be seen")
     claims = Counter(f"{claim.pool} {claim.state}" for claim in stored.claims)
     claims.update(f"{GIVEAWAY} {entry.state}" for entry in records.entries)
     messages = Counter(f"messages {message.state}" for message in stored.messages)

@@ -6,6 +6,7 @@ from functools import partial
 from statistics import median
 
 from bot.sandbox import Sandbox
+from bot.sandbox.queries import PRESS_DEADLINE
 from config.environment import LANGUAGES
 from tests.benchmarks import history, lean
 from tests.benchmarks.rig import cpu_seconds, expect, peak_megabytes, start_module
@@ -132,6 +133,9 @@ def alternate(title, rounds, **sides):
             f"p99 {median(load.p99 for load in runs) * 1000:.0f} ms, "
             f"slowest {max(max(load.latencies) for load in runs) * 1000:.0f} ms"
         )
+        if presses := len(runs[0].answers_to_presses):
+            seen = median(len(load.answers_seen) for load in runs)
+            print(f"    {seen:,.0f} of {presses:,} presses answered within {PRESS_DEADLINE:g} s")
     pairs = list(zip(*loads.values(), strict=True))
     rate, p99 = median(a.rate / b.rate for a, b in pairs), median(a.p99 / b.p99 for a, b in pairs)
     print(f"  ratio: rate {rate:.2f}, p99 {p99:.2f}")
@@ -220,4 +224,11 @@ def channel(rig, rounds):
         expect("Messages", deployment.sql("SELECT count(*) FROM bot_message"), [(0,)])
         deployment.run("audit", check=True)
     print("100,000 presses on a post, 5,000 codes, 100 connections, 50 ms round trip")
-    print(f"  all answered in {load.seconds:.1f} s, of which the round trips take 50 s")
+    seen = load.answers_seen
+    links = sum(b"?start=keys" in body for body in seen)
+    print(f"  all stored in {load.seconds:.1f} s, of which the round trips take 50 s")
+    print(
+        f"  pressed at one moment, {len(seen):,} are answered within {PRESS_DEADLINE:g} s, "
+        f"among them {links:,} of the {codes:,} winners"
+    )
+    print(f"  at up to {load.rate:,.0f} presses a second, no queue builds up")

@@ -9,6 +9,7 @@ from http.client import HTTPConnection, HTTPException
 import psycopg
 
 from bot.sandbox import Error, Sandbox, Stall
+from bot.sandbox.queries import PRESS_DEADLINE
 from tests.benchmarks.bulk import gather
 from tests.benchmarks.intake import alternate, crowd, drop
 from tests.benchmarks.rig import expect
@@ -93,7 +94,8 @@ def a_slow_gate(rig, rounds, people=3000):
             wait_until(lambda: dibs.sql("SELECT 1 FROM bot_chore WHERE name = 'prune'"))
             telegram.fail("getChatMember", *fault)
             started = time.monotonic()
-            deliver(server.port, dibs.webhook_secret, crowd(people, "keys", presses=True), 100)
+            presses = crowd(people, "keys", presses=True)
+            seen = len(deliver(server.port, dibs.webhook_secret, presses, 100).answers_seen)
             wait_until(lambda: not dibs.sql("SELECT 1 FROM bot_keptclaim LIMIT 1"), 600)
             ((served,),) = dibs.sql("SELECT count(*) FROM pools_claim WHERE state = 'granted'")
             ((kept,),) = dibs.sql(
@@ -102,6 +104,7 @@ def a_slow_gate(rig, rounds, people=3000):
             seconds = time.monotonic() - started
             dibs.run("audit", check=True)
         print(f"  {name}: {served:,} served in {seconds:.0f} s, of whom {kept:,} were kept first")
+        print(f"    {seen:,} presses answered within {PRESS_DEADLINE:g} s")
 
 
 def a_locked_pool(rig, rounds):

@@ -11,7 +11,10 @@ from dataclasses import dataclass, field
 
 import uvloop
 
+from bot.sandbox.queries import PRESS_DEADLINE
+
 CHANNEL = -1001000000001
+ANSWER = b"answerCallbackQuery"
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
@@ -60,10 +63,22 @@ class Load:
     statuses: list = field(default_factory=list)
     bodies: list = field(default_factory=list)
     latencies: list = field(default_factory=list)
+    # The seconds from the start of the load until Telegram would have each answer.
+    answered_at: list = field(default_factory=list)
 
     @property
     def rate(self):
         return len(self.statuses) / self.seconds
+
+    @property
+    def answers_to_presses(self):
+        return [body for body in self.bodies if ANSWER in body]
+
+    @property
+    def answers_seen(self):
+        """Those that came in time, given that the whole crowd pressed at the start."""
+        answers = zip(self.bodies, self.answered_at, strict=True)
+        return [body for body, at in answers if ANSWER in body and at <= PRESS_DEADLINE]
 
     @property
     def p99(self):
@@ -78,10 +93,10 @@ def deliver(port, secret, updates, connections, round_trip=0.0):
     ).encode()
     bodies = (json.dumps(update).encode() for update in updates)
     requests = [head % len(body) + body for body in bodies]
-    load = Load(0.0, *([None] * len(requests) for _ in range(3)))
+    load = Load(0.0, *([None] * len(requests) for _ in range(4)))
     unsent = enumerate(requests)
 
-    async def connection():
+    async def connection(began):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         for index, request in unsent:
             started = time.perf_counter()
@@ -93,13 +108,14 @@ def deliver(port, secret, updates, connections, round_trip=0.0):
                 load.bodies[index] = await reader.readuntil(b"0\r\n\r\n")
             load.statuses[index] = int(headers[9:12])
             load.latencies[index] = time.perf_counter() - started
+            load.answered_at[index] = time.perf_counter() - began + round_trip
             if round_trip:
                 await asyncio.sleep(round_trip)
         writer.close()
 
     async def crowd():
         started = time.perf_counter()
-        await asyncio.gather(*(connection() for _ in range(connections)))
+        await asyncio.gather(*(connection(started) for _ in range(connections)))
         load.seconds = time.perf_counter() - started
 
     uvloop.run(crowd())

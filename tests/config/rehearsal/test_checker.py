@@ -112,7 +112,13 @@ def sent_message(records):
 
 
 def single_press(records):
-    return next(a for a in records.told.actions if a.query_id and len(a.update_ids) == 1)
+    answered = (a for a in records.told.actions if a.query_id in records.told.answers)
+    return next(a for a in answered if len(a.update_ids) == 1 and not a.repeated_by)
+
+
+def press_only_once(records):
+    late = (a for a in records.told.actions if a.query_id not in records.told.answers)
+    next(action for action in late if action.repeated_by).repeated_by = None
 
 
 def undo_a_cancel(records):
@@ -132,7 +138,7 @@ def write_unanswered(records):
 def winning_press(records):
     winners = {claim.person for claim in claims(records, CODES, "granted")}
     presses = (a for a in records.told.actions if a.by_a_stranger and a.pool == CODES)
-    return next(press for press in presses if press.person in winners)
+    return next(press for press in presses if press.person in winners and not press.repeated_by)
 
 
 def answer_a_winner(records, text, url):
@@ -302,7 +308,12 @@ FALSIFICATIONS = [
         lambda r: r.received.update([sent_message(r).content]),
     ),
     ("work left unsettled", "never acknowledged", lambda r: r.told.acknowledged.pop()),
-    ("work left unsettled", "never answered", lambda r: r.told.answers.popitem()),
+    (
+        "work left unsettled",
+        "never answered",
+        lambda r: r.told.answers.pop(single_press(r).query_id),
+    ),
+    ("work left unsettled", "never answered within 15 s", press_only_once),
     ("work left unsettled", "failed: Boom", lambda r: r.stored.updates.append((1, "Boom"))),
     ("work left unsettled", "still queued", lambda r: change_a_sent_message(r, "queued")),
     ("work left unsettled", "still sending", lambda r: change_a_sent_message(r, "sending")),
