@@ -13,5 +13,5 @@ def deep_link(username: str, slug: str) -> str:
     return f"https://t.me/{username}?start={slug}" if username else ""
 
 
-def link_prefix(**signal: object) -> str:
+def link_prefix() -> str:
     return deep_link(profile().username, "")

@@ -10,12 +10,9 @@ class DibsConfig(AppConfig):
 
     def ready(self) -> None:
         from config.deployment import agreement, running
-        from pools import lifecycle
-        from pools.door import staff
         from pools.kit import commands
 
         post_migrate.connect(sync_roles, sender=self)
-        lifecycle.copied.connect(staff.copy_doorkeepers)
         commands.joining.connect(lambda **_: running.require_ready_database(), weak=False)
         commands.signing.connect(lambda **_: agreement.require_agreement("SECRET_KEY"), weak=False)
         commands.staying.connect(_keep_watch)

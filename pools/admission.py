@@ -4,7 +4,6 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from pools.door.attendance import end_of
 from pools.errors import Refusal
 from pools.models import Claim, Holder, Pool
 
@@ -15,7 +14,7 @@ def refusal_of(
     """For someone with no live claim. `member` is None if it was not, or could not be, checked."""
     if refusal := refusal_of_person(holder, had_code) or refusal_of_everyone(pool, now):
         return refusal
-    if pool.is_draw and member is None:
+    if member is None and not pool.kind.first_come:
         return None  # The draw checks again.
     if not member and pool.required_chats:
         return Refusal.UNCHECKED if member is None else Refusal.NOT_MEMBER
@@ -31,13 +30,13 @@ def refusal_of_person(holder: Holder, had_code: bool = False) -> Refusal | None:
 def refusal_of_everyone(pool: Pool, now: datetime) -> Refusal | None:
     if shut := pool.shut_because(now):
         return shut
-    return None if pool.remaining or pool.waitlist or pool.is_draw else Refusal.SOLD_OUT
+    return None if pool.kind.has_room_for(1) else Refusal.SOLD_OUT
 
 
 def refusal_of_party(pool: Pool, size: int) -> Refusal | None:
     if not 1 <= size <= pool.max_party:
         return Refusal.PARTY_SIZE
-    return None if size <= pool.remaining or pool.waitlist or pool.is_draw else Refusal.NO_ROOM
+    return None if pool.kind.has_room_for(size) else Refusal.NO_ROOM
 
 
 def membership_decides(pool: Pool, now: datetime) -> bool:
@@ -59,9 +58,4 @@ def refusal_to_cancel(claim: Claim) -> Refusal | None:
 
 
 def last_moment_to_cancel(claim: Claim) -> datetime | None:
-    """Unless the operator says otherwise, nobody gets a refund for an event that has begun.
-
-    Nor can someone who did not come take their name off that list afterwards.
-    """
-    pool = claim.pool
-    return pool.cancel_until or (pool.starts_at if claim.price_stars else end_of(pool))
+    return claim.pool.kind.last_moment_to_cancel(paid=bool(claim.price_stars))

@@ -7,11 +7,8 @@ from django.db import connection, transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 
-from pools.door import auditing as door
-from pools.draws import auditing
-from pools.events import auditing as events
-from pools.feed import positions
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
+from pools.subjects import SUBJECTS
 
 State = Claim.State
 # The kinds of event that set the size of a party.
@@ -26,24 +23,14 @@ PAYMENT_STATES: dict[str, str] = {
 
 def audit() -> list[str]:
     """What is broken, a line each. Safe to run during a rush."""
+    checks = [_slots, _ledger, _parties, _call_off, _codes, _payments]
     with _snapshot():
         return [
             f"{pool.slug}: {problem}"
             for pool in Pool.objects.order_by("slug")
-            for check in (
-                _slots,
-                _ledger,
-                _parties,
-                _links,
-                _call_off,
-                _codes,
-                _payments,
-                auditing.problems,
-                door.problems,
-                events.problems,
-            )
+            for check in (*checks, *(subject.audit for subject in SUBJECTS))
             for problem in check(pool)
-        ] + [f"the feed: {problem}" for problem in positions.problems()]
+        ] + [problem for subject in SUBJECTS for problem in subject.audit_all()]
 
 
 @contextmanager
@@ -85,15 +72,6 @@ def _parties(pool: Pool) -> Iterator[str]:
     parties = pool.max_party > 1 or grown.filter(state__in=Claim.LIVE, party__gt=1).exists()
     if parties and (pool.uses_codes or pool.is_draw):
         yield "parties are mixed with codes or a draw"
-
-
-def _links(pool: Pool) -> Iterator[str]:
-    own = pool.links.filter(ref=OuterRef("ref"), holder=OuterRef("holder"))
-    if stray := pool.claims.exclude(ref="").exclude(Exists(own)).count():
-        yield f"{stray} claims have a ref whose link is not their holder's"
-    made = Claim.objects.filter(pool=pool, holder=OuterRef("holder"), ref=OuterRef("ref"))
-    if spent := pool.links.exclude(holder=None).exclude(ref="").exclude(Exists(made)).count():
-        yield f"{spent} personal links are used up without a claim"
 
 
 def _ledger(pool: Pool) -> Iterator[str]:

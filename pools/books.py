@@ -13,12 +13,12 @@ from django.db.models import F, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from pools import ledger, queries
-from pools.draws import forfeits
 from pools.errors import Refused
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool
 from pools.models.pools import MAX_CAPACITY
 from pools.queries import CHUNK
+from pools.subjects import SUBJECTS
 
 State = Claim.State
 # What `Books.move` can change.
@@ -189,8 +189,8 @@ class Books:
         }
         seconds = allowed.get(claim.state)
         claim.expires_at = self.now + timedelta(seconds=seconds) if seconds else None
-        if claim.state == State.OFFERED and claim.expires_at and pool.line_ends_at:
-            claim.expires_at = min(claim.expires_at, pool.line_ends_at)
+        if claim.state == State.OFFERED and claim.expires_at and (end := pool.kind.waitlist_end):
+            claim.expires_at = min(claim.expires_at, end)
 
     def record(self, kind: str, reason: str = "", claim: Claim | None = None, **more: Any) -> None:
         details = {"actor": self.actor, "holder": claim and claim.holder, **more}
@@ -205,10 +205,14 @@ class Books:
             # Also those whose clocks are stopped.
             found.update(self.pool.claims.filter(state=State.OFFERED))
         overdue = sorted(found, key=attrgetter("pk"))
-        prefetch_related_objects(overdue, "holder")
-        for claim in overdue:
-            claim.pool = self.pool
-            self.move(claim, State.EXPIRED, claim.state, actor="clock")
+        # After an outage there can be thousands, which is more than one statement may name.
+        for start in range(0, len(overdue), CHUNK):
+            chunk = overdue[start : start + CHUNK]
+            prefetch_related_objects(chunk, "holder")
+            for claim in chunk:
+                claim.pool = self.pool
+                self.move(claim, State.EXPIRED, claim.state, actor="clock")
+            self.write()
         self.serve_waitlist()
         self.write()
 
@@ -254,8 +258,8 @@ class Books:
         if self._entries_changed:
             self.pool.save(update_fields=["entries", "tickets_issued"])
             self._entries_changed = False
-        if self.pool.sealed:
-            forfeits.note(self.pool, events)
+        for subject in SUBJECTS if events else ():
+            subject.before_ledger(self.pool, events)
         ledger.append(events)
 
     def assign_codes(self, claims: list[Claim]) -> None:

@@ -1,29 +1,24 @@
 """Asking for a slot, and giving one up, as its holder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q, prefetch_related_objects
-from django.dispatch import Signal
 from django.utils import timezone
 
-from pools import parties, queries
+from pools import gateway, parties, queries
 from pools.admission import refusal_of, refusal_of_party, refusal_to_cancel
-from pools.allocation import enter, first_come
 from pools.books import Books, open_books
 from pools.errors import Refusal
-from pools.links.origins import Origin, origins_of
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool
+from pools.subjects import SUBJECTS, Origin
 
 State = Claim.State
 # In place of a party's size: a newcomer is refused until they have named one.
 UNDECIDED = 0
-
-# Sent inside the transaction with the granted `claims` that are being shown for the first time.
-collected = Signal()
 
 
 @dataclass(slots=True)
@@ -77,7 +72,7 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
     now = timezone.now()
     given = {each.holder.pk: (each.source, each.token) for each in claimants}
     earlier = _claims_in(pool, list(given))
-    own, origins = _own(earlier, withdrawn=True), origins_of(pool, given, earlier, now)
+    own, origins = _own(earlier, withdrawn=True), _origins(pool, given, earlier, now)
     foregone = [
         _foregone(pool, each, own.get(each.holder.pk), origins[each.holder.pk], now)
         for each in claimants
@@ -91,8 +86,8 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
         resized = _resize(books, [c for c in claimants if c.would_resize(own.get(c.holder.pk))])
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
         own = own_claims_in(books.pool, list(own), withdrawn=True)
-        origins = origins_of(books.pool, given, earlier, books.now)
-        if not pool.is_draw and pool.max_party == 1:
+        origins = _origins(books.pool, given, earlier, books.now)
+        if pool.kind.first_come and pool.max_party == 1:
             books.take_ahead(foregone.count(None))
         results = []
         for each in claimants:
@@ -103,6 +98,13 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
                 results.append(_serve(books, each, own.get(key), origins[key]))
                 results[-1].changed |= key in resized
         return results
+
+
+def _origins(
+    pool: Pool, given: Mapping[int, tuple[str, str]], earlier: Sequence[Claim], now: datetime
+) -> dict[int, Origin]:
+    found = (subject.origins(pool, given, earlier, now) for subject in SUBJECTS)
+    return {holder_id: origin for each in found for holder_id, origin in each.items()}
 
 
 def _resize(books: Books, claimants: Sequence[Claimant]) -> dict[int, Refusal | None]:
@@ -178,10 +180,7 @@ def _serve(books: Books, claimant: Claimant, current: Claim | None, origin: Orig
     if current and current.is_live:
         books.move(current, books.winning_state, "accepted")
         return Result(current, changed=True)
-    claim: Claim | None
-    if books.pool.is_draw:
-        claim = enter(books, claimant.holder, current)
-    elif not (claim := first_come(books, claimant.holder, claimant.size)):
+    if not (claim := books.pool.kind.allocate(books, claimant.holder, claimant.size, current)):
         return Result(refusal=Refusal.SOLD_OUT)
     origin.stamp(claim, books.now)
     return Result(claim, changed=True)
@@ -214,7 +213,7 @@ def collect(claims: Sequence[Claim]) -> None:
     for claim in fresh:
         claim.collected_at = now
     queries.save_claims(fresh, "collected_at")
-    collected.send(Claim, claims=fresh)
+    gateway.bot.ask_winners(fresh)
 
 
 def places_in_line(claims: Sequence[Claim]) -> dict[int, int]:

@@ -5,50 +5,23 @@ raises Refused.
 """
 
 from collections.abc import Sequence
+from copy import copy as shallow_copy
 from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.dispatch import Signal
 
-from pools import stock
+from pools import gateway, stock
 from pools.actions import calling_off, running
 from pools.books import open_books
-from pools.draws import rules
 from pools.errors import Refused
-from pools.events import revising
-from pools.events.times import TIMES
+from pools.fields import CHANGEABLE, COPIED, SCHEDULE, TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
-from pools.links.payloads import refuse_if_a_link
 from pools.models import Event, Pool, required
-from pools.posts import designs
+from pools.subjects import SUBJECTS
 
-# What an operator may change. Links and buttons carry the slug, so it stays as it is.
-CHANGEABLE = (
-    *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
-    *("waitlist", "offer_seconds", *required.FIELDS),
-    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
-    *("language", "translations", "max_party", "personal_only"),
-    *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
-    *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
-)
-# What a copy takes over from its original.
-COPIED = (
-    *("title", "description", "capacity", "uses_codes", "time_zone", "opens_at", "closes_at"),
-    *("listed", "waitlist", "offer_seconds", *required.FIELDS),
-    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
-    *("language", "translations", "max_party", "personal_only"),
-    *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
-    *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
-)
-# What a pool that is called off keeps for good.
-SCHEDULE = {"time_zone", *TIMES, "paused"}
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
-
-# Sent inside the transaction with `original` and `copy`, for what other apps keep of a pool.
-# A receiver replaces what `copy` has: it may be a later date of a series.
-copied = Signal()
 
 
 def find_pool(slug: str) -> Pool:
@@ -65,7 +38,8 @@ def create_pool(slug: str, actor: str, codes: Sequence[str] = (), **fields: Any)
     if pool.uses_codes and pool.capacity:
         raise ValidationError({"capacity": CAPACITY_FOLLOWS_STOCK})
     pool.full_clean(validate_unique=False, validate_constraints=False)
-    refuse_if_a_link(pool.slug)
+    for subject in SUBJECTS:
+        subject.check_new(pool)
     pool.remaining = pool.capacity
     try:
         pool.save()
@@ -86,23 +60,20 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         raise ValidationError(dict.fromkeys(sorted(fixed), "This cannot be changed."))
     with open_books(pool.pk, actor) as books:
         pool = books.pool
-        rules.refuse_changes(pool, changes)
-        revising.refuse_changes(pool, changes)
+        before = shallow_copy(pool)
         capacity = changes.pop("capacity", pool.capacity)
         changed = [name for name, value in changes.items() if getattr(pool, name) != value]
         resumes = changes.get("paused") is False
         if resumes or SCHEDULE.intersection(changed) or capacity != pool.capacity:
             pool.refuse_if_called_off()
-        chats = pool.required_chats
         for name in changed:
             setattr(pool, name, changes[name])
-        pool.full_clean(validate_unique=False, validate_constraints=False)
-        rules.refuse_new_chats(pool, chats)
-        designs.check_after_change(pool, changed)
+        _check_change(before, pool, changed, capacity)
         # Cleaning moves a chat up when the one before it has gone.
         moved = required.FIELDS if set(changed).intersection(required.FIELDS) else ()
         pool.save(update_fields={*changed, *moved})
-        revising.note_changes(books, changed)
+        for subject in SUBJECTS:
+            subject.after_change(books, changed)
         if "paused" in changed:
             changed[changed.index("paused")] = "paused" if pool.paused else "resumed"
             books.slots_came_free = True
@@ -116,6 +87,24 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
                 raise Refused(CAPACITY_FOLLOWS_STOCK)
             books.resize(capacity - pool.capacity)
     return pool
+
+
+def _check_change(before: Pool, pool: Pool, changed: Sequence[str], capacity: int) -> None:
+    flaws: dict[str, Any] = {}
+    try:
+        pool.full_clean(validate_unique=False, validate_constraints=False)
+    except ValidationError as error:
+        flaws = error.error_dict
+    # The books set the capacity later, so only a copy has the new one yet.
+    after = shallow_copy(pool)
+    after.capacity = capacity
+    if "more_chats" in flaws:
+        after.require(before.requirements)
+    # That a setting cannot change matters more than what is wrong with its new value.
+    if flaws := before.kind.flaws_of_change(after) or flaws:
+        raise ValidationError(flaws)
+    for subject in SUBJECTS:
+        subject.check_change(pool, changed)
 
 
 @transaction.atomic
@@ -134,9 +123,10 @@ def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
 
 
 def copy_belongings(original: Pool, copy: Pool) -> None:
-    """What lies outside a pool's row, in place of what `copy` has."""
-    designs.copy_design(original, copy)
-    copied.send(Pool, original=original, copy=copy)
+    """Copy what lies outside a pool's row, in place of what `copy` has."""
+    for subject in SUBJECTS:
+        subject.copy(original, copy)
+    gateway.bot.copy_words(original, copy)
 
 
 def call_off(pool: Pool, actor: str) -> int:

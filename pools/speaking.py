@@ -1,11 +1,7 @@
 """A person's chosen language."""
 
-from django.dispatch import Signal
-
+from pools import gateway
 from pools.models import Holder
-
-# Sent inside the transaction with the locked `holder`, whose choice is no longer what it was.
-language_chosen = Signal()
 
 
 def choose_language(holder: Holder, language: str) -> None:
@@ -13,4 +9,4 @@ def choose_language(holder: Holder, language: str) -> None:
     if language != holder.language:
         holder.language = language
         holder.save(update_fields=["language"])
-        language_chosen.send(Holder, holder=holder)
+        gateway.bot.follow_choice(holder)

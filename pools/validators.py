@@ -7,6 +7,8 @@ from django.core.validators import RegexValidator
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 PLACEHOLDERS = ("name", "title", "code")
+MAX_REMINDERS = 5
+LONGEST_LEAD = 30 * 24 * 3600
 
 _LINK = re.compile(
     r"(?P<scheme>[a-z][a-z0-9+.-]*)://(?:(?P<login>[^/?#]*)@)?"
@@ -37,6 +39,15 @@ def validate_placeholders(text: str) -> None:
             raise ValidationError(f"{match[0]} is not a placeholder. You can use {allowed}.")
     if {"{", "}"} & set(PLACEHOLDER.sub("", text)):
         raise ValidationError(f"A brace stands alone. Braces are only for {allowed}.")
+
+
+def validate_reminders(leads: object) -> None:
+    if not isinstance(leads, list) or any(type(lead) is not int for lead in leads):
+        raise ValidationError("Give a list of seconds before the start, such as [86400, 3600].")
+    if len(set(leads)) > MAX_REMINDERS:
+        raise ValidationError(f"An event can have at most {MAX_REMINDERS} reminders.")
+    if not all(0 < lead <= LONGEST_LEAD for lead in leads):
+        raise ValidationError("A reminder goes from 1 second to 30 days before the start.")
 
 
 def link_flaw(url: str) -> str:

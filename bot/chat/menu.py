@@ -70,7 +70,7 @@ def _queue(chat_ids: Iterable[int], due_at: datetime) -> None:
     enqueue([Message(chat_id=each, kind=Message.Kind.MENU, due_at=due_at) for each in chat_ids])
 
 
-def follow_choice(holder: Holder, **kwargs: Any) -> None:
+def follow_choice(holder: Holder) -> None:
     update_chats(_reachable().filter(pk=holder.pk).values_list("chat_id", flat=True))
 
 

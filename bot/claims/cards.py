@@ -185,7 +185,7 @@ def _offered(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
     duration = timedelta(seconds=pool.offer_seconds or pool.hold_seconds)
     until = claim.expires_at if occasion in _ASKED_FOR else None
     if pool.line_has_ended(timezone.now() + duration):
-        until = until or pool.line_ends_at
+        until = until or pool.kind.waitlist_end
     if until:
         phrase = cards.PRICED_OFFER_UNTIL if pool.price_stars else cards.OFFER_UNTIL
         return voice.message(phrase, buttons, price=price, time=until)

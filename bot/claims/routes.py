@@ -22,7 +22,7 @@ from bot.words.phrases import Phrase
 from pools import claiming
 from pools.admission import refusal_of_everyone, refusal_to_cancel
 from pools.claiming import Claimant
-from pools.events.revising import not_over
+from pools.kinds import not_over
 from pools.links.models import TOKEN
 from pools.locks import lock_pools
 from pools.models import Claim, Pool

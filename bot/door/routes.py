@@ -1,5 +1,7 @@
 """Asking for a pass, by its button or by /pass. It changes nothing, so it locks no pool."""
 
+from django.utils import timezone
+
 from bot.chat import texts
 from bot.claims.buttons import pool_of_claim, stale_button
 from bot.claims.routes import MAX_CARDS, no_such_pool
@@ -7,7 +9,6 @@ from bot.door import texts as door
 from bot.door.cards import pass_picture
 from bot.models import Message
 from bot.turns import Response, Route, Turn
-from pools.door.attendance import is_over
 from pools.models import Claim
 
 
@@ -23,7 +24,7 @@ def show(turn: Turn) -> Response:
         if request.slug:
             return no_such_pool(turn)
         events = granted.exclude(pool__starts_at=None).order_by("pool__starts_at")
-        coming = [claim for claim in events if not is_over(claim.pool)][:MAX_CARDS]
+        coming = [claim for claim in events if not claim.pool.is_over(timezone.now())][:MAX_CARDS]
         if not coming:
             return turn.say("pass: none", door.NO_PASSES)
         # The next event's comes last, where the chat opens.

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from django.utils import timezone
+
 from bot.requests import Request
-from pools.door.attendance import is_over
 from pools.events.dates import current_date, next_date
 from pools.models import Claim, Holder, Pool
 
@@ -33,7 +34,7 @@ def lead_to_next_dates(requests: Sequence[Request], pools: dict[str, Pool]) -> N
 
 def _yet_to_collect(first: Pool, requests: Sequence[Request]) -> set[str]:
     """Whoever signed up in a channel gets their card by this same link, perhaps at the door."""
-    if is_over(first):
+    if first.is_over(timezone.now()):
         return set()
     keys = [Holder.key_of(each.user.id) for each in requests if each.action in CLAIMING]
     unseen = first.claims.filter(holder__key__in=keys, state__in=Claim.TAKING, collected_at=None)

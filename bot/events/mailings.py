@@ -24,6 +24,7 @@ from bot.telegram.markup import Text
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
 from pools.events import reminders, revising
+from pools.kinds import not_over
 from pools.kit import jobs
 from pools.models import Claim, Pool
 
@@ -38,7 +39,7 @@ CHANGE = 0
 def queue_due() -> bool:
     """Whether there was any to queue."""
     now = timezone.now()
-    on = Pool.objects.filter(revising.not_over(now), starts_at__isnull=False, called_off_at=None)
+    on = Pool.objects.filter(not_over(now), starts_at__isnull=False, called_off_at=None)
     due = [
         (pool, lead)
         for pool in on.exclude(revision=0, remind_seconds=[])

@@ -8,7 +8,7 @@ from bot.posts.models import Post
 from bot.posts.publishing import announce
 from pools.events.dates import ACTOR
 from pools.events.models import Series
-from pools.events.revising import not_over
+from pools.kinds import not_over
 from pools.kit import jobs
 from pools.locks import lock_pools
 from pools.models import Pool

@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from bot.models import Message
 from pools.events.reminders import due_lead
-from pools.events.revising import is_over
 from pools.models import Claim
 
 Kind = Message.Kind
@@ -30,7 +29,7 @@ def objections(messages: Sequence[Message]) -> dict[int, str]:
 def _objection(message: Message, claim: Claim) -> str:
     pool, now = claim.pool, timezone.now()
     lead: int | None = 0
-    if pool.called_off_at or is_over(pool.ends_at, pool.starts_at, now):
+    if pool.called_off_at or not pool.is_event or pool.is_over(now):
         return OVER
     if message.kind == Kind.REMINDER:
         if pool.starts_at and pool.starts_at <= now:

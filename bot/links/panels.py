@@ -11,10 +11,11 @@ from django.shortcuts import render
 from django.urls import URLPattern
 from django.utils import timezone
 
+from pools import gateway
 from pools.admin.display import page_of
 from pools.kit.admin import ReadOnlyAdmin
 from pools.kit.operations import Button, Outcome, operation
-from pools.links import addresses, counting, issuing
+from pools.links import counting, issuing
 from pools.links.payloads import tagged
 from pools.models import Pool
 from pools.models.claims import MAX_REF
@@ -69,7 +70,7 @@ class LinksAdmin(ReadOnlyAdmin[Pool]):
             payload = tagged(pool, source) if source.strip() else ""
         except ValidationError as error:
             problem = " ".join(error.messages)
-        link = payload and (prefix := addresses.prefix()) and prefix + payload
+        link = payload and (prefix := gateway.bot.link_prefix()) and prefix + payload
         spec = self.operations["issue_link"]
         issue = Button(spec, self.url("operate", pk, "issue_link"), {"next": request.path})
         return self.render(

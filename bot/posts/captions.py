@@ -31,7 +31,7 @@ ELLIPSIS = "…"
 DAY = timedelta(days=1)
 
 
-def check_design(pool: Pool, design: PostDesign, **signal: Any) -> None:
+def check_design(pool: Pool, design: PostDesign) -> None:
     if len(design.button.splitlines()) > 1:
         raise ValidationError({"button": "A button's label is one line."})
     if units(design.button) > Form.BUTTON.limit:

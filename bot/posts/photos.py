@@ -54,7 +54,7 @@ def shown_photo(post: Post) -> str | None:
     return before
 
 
-def explain(pool: Pool, design: PostDesign, **signal: Any) -> list[str]:
+def explain_design(pool: Pool, design: PostDesign) -> list[str]:
     posts = whole(pool.posts.order_by("pk"))
     pictured = [p for p in posts if status_of(p) in _EDITED and shown_photo(p) is not None]
     notes = []

@@ -26,7 +26,7 @@ from pools.questions.models import Answer
 PREFIX = "ask:"
 
 
-def ask_winners(claims: Sequence[Claim], **signal: Any) -> None:
+def ask_winners(claims: Sequence[Claim]) -> None:
     """They are being shown their slots for the first time. That news goes before any reply."""
     if asking := [claim for claim in claims if claim.pool.questions]:
         enqueue(_first_prompts(asking))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -139,7 +138,7 @@ def _spread(phrase: Phrase, pool: Pool | None) -> None:
         (pool.posts if pool else Post.objects).update(worded_at=None)
 
 
-def copy_words(original: Pool, copy: Pool, **kwargs: Any) -> None:
+def copy_words(original: Pool, copy: Pool) -> None:
     copy.wordings.all().delete()
     for row in original.wordings.all():
         row.pk, row.pool = None, copy

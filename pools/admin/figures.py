@@ -46,7 +46,13 @@ def pool_badge(pool: Pool, now: datetime | None = None, draw: Draw | None = None
         return format_html("{} {}", early, badge("paused")) if pool.paused else early
     if shut:
         return badge(shut.value)
-    return badge("open" if pool.remaining or pool.is_draw else "full" if pool.capacity else "empty")
+    return badge(
+        "open"
+        if pool.remaining or not pool.kind.first_come
+        else "full"
+        if pool.capacity
+        else "empty"
+    )
 
 
 def figures_of(pool: Pool) -> dict[str, Any]:

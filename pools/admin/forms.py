@@ -14,11 +14,10 @@ from pools.admin.kinds import KindForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.events.forms import EventForm
-from pools.events.times import TIMES
+from pools.fields import SCHEDULE, TIMES
 from pools.gates.forms import ChatsForm
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.languages import TRANSLATED
-from pools.lifecycle import SCHEDULE
 from pools.models import Pool
 from pools.questions.forms import QuestionsForm
 

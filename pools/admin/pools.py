@@ -27,11 +27,11 @@ from pools.errors import Refused
 from pools.events import changing, series
 from pools.events.panels import BACK, CONFIRMED, EventAdmin
 from pools.gates.forms import as_lines
+from pools.kinds import past_closing
 from pools.kit.admin import actor_of
 from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Pool
-from pools.models.pools import past_closing
 from pools.questions.panels import AnswersAdmin
 
 FOLDED = {

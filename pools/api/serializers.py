@@ -15,7 +15,7 @@ from pools.door.passes import pass_of
 from pools.draws.results import results_of
 from pools.errors import Refusal, Refused
 from pools.events.recurrence import MAX_LENGTH
-from pools.events.times import TIMES
+from pools.fields import TIMES, names
 from pools.gates.serializers import RequiredChats, with_chat_fields
 from pools.kit.localtime import in_zone
 from pools.models import Claim, Event, Pool
@@ -29,15 +29,7 @@ POOL_STATES = [
     *("open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value),
     *(Refusal.CLOSED.value, Refusal.CALLED_OFF.value),
 ]
-# What a key may set. A pool's other fields stay out of the API until they are listed here.
-WRITABLE = (
-    *("title", "description", "capacity", "time_zone", "opens_at", "closes_at", "paused", "listed"),
-    *("waitlist", "offer_seconds", "required_chat", "join_url", "required_chats"),
-    *("price_stars", "hold_seconds", "buyer_may_cancel", "win_message", "questions"),
-    *("language", "translations", "max_party", "personal_only"),
-    *("is_draw", "exclude_winners_days", "collect_seconds", "show_winners"),
-    *("starts_at", "ends_at", "place", "remind_seconds", "cancel_until"),
-)
+WRITABLE = (*names(lambda setting: setting.changeable and setting.in_api), "required_chats")
 
 
 def repeat_field() -> serializers.Field[Any, Any, Any, Any]:

@@ -8,8 +8,6 @@ from django.utils import timezone
 
 from pools.models import Claim, Pool
 
-# Of an event that names no end: until then, whoever is missing may only be late.
-USUAL_LENGTH = timedelta(hours=6)
 # How long before its start a door may well have opened.
 EARLY = timedelta(hours=3)
 CAME = Q(checked_in_at__isnull=False)
@@ -38,28 +36,15 @@ def not_in(pool: Pool) -> QuerySet[Claim]:
     return pool.claims.filter(NOT_IN)
 
 
-def is_over(pool: Pool) -> bool:
-    return _ended_by(pool, timezone.now())
-
-
 def doors_open_since(moment: datetime) -> list[Pool]:
     """The events at which people have probably been let in since then."""
     begun = Pool.objects.filter(starts_at__lte=timezone.now() + EARLY, called_off_at=None)
-    return [pool for pool in begun.order_by("starts_at") if not _ended_by(pool, moment)]
-
-
-def end_of(pool: Pool) -> datetime | None:
-    return pool.ends_at or (pool.starts_at and pool.starts_at + USUAL_LENGTH)
-
-
-def _ended_by(pool: Pool, moment: datetime) -> bool:
-    end = end_of(pool)
-    return bool(end and end <= moment)
+    return [pool for pool in begun.order_by("starts_at") if not pool.is_over(moment)]
 
 
 def no_shows_are_known(pool: Pool) -> bool:
     """If nobody at all was let in, the door was not kept, and says nothing of who came."""
-    return is_over(pool) and pool.claims.filter(CAME).exists()
+    return pool.is_over(timezone.now()) and pool.claims.filter(CAME).exists()
 
 
 def came(state: str, checked_in_at: datetime | None, is_final: bool) -> bool | None:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern
+from django.utils import timezone
 
 from pools.admin.display import link_to
 from pools.codes.panels import StockAdmin
@@ -90,7 +91,7 @@ def _door_figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:
         named = list(absent[: NO_SHOWS_NAMED + 1])
     return {
         "count": attendance.count_of(pool),
-        "is_over": attendance.is_over(pool),
+        "is_over": pool.is_over(timezone.now()),
         "is_final": is_final,
         "no_shows": [(link_to(claim.holder), claim.party) for claim in named[:NO_SHOWS_NAMED]],
         "has_more": len(named) > NO_SHOWS_NAMED,

@@ -51,7 +51,7 @@ def change_doorkeepers(
             books.record(Event.Kind.CHANGED, "doorkeepers")
 
 
-def copy_doorkeepers(original: Pool, copy: Pool, **kwargs: Any) -> None:
+def copy_doorkeepers(original: Pool, copy: Pool) -> None:
     """In place of any that it has: a series' later date may take over the settings again."""
     users = list(doorkeepers_of(original))
     copy.doorkeepers.all().delete()

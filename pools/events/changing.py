@@ -12,6 +12,7 @@ from django.db import transaction
 from pools import lifecycle
 from pools.errors import Refused
 from pools.events import revising, series
+from pools.fields import COPIED
 from pools.locks import lock_pools
 from pools.models import Pool
 
@@ -68,7 +69,7 @@ def change(
 @transaction.atomic
 def use_for_later_dates(pool: Pool, actor: str, *, confirmed: bool) -> int:
     _, pool = series.lock_from(pool)
-    notices = preview(pool, {}, lifecycle.COPIED)
+    notices = preview(pool, {}, COPIED)
     reached = series.use_for_later_dates(pool, actor)
     if notices and not confirmed:
         raise Unconfirmed(notices)

@@ -12,10 +12,10 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from pools import lifecycle
-from pools.door.attendance import is_over
 from pools.events import recurrence
 from pools.events.models import Series
-from pools.events.times import TIMES, times_at
+from pools.events.times import times_at
+from pools.fields import COPIED, TIMES
 from pools.kit import jobs
 from pools.models import Pool
 
@@ -41,7 +41,7 @@ class Planned:
 
 
 def shared_fields() -> list[str]:
-    return [name for name in lifecycle.COPIED if name not in TIMES]
+    return [name for name in COPIED if name not in TIMES]
 
 
 def zone_of(series: Series) -> ZoneInfo:
@@ -63,7 +63,7 @@ def current_date(series_id: int) -> Pool | None:
     """The one that is going on, or else the next, or else the last that was held."""
     held = Pool.objects.filter(series=series_id, called_off_at=None, starts_at__lte=timezone.now())
     last = held.order_by("starts_at").last()
-    return last if last and not is_over(last) else next_date(series_id) or last
+    return last if last and not last.is_over(timezone.now()) else next_date(series_id) or last
 
 
 def planned(series: Series) -> Iterator[Planned]:

@@ -1,4 +1,4 @@
-"""The flags that describe an event, and the reading of a command's times."""
+"""The reading of a command's times, and what commands print of an event."""
 
 from argparse import ArgumentParser
 from collections.abc import Mapping
@@ -10,16 +10,11 @@ from django.core.management import CommandError
 
 from pools.events import recurrence, series
 from pools.events.changing import Unconfirmed
-from pools.events.times import TIMES, printed
+from pools.events.times import printed
+from pools.fields import TIMES
 from pools.kit.localtime import in_zone
 from pools.models import Pool
 
-NEED_A_START = {
-    "ends_at": "--ends",
-    "place": "--place",
-    "remind_seconds": "--remind",
-    "repeat": "--repeat",
-}
 DATES_LISTED = 6
 
 
@@ -28,32 +23,10 @@ def time(text: str) -> datetime:
     return datetime.fromisoformat(text)
 
 
-def add_event_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("events").add_argument
-    add("--starts", type=time, dest="starts_at", metavar="TIME", help="sign-up ends then")
-    add("--ends", type=time, dest="ends_at", metavar="TIME")
-    add("--place", metavar="TEXT")
-    add(
-        "--remind",
-        type=int,
-        action="append",
-        dest="remind_seconds",
-        metavar="SECONDS",
-        help="remind the holders this long before the start; repeat it for up to five",
-    )
-    add("--cancel-until", type=time, metavar="TIME", help="no cancelling or refund from then on")
-
-
 def add_confirming_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--tell-holders", action="store_true", help="go ahead although people will be told"
     )
-
-
-def check_event_options(options: Mapping[str, Any]) -> None:
-    for name, flag in NEED_A_START.items():
-        if options[name] and not options["starts_at"]:
-            raise CommandError(f"{flag} needs --starts.")
 
 
 def zoned(fields: Mapping[str, Any], zone: ZoneInfo) -> dict[str, Any]:

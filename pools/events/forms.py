@@ -9,8 +9,9 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from pools.events import recurrence, series, terms
+from pools.events import recurrence, series
 from pools.events.times import printed
+from pools.fields import DROP, EVENT, lacked_by
 from pools.kit.stale import StaleAwareForm
 from pools.models import Pool
 
@@ -113,7 +114,10 @@ class EventForm(RepeatFields, StaleAwareForm):
         """A start that is wrong is missing too, which is no fault of the event's other fields."""
         if "starts_at" in self.errors and hasattr(error, "error_dict"):
             found = error.error_dict.items()
-            error = ValidationError({n: e for n, e in found if n not in terms.ONLY_FOR_EVENTS})
+            need_a_start = {each.name for each in lacked_by(DROP) if EVENT in each.kinds}
+            error = ValidationError(
+                {n: e for n, e in found if n not in need_a_start - {"starts_at"}}
+            )
         super().add_error(field, error)
 
     def shown(self, row: Any, name: str) -> Any:

@@ -5,13 +5,13 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
-from pools import lifecycle
 from pools.admin.actions import carry_out
 from pools.admin.display import moment, page_of
 from pools.admin.ending import EndingAdmin
 from pools.events import changing, recurrence, series
 from pools.events.changing import Notice
 from pools.events.forms import RepeatForm, SkipForm, UnskipForm, leads_in_words
+from pools.fields import COPIED
 from pools.kit.admin import actor_of
 from pools.kit.operations import Operation, operation
 from pools.models import Pool
@@ -81,7 +81,7 @@ class EventAdmin(EndingAdmin):
         pool = context.get("original")
         if spec is not self.operations["use_for_later"] or not (pool and pool.series_id):
             return super()._ask(request, spec, values, **context)
-        context["notices"] = self.shown_notices(changing.preview(pool, {}, lifecycle.COPIED))
+        context["notices"] = self.shown_notices(changing.preview(pool, {}, COPIED))
         template = "admin/pools/pool/pattern.html"
         return self.render(request, template, operation=spec, values=values, **context)
 

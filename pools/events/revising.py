@@ -1,11 +1,11 @@
 """Changing an event's time or place, which is told to everybody who has a claim in it."""
 
 from collections.abc import Collection, Mapping
+from copy import copy
 from datetime import datetime
 from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from pools.books import Books
@@ -18,35 +18,16 @@ PLAN = {"starts_at": "Start", "ends_at": "End", "place": "Place"}
 DEADLINES = {"closes_at": "Sign-up still closes", "cancel_until": "Cancelling still ends"}
 
 
-def refuse_changes(pool: Pool, changes: Mapping[str, Any]) -> None:
-    """Call it with the pool locked, and as yet unchanged."""
-    if pool.is_event and not changes.get("starts_at", True):
-        if pool.series_id:
-            raise ValidationError({"starts_at": "A date of a series needs its start."})
-        if pool.claims.filter(state__in=Claim.LIVE).exists():
-            raise ValidationError({"starts_at": "People have signed up, so it stays an event."})
-
-
 def note_changes(books: Books, changed: Collection[str]) -> None:
     """Call it once they are saved. A new revision is what has people told."""
     pool = books.pool
     if PLAN.keys() & changed:
         pool.revision, pool.revised_at = pool.revision + 1, books.now
         pool.save(update_fields=["revision", "revised_at"])
-    if {"starts_at", "closes_at"}.intersection(changed) and (end := pool.line_ends_at):
+    if {"starts_at", "closes_at"}.intersection(changed) and (end := pool.kind.waitlist_end):
         pool.claims.filter(state=Claim.State.OFFERED, expires_at__gt=end).update(expires_at=end)
         # The waitlist may have ended, and now goes on.
         books.slots_came_free = True
-
-
-def not_over(now: datetime) -> Q:
-    """Events of which news still matters. The same as `is_over`, for a query."""
-    return Q(ends_at__gt=now) | Q(ends_at=None, starts_at__gt=now)
-
-
-def is_over(ends_at: datetime | None, starts_at: datetime | None, now: datetime) -> bool:
-    end = ends_at or starts_at
-    return not end or end <= now
 
 
 def concerned(pool: Pool) -> QuerySet[Claim]:
@@ -55,12 +36,12 @@ def concerned(pool: Pool) -> QuerySet[Claim]:
 
 def count_to_tell(pool: Pool, changes: Mapping[str, Any]) -> int:
     """How many people these changes concern. Putting a past event's record right concerns none."""
-    new = {name: changes.get(name, getattr(pool, name)) for name in PLAN}
     if pool.called_off_at or not differences(pool, changes):
         return 0
-    return (
-        0 if is_over(new["ends_at"], new["starts_at"], timezone.now()) else concerned(pool).count()
-    )
+    changed = copy(pool)
+    vars(changed).update(changes)
+    is_news = changed.is_event and not changed.is_over(timezone.now())
+    return concerned(pool).count() if is_news else 0
 
 
 def differences(pool: Pool, changes: Mapping[str, Any]) -> list[str]:

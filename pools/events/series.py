@@ -17,7 +17,8 @@ from pools.books import open_books
 from pools.errors import Refused
 from pools.events import dates, recurrence
 from pools.events.models import Series
-from pools.events.times import TIMES, offset_of, times_at
+from pools.events.times import offset_of, times_at
+from pools.fields import CHANGEABLE, COPIED, TIMES
 from pools.kit.localtime import on_wall_clock
 from pools.locks import lock_pools
 from pools.models import Event, LongAction, Pool, required
@@ -107,7 +108,7 @@ def _start(pool: Pool, rule: str) -> Series:
     pool.occurrence = first.isoformat()
     series = Series(slug=pool.slug, rule=recurrence.read(rule, first, pool.zone))
     series.anchor = pool.occurrence
-    _take_over(series, pool, lifecycle.COPIED)
+    _take_over(series, pool, COPIED)
     series.save()
     pool.series = series
     pool.save(update_fields=["series", "occurrence"])
@@ -135,7 +136,7 @@ def _take_over(series: Series, pool: Pool, names: Collection[str]) -> None:
     for name in names:
         if name in TIMES:
             series.offsets[name] = offset_of(getattr(pool, name), occurrence, pool.zone)
-        elif name in lifecycle.COPIED:
+        elif name in COPIED:
             series.settings[name] = getattr(pool, name)
 
 
@@ -151,7 +152,7 @@ def carried(changed: Pool, names: Collection[str], later: Pool) -> dict[str, Any
     _take_over(model, changed, {*names, *TIMES})
     times = times_at(datetime.fromisoformat(later.occurrence), model.offsets, changed.zone)
     values = model.settings | {name: times.get(name) for name in TIMES if name in names}
-    return {name: value for name, value in values.items() if name in lifecycle.CHANGEABLE}
+    return {name: value for name, value in values.items() if name in CHANGEABLE}
 
 
 def with_companions(names: Collection[str]) -> set[str]:
@@ -176,7 +177,7 @@ def change_from(pool: Pool, actor: str, **changes: Any) -> Pool:
 def use_for_later_dates(pool: Pool, actor: str) -> int:
     """Make them like this one in everything that a copy takes. Returns how many are made."""
     series, pool = lock_from(pool)
-    _carry(series, pool, lifecycle.COPIED, actor)
+    _carry(series, pool, COPIED, actor)
     # The last one too if it is skipped, since the next is made from it.
     later = series.dates.filter(occurrence__gt=pool.occurrence, starts_at__gt=timezone.now())
     for each in later.order_by("pk"):

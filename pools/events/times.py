@@ -6,7 +6,6 @@ from zoneinfo import ZoneInfo
 
 from pools.kit.localtime import on_wall_clock
 
-TIMES = ("opens_at", "closes_at", "starts_at", "ends_at", "cancel_until")
 DAY = timedelta(days=1)
 # Pairs of times that must come in this order.
 _ORDER = (("opens_at", "closes_at"), ("opens_at", "starts_at"), ("starts_at", "ends_at"))

@@ -8,11 +8,12 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
+from pools import gateway
 from pools.admin.display import link_to, moment
 from pools.admin.search import FoundByPerson
 from pools.kit.admin import badge, may_see_codes
 from pools.kit.operations import Outcome, operation
-from pools.links import addresses, issuing
+from pools.links import issuing
 from pools.links.models import PersonalLink
 
 _LOOKS_LIKE = {"unused": "open", "used": "assigned"}
@@ -39,7 +40,7 @@ class PersonalLinkAdmin(FoundByPerson[PersonalLink]):
 
     def page_context(self, request: HttpRequest, row: PersonalLink) -> dict[str, Any]:
         # Whoever sees it can claim by it, as with a code.
-        address = addresses.prefix() + row.token if may_see_codes(request) else ""
+        address = gateway.bot.link_prefix() + row.token if may_see_codes(request) else ""
         return {**super().page_context(request, row), "address": address}
 
     def status(self, link: PersonalLink) -> SafeString:

@@ -10,6 +10,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from pools import gateway
 from pools.api.base import KeyedView
 from pools.api.fields import Moment, Strict, Tag, Text
 from pools.api.idempotency import write
@@ -18,7 +19,7 @@ from pools.api.serializers import RowSerializer
 from pools.api.views import answers, example, pool_named
 from pools.errors import Refused
 from pools.kit.localtime import in_zone
-from pools.links import addresses, issuing
+from pools.links import issuing
 from pools.links.models import STATUSES, PersonalLink
 from pools.models.claims import MAX_REF
 
@@ -74,7 +75,7 @@ class LinkSerializer(RowSerializer[PersonalLink]):
 class Links(KeyedView):
     @property
     def shown_with(self) -> dict[str, Any]:
-        return {"key": self.key, "prefix": addresses.prefix()}
+        return {"key": self.key, "prefix": gateway.bot.link_prefix()}
 
     @extend_schema(
         operation_id="list_links",

@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import pools.events.terms
+import pools.validators
 
 
 class Migration(migrations.Migration):
@@ -67,7 +67,7 @@ class Migration(migrations.Migration):
                 blank=True,
                 default=list,
                 help_text="How long before the start each reminder goes.",
-                validators=[pools.events.terms.validate_reminders],
+                validators=[pools.validators.validate_reminders],
                 verbose_name="reminders",
             ),
         ),

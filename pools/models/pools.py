@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from pools import chats, languages, validators
 from pools.errors import Refusal, Refused
-from pools.events import terms
+from pools.kinds import Drop, kind_of, past_closing
 from pools.models import required
 from pools.models.actions import LongAction
 from pools.models.questions import Question, read_questions, tidied_questions
@@ -30,11 +30,6 @@ def new_pass_secret() -> str:
     return secrets.token_hex(32)
 
 
-def past_closing(now: datetime) -> Q:
-    """Pools whose `closing` has come."""
-    return Q(closes_at__lte=now) | Q(closes_at=None, starts_at__lte=now)
-
-
 class PoolQuerySet(models.QuerySet["Pool"]):
     def unclosed(self, now: datetime | None = None) -> "PoolQuerySet":
         """Neither closed nor called off: open, paused or yet to open."""
@@ -43,7 +38,7 @@ class PoolQuerySet(models.QuerySet["Pool"]):
     def coming(self, now: datetime) -> "PoolQuerySet":
         """Events that are on and have not begun, or that still take latecomers."""
         events = self.filter(starts_at__isnull=False, called_off_at=None)
-        return events.filter(Q(starts_at__gt=now) | Q(closes_at__gt=now))
+        return events.filter(Q(starts_at__gt=now) | ~past_closing(now))
 
 
 class Pool(models.Model):
@@ -80,6 +75,12 @@ class Pool(models.Model):
         default=False,
         db_default=False,
         help_text="Only someone who has a personal link can claim. /pools leaves the pool out.",
+    )
+    public_page = models.BooleanField(
+        "public page although unlisted",
+        default=False,
+        db_default=False,
+        help_text="A listed pool that anybody can claim always has a page on the web.",
     )
     max_party = models.PositiveSmallIntegerField(
         "largest party",
@@ -166,12 +167,20 @@ class Pool(models.Model):
         null=True, blank=True, help_text="Makes it an event. Sign-up ends then, unless it closes."
     )
     ends_at = models.DateTimeField(null=True, blank=True)
+    # Its start and its end are then midnights: that before its first day, and that after its last.
+    all_day = models.BooleanField("whole days", default=False, db_default=False)
+    daily_entry = models.BooleanField(
+        "let each pass in once a day",
+        default=False,
+        db_default=False,
+        help_text="For an event of several days. Otherwise a pass lets its holder in once.",
+    )
     place = models.CharField(max_length=200, blank=True, default="", db_default="")
     remind_seconds = models.JSONField(
         "reminders",
         default=list,
         blank=True,
-        validators=[terms.validate_reminders],
+        validators=[validators.validate_reminders],
         help_text="How long before the start each reminder goes.",
     )
     cancel_until = models.DateTimeField(
@@ -242,27 +251,13 @@ class Pool(models.Model):
         self._clean_parties()
         self._clean_questions()
         self.remind_seconds = self.remind_seconds or []
-        if errors := terms.flaws(self):
-            raise ValidationError(errors)
-        if errors := self._at_odds_with_a_draw():
-            raise ValidationError(errors)
-
-    def _at_odds_with_a_draw(self) -> dict[str, str]:
-        if not self.is_draw:
-            options = ("exclude_winners_days", "collect_seconds", "show_winners")
-            return {name: "This is only for a giveaway." for name in options if getattr(self, name)}
-        lacks = {
-            "price_stars": "Entry to a giveaway is free.",
-            "waitlist": "A giveaway has reserves in place of a waitlist.",
-            "offer_seconds": "A giveaway has a time to collect in place of offers.",
-        }
-        errors = {name: why for name, why in lacks.items() if getattr(self, name)}
-        return errors if self.closes_at else errors | {"closes_at": "A giveaway needs a close."}
+        if flaws := self.kind.flaws():
+            raise ValidationError(flaws)
 
     def _clean_parties(self) -> None:
-        if self.max_party > 1 and (self.uses_codes or self.is_draw):
-            kind = "A giveaway" if self.is_draw else "A pool with codes"
-            raise ValidationError({"max_party": f"{kind} gives one to a person, with no parties."})
+        if self.max_party > 1 and self.uses_codes:
+            why = "A pool with codes gives one to a person, with no parties."
+            raise ValidationError({"max_party": why})
         if self.price_stars * MAX_PARTY <= MAX_STARS or self.price_stars > MAX_STARS:
             return
         if (total := self.price_stars * (largest := self.largest_party())) > MAX_STARS:
@@ -270,7 +265,7 @@ class Pool(models.Model):
             raise ValidationError({"price_stars": why})
 
     def largest_party(self) -> int:
-        """That can come to have slots. One in line may be from before the limit was lowered."""
+        """The limit, or a larger party that joined the line before the limit was lowered."""
         if not self.pk:
             return self.max_party
         in_line = self.claims.filter(state__in=["waiting", "offered"])
@@ -331,17 +326,22 @@ class Pool(models.Model):
         return self.starts_at is not None
 
     @property
-    def closing(self) -> datetime | None:
-        """When claiming ends: for an event at its start, unless the operator has said otherwise."""
-        return self.closes_at or self.starts_at
+    def kind(self) -> Drop:
+        return kind_of(self)
 
     @property
-    def line_ends_at(self) -> datetime | None:
-        """When an event's waitlist and offers end. Those of other pools outlast the close."""
-        return self.starts_at and max(self.starts_at, self.closes_at or self.starts_at)
+    def closing(self) -> datetime | None:
+        return self.kind.closing
+
+    def is_over(self, now: datetime) -> bool:
+        return bool((end := self.kind.end) and end <= now)
+
+    @property
+    def has_public_page(self) -> bool:
+        return self.public_page or (self.listed and not self.personal_only)
 
     def line_has_ended(self, now: datetime) -> bool:
-        return bool(self.line_ends_at and self.line_ends_at <= now)
+        return bool((end := self.kind.waitlist_end) and end <= now)
 
     def serves_waitlist(self, now: datetime) -> bool:
         return not (self.paused or self.called_off_at or self.line_has_ended(now))
@@ -377,7 +377,7 @@ class Pool(models.Model):
     def shut_because(self, now: datetime) -> Refusal | None:
         if self.called_off_at:
             return Refusal.CALLED_OFF
-        if self.sealed or (self.closing and now >= self.closing):
+        if self.sealed or ((closing := self.closing) and now >= closing):
             return Refusal.CLOSED
         if self.opens_at and now < self.opens_at:
             return Refusal.NOT_OPEN

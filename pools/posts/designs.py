@@ -1,11 +1,12 @@
 """Changing how a pool's post looks. Bad values raise ValidationError, by field."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.dispatch import Signal
 
+from pools import fields, gateway
 from pools.books import open_books
 from pools.events.terms import for_one_date
 from pools.models import Event, Pool
@@ -13,18 +14,7 @@ from pools.posts.models import Photo, PostDesign
 
 # By attribute, what the ledger calls it.
 PARTS = {"photo_id": "photo", "text": "post text", "button": "button", "lists_guests": "guest list"}
-# The pool's own fields that can make its post longer.
-IN_THE_POST = {
-    *("title", "description", "translations", "language"),
-    *("price_stars", "opens_at", "closes_at", "time_zone", "waitlist", "is_draw", "show_winners"),
-    *("starts_at", "ends_at", "place", "cancel_until"),
-}
-
-# Sent with a `pool` and its `design` before they are saved. Whoever words the post raises
-# ValidationError if Telegram would not take it.
-checking = Signal()
-# Sent with a `pool` and its saved `design`. Receivers return what an operator should be told.
-explaining = Signal()
+IN_THE_POST = fields.names(lambda setting: setting.in_post)
 
 
 def design_of(pool: Pool) -> PostDesign:
@@ -51,10 +41,10 @@ def check(pool: Pool, design: PostDesign) -> None:
     design.clean_fields(exclude=["pool", "photo"])
     if design.photo_id and not Photo.objects.filter(pk=design.photo_id).exists():
         raise ValidationError({"photo": "Dibs no longer has this photo. Choose its file again."})
-    checking.send(PostDesign, pool=pool, design=design)
+    gateway.bot.check_design(pool, design)
 
 
-def check_after_change(pool: Pool, changed: list[str]) -> None:
+def check_after_change(pool: Pool, changed: Sequence[str]) -> None:
     """A longer title or description must still fit under the pool's photo."""
     blamed = [name for name in changed if name in IN_THE_POST]
     if blamed and (design := design_of(pool)).photo_id:
@@ -67,8 +57,7 @@ def check_after_change(pool: Pool, changed: list[str]) -> None:
 
 def notes_on(pool: Pool) -> list[str]:
     """What the pool's posts will not show as it was saved, and why."""
-    answers = explaining.send(PostDesign, pool=pool, design=design_of(pool))
-    return [note for _, notes in answers for note in notes or ()] + for_one_date(pool)
+    return gateway.bot.explain_design(pool, design_of(pool)) + for_one_date(pool)
 
 
 def copy_design(original: Pool, copy: Pool) -> None:

@@ -16,6 +16,7 @@ from pools.door.checkins import Verdict, check_in, present_pass, undo
 from pools.door.guests import MAX_SHOWN, find_guests
 from pools.door.passes import claim_with, pass_of
 from pools.errors import Refusal, Refused
+from pools.kinds import USUAL_LENGTH
 from pools.lifecycle import change_pool, copy_pool
 from pools.models import Claim, Event, Pool
 from tests.config.accounts import account
@@ -167,7 +168,7 @@ def test_the_export_says_who_did_not_come_only_once_that_is_known(event):
     cancel(event, 3)
     assert [row["pass"] for row in exported(event)] == [pass_of(came), pass_of(absent), None]
     assert [row["pass"] for row in exported(event, with_codes=False)] == [None] * 3
-    Pool.objects.update(starts_at=timezone.now() - attendance.USUAL_LENGTH)
+    Pool.objects.update(starts_at=timezone.now() - USUAL_LENGTH)
     assert [row["came"] for row in exported(event)] == [None] * 3, "the door was not kept"
     check_in(came, ACTOR)
     assert [row["came"] for row in exported(event)] == [True, False, None]

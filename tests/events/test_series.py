@@ -11,10 +11,9 @@ from bot.operators.linking import invite
 from bot.posts import publishing
 from bot.posts.models import Post
 from bot.words.rewording import reword
-from pools import lifecycle
 from pools.errors import Refused
 from pools.events import dates, series
-from pools.events.times import TIMES
+from pools.fields import COPIED, TIMES
 from pools.lifecycle import call_off, change_pool, create_pool, find_pool
 from pools.models import Pool
 from pools.models.questions import from_lines
@@ -85,7 +84,7 @@ def test_each_date_inherits_everything_but_the_secret_of_its_passes(reach):
     series.repeat(first, "FREQ=WEEKLY", ACTOR)
     reach("03-23 19:00")
     for made in map(find_pool, ("meetup-2027-03-30", "meetup-2027-04-06")):
-        for name in {*lifecycle.COPIED, *own} - {*TIMES}:
+        for name in {*COPIED, *own} - {*TIMES}:
             assert getattr(made, name) == getattr(first, name), name
         assert (design_of(made).text, design_of(made).lists_guests) == ("<b>Come</b>", True)
         assert made.wordings.get().forms == {"other": "See you!"}

@@ -5,9 +5,10 @@ from django.core.management import CommandError
 
 from pools.events import changing, revising
 from pools.events import flags as eventflags
-from pools.events.flags import time
+from pools.fields import TIMES
 from pools.kit import commands
-from pools.lifecycle import CHANGEABLE, find_pool
+from pools.lifecycle import find_pool
+from pools.management.flags import add_settings, given_settings
 
 # What --clear can empty: by flag, the field and its empty value.
 EMPTY: dict[str, dict[str, Any]] = {
@@ -26,18 +27,15 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("slug")
-        add("--title")
         add("--capacity", type=int, metavar="N")
-        add("--opens", type=time, dest="opens_at", metavar="TIME")
-        add("--closes", type=time, dest="closes_at", metavar="TIME")
-        eventflags.add_event_options(parser)
+        add_settings(parser, ("title", "place", "remind_seconds", *TIMES))
         add("--clear", action="append", default=[], choices=EMPTY, help="empty this setting")
         add("--later", action="store_true", help="also all later dates of its series")
         eventflags.add_confirming_option(parser)
 
     def handle(self, *, slug: str, later: bool, tell_holders: bool, **options: Any) -> None:
         pool = find_pool(slug)
-        changes = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
+        changes = given_settings(options)
         for flag in options["clear"]:
             if EMPTY[flag].keys() & changes.keys():
                 raise CommandError(f"Give --{flag} or --clear {flag}, once.")

@@ -4,20 +4,20 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
 
 from pools.codes.flags import add_file_options, import_file, read_file
-from pools.draws.flags import add_draw_options, check_draw_options
 from pools.draws.progress import page_url
 from pools.events import flags as eventflags
 from pools.events import series
-from pools.events.flags import time
 from pools.gates.flags import add_chat_options, chat_fields
 from pools.kit import commands
 from pools.kit.counts import counted
 from pools.languages import TRANSLATED, require_language, translated
-from pools.lifecycle import CHANGEABLE, create_pool
+from pools.lifecycle import create_pool
+from pools.management.flags import add_settings, given_settings, refuse_other_kinds
 from pools.models.questions import from_lines
 from pools.posts.designs import change_design
 from pools.posts.flags import add_post_options, design_changes
@@ -33,21 +33,8 @@ class Command(commands.Command):
         size = parser.add_mutually_exclusive_group(required=True)
         size.add_argument("--capacity", type=int, metavar="N")
         size.add_argument("--codes", type=Path, metavar="FILE", help="text, CSV or xlsx")
-        add("--title")
-        add("--description", help="shown in posts and invoices")
-        add("--opens", type=time, dest="opens_at", metavar="TIME", help="as in 2027-03-26T18:00")
-        add("--closes", type=time, dest="closes_at", metavar="TIME")
-        add("--time-zone", metavar="ZONE", help="of the pool and its times (default TIME_ZONE)")
-        add("--link-only", action="store_false", dest="listed", help="leave it out of /pools")
-        add("--personal-only", action="store_true", help="admit only by personal links")
-        add("--max-party", type=int, metavar="N", help="seats that one person can claim")
-        add("--waitlist", action="store_true")
-        add("--offer-seconds", type=int, metavar="N", help="offer a freed slot for this long")
+        add_settings(parser)
         add_chat_options(parser)
-        add("--price-stars", type=int, metavar="N")
-        add("--hold-seconds", type=int, metavar="N", help="time to pay (default 600)")
-        add("--buyer-may-cancel", action="store_true")
-        add("--win-message", metavar="TEXT", help="can use {name}, {title} and {code}")
         add(
             "--ask",
             action="append",
@@ -56,7 +43,6 @@ class Command(commands.Command):
             help="a question for whoever gets a slot; repeat it for up to five. "
             "Choices follow it, as in 'Your size? | S | M | L'",
         )
-        add("--language", metavar="CODE", help="of its posts (default DIBS_LANGUAGE)")
         for field in TRANSLATED:
             add(
                 f"--translated-{field}",
@@ -67,15 +53,13 @@ class Command(commands.Command):
                 help=f"its {field} in that language; repeat it for others",
             )
         add_post_options(parser)
-        add_draw_options(parser)
-        eventflags.add_event_options(parser)
         add("--repeat", metavar="RRULE", help="make the event a series, as in FREQ=WEEKLY")
         add_file_options(parser)
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
-        check_draw_options(options)
-        eventflags.check_event_options(options)
-        fields = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
+        refuse_other_kinds(fields := given_settings(options))
+        if options["repeat"] and "starts_at" not in fields:
+            raise CommandError("--repeat needs --starts.")
         fields |= chat_fields(options)
         validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
         fields = eventflags.zoned(fields, ZoneInfo(zone))
@@ -89,7 +73,7 @@ class Command(commands.Command):
             report = import_file(pool, found) if found else ""
             series.repeat(pool, options["repeat"] or "", commands.ACTOR)
         pool.refresh_from_db()
-        size = counted(pool.capacity, "prize" if pool.is_draw else "slot")
+        size = counted(pool.capacity, pool.kind.unit)
         page = f" Its page is {page_url(pool)}" if pool.is_draw else ""
         self.stdout.write(f"Created {pool.slug} with {size}.{page}\n{report}")
         for question in pool.asks:

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from pools import operating, stock
-from pools.draws import membership, results, running
+from pools.draws import results, running
 from pools.draws.models import Draw
 from pools.lifecycle import change_pool
 from pools.models import Pool
@@ -47,7 +47,7 @@ def the_relays_are_down(dibs, settings, telegram, time_machine):
 def a_winner_cannot_be_checked(dibs, settings, telegram, time_machine, monkeypatch):
     time_machine.move_to(due_draw(settings, telegram)[1])
     with monkeypatch.context() as patch:
-        patch.setattr(membership, "_check", lambda pool, holders: [None] * len(holders))
+        patch.setattr("bot.gateway.still_members", lambda pool, holders: [None] * len(holders))
         try_for_a_while()
     yield "still a member", "Nobody is passed over"
     try_for_a_while()

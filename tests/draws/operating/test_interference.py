@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from pools import claiming, operating
 from pools.codes.restoring import doubt_codes
-from pools.draws import membership, running
+from pools.draws import running
 from pools.draws.proofs import proof_of
 from tests.draws.operating.test_public_page import seen
 
@@ -44,7 +44,7 @@ def test_doubtful_codes_of_a_sealed_giveaway_can_be_replaced_in_the_admin(giveaw
 
 
 def test_the_admin_names_whoever_cannot_be_checked(giveaways, ann, monkeypatch):
-    monkeypatch.setattr(membership, "_check", lambda pool, holders: [None] * len(holders))
+    monkeypatch.setattr("bot.gateway.still_members", lambda pool, holders: [None] * len(holders))
     monkeypatch.setattr(running, "SPELL_SECONDS", 600)
     pool = giveaways.make(1)
     giveaways.clock.move_to(giveaways.seal().due_at)

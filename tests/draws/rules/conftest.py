@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from pools.draws import membership, running
+from pools.draws import running
 from tests.draws.rules.rig import use_beacon
 
 
@@ -23,5 +23,5 @@ def members(db, monkeypatch):
         known = answers if pool.required_chats else {}
         return [known.get(holder.telegram_id, True) for holder in holders]
 
-    monkeypatch.setattr(membership, "_check", check)
+    monkeypatch.setattr("bot.gateway.still_members", check)
     return answers

@@ -1,0 +1,9 @@
+"""The bot's answers to `pools.gateway.Gateway`."""
+
+from bot.chat.menu import follow_choice as follow_choice
+from bot.draws.membership import still_members as still_members
+from bot.identity import link_prefix as link_prefix
+from bot.posts.captions import check_design as check_design
+from bot.posts.photos import explain_design as explain_design
+from bot.questions.prompts import ask_winners as ask_winners
+from bot.words.rewording import copy_words as copy_words

@@ -1,0 +1,116 @@
+"""The table of a pool's settings.
+
+A row here gives a field of `Pool` its place on the form, its flag, its field in the API, and its
+part in copies and series. The form and `createpool --help` keep the order of the rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+DROP, GIVEAWAY, EVENT = "drop", "giveaway", "event"
+# The form's first section, which is never folded away.
+MAIN = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    # Its heading on the form. None keeps it off the form.
+    section: str | None = MAIN
+    # Its flag of `createpool`, if it has one to itself, and the flag's line of help.
+    flag: str = ""
+    help: str = ""
+    kinds: tuple[str, ...] = (DROP, GIVEAWAY, EVENT)
+    # Why a pool of another kind is refused if it has a value. Empty lets the value lie unused.
+    why_not: str = ""
+    changeable: bool = True
+    # Whether a copy takes it over. The dates of a series share the same settings.
+    copied: bool = True
+    in_api: bool = True
+    # Whether it can make the pool's post longer, so that a change must check that the post fits.
+    in_post: bool = False
+    # A time is given on the clock of the pool's zone, and moves with a copy or an event's start.
+    is_time: bool = False
+
+
+_of_giveaways = partial(Setting, kinds=(GIVEAWAY,), why_not="This is only for a giveaway.")
+_of_events = partial(
+    Setting, kinds=(EVENT,), why_not="This is only for an event, which needs a start."
+)
+_first_come = partial(Setting, kinds=(DROP, EVENT))
+
+# fmt: off
+SETTINGS = (
+    Setting("is_draw", None, "--draw", "take entries, and draw at --closes", in_post=True),
+    Setting("title", MAIN, "--title", in_post=True),
+    _of_events("starts_at", MAIN, "--starts", "makes it an event; sign-up ends then",
+               why_not="A giveaway cannot also be an event.", in_post=True, is_time=True),
+    _of_events("ends_at", MAIN, "--ends", in_post=True, is_time=True),
+    _of_events("all_day", MAIN, in_post=True),
+    _of_events("place", MAIN, "--place", in_post=True),
+    Setting("capacity"),
+    Setting("uses_codes", changeable=False),
+    Setting("opens_at", MAIN, "--opens", "as in 2027-03-26T18:00", in_post=True, is_time=True),
+    Setting("closes_at", MAIN, "--closes", in_post=True, is_time=True),
+    Setting("time_zone", MAIN, "--time-zone", "of the pool and its times (default TIME_ZONE)",
+            in_post=True),
+    Setting("paused", None, copied=False),
+
+    _of_events("remind_seconds", "Event", "--remind",
+               "remind the holders this long before the start; repeat it for up to five"),
+    _of_events("daily_entry", "Event", "--daily-entry", "let each pass in once a day"),
+
+    _of_giveaways("collect_seconds", "Giveaway", "--collect-seconds",
+                  "time until a prize goes to a reserve", in_post=True),
+    _of_giveaways("exclude_winners_days", "Giveaway", "--exclude-winners-days",
+                  "pass over winners of the last days", in_post=True),
+    _of_giveaways("show_winners", "Giveaway", "--show-winners", "publish the winners' names",
+                  in_post=True),
+
+    _first_come("max_party", "Parties", "--max-party", "seats that one person can claim",
+                why_not="A giveaway gives one to a person, with no parties.", in_post=True),
+    _first_come("waitlist", "Waitlist", "--waitlist",
+                why_not="A giveaway has reserves in place of a waitlist.", in_post=True),
+    _first_come("offer_seconds", "Waitlist", "--offer-seconds", "offer a freed slot for this long",
+                why_not="A giveaway has a time to collect in place of offers."),
+    _first_come("price_stars", "Price", "--price-stars",
+                why_not="Entry to a giveaway is free.", in_post=True),
+    _first_come("hold_seconds", "Price", "--hold-seconds", "time to pay (default 600)"),
+    _first_come("buyer_may_cancel", "Price", "--buyer-may-cancel", in_post=True),
+    _first_come("cancel_until", "Cancelling", "--cancel-until",
+                "no cancelling or refund from then on",
+                why_not="This is not for a giveaway.", in_post=True, is_time=True),
+
+    Setting("listed", "Who can claim", "--link-only", "leave it out of /pools"),
+    Setting("personal_only", "Who can claim", "--personal-only", "admit only by personal links"),
+    Setting("public_page", "Who can claim", "--public-page",
+            "give it a public page although it is not listed"),
+    Setting("required_chat", "Who can claim"),
+    Setting("join_url", "Who can claim"),
+    # The API has the whole list, as `required_chats`.
+    Setting("more_chats", "Who can claim", in_api=False),
+
+    Setting("questions", "Questions"),
+    Setting("description", "Wording", "--description", "shown in posts and invoices", in_post=True),
+    Setting("win_message", "Wording", "--win-message", "can use {name}, {title} and {code}"),
+    Setting("language", "Languages", "--language", "of its posts (default DIBS_LANGUAGE)",
+            in_post=True),
+    Setting("translations", "Languages", in_post=True),
+)
+# fmt: on
+
+
+def names(test: Callable[[Setting], object]) -> tuple[str, ...]:
+    return tuple(setting.name for setting in SETTINGS if test(setting))
+
+
+def lacked_by(kind: str) -> list[Setting]:
+    return [setting for setting in SETTINGS if kind not in setting.kinds]
+
+
+CHANGEABLE = names(lambda setting: setting.changeable)
+COPIED = names(lambda setting: setting.copied)
+TIMES = names(lambda setting: setting.is_time)
+# What a pool that is called off keeps for good.
+SCHEDULE = {"time_zone", *TIMES, "all_day", "paused"}

@@ -1,0 +1,38 @@
+"""What `pools` must ask of the bot, which it cannot import. `bot/gateway.py` has the answers."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from pools.models import Claim, Holder, Pool
+
+if TYPE_CHECKING:
+    from pools.posts.models import PostDesign
+
+
+class Gateway(Protocol):
+    """All but `still_members` run inside the caller's transaction, and make no network call."""
+
+    def link_prefix(self) -> str:
+        """What comes before a link's payload. It is empty while the bot's name is unknown."""
+
+    def still_members(self, pool: Pool, holders: Sequence[Holder]) -> Sequence[bool | None]:
+        """Whether each is in the pool's required chats, or None if Telegram would not say."""
+
+    def check_design(self, pool: Pool, design: "PostDesign") -> None:
+        """Raise ValidationError if Telegram would not take this post."""
+
+    def explain_design(self, pool: Pool, design: "PostDesign") -> list[str]:
+        """What the pool's posts will not show as it was saved, and why."""
+
+    def copy_words(self, original: Pool, copy: Pool) -> None:
+        """Give `copy` the reworded texts of `original`, in place of its own."""
+
+    def ask_winners(self, claims: Sequence[Claim]) -> None:
+        """These slots are being shown for the first time, so their questions can follow."""
+
+    def follow_choice(self, holder: Holder) -> None:
+        """The locked holder has chosen another language."""
+
+
+# Set when Django starts.
+bot: Gateway

@@ -1,0 +1,65 @@
+"""Where the core hands over to the subjects, which it does not import.
+
+A subject's `hooks.py` has a subclass of `Subject`, with the methods that it needs.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Protocol
+
+from pools.errors import Refusal
+from pools.models import Claim, Event, Pool
+
+if TYPE_CHECKING:
+    from pools.books import Books
+
+SUBJECTS: list["Subject"] = []
+
+
+class Origin(Protocol):
+    """The way by which someone has come to claim, such as a personal link."""
+
+    def refusal(self, pool: Pool, holder_id: int, now: datetime) -> Refusal | None: ...
+
+    def stamp(self, claim: Claim, now: datetime) -> None:
+        """Write on a new claim what it keeps of that way."""
+
+
+class Subject:
+    """Each method runs inside the transaction of the change, with the pool locked if it exists."""
+
+    def __init_subclass__(cls) -> None:
+        SUBJECTS.append(cls())
+
+    def check_new(self, pool: Pool) -> None:
+        """Raise ValidationError if this pool must not be made."""
+
+    def check_change(self, pool: Pool, changed: Sequence[str]) -> None:
+        """Raise ValidationError if the pool must not be saved with these new values."""
+
+    def after_change(self, books: "Books", changed: Collection[str]) -> None:
+        """These settings have just been saved."""
+
+    def copy(self, original: Pool, copy: Pool) -> None:
+        """Copy what lies outside the pool's row, in place of what `copy` has."""
+
+    def origins(
+        self,
+        pool: Pool,
+        given: Mapping[int, tuple[str, str]],
+        earlier: Sequence[Claim],
+        now: datetime,
+    ) -> Mapping[int, Origin]:
+        """By holder id, from the tag and the token that each gave, and their earlier claims."""
+        return {}
+
+    def before_ledger(self, pool: Pool, events: Sequence[Event]) -> None:
+        """The claims are saved, and these events are about to be appended and announced."""
+
+    def audit(self, pool: Pool) -> Iterable[str]:
+        """What is broken in this pool, a line each. The pool is not locked."""
+        return ()
+
+    def audit_all(self) -> Iterable[str]:
+        """What is broken that belongs to no one pool."""
+        return ()
