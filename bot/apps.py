@@ -12,11 +12,9 @@ class BotConfig(subjects.WithSubjects):
         from bot.claims import notices
         from bot.draws import edits
         from bot.guests.erasure import take_names_back
-        from bot.inbox import rush
         from bot.operators.linking import unlink_the_erased
         from bot.questions import prompts
         from pools import gateway, ledger
-        from pools.kit.giving_way import rush_asked
         from pools.personal import SECTIONS
 
         gateway.bot = answers
@@ -26,5 +24,4 @@ class BotConfig(subjects.WithSubjects):
         ledger.recorded.connect(unlink_the_erased)
         ledger.recorded.connect(take_names_back)
         ledger.recorded.connect(erasure.erase_traces)
-        rush_asked.connect(rush.is_on)
         SECTIONS.update(personal.SECTIONS)

@@ -266,7 +266,8 @@ class Books:
         stock = self.pool.codes.filter(state=Code.State.STOCK).order_by("pk")
         for start in range(0, len(claims), CHUNK):
             winners = claims[start : start + CHUNK]
-            codes = list(stock[: len(winners)])
+            chosen = (subject.codes_for(self.pool, winners) for subject in SUBJECTS)
+            codes = next(filter(None, chosen), None) or list(stock[: len(winners)])
             for claim, code in zip(winners, codes, strict=True):
                 claim.code = code
             Code.objects.filter(pk__in=[c.pk for c in codes]).update(state=Code.State.ASSIGNED)

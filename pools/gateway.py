@@ -24,6 +24,9 @@ class Gateway(Protocol):
     def explain_design(self, pool: Pool, design: "PostDesign") -> list[str]:
         """What the pool's posts will not show as it was saved, and why."""
 
+    def picture_of_change(self, pool: Pool) -> str:
+        """The news of this event's new time or place, as HTML for a preview."""
+
     def copy_words(self, original: Pool, copy: Pool) -> None:
         """Give `copy` the reworded texts of `original`, in place of its own."""
 

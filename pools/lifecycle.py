@@ -11,6 +11,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
 from pools import gateway, stock
 from pools.actions import calling_off, running
@@ -25,7 +26,8 @@ CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of
 
 
 def find_pool(slug: str) -> Pool:
-    if pool := Pool.objects.filter(slug=slug.lower()).first():
+    named = Q(slug=slug.lower()) | (Q(date_slug=slug.lower()) & ~Q(date_slug=""))
+    if pool := Pool.objects.filter(named).first():
         return pool
     raise Refused(f"There is no pool named {slug}.")
 
@@ -61,6 +63,8 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
     with open_books(pool.pk, actor) as books:
         pool = books.pool
         before = shallow_copy(pool)
+        for subject in SUBJECTS:
+            changes = subject.complete(pool, changes)
         capacity = changes.pop("capacity", pool.capacity)
         changed = [name for name, value in changes.items() if getattr(pool, name) != value]
         resumes = changes.get("paused") is False
@@ -73,7 +77,7 @@ def change_pool(pool: Pool, actor: str, **changes: Any) -> Pool:
         moved = required.FIELDS if set(changed).intersection(required.FIELDS) else ()
         pool.save(update_fields={*changed, *moved})
         for subject in SUBJECTS:
-            subject.after_change(books, changed)
+            subject.after_change(books, changed, before)
         if "paused" in changed:
             changed[changed.index("paused")] = "paused" if pool.paused else "resumed"
             books.slots_came_free = True

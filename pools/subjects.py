@@ -5,10 +5,10 @@ A subject's `hooks.py` has a subclass of `Subject`, with the methods that it nee
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pools.errors import Refusal
-from pools.models import Claim, Event, Pool
+from pools.models import Claim, Code, Event, Pool
 
 if TYPE_CHECKING:
     from pools.books import Books
@@ -34,10 +34,14 @@ class Subject:
     def check_new(self, pool: Pool) -> None:
         """Raise ValidationError if this pool must not be made."""
 
+    def complete(self, pool: Pool, changes: dict[str, Any]) -> dict[str, Any]:
+        """The changes, with those that follow from them. The pool is as yet unchanged."""
+        return changes
+
     def check_change(self, pool: Pool, changed: Sequence[str]) -> None:
         """Raise ValidationError if the pool must not be saved with these new values."""
 
-    def after_change(self, books: "Books", changed: Collection[str]) -> None:
+    def after_change(self, books: "Books", changed: Collection[str], before: Pool) -> None:
         """These settings have just been saved."""
 
     def copy(self, original: Pool, copy: Pool) -> None:
@@ -52,6 +56,10 @@ class Subject:
     ) -> Mapping[int, Origin]:
         """By holder id, from the tag and the token that each gave, and their earlier claims."""
         return {}
+
+    def codes_for(self, pool: Pool, winners: Sequence[Claim]) -> Sequence[Code]:
+        """A code from the stock for each winner, or none to give them the oldest."""
+        return ()
 
     def before_ledger(self, pool: Pool, events: Sequence[Event]) -> None:
         """The claims are saved, and these events are about to be appended and announced."""

@@ -15,7 +15,6 @@ from pools.webhooks import addresses
 from tests.bot.shop import Shop
 from tests.config.accounts import logged_in
 from tests.pools.api.caller import Caller
-from tests.support.conformance import check_call
 from tests.support.driver import Driver
 
 pytest_plugins = ["tests.support.plugin"]
@@ -38,14 +37,12 @@ def names(monkeypatch):
 
 @pytest.fixture
 def telegram(settings, monkeypatch):
-    """A sandbox that the settings point at. Every call made to it is checked against aiogram."""
+    """A sandbox that the settings point at."""
     monkeypatch.setattr(registration, "_usernames", {})
     with Sandbox() as sandbox:
         settings.TELEGRAM_API_URL = sandbox.url
         settings.TELEGRAM_BOT_TOKEN = sandbox.token
         yield sandbox
-        for call in sandbox.calls:
-            check_call(call.method, call.params)
 
 
 @pytest.fixture

@@ -1,114 +1,31 @@
-"""The Telegram side of a pool's page: its link, its posts and its required chats."""
+"""The panels of a pool's page, in the order of their sections and buttons."""
 
-from typing import Any
-
-from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
-from bot import identity
-from bot.admin.bubbles import draw
-from bot.channels.causes import cure_for_check
-from bot.events.mailings import sample_of_change
-from bot.gates.invitations import invitations
-from bot.gates.models import Gate
-from bot.links.panels import LinksAdmin, qr_code_of
-from bot.posts.admin import PostAdmin
-from bot.posts.announcing import MAX_CHATS, announce_in
-from bot.posts.models import Post
-from bot.posts.panels import DesigningAdmin, preview_of
-from bot.posts.status import advice_on, whole
-from bot.questions.panels import AskingAdmin
-from pools.admin.display import moment
-from pools.chats import CHANNEL_IDS
-from pools.events.changing import Notice
-from pools.kit.admin import actor_of
-from pools.kit.operations import Operation, operation
+from bot.links.panels import LinksPanel
+from bot.posts.panels import DesignPanel
+from bot.posts.sharing import SharePanel
+from bot.questions.panels import QuestionsPanel
+from pools.admin.figures import FiguresPanel
+from pools.admin.pools import PoolAdmin
+from pools.codes.panels import CodesPanel
+from pools.door.panels import DoorPanel
+from pools.draws.panels import DrawPanel
+from pools.events.panels import SeriesPanel
+from pools.exports.panels import ExportsPanel
 from pools.models import Pool
-from pools.posts.designs import design_of
 
-# As many as fit beside the chart. The list of posts has the rest.
-POSTS_SHOWN = 5
+PANELS = [
+    FiguresPanel,
+    DrawPanel,
+    CodesPanel,
+    SharePanel,
+    DesignPanel,
+    LinksPanel,
+    DoorPanel,
+    SeriesPanel,
+    QuestionsPanel,
+    ExportsPanel,
+]
 
-
-def _address_of(post: Post) -> str | int:
-    return f"t.me/c/{CHANNEL_IDS - post.chat_id}/{post.topic_id}" if post.topic_id else post.chat_id
-
-
-class AnnounceForm(forms.Form):
-    chat = forms.CharField(
-        label="Channel or group",
-        help_text="Its @username, id or t.me link, or the link of a forum's topic. For several, "
-        "one on each line: their posts share one count. The bot must be allowed to post there.",
-        max_length=200 * MAX_CHATS,
-        widget=forms.Textarea({"rows": 3}),
-    )
-    when = forms.ChoiceField(choices=[("now", "Now")], required=False, widget=forms.RadioSelect)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        pool: Pool = self.initial["row"]
-        latest = Post.objects.order_by("pk").last()
-        self.initial["chat"] = pool.required_chat or (_address_of(latest) if latest else "")
-        choices = [("now", "Now"), ("opening", f"When it opens, {moment(pool.opens_at, pool)}")]
-        self.fields["when"].choices = choices  # type: ignore[attr-defined]
-        if pool.opens_at and pool.opens_at > timezone.now():
-            self.initial["when"] = "opening"
-        else:
-            self.fields["when"].widget = forms.HiddenInput()
-
-    def clean_chat(self) -> list[str]:
-        lines = self.cleaned_data["chat"].replace(",", "\n").splitlines()
-        if named := [line.strip() for line in lines if line.strip()]:
-            return named
-        raise forms.ValidationError("Name a channel or group.")
-
-
-@admin.register(Pool)
-class TelegramPoolAdmin(LinksAdmin, AskingAdmin, DesigningAdmin):
-    change_form_template = "admin/pools/pool/telegram.html"
-
-    def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
-        context = super().page_context(request, row)
-        pool = context["pool"]
-        username = identity.profile().username
-        link = identity.deep_link(username, pool.slug)
-        posts = PostAdmin(Post, self.admin_site)
-        latest = whole(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
-        gates = Gate.objects.filter(pk__in=pool.required_chats).order_by("chat")
-        return {
-            **context,
-            "link": link,
-            "series_link": pool.series and identity.deep_link(username, pool.series.slug),
-            "qr_code": qr_code_of(link),
-            "required_chats": invitations(pool),
-            "failing_gates": [(g, cure_for_check(g.trouble)) for g in gates if g.trouble],
-            "posts": [
-                (
-                    post,
-                    posts.status(post),
-                    advice_on(post),
-                    posts.buttons(request, post, request.path),
-                )
-                for post in latest
-            ],
-        }
-
-    def shown_notices(self, notices: list[Notice]) -> list[tuple[Notice, str]]:
-        return [(notice, draw(sample_of_change(notice.pool))) for notice in notices]
-
-    @operation("Announce", form=AnnounceForm, when=lambda pool: not pool.called_off_at)
-    def announce(self, request: HttpRequest, pool: Pool, form: AnnounceForm) -> str:
-        at_opening = form.cleaned_data["when"] == "opening"
-        named = form.cleaned_data["chat"]
-        return " ".join(announce_in(pool, named, actor_of(request), at_opening=at_opening))
-
-    def _ask(
-        self, request: HttpRequest, spec: Operation, values: dict[str, Any], **context: Any
-    ) -> HttpResponse:
-        if spec.form is not AnnounceForm:
-            return super()._ask(request, spec, values, **context)
-        context |= preview_of(context["original"], design_of(context["original"]))
-        template = "admin/pools/pool/announce.html"
-        return self.render(request, template, operation=spec, values=values, **context)
+admin.site.register(Pool, PoolAdmin, panel_classes=PANELS)

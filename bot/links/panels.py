@@ -7,13 +7,12 @@ import segno
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.urls import URLPattern
 from django.utils import timezone
 
 from pools import gateway
 from pools.admin.display import page_of
-from pools.kit.admin import ReadOnlyAdmin
+from pools.admin.panels import Panel
 from pools.kit.operations import Button, Outcome, operation
 from pools.links import counting, issuing
 from pools.links.payloads import tagged
@@ -47,33 +46,31 @@ class PersonalLinkForm(forms.Form):
     )
 
 
-class LinksAdmin(ReadOnlyAdmin[Pool]):
-    def get_urls(self) -> list[URLPattern]:
+class LinksPanel(Panel):
+    section, live = "admin/pools/pool/sources.html", "sources"
+
+    def routes(self) -> list[URLPattern]:
         return [
-            self.route("<int:pk>/links/", self.links_view, "links"),
-            self.route("<int:pk>/sources/", self.sources_view, "sources"),
-            *super().get_urls(),
+            self.admin.route("<int:pk>/links/", self.links_view, "links"),
         ]
 
-    def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
-        return {**super().page_context(request, row), **_figures(row)}
-
-    def sources_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        pool = self.row_or_404(request, pk)
-        return render(request, "admin/pools/pool/sources.html", {"pool": pool, **_figures(pool)})
+    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
+        sources, personal = counting.by_source(pool), counting.personal_links(pool)
+        is_used = sources or personal["issued"] or pool.personal_only
+        return {"sources": sources, "personal": personal} if is_used else None
 
     def links_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         """A campaign's link is only worked out, so making one changes nothing."""
-        pool, source = self.row_or_404(request, pk), request.GET.get("source", "")
+        pool, source = self.admin.row_or_404(request, pk), request.GET.get("source", "")
         payload = problem = ""
         try:
             payload = tagged(pool, source) if source.strip() else ""
         except ValidationError as error:
             problem = " ".join(error.messages)
         link = payload and (prefix := gateway.bot.link_prefix()) and prefix + payload
-        spec = self.operations["issue_link"]
-        issue = Button(spec, self.url("operate", pk, "issue_link"), {"next": request.path})
-        return self.render(
+        spec = self.admin.operations["issue_link"]
+        issue = Button(spec, self.admin.url("operate", pk, "issue_link"), {"next": request.path})
+        return self.admin.render(
             request,
             "admin/pools/pool/links.html",
             title=f"Links: {pool}",
@@ -84,7 +81,7 @@ class LinksAdmin(ReadOnlyAdmin[Pool]):
             payload=payload,
             link=link,
             qr_code=qr_code_of(link),
-            buttons=[issue] if self.may_run(request, spec) and not pool.called_off_at else [],
+            buttons=[issue] if self.admin.may_run(request, spec) and not pool.called_off_at else [],
             personal=counting.personal_links(pool),
         )
 
@@ -99,7 +96,3 @@ class LinksAdmin(ReadOnlyAdmin[Pool]):
         link, is_new = issuing.issue(pool, ref, source=source, expires_at=expires_at)
         text = "The link is issued." if is_new else "They had a link already. This is it."
         return Outcome(text, page_of(link))
-
-
-def _figures(pool: Pool) -> dict[str, Any]:
-    return {"sources": counting.by_source(pool), "personal": counting.personal_links(pool)}

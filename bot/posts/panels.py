@@ -15,7 +15,7 @@ from bot.identity import profile
 from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
 from bot.telegram.markup import TAG_LIST
 from pools.admin.forms import LinesField
-from pools.admin.pools import PoolAdmin
+from pools.admin.panels import Panel
 from pools.kit.admin import actor_of
 from pools.kit.stale import StaleAwareForm
 from pools.models import Pool
@@ -100,34 +100,33 @@ def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
     }
 
 
-class DesigningAdmin(PoolAdmin):
-    def get_urls(self) -> list[URLPattern]:
+class DesignPanel(Panel):
+    def routes(self) -> list[URLPattern]:
         return [
-            self.route("<int:pk>/post/", self.design_view, "post"),
-            self.route("<int:pk>/post/preview/", self.post_preview_view, "post_preview"),
-            *super().get_urls(),
+            self.admin.route("<int:pk>/post/", self.design_view, "post"),
+            self.admin.route("<int:pk>/post/preview/", self.post_preview_view, "post_preview"),
         ]
 
     def design_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        pool = self.row_or_404(request, pk)
+        pool = self.admin.row_or_404(request, pk)
         form = DesignForm(instance=designs.design_of(pool))
         if request.method == "POST":
             form = self._sent_form(request, pool)
             if form.is_valid() and self._save_design(request, pool, form):
-                return redirect(self.url("post", pk))
-        return self.render(
+                return redirect(self.admin.url("post", pk))
+        return self.admin.render(
             request,
             "admin/pools/pool/post.html",
             title=f"Post: {pool}",
             original=pool,
             form=form,
-            may_change=self.has_operate_permission(request),
+            may_change=self.admin.has_operate_permission(request),
             notes=designs.notes_on(pool),
             **preview_of(pool, designs.design_of(pool)),
         )
 
     def post_preview_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        pool = self.row_or_404(request, pk)
+        pool = self.admin.row_or_404(request, pk)
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
         form = self._sent_form(request, pool)
@@ -143,7 +142,7 @@ class DesigningAdmin(PoolAdmin):
         return render(request, "admin/pools/pool/post_preview.html", context)
 
     def _sent_form(self, request: HttpRequest, pool: Pool) -> DesignForm:
-        if not self.has_operate_permission(request):
+        if not self.admin.has_operate_permission(request):
             raise PermissionDenied
         return DesignForm(request.POST, request.FILES, instance=designs.design_of(pool))
 
@@ -154,6 +153,6 @@ class DesigningAdmin(PoolAdmin):
             form.refuse(error)
             return False
         if parts := [designs.PARTS[name] for name in form.changes]:
-            self.log_change(request, pool, f"Changed {', '.join(parts)}.")
+            self.admin.log_change(request, pool, f"Changed {', '.join(parts)}.")
         messages.success(request, "The post is saved.")
         return True

@@ -8,10 +8,10 @@ from bot.questions.prompts import ask_everybody
 from pools.errors import Refused
 from pools.kit.operations import operation
 from pools.models import Pool
-from pools.questions.panels import AnswersAdmin, on_the_page_of_answers
+from pools.questions.panels import AnswersPanel, on_the_page_of_answers
 
 
-class AskingAdmin(AnswersAdmin):
+class QuestionsPanel(AnswersPanel):
     def answer_operations(self, pool: Pool, *, has_earlier: bool) -> list[str]:
         others = super().answer_operations(pool, has_earlier=has_earlier)
         return ["ask_now", *others] if pool.questions and not pool.called_off_at else others

@@ -6,11 +6,13 @@ from itertools import accumulate
 from typing import Any
 
 from django.db.models import Count, F, Max, Min, Q, Sum
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools.admin.display import moment
+from pools.admin.panels import Panel
 from pools.draws.models import Draw
 from pools.errors import Refusal
 from pools.kit.admin import badge
@@ -121,3 +123,10 @@ def chart_of(pool: Pool, blocks: list[Any]) -> Chart:
         last=moment(end, pool),
         capacity_at=height(pool.capacity) if 0 < pool.capacity <= top else None,
     )
+
+
+class FiguresPanel(Panel):
+    section, live = "admin/pools/pool/figures.html", "figures"
+
+    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
+        return figures_of(pool) if pool.kind.first_come else None

@@ -14,7 +14,7 @@ from pools.admin.kinds import KindForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.events.forms import EventForm
-from pools.fields import SCHEDULE, TIMES
+from pools.fields import GIVEAWAY, SCHEDULE, TIMES
 from pools.gates.forms import ChatsForm
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.languages import TRANSLATED
@@ -153,12 +153,15 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     @property
     def changes(self) -> dict[str, Any]:
         own = self.edited.difference(self.translating)
-        return {name: self.cleaned_data[name] for name in self.fields if name in own}
+        changes = {name: self.cleaned_data[name] for name in self.fields if name in own}
+        if "kind" in changes:
+            changes["is_draw"] = changes.pop("kind") == GIVEAWAY
+        return changes
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         zone = ZoneInfo(data.get("time_zone", self.instance.time_zone))
-        for name in set(data) - self.edited - self.INSTRUCTIONS:
+        for name in set(data) - self.edited - self.INSTRUCTIONS - {"kind"}:
             data[name] = self.stored(self.instance, name)
         for name in self.edited.intersection(TIMES):
             try:
@@ -193,7 +196,7 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         at = self.cleaned_data["closes_at"].isoformat()
         if self.data[ASKED] != at:
             self.put(ASKED, at)
-            is_draw = self.cleaned_data.get("is_draw")
+            is_draw = self.cleaned_data.get("kind") == GIVEAWAY
             self.add_error("closes_at", DRAWN_AT_ONCE if is_draw else CLOSES_AT_ONCE)
 
     @property

@@ -1,5 +1,7 @@
 """The list of pools and a pool's page."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django.contrib import admin, messages
@@ -7,45 +9,31 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
 from django.urls import URLPattern
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools import lifecycle
+from pools.actions import calling_off
+from pools.admin import sections
+from pools.admin.actions import carry_out
 from pools.admin.display import moment, pool_name
-from pools.admin.figures import figures_of, pool_badge
+from pools.admin.figures import pool_badge
 from pools.admin.forms import CopyForm, PoolForm
-from pools.admin.kinds import WHEN_AND_WHERE, fieldsets_of_kind
-from pools.admin.translating import translations_as_text
+from pools.admin.panels import Panel
 from pools.books import open_books
 from pools.draws.models import Draw
-from pools.draws.panels import DrawingAdmin, draw_figures_of
 from pools.draws.progress import giveaway_in_numbers
 from pools.errors import Refused
 from pools.events import changing, series
-from pools.events.panels import BACK, CONFIRMED, EventAdmin
-from pools.gates.forms import as_lines
+from pools.events.panels import BACK, CONFIRMED, preview_page
 from pools.kinds import past_closing
-from pools.kit.admin import actor_of
+from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Pool
-from pools.questions.panels import AnswersAdmin
 
-FOLDED = {
-    "Who can claim": ["listed", "personal_only", "required_chat", "join_url", "more_chats"],
-    "Questions": ["questions"],
-    "Wording": ["description", "win_message"],
-    "Languages": ["language", *PoolForm.translating],
-}
-# What shows a JSON field to someone who may only read it.
-AS_TEXT = {
-    "more_chats": "more_required_chats",
-    "questions": "asked",
-    **dict.fromkeys(PoolForm.translating, "versions"),
-}
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
 NOT_CONFIRMED = "Your changes are still in the form. Saving shows their preview again."
@@ -85,7 +73,8 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.filter(self.conditions().get(self.value() or "", Q()))
 
 
-class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
+class PoolAdmin(ReadOnlyAdmin[Pool]):
+    panel_classes: Sequence[type[Panel]] = ()
     form = PoolForm
     change_form_template = "admin/pools/pool/page.html"
     list_display = ["name", "state", "fill", "waiting", "next_change"]
@@ -94,7 +83,9 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
     sortable_by = ["name"]
 
     class Media:
-        css = {"all": ["pools/pages.css", "pools/draws.css", "pools/events.css"]}
+        css = {
+            "all": ["pools/pages.css", "pools/draws.css", "pools/events.css", "pools/answers.css"]
+        }
         js = ["pools/pool.js"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -144,76 +135,43 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
         if pool.starts_at:
             return f"On {moment(pool.starts_at, pool)}"
         if pool.opens_at and pool.opens_at > timezone.now():
-            return f"From {self.opens(pool)}"
-        return f"Until {self.closes(pool)}" if pool.closes_at else None
-
-    def opens(self, pool: Pool) -> str:
-        return moment(pool.opens_at, pool) or "At once"
-
-    def closes(self, pool: Pool) -> str:
-        return moment(pool.closing, pool) or "Never"
-
-    def more_required_chats(self, pool: Pool) -> str:
-        return as_lines(pool.more_chats)
-
-    def versions(self, pool: Pool) -> SafeString:
-        return translations_as_text(pool.translations)
+            return f"From {moment(pool.opens_at, pool)}"
+        return f"Until {moment(pool.closes_at, pool)}" if pool.closes_at else None
 
     # The page
 
-    def get_urls(self) -> list[URLPattern]:
-        return [self.route("<int:pk>/figures/", self.figures_view, "figures"), *super().get_urls()]
+    @cached_property
+    def panels(self) -> list[Panel]:
+        return [panel(self) for panel in self.panel_classes]
 
-    def figures_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        figures = _figures(request, self.row_or_404(request, pk))
-        return render(request, figures["figures_template"], figures)
+    @property
+    def parts(self) -> Sequence[object]:
+        return [self, *self.panels]
+
+    def get_urls(self) -> list[URLPattern]:
+        live = [
+            self.route(f"<int:pk>/{p.live}/", p.live_view, p.live) for p in self.panels if p.live
+        ]
+        own = [route for panel in self.panels for route in panel.routes()]
+        return [*live, *own, *super().get_urls()]
 
     def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
         # A form with errors has written its values into `row`.
         pool = Pool.objects.get(pk=row.pk)
-        return {
-            **super().page_context(request, pool),
-            **_figures(request, pool),
-            **self.event_context(request, pool),
-            "exports": self.exports_for(request, pool),
-            "takes_codes": (pool.uses_codes or not (pool.capacity or pool.sealed))
-            and not pool.called_off_at,
-        }
+        page = {**super().page_context(request, pool), "pool": pool, "panels": []}
+        for panel in self.panels:
+            if (context := panel.context(request, pool)) is not None:
+                page |= context
+                page["panels"].append(panel)
+        return page
 
     # The form
 
     def get_fieldsets(self, request: HttpRequest, obj: Pool | None = None) -> Any:
-        times = ["opens_at", "closes_at", "time_zone"]
-        if obj is None:
-            essentials = [
-                "is_draw",
-                "title",
-                "slug",
-                *WHEN_AND_WHERE,
-                "capacity",
-                "uses_codes",
-                *times,
-            ]
-        elif obj.called_off_at or not self.has_change_permission(request):
-            essentials = ["title", "opens", "closes", "time_zone"]
-        else:
-            size = [] if obj.uses_codes else ["capacity"]
-            essentials = ["is_draw", "title", *WHEN_AND_WHERE, *size, *times]
-        folded = [(name, {"fields": f, "classes": ["collapse"]}) for name, f in FOLDED.items()]
-        if obj and not self.has_change_permission(request):
-            for _, part in folded:
-                part["fields"] = list(
-                    dict.fromkeys(AS_TEXT.get(name, name) for name in part["fields"])
-                )
-        of_kind = fieldsets_of_kind(obj, may_change="is_draw" in essentials)
-        parts = [("Settings" if obj else None, {"fields": essentials}), *of_kind, *folded]
-        repeats = obj and obj.series_id and "is_draw" in essentials
-        return [*parts, ("Series", {"fields": ["later"]})] if repeats else parts
+        return sections.of(obj, may_change=not obj or self.has_change_permission(request))
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[str]:
-        final = ["time_zone"] if obj and obj.called_off_at else []
-        of_events = ["starts", "ends", "venue", "reminders", "cancelling_ends"]
-        return ["opens", "closes", *of_events, *set(AS_TEXT.values()), *final]
+    def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[Any]:
+        return [*sections.AS_TEXT.values(), *(["time_zone"] if obj and obj.called_off_at else [])]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
         return {} if obj else {"slug": ["title"]}
@@ -231,7 +189,7 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
             return super().changeform_view(request, object_id, extra_context=only_save)
         except changing.Unconfirmed as preview:
             if BACK not in request.POST:
-                return self.preview_page(request, int(object_id or 0), preview.notices)
+                return preview_page(self, request, int(object_id or 0), preview.notices)
             request.META[REFUSAL] = ValidationError({NON_FIELD_ERRORS: NOT_CONFIRMED})
         except (Refused, ValidationError) as refusal:
             request.META[REFUSAL] = refusal
@@ -249,6 +207,8 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
                     changes["translations"] = form.translations_of(books.pool)
             confirmed = CONFIRMED in request.POST
             changing.change(obj, actor_of(request), changes, later=later, confirmed=confirmed)
+            for panel in self.panels:
+                panel.after_save(request, obj, form.changed_data)
         else:
             changes = form.changes | {"translations": form.translations_of(obj)}
             made = lifecycle.create_pool(actor=actor_of(request), **changes)
@@ -286,11 +246,15 @@ class PoolAdmin(AnswersAdmin, EventAdmin, DrawingAdmin):
         text = f"Made {made.slug}, with the same settings and no claims or codes."
         return Outcome(text, self.url("change", made.pk))
 
-
-def _figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:
-    if pool.is_draw:
-        return {"figures_template": "admin/pools/pool/draw.html", **draw_figures_of(request, pool)}
-    return {"figures_template": "admin/pools/pool/figures.html", **figures_of(pool)}
+    @operation(
+        "Call off",
+        warning="The pool shuts for good. Everyone loses their slot or their place in line and is "
+        "told, and every payment is refunded. This cannot be undone.",
+        when=lambda pool: not pool.called_off_at,
+        danger=True,
+    )
+    def call_off(self, request: HttpRequest, pool: Pool) -> Outcome:
+        return carry_out(request, calling_off.start(pool, actor_of(request)))
 
 
 def _warn_if_closed(request: HttpRequest, pool: Pool) -> None:

@@ -6,13 +6,11 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.urls import URLPattern
+from django.http import HttpRequest
 from django.utils import timezone
 
 from pools.admin.display import link_to
-from pools.codes.panels import StockAdmin
+from pools.admin.panels import Panel
 from pools.door import attendance, staff
 from pools.events.terms import for_one_date
 from pools.kit.admin import actor_of
@@ -55,20 +53,14 @@ class DoorkeepersForm(forms.Form):
         self.initial["doorkeepers"] = list(self.current)
 
 
-class AttendanceAdmin(StockAdmin):
-    def get_urls(self) -> list[URLPattern]:
-        figures = self.route("<int:pk>/attendance/", self.attendance_view, "attendance")
-        return [figures, *super().get_urls()]
+class DoorPanel(Panel):
+    section, live = "admin/pools/pool/attendance.html", "attendance"
 
-    def attendance_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        pool = self.row_or_404(request, pk)
-        context = {"pool": pool, "door": _door_figures(request, pool)}
-        return render(request, "admin/pools/pool/attendance.html", context)
-
-    def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
-        has_door = row.is_event or row.claims.filter(attendance.CAME).exists()
-        door = _door_figures(request, row) if has_door and not row.called_off_at else None
-        return {**super().page_context(request, row), "door": door}
+    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
+        has_door = pool.is_event or pool.claims.filter(attendance.CAME).exists()
+        return (
+            {"door": _door_figures(request, pool)} if has_door and not pool.called_off_at else None
+        )
 
     @operation(
         "Choose doorkeepers",

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from pools.admin.display import link_to, moment, page_of
-from pools.admin.ending import EndingAdmin
 from pools.admin.figures import CHART_STEPS, Chart, chart_of, pool_badge
+from pools.admin.panels import Panel
 from pools.draws import progress, quicknet, results, sealing
 from pools.draws.models import Draw, Pick
 from pools.kit.admin import actor_of, badge
@@ -20,7 +20,12 @@ from pools.models import Claim, Pool
 PICKS_SHOWN = 50
 
 
-class DrawingAdmin(EndingAdmin):
+class DrawPanel(Panel):
+    section, live = "admin/pools/pool/draw.html", "draw"
+
+    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
+        return draw_figures_of(request, pool) if pool.is_draw else None
+
     @operation(
         "Close and draw now",
         warning="Nobody can enter or withdraw any more, and the winners are drawn and told. "

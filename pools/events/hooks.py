@@ -9,7 +9,7 @@ from pools.subjects import Subject
 
 
 class Events(Subject):
-    def after_change(self, books: Books, changed: Collection[str]) -> None:
+    def after_change(self, books: Books, changed: Collection[str], before: Pool) -> None:
         revising.note_changes(books, changed)
 
     def audit(self, pool: Pool) -> Iterator[str]:

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
+from pools import gateway
 from pools.admin.actions import carry_out
 from pools.admin.display import moment, page_of
-from pools.admin.ending import EndingAdmin
+from pools.admin.panels import Panel
 from pools.events import changing, recurrence, series
 from pools.events.changing import Notice
-from pools.events.forms import RepeatForm, SkipForm, UnskipForm, leads_in_words
+from pools.events.forms import RepeatForm, SkipForm, UnskipForm
 from pools.fields import COPIED
-from pools.kit.admin import actor_of
-from pools.kit.operations import Operation, operation
+from pools.kit.admin import ReadOnlyAdmin, actor_of
+from pools.kit.operations import operation
 from pools.models import Pool
 
 DATES_SHOWN = 6
@@ -25,28 +25,35 @@ TOKENS = ("csrfmiddlewaretoken", "_once")
 OF_THE_SERIES = ("skip", "unskip", "use_for_later", "stop_posting", "start_posting")
 
 
-class EventAdmin(EndingAdmin):
-    def starts(self, pool: Pool) -> str | None:
-        return moment(pool.starts_at, pool)
+def preview_page(
+    admin: ReadOnlyAdmin[Pool], request: HttpRequest, pk: int, notices: list[Notice]
+) -> HttpResponse:
+    """It sends the pool's form again, as it was filled in."""
+    pool = admin.row_or_404(request, pk)
+    sent = [(name, value) for name, values in request.POST.lists() for value in values]
+    return admin.render(
+        request,
+        "admin/pools/pool/revision.html",
+        title=f"Change the time or place: {pool}",
+        original=pool,
+        sent=[(name, value) for name, value in sent if name not in TOKENS],
+        notices=shown_notices(notices),
+    )
 
-    def ends(self, pool: Pool) -> str | None:
-        return moment(pool.ends_at, pool)
 
-    @admin.display(description="place")
-    def venue(self, pool: Pool) -> str:
-        return pool.place
+def shown_notices(notices: list[Notice]) -> list[tuple[Notice, str]]:
+    """Each with the message that it sends."""
+    return [(notice, gateway.bot.picture_of_change(notice.pool)) for notice in notices]
 
-    def reminders(self, pool: Pool) -> str:
-        return f"{leads_in_words(pool.remind_seconds)} before" if pool.remind_seconds else "None"
 
-    def cancelling_ends(self, pool: Pool) -> str | None:
-        return moment(pool.cancel_until, pool)
+class SeriesPanel(Panel):
+    section = "admin/pools/pool/series.html"
 
-    def event_context(self, request: HttpRequest, pool: Pool) -> dict[str, Any]:
+    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
         if not pool.series:
-            return {}
-        own = [self.operations[name] for name in OF_THE_SERIES]
-        buttons = self.buttons(request, pool)
+            return None
+        own = [self.admin.operations[name] for name in OF_THE_SERIES]
+        buttons = self.admin.buttons(request, pool)
         return {
             "series": pool.series,
             "series_rule": recurrence.in_words(pool.series.rule),
@@ -57,33 +64,6 @@ class EventAdmin(EndingAdmin):
             "series_buttons": [button for button in buttons if button.operation in own],
             "buttons": [button for button in buttons if button.operation not in own],
         }
-
-    def preview_page(self, request: HttpRequest, pk: int, notices: list[Notice]) -> HttpResponse:
-        """It sends the pool's form again, as it was filled in."""
-        pool = self.row_or_404(request, pk)
-        sent = [(name, value) for name, values in request.POST.lists() for value in values]
-        return self.render(
-            request,
-            "admin/pools/pool/revision.html",
-            title=f"Change the time or place: {pool}",
-            original=pool,
-            sent=[(name, value) for name, value in sent if name not in TOKENS],
-            notices=self.shown_notices(notices),
-        )
-
-    def shown_notices(self, notices: list[Notice]) -> list[tuple[Notice, str]]:
-        """Each with the message that it sends, which only the bot can draw."""
-        return [(notice, "") for notice in notices]
-
-    def _ask(
-        self, request: HttpRequest, spec: Operation, values: dict[str, Any], **context: Any
-    ) -> HttpResponse:
-        pool = context.get("original")
-        if spec is not self.operations["use_for_later"] or not (pool and pool.series_id):
-            return super()._ask(request, spec, values, **context)
-        context["notices"] = self.shown_notices(changing.preview(pool, {}, COPIED))
-        template = "admin/pools/pool/pattern.html"
-        return self.render(request, template, operation=spec, values=values, **context)
 
     @operation(
         "Repeat",
@@ -125,6 +105,10 @@ class EventAdmin(EndingAdmin):
         warning="All later dates get this one's settings, hours, post, words and doorkeepers, in "
         "place of their own.",
         when=lambda pool: pool.series_id and not pool.called_off_at,
+        template="admin/pools/pool/pattern.html",
+        context=lambda pool: {
+            "notices": pool.series_id and shown_notices(changing.preview(pool, {}, COPIED))
+        },
     )
     def use_for_later(self, request: HttpRequest, pool: Pool) -> str:
         changing.use_for_later_dates(pool, actor_of(request), confirmed=CONFIRMED in request.POST)

@@ -11,6 +11,7 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -57,6 +58,9 @@ class Operation:
     # The name of a method that takes a bulk action's whole selection, as a list in order of id.
     # Without one, the rows go through the operation's own method one by one.
     together: str = ""
+    # The page that asks, and what it gets besides the usual, from the row.
+    template: str = "admin/shared/confirm.html"
+    context: Callable[[Any], dict[str, Any]] = lambda row: {}
 
     # Being a decorator makes it callable, and a template would call it.
     do_not_call_in_templates = True
@@ -100,14 +104,24 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
     section = ""
 
     @property
-    def operations(self) -> dict[str, Operation]:
-        """By method name, in the order in which they are written."""
+    def parts(self) -> Sequence[object]:
+        """The objects whose methods are this page's operations."""
+        return [self]
+
+    @cached_property
+    def _methods(self) -> dict[str, Any]:
         return {
-            name: member.operation
-            for cls in reversed(type(self).__mro__)
+            name: getattr(part, name)
+            for part in self.parts
+            for cls in reversed(type(part).__mro__)
             for name, member in vars(cls).items()
             if inspect.isfunction(member) and hasattr(member, "operation")
         }
+
+    @property
+    def operations(self) -> dict[str, Operation]:
+        """By method name, in the order in which they are written."""
+        return {name: method.operation for name, method in self._methods.items()}
 
     def url(self, view: str, *args: object) -> str:
         return reverse(f"admin:{self.url_name(view)}", args=args)
@@ -203,7 +217,9 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
                     return redirect(back_to)
                 form.add_error(None, _reason(error))
         title = f"{spec.label}: {self.title_of(row)}"
-        return self._ask(request, spec, values, title=title, form=form, original=row)
+        return self._ask(
+            request, spec, values, title=title, form=form, original=row, **spec.context(row)
+        )
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         bulk = {
@@ -271,7 +287,7 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
         return spec
 
     def _run(self, request: HttpRequest, name: str, row: M, *form: forms.Form) -> Outcome:
-        outcome = _as_outcome(getattr(self, name)(request, row, *form))
+        outcome = _as_outcome(self._methods[name](request, row, *form))
         self.log_change(request, row, f"{capfirst(self.operations[name].label)}. {outcome.text}")
         return outcome
 
@@ -291,8 +307,7 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
     def _ask(
         self, request: HttpRequest, spec: Operation, values: dict[str, Any], **context: Any
     ) -> HttpResponse:
-        template = "admin/shared/confirm.html"
-        return self.render(request, template, operation=spec, values=values, **context)
+        return self.render(request, spec.template, operation=spec, values=values, **context)
 
 
 def _as_outcome(result: Outcome | str) -> Outcome:

@@ -194,6 +194,11 @@ class Pool(models.Model):
     )
     # Which of the series' dates it is. It stays the same when the date is moved.
     occurrence = models.CharField(max_length=26, default="", db_default="", editable=False)
+    # A series has the slug of its first date, so that date needs this second name for its own link.
+    date_slug = models.CharField(max_length=48, default="", db_default="", editable=False)
+    # For each change of the start, when it was made and the start until then, in ISO 8601.
+    moves = models.JSONField(default=list, blank=True, editable=False)
+
     language = models.CharField(
         "language of posts",
         max_length=12,
@@ -228,6 +233,9 @@ class Pool(models.Model):
                 name="date_once_a_series",
                 fields=["series", "occurrence"],
                 condition=Q(series__isnull=False),
+            ),
+            models.UniqueConstraint(
+                name="date_slug_once", fields=["date_slug"], condition=~Q(date_slug="")
             ),
             models.CheckConstraint(
                 name="pool_remaining_within_capacity", condition=Q(remaining__lte=F("capacity"))
@@ -335,6 +343,15 @@ class Pool(models.Model):
 
     def is_over(self, now: datetime) -> bool:
         return bool((end := self.kind.end) and end <= now)
+
+    def start_as_of(self, moment: datetime) -> datetime | None:
+        later = (start for at, start in self.moves if datetime.fromisoformat(at) >= moment)
+        return next(map(datetime.fromisoformat, later), self.starts_at)
+
+    @property
+    def link_name(self) -> str:
+        """What names this very pool in a link, and never its series."""
+        return self.date_slug or self.slug
 
     @property
     def has_public_page(self) -> bool:

@@ -13,12 +13,13 @@ from django.urls import URLPattern
 from django.utils.html import format_html
 
 from pools.admin.display import name_of, page_of
-from pools.kit.admin import ReadOnlyAdmin, actor_of
+from pools.admin.panels import Panel
+from pools.kit.admin import actor_of
 from pools.kit.operations import Button, operation
 from pools.models import Claim, Pool
 from pools.models.questions import quoted
 from pools.questions import answering
-from pools.questions.forms import MoveAnswersForm, questions_as_lines
+from pools.questions.forms import MoveAnswersForm
 
 
 def on_the_page_of_answers(pool: Pool) -> bool:
@@ -26,45 +27,37 @@ def on_the_page_of_answers(pool: Pool) -> bool:
     return False
 
 
-class AnswersAdmin(ReadOnlyAdmin[Pool]):
-    class Media:
-        css = {"all": ["pools/answers.css"]}
+class AnswersPanel(Panel):
+    buttons = "admin/pools/pool/answers_button.html"
 
-    def get_urls(self) -> list[URLPattern]:
-        return [self.route("<int:pk>/answers/", self.answers_view, "answers"), *super().get_urls()]
+    def routes(self) -> list[URLPattern]:
+        return [self.admin.route("<int:pk>/answers/", self.answers_view, "answers")]
 
-    def page_context(self, request: HttpRequest, row: Pool) -> dict[str, Any]:
+    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
         may_see = request.user.has_perm("pools.view_claim")
-        has_answers = may_see and bool(row.questions or answering.given(row).exists())
-        return {**super().page_context(request, row), "has_answers": has_answers}
+        return {} if may_see and (pool.questions or answering.given(pool).exists()) else None
 
-    def asked(self, pool: Pool) -> str:
-        return questions_as_lines(pool.questions)
-
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        if change and "questions" in form.changed_data:
-            self._tell_of_earlier_answers(request, form.instance)
-
-    def _tell_of_earlier_answers(self, request: HttpRequest, pool: Pool) -> None:
-        if earlier := answering.earlier_wordings(pool):
+    def after_save(self, request: HttpRequest, pool: Pool, changed: list[str]) -> None:
+        if "questions" in changed and (earlier := answering.earlier_wordings(pool)):
             text = format_html(
                 "The answers to {} stay under those words. If you only reworded a question, "
                 '<a href="{}">move its answers</a>.',
                 ", ".join(map(quoted, earlier)),
-                self.url("answers", pool.pk),
+                self.admin.url("answers", pool.pk),
             )
             messages.warning(request, text)
 
     def answers_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        pool = self.row_or_404(request, pk)
+        pool = self.admin.row_or_404(request, pk)
         if not request.user.has_perm("pools.view_claim"):
             raise PermissionDenied
         granted = pool.claims.filter(state=Claim.State.GRANTED).select_related("holder")
-        page = Paginator(granted.order_by("pk"), self.list_per_page).get_page(request.GET.get("p"))
+        page = Paginator(granted.order_by("pk"), self.admin.list_per_page).get_page(
+            request.GET.get("p")
+        )
         answers = answering.of_claims(pool, [claim.pk for claim in page])
         wordings, back = answering.wordings(pool), {"next": request.path}
-        return self.render(
+        return self.admin.render(
             request,
             "admin/pools/pool/answers.html",
             title=f"Answers: {pool}",
@@ -77,9 +70,9 @@ class AnswersAdmin(ReadOnlyAdmin[Pool]):
                 for c in page
             ],
             buttons=[
-                Button(self.operations[name], self.url("operate", pk, name), back)
+                Button(self.admin.operations[name], self.admin.url("operate", pk, name), back)
                 for name in self.answer_operations(pool, has_earlier=len(wordings) > len(pool.asks))
-                if self.may_run(request, self.operations[name])
+                if self.admin.may_run(request, self.admin.operations[name])
             ],
         )
 

@@ -10,7 +10,7 @@ from django.db import connection
 from pools.admin.display import page_of
 from pools.audit import audit
 from pools.claiming import collect
-from pools.exports import unused_codes_csv
+from pools.exports.files import unused_codes_csv
 from pools.models import Code, LongAction, Pool
 from pools.operating import release, replace_code
 from pools.stock import Restocked, restock, withdraw_unused

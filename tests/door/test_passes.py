@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from pools import exports, operating
+from pools import operating
 from pools.actions import calling_off
 from pools.audit import audit
 from pools.door import attendance
@@ -16,6 +16,7 @@ from pools.door.checkins import Verdict, check_in, present_pass, undo
 from pools.door.guests import MAX_SHOWN, find_guests
 from pools.door.passes import claim_with, pass_of
 from pools.errors import Refusal, Refused
+from pools.exports import files as exports
 from pools.kinds import USUAL_LENGTH
 from pools.lifecycle import change_pool, copy_pool
 from pools.models import Claim, Event, Pool

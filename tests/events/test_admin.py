@@ -32,13 +32,13 @@ def errors(response):
 
 
 def test_only_an_event_keeps_what_was_typed_for_one(ada):
-    assert list(errors(submit(ada, ADD, **TYPED | {"is_draw": "event", "starts_at": ""}))) == [
+    assert list(errors(submit(ada, ADD, **TYPED | {"kind": "event", "starts_at": ""}))) == [
         "starts_at"
     ]
-    bad_rule = submit(ada, ADD, **TYPED | {"is_draw": "event", "repeat": "other", "rule": "often"})
+    bad_rule = submit(ada, ADD, **TYPED | {"kind": "event", "repeat": "other", "rule": "often"})
     assert list(errors(bad_rule)) == ["repeat"] and not Pool.objects.exists()
     submit(ada, ADD, **TYPED | {"slug": "drop"})
-    submit(ada, ADD, **TYPED, is_draw="event")
+    submit(ada, ADD, **TYPED, kind="event")
     saved = Pool.objects.order_by("pk").values_list("slug", "starts_at", "remind_seconds")
     assert list(saved) == [
         ("drop", None, []),
@@ -100,9 +100,9 @@ def test_another_zone_moves_the_event_and_so_has_a_preview(ada):
 def test_a_drop_with_claims_can_become_an_event_and_then_stays_one(ada):
     claims_of(pool := make_pool(), 1)
     assert "A giveaway:" not in read(ada, page_of(pool))
-    typed = {"is_draw": "event", "starts_at": "2027-03-23T18:00", "_tell_holders": ""}
+    typed = {"kind": "event", "starts_at": "2027-03-23T18:00", "_tell_holders": ""}
     submit(ada, page_of(pool), **typed)
-    assert "is_draw" not in fields(ada, page_of(pool))
+    assert "kind" not in fields(ada, page_of(pool))
     submit(ada, page_of(pool), title="Meetup")
     assert (fresh(pool).title, fresh(pool).starts_at) == ("Meetup", START)
 

@@ -13,7 +13,7 @@ from bot.telegram.updates import parse_update
 from pools import operating
 from pools.admin.display import page_of
 from pools.audit import audit
-from pools.exports import claims_csv
+from pools.exports.files import claims_csv
 from pools.lifecycle import change_pool
 from pools.links import issuing
 from pools.links.models import PersonalLink

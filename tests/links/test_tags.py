@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from bot.registration import own_username
 from pools.admin.display import page_of
 from pools.claiming import claim_slot
-from pools.exports import claims_json
+from pools.exports.files import claims_json
 from pools.links import counting
 from pools.links.payloads import destinations, tagged
 from pools.models import Claim

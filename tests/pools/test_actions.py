@@ -10,7 +10,7 @@ from pools.actions import calling_off, releasing, running
 from pools.audit import audit
 from pools.codes import importing
 from pools.errors import Refusal, Refused
-from pools.exports import unused_codes_csv
+from pools.exports.files import unused_codes_csv
 from pools.lifecycle import call_off, change_pool
 from pools.models import Batch, Claim, Code, LongAction, Payment
 from pools.operating import set_all_banned

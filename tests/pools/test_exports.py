@@ -5,7 +5,7 @@ import pytest
 
 from pools.claiming import collect
 from pools.door.passes import pass_of
-from pools.exports import claims_csv, claims_json, unused_codes_csv
+from pools.exports.files import claims_csv, claims_json, unused_codes_csv
 from pools.kit.spreadsheets import constant_text
 from pools.locks import lock_holders
 from tests.pools.rig import ask, claims_of, make_pool

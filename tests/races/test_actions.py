@@ -5,7 +5,7 @@ import pytest
 from pools.actions import calling_off, releasing, running
 from pools.audit import audit
 from pools.codes import importing
-from pools.exports import claims_json
+from pools.exports.files import claims_json
 from pools.models import Claim, Code
 from pools.operating import release
 from tests.pools.rig import ACTOR, ask, claims_of, counts, fresh, make_pool, pay

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from pools import exports
+from pools.exports import files as exports
 from pools.kit import commands
 from pools.lifecycle import find_pool
 

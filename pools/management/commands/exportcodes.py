@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from pools.exports import unused_codes_csv
+from pools.exports.files import unused_codes_csv
 from pools.kit import commands
 from pools.lifecycle import find_pool
 

@@ -19,20 +19,20 @@ def errors(response):
 
 def test_the_form_saves_only_what_applies_to_the_chosen_kind(giveaways, ann):
     both = NEW | {"waitlist": "on", "price_stars": "5", "collect_seconds": "600"}
-    assert list(errors(submit(ann, ADD, **both | {"is_draw": "True", "closes_at": ""}))) == [
+    assert list(errors(submit(ann, ADD, **both | {"kind": "giveaway", "closes_at": ""}))) == [
         "closes_at"
     ]
-    assert submit(ann, ADD, **both, is_draw="True").status_code == 302
+    assert submit(ann, ADD, **both, kind="giveaway").status_code == 302
     saved = Pool.objects.values_list("is_draw", "waitlist", "price_stars", "collect_seconds")
     assert list(saved.all()) == [(True, False, 0, 600)]
-    assert submit(ann, page_of(giveaways.pool), is_draw="False", waitlist="on").status_code == 302
+    assert submit(ann, page_of(giveaways.pool), kind="drop", waitlist="on").status_code == 302
     assert list(saved.all()) == [(False, True, 0, 0)]
 
 
 def test_what_the_seal_fixes_is_locked_and_an_older_page_is_told_why(giveaways, ann):
     page = page_of(giveaways.make(collect_seconds=600))
     older = fields(ann, page)
-    assert not {"is_draw", "show_winners"} & set(older) and "closes_at" in older
+    assert not {"kind", "show_winners"} & set(older) and "closes_at" in older
     giveaways.draw()
     before = giveaways.pool
     refused = errors(ann.post(page, older | {"capacity": "3"}))

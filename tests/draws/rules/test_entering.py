@@ -5,11 +5,12 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from pools import exports, operating
+from pools import operating
 from pools.actions import releasing
 from pools.claiming import Claimant, claim_slots
 from pools.draws import sealing
 from pools.errors import Refusal, Refused
+from pools.exports import files as exports
 from pools.lifecycle import change_pool, copy_pool
 from tests.draws.rules.rig import giveaway, seal
 from tests.pools.rig import ACTOR, ask, cancel, counts, fresh, holder, make_pool

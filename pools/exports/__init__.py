@@ -1,0 +1,1 @@
+"""A pool's claims and unused codes, as files to download."""
