@@ -7,7 +7,7 @@ from bot.events import mailings
 from bot.events import posts as series_posts
 from bot.gates import settling as kept
 from bot.gates import watching as gates
-from bot.outbox import settling, unknown
+from bot.outbox import settling
 from bot.payments import reconciliation
 from bot.posts import edits, rights
 from bot.posts import publishing as posts
@@ -25,5 +25,4 @@ __all__ = [
     "rights",
     "series_posts",
     "settling",
-    "unknown",
 ]

@@ -9,12 +9,13 @@ from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
+from bot import changeover
 from bot.admin.bubbles import bubble
 from bot.admin.chats import ids_meant_by, person_link
 from bot.admin.masking import visible_text
 from bot.broadcasts.models import Broadcast
 from bot.models import Message, Pace
-from bot.outbox import changeover, pacing, rule, unknown
+from bot.outbox import pacing, rule, unknown
 from pools.errors import Refused
 from pools.kit.admin import actor_of, badge
 from pools.kit.history import HistoryAdmin

@@ -3,7 +3,7 @@
 Telegram picks a menu by the app's language. Someone who has chosen another has one for their chat.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,7 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot.chat import texts
-from bot.models import Contact, Message
+from bot.models import Attempt, Contact, Message
+from bot.outbox.kinds import Handler
 from bot.outbox.queue import enqueue
 from bot.words import overrides
 from bot.words.voice import ENGLISH, Voice
@@ -44,12 +45,19 @@ def by_app_language() -> dict[str, list[dict[str, str]]]:
     return {"": menu(settings.DIBS_LANGUAGE), **menus}
 
 
-def of_chat(chat_id: int, chosen: str) -> dict[str, Any]:
-    """The call's parameters. Without commands, it takes the chat's own menu away."""
-    scope = {"scope": {"type": "chat", "chat_id": chat_id}}
-    if settings.DIBS_FORWARD_URL or not (language := spoken_language(chosen)):
-        return scope
-    return {**scope, "commands": menu(language)}
+class MenuHandler(Handler):
+    def update_params(self, messages: Sequence[Message]) -> None:
+        holders = Holder.objects.filter(key__in=[Holder.key_of(each.chat_id) for each in messages])
+        chosen = dict(holders.values_list("key", "language"))
+        for message in messages:
+            language = spoken_language(chosen.get(Holder.key_of(message.chat_id), ""))
+            # Without commands, the call takes the chat's own menu away.
+            message.params = {"scope": {"type": "chat", "chat_id": message.chat_id}}
+            if language and not settings.DIBS_FORWARD_URL:
+                message.params["commands"] = menu(language)
+
+    def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
+        return content
 
 
 def update_chats(chat_ids: Iterable[int], wait: timedelta = timedelta()) -> None:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from bot.models import Chore, Message
 from pools.kit import jobs
+from pools.kit.errors import is_transient
 
 SHOWN_AS = "single sends"
 # It begins the error of a message that a mishap has left unsent.
@@ -17,7 +18,7 @@ SHOWN_FOR = timedelta(minutes=2)
 
 def report(what: str, error: Exception) -> str:
     """Return the line to keep with the message. A passing error is raised again instead."""
-    if jobs.is_passing(error):
+    if is_transient(error):
         raise error
     line = MARK + jobs.log_failure(what, error)
     Chore.show_failure(SHOWN_AS, line)

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import DatabaseError
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Message
-from bot.outbox import failures, rule, uploads
+from bot.outbox import failures, kinds, rule
 from bot.outbox.queue import cancel
 from bot.outbox.shares import URGENCY, Line, Shares
-from pools.kit.bots import of_this_bot
 
 State = Message.State
 Priority = Message.Priority
@@ -27,18 +25,14 @@ def sendable(now: datetime) -> QuerySet[Message]:
     return Message.objects.filter(state=State.QUEUED, due_at__lte=now)
 
 
-def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
-    started = Q(start_at=None) | Q(start_at__lte=now)
-    return Broadcast.objects.filter(started, of_this_bot(), state=Broadcast.State.RUNNING)
-
-
 class Lines:
     """One sender's pick, made under the lock of the pace row. It takes one message a chat."""
 
     def __init__(self, now: datetime, tidies_yield_after: datetime) -> None:
         self._now = now
         self._taken_chats: set[int] = set()
-        self._uploads = uploads.Turns()
+        self._taken: list[Message] = []
+        self._postponed: set[int] = set()
         self._busy = Attempt.objects.filter(busy_until__gt=now)
         # An edit that hangs must not keep news from its chat for longer than any message would.
         tidies = Message.objects.filter(state=State.SENDING, priority=Priority.TIDY)
@@ -47,12 +41,15 @@ class Lines:
         )
         waiting = {Line(head.priority, head.line) for head in queries.heads_of_lines()}
         self._personal = [line for line in waiting if line.priority != Priority.BROADCAST]
-        broadcasts = running_broadcasts(now) if len(waiting) > len(self._personal) else ()
-        self._broadcasts = {Line(Priority.BROADCAST, each.pk): each for each in broadcasts}
+        self._bulk = {
+            Line(Priority.BROADCAST, bulk.number): bulk
+            for handler in (kinds.handlers() if len(waiting) > len(self._personal) else ())
+            for bulk in handler.bulk_lanes(now)
+        }
 
     def take(self, count: int, shares: Shares, *, paid: bool) -> list[Message]:
         """Up to `count` messages, of paid broadcasts or else of everything but those."""
-        lines = {line for line, broadcast in self._broadcasts.items() if broadcast.paid == paid}
+        lines = {line for line, bulk in self._bulk.items() if bulk.is_paid == paid}
         lines.update(() if paid else self._personal)
         taken: list[Message] = []
         while allotted := shares.allot(lines, count - len(taken)):
@@ -69,26 +66,31 @@ class Lines:
     def _head_of(self, line: Line, most: int) -> list[Message]:
         """What the rule cancels does not count."""
         taken: list[Message] = []
-        is_broadcast = line in self._broadcasts
+        is_bulk = line in self._bulk
         # More rows than departures, because several may be for one chat.
-        look = most if is_broadcast else 2 * most + 10
+        look = most if is_bulk else 2 * most + 10
         while True:
             free = self._rows_of(line).exclude(chat_id__in=self._taken_chats)
-            rows = list(free.exclude(pk__in=self._uploads.waiting)[:look])
-            rows = rows if is_broadcast else self._in_each_chats_order(rows)
-            allowed = self._uploads.without_waiting(_cancel_forbidden(rows))
+            rows = list(free.exclude(pk__in=self._postponed)[:look])
+            rows = rows if is_bulk else self._in_each_chats_order(rows)
+            allowed = self._without_postponed(_cancel_forbidden(rows))
             for message in allowed:
                 if len(taken) < most and message.chat_id not in self._taken_chats:
                     self._taken_chats.add(message.chat_id)
                     taken.append(message)
+                    self._taken.append(message)
             if len(taken) == most or len(allowed) == len(rows) or look >= LONGEST_LOOK:
                 return taken
             look = min(4 * look + 10, LONGEST_LOOK)
 
+    def _without_postponed(self, rows: list[Message]) -> list[Message]:
+        for handler, own in kinds.by_handler(rows):
+            self._postponed |= handler.postponed(own, self._taken)
+        return [row for row in rows if row.pk not in self._postponed]
+
     def _rows_of(self, line: Line) -> QuerySet[Message]:
-        if broadcast := self._broadcasts.get(line):
-            # Through the relation, so that each row has its broadcast at hand.
-            return (self._ready & broadcast.messages.all()).order_by("pk")
+        if bulk := self._bulk.get(line):
+            return (self._ready & bulk.messages).order_by("pk")
         ready = self._outside(self._busy) if line.priority == Priority.TIDY else self._ready
         # Asked as a range, so that no planner can prefer to walk all messages in order of id.
         rows = ready.filter(priority=line.priority, line__range=(line.number, line.number))

@@ -5,16 +5,18 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
+from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Message, Pace
-from bot.outbox import floods, versions
+from bot.outbox import floods, kinds
 from bot.outbox.departures import Departure
 from bot.outbox.lines import Lines, sendable
-from bot.outbox.lines import running_broadcasts as running_broadcasts
 from bot.outbox.shares import Shares
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit.bots import of_this_bot
 
 State = Message.State
 
@@ -55,7 +57,10 @@ def lease(room: int) -> list[Attempt]:
         attempts = _choose(pace, now, room, is_probe) if room else []
         if attempts:
             messages = [attempt.message for attempt in attempts]
-            reworded = ["params"] if versions.choose(messages) else []
+            before = [message.params for message in messages]
+            for handler, own in kinds.by_handler(messages):
+                handler.update_params(own)
+            reworded = ["params"] if before != [message.params for message in messages] else []
             queries.save_messages(messages, "state", "attempt_number", *reworded)
             queries.add_attempts(attempts)
             pace.save(update_fields=["next_at", "next_paid_at", "setbacks", "unanswered"])
@@ -118,9 +123,8 @@ def rebook(missed: Sequence[Departure]) -> None:
     """Give the next free departures to calls that have written nothing yet."""
     pace = Pace.locked()
     for each in missed:
-        broadcast = each.attempt.message.broadcast
         earliest = timezone.now() + each.notice
-        each.attempt.started_at = _book(pace, earliest, bool(broadcast and broadcast.paid))
+        each.attempt.started_at = _book(pace, earliest, each.attempt.message.is_paid)
     queries.save_attempts([each.attempt for each in missed], "started_at")
     pace.save(update_fields=["next_at", "next_paid_at"])
 
@@ -165,3 +169,8 @@ def pause_sending(actor: str) -> None:
 
 def resume_sending() -> None:
     Pace.objects.update(paused_by="")
+
+
+def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
+    started = Q(start_at=None) | Q(start_at__lte=now)
+    return Broadcast.objects.filter(started, of_this_bot(), state=Broadcast.State.RUNNING)

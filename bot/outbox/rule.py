@@ -10,20 +10,16 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
-from bot.broadcasts.models import Broadcast
-from bot.events import staleness
 from bot.models import Contact, Message
+from bot.outbox import kinds
 from pools.kit.bots import is_this_bot, of_this_bot
 from pools.models import Claim, Holder, Payment
-from pools.queries import claims_of
 
 Kind = Message.Kind
 
 ERASED = "The person's data was erased."
 BLOCKED = "The person has blocked the bot."
-BANNED = "The person is banned."
 STOPPED = "The person has unsubscribed from broadcasts."
-NO_SLOT = "The person no longer has a slot in the pool."
 BROADCAST_CANCELLED = "The broadcast was cancelled."
 CODE_REPLACED = "Its code has been replaced since."
 RESIZED = "The party has changed size since."
@@ -38,22 +34,19 @@ MAY_YET_WIN = (Claim.State.ENTERED, Claim.State.LOST)
 
 
 def without_waiting(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """Leave out those that stay queued: for their broadcast, their target or their own bot."""
-    paused = Broadcast.objects.filter(pk=OuterRef("broadcast"), state=Broadcast.State.PAUSED)
+    """Leave out those that stay queued: for their target, their own bot or a subject's reason."""
     unsent = Message.objects.filter(pk=OuterRef("target"), state__in=Message.PENDING)
-    foreign = Payment.objects.filter(pk=OuterRef("payment")).exclude(of_this_bot())
     return messages.filter(
-        Q(broadcast=None) | ~Exists(paused),
         Q(target=None) | Q(params__has_key="message_id") | ~Exists(unsent),
-        (of_this_bot() & ~Q(kind=Kind.REFUND)) | (Q(kind=Kind.REFUND) & ~Exists(foreign)),
+        of_this_bot() | Q(kind=Kind.REFUND),
+        *(handler.not_waiting() for handler in kinds.handlers()),
     )
 
 
 def objections(messages: Sequence[Message]) -> dict[int, str]:
-    """By id, why each message must not go that must not. A few queries serve any number."""
+    """For each message that must not go, its id and the reason. It takes only a few queries."""
     # Money that is owed goes back, whatever has become of its payer.
     messages = [message for message in messages if message.kind != Kind.REFUND]
-    prefetch_related_objects([each for each in messages if each.broadcast_id], "broadcast")
     prefetch_related_objects([each for each in messages if each.target_id], "target")
     facts = _Facts(messages)
     return {message.pk: why for message in messages if (why := facts.objection_to(message))}
@@ -64,21 +57,10 @@ def objection(message: Message) -> str:
 
 
 class _Person(NamedTuple):
-    """Far cheaper to make than a contact and its holder, a thousand times a second."""
+    """A paid broadcast reads a thousand people a second, and a tuple costs less than two models."""
 
-    chat_id: int
-    pk: int
     blocked: bool
-    subscribed: bool
-    banned: bool
     erased_at: datetime | None
-    name: str
-
-
-_PERSON_COLUMNS = (
-    *("chat_id", "pk", "blocked", "subscribed"),
-    *("holder__banned", "holder__erased_at", "holder__name"),
-)
 
 
 class _Facts:
@@ -87,18 +69,14 @@ class _Facts:
     def __init__(self, messages: Sequence[Message]) -> None:
         keys = {Holder.key_of(message.chat_id) for message in messages if message.chat_id > 0}
         contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys)
-        self.contacts = {row[0]: _Person(*row) for row in contacts.values_list(*_PERSON_COLUMNS)}
+        people = contacts.values_list("chat_id", "blocked", "holder__erased_at")
+        self.contacts = {chat_id: _Person(*rest) for chat_id, *rest in people}
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code", "party").in_bulk(drawn - {None})
         self.superseded = _superseded([c.pk for c in self.claims.values() if not c.is_live])
-        self.of_events = staleness.objections(messages)
-        holder_ids = [
-            self.contacts[message.chat_id].pk
-            for message in messages
-            if message.broadcast and message.broadcast.pool_id and message.chat_id in self.contacts
-        ]
-        granted = (claim for claim in claims_of(holder_ids) if claim.state == Claim.State.GRANTED)
-        self.slots = {(claim.pool_id, claim.holder_id) for claim in granted}
+        self.of_subjects: dict[int, str] = {}
+        for handler, own in kinds.by_handler(messages):
+            self.of_subjects |= handler.objections(own)
 
     def objection_to(self, message: Message) -> str:
         if not is_this_bot((message.target or message).bot_id):
@@ -107,7 +85,7 @@ class _Facts:
         erased_at = contact and contact.erased_at
         if _was_blanked(message) or (erased_at and message.created_at < erased_at):
             return ERASED
-        if message.broadcast and (why := self._to_broadcast(message.broadcast, contact)):
+        if why := self.of_subjects.get(message.pk):
             return why
         if contact and contact.blocked:
             return BLOCKED
@@ -115,25 +93,8 @@ class _Facts:
             return NOTHING_TO_EDIT
         if message.drawn_for and message.claim_id in self.superseded:
             return SUPERSEDED
-        if outdated := self.of_events.get(message.pk):
-            return outdated
         if message.drawn_for and message.claim_id:
             return _to_news(message.drawn_for, self.claims[message.claim_id])
-        return ""
-
-    def _to_broadcast(self, broadcast: Broadcast, contact: _Person | None) -> str:
-        if broadcast.state == Broadcast.State.CANCELLED:
-            return BROADCAST_CANCELLED
-        if not contact:
-            return ""
-        if contact.banned:
-            return BANNED
-        if not contact.subscribed and contact.erased_at and not contact.name:
-            return ERASED
-        if not contact.subscribed and not broadcast.about_slot:
-            return STOPPED
-        if broadcast.pool_id and (broadcast.pool_id, contact.pk) not in self.slots:
-            return NO_SLOT
         return ""
 
 

@@ -7,11 +7,11 @@ from typing import Any
 from django.conf import settings
 
 from bot.models import Attempt, Message
-from bot.outbox import documents, failures, pacing, qrcodes, settling, uploads
+from bot.outbox import attachments, failures, kinds, pacing, settling
 from bot.outbox.departures import Departure
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
-from pools.kit import jobs
+from pools.kit.errors import is_transient
 
 # Enough for 1,000 calls a second at 400 ms each, and well under Telegram's 1,000 open requests.
 MAX_IN_FLIGHT = 400
@@ -91,7 +91,7 @@ def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
     try:
         return call.result()
     except Exception as error:
-        if isinstance(call, _NotStarted) and jobs.is_passing(error):
+        if isinstance(call, _NotStarted) and is_transient(error):
             return Outcome(Verdict.UNREACHABLE, error="The database was away as the call began.")
         verdict = Verdict.REFUSED if isinstance(call, _NotStarted) else Verdict.UNKNOWN
         return Outcome(verdict, error=failures.report(f"message {attempt.message_id}", error))
@@ -99,15 +99,7 @@ def _outcome(call: Future[Outcome], attempt: Attempt) -> Outcome:
 
 def _params(attempt: Attempt) -> dict[str, Any]:
     message = attempt.message
-    if "document" in message.params:
-        return documents.call_params(message)
-    if "qr_code" in message.params:
-        return qrcodes.call_params(message)
-    if "photo" in message.params:
-        return uploads.call_params(attempt)
-    if message.kind in (Message.Kind.REFUND, Message.Kind.MENU):
-        return message.content
     if message.kind == Message.Kind.TIDY:
         return {"chat_id": message.chat_id, "message_id": message.edited_id}
-    paid = {"allow_paid_broadcast": True} if message.broadcast and message.broadcast.paid else {}
-    return {"chat_id": message.chat_id, **message.content, **paid}
+    content = attachments.with_attachment(message.content)
+    return kinds.handler_of(message).call_params(attempt, content)

@@ -8,17 +8,17 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot import contacts, queries
-from bot.broadcasts.models import Broadcast
-from bot.channels.supergroups import follow_migration
 from bot.models import Attempt, Message
-from bot.outbox import failures, pacing, uploads
+from bot.outbox import failures, kinds, pacing
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
-from pools.models import Payment
-from pools.payments.charges import Charge, record_refund
+from pools.kit.errors import is_transient
+from pools.locks import lock_holder
+from pools.models import Holder
 
 logger = logging.getLogger(__name__)
 
+Kind = Message.Kind
 State = Message.State
 Ended = tuple[Attempt, Outcome]
 
@@ -33,7 +33,8 @@ def settle(ended: Sequence[Ended]) -> None:
     plain = []
     for attempt, outcome in ended:
         message = attempt.message
-        if outcome.ok and message.kind != Message.Kind.REFUND and not message.sends_photo:
+        is_first = attempt.number == 1
+        if outcome.ok and is_first and not kinds.handler_of(message).needs_outcome(message):
             plain.append((attempt, outcome))
         else:
             _settle_one(attempt, outcome)
@@ -41,7 +42,7 @@ def settle(ended: Sequence[Ended]) -> None:
         if plain:
             _write(plain)
     except Exception as error:
-        if jobs.is_passing(error):
+        if is_transient(error):
             raise
         for attempt, outcome in plain:
             _settle_one(attempt, outcome)
@@ -103,34 +104,28 @@ def in_effect(message: Message, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def book_refund(refund: Message) -> None:
-    paid = Payment.objects.select_related("holder").get(messages=refund)
-    charge = Charge(paid.charge_id, paid.holder.key, paid.amount, paid.currency, paid.paid_at, None)
-    record_refund(charge, "telegram")
-
-
 def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
-    message = attempt.message
-    if message.sends_photo:
-        uploads.learn_from(attempt, outcome)
+    handler = kinds.handler_of(attempt.message)
+    is_forbidden = outcome.status == 403 and not outcome.says("can't initiate")
+    is_blocked = is_forbidden and attempt.chat_id > 0 and attempt.message.kind != Kind.REFUND
+    if is_blocked:
+        lock_holder(Holder.key_of(attempt.chat_id))
+    handler.note_outcome(attempt, outcome)
     if outcome.retry_after or outcome.verdict in (Verdict.UNREACHABLE, Verdict.UNAUTHORIZED):
         pacing.hold_back(outcome)
-    elif message.kind == Message.Kind.REFUND:
-        if outcome.ok:
-            book_refund(message)
-    elif _lost_its_paid_rate(attempt, outcome):
-        broadcast = Broadcast.objects.filter(pk=message.broadcast_id or 0, paid=True)
-        broadcast.update(paid=False, paid_refused=outcome.error)
     elif outcome.migrate_to:
-        follow_migration(attempt.chat_id, outcome.migrate_to)
-    elif outcome.status == 403 and attempt.chat_id > 0 and not outcome.says("can't initiate"):
+        for follow in kinds.on_chat_migrated:
+            follow(attempt.chat_id, outcome.migrate_to)
+    elif outcome.verdict is Verdict.REFUSED and not _can_retry(attempt, outcome):
+        handler.note_failure(attempt)
+    # Last, because it locks messages.
+    if is_blocked:
         contacts.note_forbidden(attempt.chat_id, attempt.started_at)
 
 
-def _lost_its_paid_rate(attempt: Attempt, outcome: Outcome) -> bool:
-    """The attempt's broadcast is as it was when the call was made."""
-    refused = outcome.verdict is Verdict.REFUSED and outcome.says("FLOODSKIP_NOT_ALLOWED")
-    return refused and bool(attempt.message.broadcast and attempt.message.broadcast.paid)
+def _can_retry(attempt: Attempt, outcome: Outcome) -> bool:
+    handler = kinds.handler_of(attempt.message)
+    return outcome.verdict is Verdict.REFUSED and handler.can_retry(attempt, outcome)
 
 
 def _lock(message_ids: list[int]) -> dict[int, Message]:
@@ -176,7 +171,7 @@ def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) 
         message.due_at = now + min(timedelta(seconds=2 ** min(attempt.number, 9)), LONGEST_RETRY)
     elif outcome.verdict is Verdict.UNKNOWN:
         message.state = State.UNKNOWN
-    elif _lost_its_paid_rate(attempt, outcome) or uploads.id_was_rejected(attempt, outcome):
+    elif _can_retry(attempt, outcome):
         message.state = State.QUEUED
     elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
         # People delete messages, and an outdated button or menu is harmless.

@@ -1,8 +1,7 @@
-"""Sends whose outcome is unknown: proof that they arrived, pointers, and an operator's word."""
+"""Sends whose outcome is unknown: proof that they arrived, and what an operator decides."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from operator import attrgetter
 from typing import Any
 
@@ -11,21 +10,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.broadcasts import running
-from bot.claims.texts import cards
-from bot.models import Attempt, Contact, Decision, Message
-from bot.outbox import rule
-from bot.outbox.queue import enqueue
-from bot.words.voice import Voice
-from pools.kit import jobs
+from bot.models import Attempt, Decision, Message
+from bot.outbox import kinds, rule
 from pools.kit.bots import of_this_bot
-from pools.models import Claim, Payment
 
 State = Message.State
 Action = Decision.Action
 DOUBTFUL = (Attempt.Result.IN_FLIGHT, Attempt.Result.UNKNOWN)
-# Long enough for a late answer or a press to settle it, short enough for an offer to be open.
-POINTER_AFTER = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -75,38 +66,6 @@ def _button_data(content: dict[str, Any]) -> list[str | None]:
     return [button.get("callback_data") for row in rows for button in row]
 
 
-@jobs.sweep("pointers")
-def send_pointers() -> None:
-    """Point to /mine, once, where news of a slot may have been lost."""
-    overdue = Message.objects.filter(
-        state=State.UNKNOWN,
-        priority=Message.Priority.NEWS,
-        needs_pointer=True,
-        settled_at__lte=timezone.now() - POINTER_AFTER,
-    )
-
-    @transaction.atomic
-    def point(news: Message) -> None:
-        taken = overdue.filter(pk=news.pk).update(needs_pointer=False)
-        if taken and (claim := news.claim) and _may_be_unaware(news, claim):
-            params = Voice.to(claim.holder, claim.pool).message(cards.POINTER).params()
-            pointer = Message(chat_id=news.chat_id, kind=Message.Kind.POINTER, params=params)
-            pointer.claim, pointer.drawn_for = claim, claim.standing
-            enqueue([pointer])
-
-    jobs.for_each("message", overdue.select_related("claim__pool"), point)
-
-
-def _may_be_unaware(news: Message, claim: Claim) -> bool:
-    # Later news that is itself unknown will get its own pointer.
-    later = claim.messages.filter(
-        Q(state__in=[*Message.PENDING, State.SENT]) | Q(state=State.UNKNOWN, needs_pointer=True),
-        pk__gt=news.pk,
-    )
-    reachable = Contact.objects.filter(of_this_bot(), pk=claim.holder_id, blocked=False)
-    return claim.is_live and reachable.exists() and not later.exists()
-
-
 # Each decision is about the attempt that `message` was read with, so a double click, or a page
 # that has gone stale, changes nothing more. Each returns whether it changed the message.
 
@@ -132,18 +91,8 @@ def resend(message: Message, actor: str) -> bool:
     # One message is no reason to wait behind another broadcast.
     alone = {"priority": Message.Priority.REPLY} if message.broadcast_id else {}
     with transaction.atomic():
-        # The sweep closes it again, with totals that count this try.
-        if message.broadcast:
-            running.reopen(message.broadcast)
+        kinds.handler_of(message).before_resend(message)
         return _decide(rows, message, Action.RESENT, actor, **again, **alone)
-
-
-@jobs.chore("refunds", every=600, needs_token=True)
-def retry_refused_refunds() -> None:
-    """A refusal may pass, as when the bot's balance was too low. The refund stays owed."""
-    refunds = Message.objects.filter(kind=Message.Kind.REFUND, priority=Message.Priority.NEWS)
-    refused = refunds.filter(state=State.FAILED, payment__state=Payment.State.REFUND_OWED)
-    refused.update(state=State.QUEUED, due_at=timezone.now(), settled_at=None)
 
 
 @transaction.atomic

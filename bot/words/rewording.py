@@ -1,7 +1,7 @@
 """Checking, saving and resetting an operator's words. Translations pass the same checks."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 from django.core.exceptions import ValidationError
@@ -9,7 +9,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot.models import Wording
-from bot.posts.models import Post
 from bot.telegram import markup
 from bot.words import overrides
 from bot.words.phrases import Form, Phrase, rewordable_phrases
@@ -24,6 +23,9 @@ from pools.validators import PLACEHOLDER
 MAX_SOURCE = 16_000
 _UNSENDABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")
 _IN_A_TAG = re.compile(r"<[a-zA-Z][^<>]*\{(?!link\})[^<>]*>")
+
+# Each is called when a text about pools has changed: for one pool or, with None, for all.
+on_change: list[Callable[[Pool | None], None]] = []
 
 
 def plural_examples(phrase: Phrase, language: str) -> dict[str, list[int]]:
@@ -135,7 +137,8 @@ def reset(phrase: Phrase, language: str, pool: Pool | None) -> bool:
 def _spread(phrase: Phrase, pool: Pool | None) -> None:
     overrides.forget()
     if phrase.is_about_a_pool:
-        (pool.posts if pool else Post.objects).update(worded_at=None)
+        for listener in on_change:
+            listener(pool)
 
 
 def copy_words(original: Pool, copy: Pool) -> None:

@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from bot.claims.sending import POINTER_AFTER
 from bot.models import Message
-from bot.outbox.unknown import POINTER_AFTER
 from bot.questions.prompts import ask_everybody
 from bot.sandbox import Cut
 from bot.telegram.markup import units

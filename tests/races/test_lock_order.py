@@ -8,6 +8,7 @@ import pytest
 from django.db import connection, transaction
 
 from bot.broadcasts import running
+from bot.claims.sending import send_pointers
 from bot.models import Message, SeenUpdate
 from bot.outbox import pacing, settling, unknown
 from bot.outbox.queue import cancel_for_chat, enqueue_one
@@ -140,7 +141,7 @@ def a_lease_runs_out_and_an_operator_decides(dibs, buyer):
     attempt.message.attempts.update(busy_until="2020-01-01T00:00Z")
     settling.expire_leases()
     Message.objects.filter(state="unknown").update(settled_at="2020-01-01T00:00Z")
-    unknown.send_pointers()
+    send_pointers()
     assert unknown.resend(attempt.message, "test")
     assert unknown.give_up(attempt.message, "test")
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from bot import changeover
 from bot.identity import bot_id
-from bot.outbox import changeover
 from pools.kit import commands
 
 

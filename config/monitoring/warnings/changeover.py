@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from bot import changeover
 from bot.models import Message
-from bot.outbox import changeover
 from config.monitoring.figures import Figures
 from pools.concerns import Concern, Rank, finder
 from pools.kit.counts import counted

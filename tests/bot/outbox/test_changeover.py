@@ -8,10 +8,11 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from bot import changeover
 from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.models import Contact, Message
-from bot.outbox import changeover, rule, unknown
+from bot.outbox import rule, unknown
 from bot.outbox.queue import enqueue_one
 from bot.posts import publishing
 from bot.posts.models import Post

@@ -5,7 +5,8 @@ from django.db import OperationalError
 
 from bot import contacts, queries
 from bot.models import Chore, Message
-from bot.outbox import failures, rule, settling, unknown
+from bot.outbox import failures, rule, unknown
+from bot.payments import sending
 from bot.sandbox import Error
 from bot.telegram import client
 from pools.models import Claim
@@ -99,7 +100,7 @@ def test_a_refund_that_cannot_be_booked_is_asked_for_again(shop, dibs, ann, time
     shop.pay(ann, shop.invoice(ann))
     release(Claim.objects.get(), "test")
     with pytest.MonkeyPatch.context() as patch:
-        break_for(patch, settling, "record_refund", lambda *_: True)
+        break_for(patch, sending, "record_refund", lambda *_: True)
         dibs.drain()
     assert (payment_states(), "a bug" in shown()) == (["refund_owed"], True)
     time_machine.shift(failures.SHOWN_FOR)

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from bot.broadcasts import running
+from bot.broadcasts import running, sending
 from bot.broadcasts.models import Broadcast
 from bot.models import Contact, Message
 from bot.outbox import pacing, rule, unknown
@@ -43,11 +43,11 @@ def queue_broadcast(**options):
 
 
 CHANGES = {
-    rule.STOPPED: lambda: Contact.objects.update(subscribed=False),
+    sending.STOPPED: lambda: Contact.objects.update(subscribed=False),
     rule.BLOCKED: lambda: Contact.objects.update(blocked=True),
-    rule.BANNED: lambda: operating.set_banned(holder(), True, "test"),
+    sending.BANNED: lambda: operating.set_banned(holder(), True, "test"),
     rule.ERASED: lambda: operating.erase(holder(), "test"),
-    rule.NO_SLOT: lambda: operating.release(Claim.objects.get(), "test"),
+    sending.NO_SLOT: lambda: operating.release(Claim.objects.get(), "test"),
     rule.BROADCAST_CANCELLED: lambda: running.cancel(Broadcast.objects.get()),
 }
 
@@ -91,8 +91,8 @@ def test_a_resent_copy_waits_while_its_broadcast_is_paused(dibs, winner):
 
 
 def test_a_banned_or_unsubscribed_person_still_gets_replies(dibs, winner, queue):
-    CHANGES[rule.BANNED]()
-    CHANGES[rule.STOPPED]()
+    CHANGES[sending.BANNED]()
+    CHANGES[sending.STOPPED]()
     queue(text="An answer")
     dibs.drain()
     assert winner.messages[-1]["text"] == "An answer"
@@ -125,7 +125,7 @@ def test_cancelled_rows_use_no_turns_and_few_queries(dibs, settings):
     with CaptureQueriesContext(connection) as queries:
         (attempt,) = pacing.lease(10)
     assert attempt.chat_id == 401
-    assert Message.objects.filter(error=rule.STOPPED).count() == 400
+    assert Message.objects.filter(error=sending.STOPPED).count() == 400
     assert len(queries) < 35
 
 

@@ -1,6 +1,6 @@
 from bot.models import SupportTexts
 from bot.outbox import pacing
-from bot.outbox.unknown import retry_refused_refunds
+from bot.payments.sending import retry_refused_refunds
 from bot.sandbox import Error
 from bot.telegram.client import fetch
 from pools.models import Claim

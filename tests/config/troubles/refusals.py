@@ -1,9 +1,10 @@
 from django.core.management import call_command
 
+from bot import changeover
 from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.models import Message, SupportTexts
-from bot.outbox import changeover, failures, unknown
+from bot.outbox import failures, unknown
 from bot.outbox.queue import enqueue_one
 from bot.sandbox import Error, Sandbox
 from pools.lifecycle import create_pool

@@ -9,6 +9,7 @@ from django.utils import timezone
 from bot.broadcasts.models import Broadcast
 from bot.models import BotProfile, Contact, Message
 from bot.outbox import queue, settling
+from bot.payments.sending import book_refund
 from bot.telegram.client import TelegramError, submit
 from pools.kit.bots import bot_id, of_this_bot
 from pools.models import Payment
@@ -83,7 +84,7 @@ def make_refunds() -> int:
         if not outcome.ok:
             raise TelegramError(refund.method, outcome)
         with transaction.atomic():
-            settling.book_refund(refund)
+            book_refund(refund)
             sent = {"state": Message.State.SENT, "error": "", "settled_at": timezone.now()}
             made += Message.objects.filter(pk=refund.pk).update(**sent)
     return made

@@ -1,0 +1,86 @@
+"""What the outbox asks about a broadcast's copies as they leave."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, prefetch_related_objects
+
+from bot.broadcasts import running
+from bot.broadcasts.models import Broadcast
+from bot.models import Attempt, Contact, Message
+from bot.outbox import rule
+from bot.outbox.kinds import BulkLane, Handler
+from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit.bots import of_this_bot
+from pools.models import Claim, Holder
+from pools.queries import claims_of
+
+BANNED = "The person is banned."
+STOPPED = "The person has unsubscribed from broadcasts."
+NO_SLOT = "The person no longer has a slot in the pool."
+
+_PERSON = ("chat_id", "pk", "subscribed", "holder__banned", "holder__erased_at", "holder__name")
+
+
+class BroadcastHandler(Handler):
+    def bulk_lanes(self, now: datetime) -> list[BulkLane]:
+        # Rows that are read through the relation have their broadcast at hand.
+        broadcasts = running.running_broadcasts(now)
+        return [BulkLane(each.pk, each.paid, each.messages.all()) for each in broadcasts]
+
+    def not_waiting(self) -> Q:
+        paused = Broadcast.objects.filter(pk=OuterRef("broadcast"), state=Broadcast.State.PAUSED)
+        return Q(broadcast=None) | ~Exists(paused)
+
+    def objections(self, messages: Sequence[Message]) -> dict[int, str]:
+        prefetch_related_objects(messages, "broadcast")
+        keys = {Holder.key_of(message.chat_id) for message in messages}
+        contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys)
+        # Tuples are far cheaper to make than models, and a paid broadcast sends 1,000 a second.
+        people = {row.chat_id: row for row in contacts.values_list(*_PERSON, named=True)}
+        copies = [(each, each.broadcast) for each in messages if each.broadcast]
+        is_for_a_pool = any(broadcast.pool_id for _, broadcast in copies)
+        claims = claims_of([person.pk for person in people.values()] if is_for_a_pool else [])
+        slots = {(c.pool_id, c.holder_id) for c in claims if c.state == Claim.State.GRANTED}
+        return {
+            copy.pk: _objection(broadcast, people.get(copy.chat_id), slots)
+            for copy, broadcast in copies
+        }
+
+    def update_params(self, messages: Sequence[Message]) -> None:
+        running.versions.choose(messages)
+
+    def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
+        paid = {"allow_paid_broadcast": True} if attempt.message.is_paid else {}
+        return super().call_params(attempt, content | paid)
+
+    def note_outcome(self, attempt: Attempt, outcome: Outcome) -> None:
+        if outcome.verdict is Verdict.REFUSED and self.can_retry(attempt, outcome):
+            broadcast = Broadcast.objects.filter(pk=attempt.message.broadcast_id or 0, paid=True)
+            broadcast.update(paid=False, paid_refused=outcome.error)
+
+    def can_retry(self, attempt: Attempt, refusal: Outcome) -> bool:
+        """The attempt's broadcast is in memory as it was when the call was made."""
+        return attempt.message.is_paid and refusal.says("FLOODSKIP_NOT_ALLOWED")
+
+    def before_resend(self, message: Message) -> None:
+        # The sweep closes it again, with totals that count this try.
+        if message.broadcast:
+            running.reopen(message.broadcast)
+
+
+def _objection(broadcast: Broadcast, person: Any, slots: set[tuple[int, int]]) -> str:
+    if broadcast.state == Broadcast.State.CANCELLED:
+        return rule.BROADCAST_CANCELLED
+    if not person:
+        return ""
+    if person.holder__banned:
+        return BANNED
+    if not person.subscribed and person.holder__erased_at and not person.holder__name:
+        return rule.ERASED
+    if not person.subscribed and not broadcast.about_slot:
+        return STOPPED
+    if broadcast.pool_id and (broadcast.pool_id, person.pk) not in slots:
+        return NO_SLOT
+    return ""
