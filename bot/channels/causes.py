@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 MAY_NOT_POST = "The bot has not enough rights to post there."
 
+MEMBERS_MAY_NOT_WRITE = "The group's permissions do not let its members send text messages."
+NO_PHOTOS = "The group's permissions do not let its members send photos."
 _ADD_THE_BOT = "The bot is not in that chat. Add it, as an admin that may post messages."
 _NO_SUCH_CHAT = (
     "The name or id is wrong, or the chat is private and the bot is not in it. "
@@ -21,7 +23,13 @@ _OF_POSTS = {
     "topic_closed": "The topic is closed. Reopen it, or let the bot manage topics.",
     **dict.fromkeys(
         ("send photos", "send_photos_forbidden", "send_media_forbidden"),
-        "The bot may not send photos there. Allow it to, or make it an admin.",
+        "The bot may not send photos there. Make it an admin, allow photos in the group's "
+        "permissions, or remove the post's photo.",
+    ),
+    **dict.fromkeys(
+        ("send text", "send_plain_forbidden"),
+        "Make the bot an admin there that may post messages. In a group, you can instead allow "
+        "text messages in its permissions.",
     ),
     **dict.fromkeys(
         ("image_process_failed", "photo_invalid", "photo_save_file_invalid", "entity too large"),
@@ -43,8 +51,7 @@ _OF_CHECKS = {
     ),
     **dict.fromkeys(
         ("user not found", "member not found", "participant_id_invalid"),
-        f"Most likely the bot is no admin, and so cannot see these people. {_MAKE_IT_ADMIN} "
-        "If it is one, remove it and add it again.",
+        f"Most likely the bot is no admin, and so cannot see these people. {_MAKE_IT_ADMIN}",
     ),
     "too many requests": "Telegram is limiting the bot's calls. Checks resume by themselves.",
     "unauthorized": "Telegram refuses the bot's token. Check TELEGRAM_BOT_TOKEN.",
@@ -59,6 +66,10 @@ def cure_for_post(error: str) -> str:
 def cure_for_check(error: str) -> str:
     silent = "Telegram gives no answer in time. Check the web server's network and its proxy."
     return _first_match(_OF_CHECKS, error, silent)
+
+
+def means_no_such_chat(error: str) -> bool:
+    return "chat not found" in error.lower()
 
 
 def means_post_is_gone(error: str) -> bool:

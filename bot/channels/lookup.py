@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
+from bot.channels.causes import MAY_NOT_POST, MEMBERS_MAY_NOT_WRITE, NO_PHOTOS
 from bot.channels.supergroups import follow_migration
 from bot.identity import bot_id
 from bot.telegram.client import TelegramError, fetch
@@ -17,6 +18,7 @@ from pools.errors import Refused
 GENERAL_TOPIC = 1
 # An operator is waiting, or other chores are.
 WAIT = 5.0
+TEXT, PHOTOS = "can_send_messages", "can_send_photos"
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,16 @@ class Chat:
     title: str = ""
     username: str = ""
     is_forum: bool = False
+    # What a group's default permissions forbid to everybody but its admins.
+    forbids: frozenset[str] = frozenset()
 
     @classmethod
     def from_result(cls, about: dict[str, Any]) -> "Chat":
         names = about.get("title", "")[:255], about.get("username", "")
-        return cls(about["id"], about["type"], *names, about.get("is_forum", False))
+        # A channel has no default permissions.
+        allowed = about.get("permissions", dict.fromkeys((TEXT, PHOTOS), True))
+        forbids = frozenset(right for right in (TEXT, PHOTOS) if not allowed.get(right))
+        return cls(about["id"], about["type"], *names, about.get("is_forum", False), forbids)
 
     @property
     def name(self) -> str:
@@ -57,11 +64,30 @@ def standing_in(chat: Chat, user_id: int) -> dict[str, Any]:
     return dict(fetch("getChatMember", wait=WAIT, chat_id=chat.id, user_id=user_id))
 
 
-def bot_may_post(chat: Chat) -> bool:
+def is_admin(standing: dict[str, Any]) -> bool:
+    return standing["status"] in ("administrator", "creator")
+
+
+def obstacles_to_posting(chat: Chat) -> dict[bool, str]:
+    """Why the bot cannot post there, by whether the post has a photo. Empty if it can."""
     bot = standing_in(chat, bot_id())
-    if chat.type == "channel":
-        return bool(bot.get("can_post_messages"))
-    return bot["status"] in ("administrator", "member") or bool(bot.get("can_send_messages"))
+
+    def obstacle(right: str, forbidden_to_all: str) -> str:
+        if chat.type == "channel":
+            return "" if bot.get("can_post_messages") else MAY_NOT_POST
+        if is_admin(bot):
+            return ""
+        if bot["status"] not in ("member", "restricted") or bot.get("is_member") is False:
+            return MAY_NOT_POST
+        if right in chat.forbids:
+            return forbidden_to_all
+        return "" if bot["status"] == "member" or bot.get(right) else MAY_NOT_POST
+
+    return {False: obstacle(TEXT, MEMBERS_MAY_NOT_WRITE), True: obstacle(PHOTOS, NO_PHOTOS)}
+
+
+def bot_may_post(chat: Chat) -> bool:
+    return not obstacles_to_posting(chat)[False]
 
 
 def find_place(text: str) -> tuple[Chat, int]:

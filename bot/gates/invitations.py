@@ -29,9 +29,12 @@ def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
         holders = list(Holder.objects.filter(key__in=crowd.values()))
         own = own_claims_in(pool, [holder.pk for holder in holders])
         settled = {h.key for h in holders if h.pk in own or admission.refusal_of_person(h)}
-        required = pool.required_chats
+        required, is_hopeless = pool.required_chats, bool(Gate.unknown_names(pool))
         for position, key in crowd.items():
-            chats[position] = () if key in settled else required
+            if is_hopeless:
+                requests[position].check_refused = True
+            elif key not in settled:
+                chats[position] = required
     return chats
 
 

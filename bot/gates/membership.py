@@ -5,11 +5,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.channels.lookup import Chat, chat_parameter
+from bot.channels.causes import means_no_such_chat
+from bot.channels.lookup import Chat, chat_parameter, is_admin
 from bot.gates.findings import Findings
+from bot.gates.models import Gate
+from bot.identity import bot_id
 from bot.requests import Request
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome
@@ -21,7 +24,7 @@ TIMEOUT = 3.0
 # later, so that they do not use up the connections that other pools need.
 SLOW_SECONDS = 1.5
 MAX_WAITING_WHEN_SLOW = 8
-# The refusals of this long share one call for the chat's name, and wait no longer for it.
+# Checks within this time share one call for the chat's name, or for the bot's own standing.
 NAME_SECONDS = 1.0
 
 
@@ -33,8 +36,10 @@ class Membership:
     unchecked: tuple[str, ...] = ()
     # For how many seconds Telegram wants no more questions about one of the chats.
     retry_after: float = 0.0
-    # Telegram answered a question with an error that is no passing one.
+    # Telegram answered a question with an error, and asking again at once will not help.
     refused: bool = False
+    # Those of the unchecked chats that can be checked for others, but not for this person.
+    unseen: tuple[str, ...] = ()
 
     @property
     def member(self) -> bool | None:
@@ -42,6 +47,11 @@ class Membership:
         if self.missing:
             return False
         return None if self.unchecked else True
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether the check failed because of this one person, and because of no chat."""
+        return self.member is None and self.unseen == self.unchecked
 
     @property
     def is_final(self) -> bool:
@@ -56,7 +66,9 @@ def check_members(
     pool: Pool, user_ids: Iterable[int], timeout: float | None = None
 ) -> dict[int, Membership]:
     """Blocks for about one timeout. Every call is made at once, so give it a few dozen people."""
-    checker, chats = Checker(timeout), pool.required_chats
+    if unknown := Gate.unknown_names(pool):
+        return dict.fromkeys(user_ids, Membership(unchecked=unknown, refused=True))
+    checker, chats = Checker(timeout, in_background=True), pool.required_chats
     checks = {user_id: checker.check(chats, user_id) for user_id in user_ids}
     found = {user_id: check.result() for user_id, check in checks.items()}
     checker.findings.write_down()
@@ -64,16 +76,17 @@ def check_members(
 
 
 class Checker:
-    def __init__(self, timeout: float | None = None) -> None:
+    def __init__(self, timeout: float | None = None, *, in_background: bool = False) -> None:
         self._timeout = timeout
+        self._in_background = in_background
         self.findings = Findings()
         self._lock = threading.Lock()
         # For each chat, when each check in flight began, oldest first.
         self._waiting: dict[str, dict[object, float]] = defaultdict(dict)
         self._slow: set[str] = set()
         self._flooded_until: dict[str, float] = defaultdict(float)
-        # For each chat, the latest call for its name, and when that began.
-        self._looks: dict[str, tuple[float, Future[None]]] = {}
+        # By method and chat, the latest call that several checks share, and when it began.
+        self._shared: dict[tuple[str, str], tuple[float, Future[Outcome]]] = {}
 
     def check(self, chats: Sequence[str], user_id: int) -> Future[Membership]:
         """It waits for every chat even after a no, since a refusal names all that are missing."""
@@ -117,11 +130,16 @@ class Checker:
                 self.findings.note_migration(chat, outcome.migrate_to)
                 self._check_in(str(outcome.migrate_to), user_id, then)
                 return
+            if self._may_be_about_the_person(outcome):
+                self._blame_person_or_chat(chat, user_id, outcome, then)
+                return
             self.findings.note_check(chat, user_id, outcome)
             found = _membership(chat, outcome)
             # A refusal links to the chat by name, and one known only by name is yet to be pinned.
             if found.missing or (found.member and chat.startswith("@")):
-                self._look_at(chat).add_done_callback(lambda _: then(found))
+                self._ask_once("getChat", chat, NAME_SECONDS).add_done_callback(
+                    lambda _: then(found)
+                )
             else:
                 then(found)
 
@@ -130,25 +148,51 @@ class Checker:
             answered
         )
 
-    def _look_at(self, chat: str) -> Future[None]:
-        """Done once the chat's present name is among the findings, or could not be had."""
-        now = time.monotonic()
-        with self._lock:
-            if (latest := self._looks.get(chat)) and now - latest[0] < NAME_SECONDS:
-                return latest[1]
-            look = Future[None]()
-            self._looks[chat] = (now, look)
+    def _may_be_about_the_person(self, outcome: Outcome) -> bool:
+        """Somebody who is watching a spinner cannot wait for a second call after a timeout."""
+        if outcome.ok or outcome.retry_after or means_no_such_chat(outcome.error):
+            return False
+        return outcome.is_answer or self._in_background
+
+    def _blame_person_or_chat(
+        self, chat: str, user_id: int, failure: Outcome, then: Callable[[Membership], None]
+    ) -> None:
+        """The trouble is this one person's if Telegram confirms that the bot is an admin there.
+
+        The error's words cannot tell: a bot that is no admin also gets "user not found".
+        """
 
         def answered(call: Future[Outcome]) -> None:
+            own = call.result()
+            if own.ok and is_admin(own.result):
+                self.findings.note_check(chat, user_id, own)
+                then(replace(_membership(chat, failure), unseen=(chat,)))
+            else:
+                self.findings.note_check(chat, user_id, failure)
+                then(_membership(chat, failure))
+
+        self._ask_once("getChatMember", chat, TIMEOUT, user_id=bot_id()).add_done_callback(answered)
+
+    def _ask_once(self, method: str, chat: str, timeout: float, **params: int) -> Future[Outcome]:
+        """Make a call about the chat, or share the same one that was made a moment ago."""
+        now = time.monotonic()
+        with self._lock:
+            if (latest := self._shared.get((method, chat))) and now - latest[0] < NAME_SECONDS:
+                return latest[1]
+            shared = Future[Outcome]()
+            self._shared[method, chat] = (now, shared)
+
+        def answered(call: Future[Outcome]) -> None:
+            # The name must be among the findings before anybody's refusal is worded.
             try:
-                if call.result().ok:
+                if method == "getChat" and call.result().ok:
                     self.findings.note_chat(chat, Chat.from_result(call.result().result))
             finally:
-                look.set_result(None)
+                shared.set_result(call.result())
 
-        params = {"chat_id": chat_parameter(chat)}
-        client.submit("getChat", params, timeout=NAME_SECONDS).add_done_callback(answered)
-        return look
+        asked = {"chat_id": chat_parameter(chat), **params}
+        client.submit(method, asked, timeout=timeout).add_done_callback(answered)
+        return shared
 
 
 def _membership(chat: str, outcome: Outcome) -> Membership:
@@ -171,4 +215,5 @@ def _together(parts: Sequence[Membership]) -> Membership:
         tuple(chat for part in parts for chat in part.unchecked),
         max(part.retry_after for part in parts),
         any(part.refused for part in parts),
+        tuple(chat for part in parts for chat in part.unseen),
     )

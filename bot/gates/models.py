@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from bot.channels.causes import means_no_such_chat
 from pools.models import Holder, Pool
 
 
@@ -24,6 +25,9 @@ class Gate(models.Model):
     failure = models.TextField(blank=True)
     failed_at = models.DateTimeField(null=True, blank=True)
     failed_for = models.BigIntegerField(null=True, blank=True)
+    # For a username that leads to no chat: how often it was looked up, and when it will be again.
+    misses = models.PositiveIntegerField(default=0, db_default=0)
+    next_look_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return self.title or self.chat
@@ -31,6 +35,13 @@ class Gate(models.Model):
     @property
     def trouble(self) -> str:
         return self.problem or (self.failure if self.failures >= self.MANY_FAILURES else "")
+
+    @classmethod
+    def unknown_names(cls, pool: Pool) -> tuple[str, ...]:
+        """The pool's usernames that lead to no chat. Each check would spend a look-up on them."""
+        names = [chat for chat in pool.required_chats if chat.startswith("@")]
+        gates = cls.objects.filter(pk__in=names) if names else ()
+        return tuple(gate.chat for gate in gates if means_no_such_chat(gate.trouble))
 
 
 class KeptClaim(models.Model):

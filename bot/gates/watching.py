@@ -4,44 +4,57 @@ A username can pass to another chat. So the first time that Telegram says which 
 pools that named it get that chat's id in its place.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
-from bot.channels.lookup import Chat, look_up, standing_in
+from bot.channels.lookup import Chat, is_admin, look_up, standing_in
 from bot.gates.models import Gate
 from bot.identity import bot_id
 from bot.telegram.client import TelegramError
 from bot.telegram.outcomes import Verdict
-from pools.gates.following import chats_required_by, readdress_chat
+from pools.gates.following import chats_required_by, pools_requiring, readdress_chat
 from pools.kit import jobs
 from pools.models import Pool
 
 NOT_AN_ADMIN = "The bot is not an admin there."
 # Failures that nobody has met again for this long may have been about one person alone.
 FAILURES_LAST = timedelta(hours=1)
+# Telegram allows a bot about 200 look-ups of usernames a day, and then refuses all for a day.
+LOOK_AGAIN_AFTER = (timedelta(minutes=2), timedelta(hours=1), timedelta(hours=8))
 NO_FAILURES = {"failures": 0, "failure": "", "failed_at": None, "failed_for": None}
 
 
-@jobs.chore("gates", every=15, needs_token=True)
-def refresh_gates(*, only_new: bool = False) -> None:
+def refresh_gates(*, only_new: bool = False, only_due: bool = False) -> None:
     """Find out whether the bot can check the members of each chat that a pool still requires."""
+    now = timezone.now()
     required = chats_required_by(Pool.objects.all())
     in_use = chats_required_by(Pool.objects.unclosed())
     Gate.objects.exclude(pk__in=required).delete()
-    Gate.objects.exclude(pk__in=in_use).filter(inspected=True).update(inspected=False, problem="")
-    Gate.objects.filter(failed_at__lt=timezone.now() - FAILURES_LAST).update(**NO_FAILURES)
-    inspected = set(Gate.objects.filter(inspected=True).values_list("pk", flat=True))
-    for chat in sorted(in_use - inspected if only_new else in_use):
+    Gate.objects.exclude(pk__in=in_use).filter(inspected=True).update(
+        inspected=False, problem="", next_look_at=None
+    )
+    Gate.objects.filter(failed_at__lt=now - FAILURES_LAST).update(**NO_FAILURES)
+    later = Q(next_look_at__gt=now) if only_due or only_new else Q(pk__in=[])
+    skipped = Gate.objects.filter(later | Q(inspected=True) if only_new else later)
+    for chat in sorted(in_use - set(skipped.values_list("pk", flat=True))):
         _inspect(chat)
-    # A closed pool can be reopened or copied, and must then mean the chat that it meant.
-    for chat in [] if only_new else sorted(required - in_use):
+    # A closed pool can be reopened or copied, and must then mean the chat that it meant. So its
+    # username is looked up once, unless that has already been done in vain.
+    missed = set(Gate.objects.filter(misses__gt=0).values_list("pk", flat=True))
+    for chat in [] if only_new else sorted(required - in_use - missed):
         if chat.startswith("@"):
-            with suppress(TelegramError):
+            with suppress(TelegramError), _counting_misses(chat):
                 note_chat(chat, look_up(chat))
+
+
+@jobs.chore("gates", every=15, needs_token=True)
+def _refresh_due_gates() -> None:
+    refresh_gates(only_due=True)
 
 
 @jobs.chore("new gates", every=3, needs_token=True)
@@ -78,14 +91,36 @@ def note_failures(chat: str, count: int, error: str, user_id: int) -> None:
 
 def _inspect(chat: str) -> None:
     # Telegram gives a stray error now and then, so only a second one is believed.
-    with suppress(TelegramError):
-        return _ask_about(chat)
+    tries = 1 if Gate.objects.filter(pk=chat, misses__gt=0).exists() else 2
+    with _counting_misses(chat):
+        for tries_left in reversed(range(tries)):
+            try:
+                return _ask_about(chat)
+            except TelegramError as error:
+                if tries_left:
+                    continue
+                if error.outcome.verdict is not Verdict.REFUSED:
+                    raise
+                _note_problem(chat, error.outcome.error)
+    return None
+
+
+@contextmanager
+def _counting_misses(chat: str) -> Iterator[None]:
+    """Put off the next look-up of a username, if this one leaves it without a chat's id."""
+    was_heard = True
     try:
-        _ask_about(chat)
+        yield
     except TelegramError as error:
-        if error.outcome.verdict is not Verdict.REFUSED:
-            raise
-        _note_problem(chat, error.outcome.error)
+        was_heard = error.outcome.verdict in (Verdict.REFUSED, Verdict.FLOODED)
+        raise
+    finally:
+        if was_heard and chat.startswith("@") and pools_requiring(chat):
+            gate, _ = Gate.objects.get_or_create(pk=chat)
+            wait = LOOK_AGAIN_AFTER[min(gate.misses, len(LOOK_AGAIN_AFTER) - 1)]
+            Gate.objects.filter(pk=chat).update(
+                misses=F("misses") + 1, next_look_at=timezone.now() + wait
+            )
 
 
 def _ask_about(asked_as: str) -> None:
@@ -93,9 +128,8 @@ def _ask_about(asked_as: str) -> None:
     name = note_chat(asked_as, chat)
     if name != asked_as:
         return _inspect(name)
-    is_admin = standing_in(chat, bot_id())["status"] in ("administrator", "creator")
-    _note_problem(name, "" if is_admin else NOT_AN_ADMIN)
-    # The check that last failed shows whether the trouble is over, though nobody claims.
+    _note_problem(name, "" if is_admin(standing_in(chat, bot_id())) else NOT_AN_ADMIN)
+    # Repeat the check that last failed, so that the warning can end even if nobody claims.
     if user_id := Gate.objects.filter(pk=name).values_list("failed_for", flat=True).first():
         with suppress(TelegramError):
             standing_in(chat, user_id)

@@ -11,10 +11,10 @@ from django.db.models import Q, QuerySet
 from bot.guests.listing import PREFIX, key_prefix
 from bot.models import Message, SeenUpdate
 from bot.outbox.queue import cancel
-from bot.posts.edits import params_of
+from bot.posts.edits import copies_of, params_of
 from bot.posts.models import Post
 from pools.actions.erasing import TRACES, Trace
-from pools.models import Event, Holder, Pool
+from pools.models import Event, Holder
 
 Kind, State = Message.Kind, Message.State
 # Telegram counts an entity's place in UTF-16 units, of two bytes each.
@@ -50,15 +50,8 @@ def _copies(holder: Holder) -> Iterable[int]:
         lists = Message.objects.filter(key__startswith=PREFIX).values_list("pk", "key")
         yield from (pk for pk, key in lists if str(key).startswith(prefixes))
     for post in _posts(holder):
-        versions = Message.objects.filter(chat_id=post.chat_id, kind__in=[Kind.POST, Kind.EDIT])
-        versions = versions.filter(_is_post_of(post.pool, "params"), params__icontains='"code"')
+        versions = copies_of(post).filter(params__icontains='"code"')
         yield from versions.exclude(kind=Kind.POST, state=State.QUEUED).values_list("pk", flat=True)
-
-
-def _is_post_of(pool: Pool, column: str) -> Q:
-    """By its button, whose data may go on with a party's size."""
-    lookup = f"{column}__icontains"
-    return Q((lookup, f'"claim:{pool.slug}"')) | Q((lookup, f'"claim:{pool.slug}:'))
 
 
 def _mask(ids: Sequence[int]) -> None:
@@ -76,11 +69,17 @@ def _mask(ids: Sequence[int]) -> None:
 def _presses(holder: Holder) -> Iterable[int]:
     """Anybody's press on a post, or reply to it, carries the post's text."""
     quoting = Q(pk__in=[])
-    for pool in {post.pool for post in _posts(holder)}:
-        quoting |= _is_post_of(pool, "payload")
+    # A post may have no button to know it by, so this takes every update from its group.
+    for chat_id in {chat for post in _posts(holder) for chat in _chat_ids(post)}:
+        quoting |= Q(payload__contains=str(chat_id))
     # A failed update needs its payload to be run again.
     seen = SeenUpdate.objects.filter(quoting, payload__contains='"code"')
     return seen.exclude(state=SeenUpdate.State.FAILED).values_list("pk", flat=True)
+
+
+def _chat_ids(post: Post) -> set[int]:
+    """A group that has become a supergroup had another id when the post was made."""
+    return {post.chat_id, post.message.chat_id if post.message else post.chat_id}
 
 
 TRACES["guest list"] = Trace(_copies, _mask)

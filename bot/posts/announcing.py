@@ -10,34 +10,50 @@ from bot.channels.causes import cure_for_post
 from bot.channels.lookup import WAIT, Chat, find_place
 from bot.posts.models import Post
 from bot.posts.publishing import announce_once
-from bot.posts.rights import inspect_chat
+from bot.posts.rights import obstacle_for
 from bot.posts.status import Status, status_of
 from bot.registration import learn_username
 from pools.errors import Refused
 from pools.models import Pool
+from pools.posts.designs import change_design
 
 # Telegram is asked about each while the operator waits.
 MAX_CHATS = 20
 
 
-def announce_in(pool: Pool, named: Sequence[str], actor: str, *, at_opening: bool) -> list[str]:
-    """In all of the chats or in none. Returns a report on each."""
+def announce_in(
+    pool: Pool,
+    named: Sequence[str],
+    actor: str,
+    *,
+    at_opening: bool,
+    no_buttons: bool | None = None,
+) -> list[str]:
+    """Post in all of the chats or in none, and return a report on each.
+
+    `no_buttons` is saved in the pool's design, and so holds for its other posts too.
+    """
     pool.refuse_if_called_off()
     waits = bool(at_opening and pool.opens_at and pool.opens_at > timezone.now())
-    # Mending one chat and announcing again would post twice in the others.
-    places = _find_places(named, must_be_open=len(named) > 1 and not waits)
+    # For a post that waits, there is still time to give the bot its rights.
+    places = _find_places(pool, named, must_be_open=not waits)
     if settings.TELEGRAM_BOT_TOKEN:
         # The post links to the bot, and on a new install nothing may have asked for its name yet.
         learn_username(WAIT)
     with transaction.atomic():
+        if no_buttons is not None:
+            change_design(pool, actor, no_buttons=no_buttons)
         made = [
             (chat, *announce_once(pool, chat.id, actor, at_opening=at_opening, topic_id=topic_id))
             for chat, topic_id in places
         ]
-    return [_report(chat, post, changed) for chat, post, changed in made]
+    reports = [_report(chat, post, changed) for chat, post, changed in made]
+    if pool.personal_only and pool.is_unclosed(timezone.now()):
+        reports.append("The pool is for personal links only, so its post has no button or link.")
+    return reports
 
 
-def _find_places(named: Sequence[str], *, must_be_open: bool) -> list[tuple[Chat, int]]:
+def _find_places(pool: Pool, named: Sequence[str], *, must_be_open: bool) -> list[tuple[Chat, int]]:
     """Each place once, however it is named. A refusal names every chat that is at fault."""
     if len(named) > MAX_CHATS:
         raise Refused(f"Name at most {MAX_CHATS} chats at a time. These are {len(named):,}.")
@@ -49,7 +65,8 @@ def _find_places(named: Sequence[str], *, must_be_open: bool) -> list[tuple[Chat
             faults.append(str(refusal))
             continue
         places[chat.id, topic_id] = chat, topic_id
-        if must_be_open and (obstacle := _obstacle_in(chat)):
+        # A lone id that Telegram does not know is queued, and the report says what is wrong.
+        if must_be_open and (chat.type or named[1:]) and (obstacle := obstacle_for(pool, chat)):
             faults.append(f"The bot cannot post in {name}. {cure_for_post(obstacle)}")
     if faults and len(named) > 1:
         faults = ["Nothing was posted.", *(f"{fault.removesuffix('.')}." for fault in faults)]
@@ -58,12 +75,8 @@ def _find_places(named: Sequence[str], *, must_be_open: bool) -> list[tuple[Chat
     return list(places.values())
 
 
-def _obstacle_in(chat: Chat) -> str | None:
-    return settings.TELEGRAM_BOT_TOKEN and inspect_chat(chat.id, chat if chat.type else None)
-
-
 def _report(chat: Chat, post: Post, changed: bool) -> str:
-    status, obstacle = status_of(post), _obstacle_in(chat)
+    status, obstacle = status_of(post), obstacle_for(post.pool, chat)
     post.refresh_from_db()
     if status in (Status.WAITING, Status.BLOCKED):
         news = "will be queued when it opens" if changed else "already waits for the opening"

@@ -7,16 +7,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from bot.draws.texts import posts
-from bot.guests.posting import with_guests
-from bot.identity import deep_link, profile
-from bot.posts.cards import post_text
+from bot.identity import profile
+from bot.posts.cards import PostVoice, compose, post_text
+from bot.posts.layouts import GUEST_LISTS, Room, layout_of
 from bot.telegram import markup
 from bot.telegram.markup import Text, units
 from bot.words.phrases import Form
-from bot.words.placeholders import PLACEHOLDERS
-from bot.words.voice import Voice
-from pools.draws import results
 from pools.models import Pool
 from pools.models.pools import MAX_CAPACITY
 from pools.posts.models import PostDesign
@@ -62,8 +58,12 @@ def _flaw_in(source: str) -> str:
 
 
 def longest_caption(pool: Pool, design: PostDesign) -> int:
-    """In any state of the pool, and at any capacity, which grows with each import of codes."""
-    now = timezone.now()
+    """The length in any state of the pool, and at any capacity, since importing codes adds to it.
+
+    Lists of winners and guests are not counted, because they take only the room that is left.
+    """
+    now, layout = timezone.now(), layout_of(pool)
+    username = profile().username or "x" * LONGEST_USERNAME
     closes_at = pool.closing and max(pool.closing, now + DAY)
     is_open = {"paused": False, "called_off_at": None, "opens_at": None, "closes_at": closes_at}
     counts = dict.fromkeys(("capacity", "remaining", "entries"), MAX_CAPACITY)
@@ -75,37 +75,32 @@ def longest_caption(pool: Pool, design: PostDesign) -> int:
     for state in states:
         then = copy(pool)
         vars(then).update(is_open, **counts | state)
-        lengths.append(len(post_text(then, design).text + _seal_to_come(then)))
-    # Until Telegram has told the bot's name, a post lacks the line with its link.
-    link = "" if profile().username else "\n" + deep_link("x" * LONGEST_USERNAME, pool.slug)
-    return max(lengths) + len(link)
-
-
-def _seal_to_come(pool: Pool) -> str:
-    """What a closed giveaway's post has yet to gain. Its winners are listed as far as they fit."""
-    if not pool.is_draw or not pool.closes_at or pool.is_unclosed(timezone.now()):
-        return ""
-    if (draw := results.draw_of(pool)) and draw.round:
-        return ""
-    seal = {name: PLACEHOLDERS[name].longest for name in ("round", "digest")}
-    voice = Voice(pool.post_language, pool)
-    return "\n\n" + voice.plain(posts.SEAL, time=PLACEHOLDERS["time"].longest, **seal)
+        voice = PostVoice.of(then, design)
+        stages = [layout.details(voice, then, Room())]
+        if state.get("closes_at"):
+            stages += layout.details_to_come(voice, then)
+        lengths += [len(compose(then, design, details, username).text) for details in stages]
+    return max(lengths)
 
 
 def post_as_sent(
     pool: Pool, design: PostDesign, *, under_photo: bool, in_group: bool = False
 ) -> Text:
-    text = _fitted(pool, design, under_photo)
-    if in_group and design.lists_guests:
-        return with_guests(text, pool, MAX_CAPTION if under_photo else markup.MAX_TEXT)
+    limit = MAX_CAPTION if under_photo else markup.MAX_TEXT
+    text = post_text(pool, design, limit)
+    if len(text.text) > limit:
+        text = _shortened(text, pool, design)
+    for add_guests in GUEST_LISTS if in_group and design.lists_guests else ():
+        text = add_guests(text, pool, limit)
     return text
 
 
-def _fitted(pool: Pool, design: PostDesign, under_photo: bool) -> Text:
-    """A caption that is too long loses the end of the operator's words, and keeps the count."""
-    text = post_text(pool, design)
-    if not under_photo or len(text.text) <= MAX_CAPTION:
-        return text
+def _shortened(text: Text, pool: Pool, design: PostDesign) -> Text:
+    """Cut the end off the operator's words, so that the count and the link stay.
+
+    Saving a design refuses words that are too long. They can still come to be so when the bot is
+    reworded, or when a post keeps a photo that its design no longer has.
+    """
     description = pool.in_language("description", pool.post_language)
     words = markup.parse(design.text).text if design.text else description.replace("\r\n", "\n")
     words = words.strip()
@@ -119,7 +114,7 @@ def _fitted(pool: Pool, design: PostDesign, under_photo: bool) -> Text:
 
 
 def _without(text: Text, start: int, end: int) -> Text:
-    """With an ellipsis in place of those characters, and the formatting of the rest in place."""
+    """Replace those characters with an ellipsis, and keep the formatting of the rest."""
     first, last = units(text.text[:start]), units(text.text[:end])
     shift = last - first - units(ELLIPSIS)
     entities = []

@@ -1,96 +1,104 @@
 """What a pool says of itself in public: in its post, and in the list of pools."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
 
 from django.utils import timezone
 
-from bot.claims.parties import post_buttons
 from bot.claims.texts import parties
-from bot.draws import posting as draws
-from bot.draws.texts import posts as giveaways
-from bot.events import texts
-from bot.events.details import details
 from bot.identity import deep_link, profile
-from bot.posts import texts as posts
-from bot.posts.voice import PostVoice
-from bot.telegram.markup import Text
-from bot.words.values import Html
+from bot.posts import layouts, texts
+from bot.posts.layouts import EXTRA_BUTTONS, Room, layout_of
+from bot.telegram.markup import MAX_ENTITIES, MAX_TEXT, Text, units
+from bot.words.phrases import Phrase
+from bot.words.values import Html, Value
 from bot.words.voice import Button, Voice
-from pools.errors import Refusal
 from pools.models import Pool
+from pools.posts.designs import design_of
 from pools.posts.models import PostDesign
 
-_SHUT = {
-    Refusal.CALLED_OFF: posts.CALLED_OFF,
-    Refusal.CLOSED: posts.CLOSED,
-    Refusal.PAUSED: posts.PAUSED,
-}
+availability = layouts.availability
 
 
-def post_text(pool: Pool, design: PostDesign | None = None) -> Text:
-    """A forwarded post loses its buttons, so the link is in the text as well."""
-    voice, shut = PostVoice.of(pool, design), pool.shut_because(timezone.now())
-    is_off = shut is Refusal.CALLED_OFF
-    buttons = draws.buttons(voice, pool) if pool.is_draw else [_post_button(voice, pool, shut)]
-    if shut is not Refusal.CLOSED:
-        buttons += post_buttons(voice, pool)
-    price = parties.PRICE if pool.max_party > 1 else posts.PRICE
-    return voice.message(
-        posts.POST,
-        [] if is_off else buttons,
-        price_line=voice.line(price, price=pool.price_stars) if pool.price_stars else "",
-        availability=draws.details(voice, pool) if pool.is_draw else _in_full(voice, pool),
-        # A link has no character to escape, and direction marks would become part of it.
-        link=Html("" if is_off else deep_link(profile().username, pool.slug)),
-    )
+@dataclass(frozen=True, slots=True)
+class PostVoice(Voice):
+    """A voice in which the operator's own text and label replace the usual ones."""
+
+    text: str = ""
+    label: str = ""
+
+    @classmethod
+    def of(cls, pool: Pool, design: PostDesign) -> "PostVoice":
+        return cls(pool.post_language, pool, design.text.strip(), design.button.strip())
+
+    def button(self, phrase: Phrase, data: str, /, **values: Value) -> Button:
+        if self.label and self.pool and phrase == layout_of(self.pool).inviting:
+            return {"text": self.label, "callback_data": data}
+        return Voice.button(self, phrase, data, **values)
+
+    def _value(self, name: str, given: Mapping[str, Value]) -> Value:
+        if self.text and name == "description":
+            return Html(self.text)
+        return Voice._value(self, name, given)
+
+
+def post_text(pool: Pool, design: PostDesign | None = None, limit: int = MAX_TEXT) -> Text:
+    """The post, in which a list takes only the room that the rest leaves within `limit`."""
+    design = design or design_of(pool)
+    voice, layout, username = PostVoice.of(pool, design), layout_of(pool), profile().username
+    shortest = layout.details(voice, pool, Room())
+    post = compose(pool, design, shortest, username)
+    room = Room(max(limit - units(post.text), 0), MAX_ENTITIES - len(post.entities))
+    details = layout.details(voice, pool, room)
+    return post if details == shortest else compose(pool, design, details, username)
+
+
+def compose(pool: Pool, design: PostDesign, details: Html, bot_username: str) -> Text:
+    """The post around these details. A forwarded post loses its buttons, so it has a link too."""
+    voice, layout = PostVoice.of(pool, design), layout_of(pool)
+    is_unclosed = pool.is_unclosed(timezone.now())
+    price = parties.PRICE if pool.max_party > 1 else texts.PRICE
+    price_line = voice.line(price, price=pool.price_stars) if pool.price_stars else ""
+
+    def ending_with(link: Html, buttons: Sequence[Button] = ()) -> Text:
+        return voice.message(
+            texts.POST, buttons, price_line=price_line, availability=details, link=link
+        )
+
+    if pool.called_off_at:
+        return ending_with(Html(""))
+    if pool.personal_only and is_unclosed:
+        # The pool's own link and button would refuse everybody who used them.
+        return ending_with(voice.line(texts.PERSONAL_ONLY))
+    link, buttons = deep_link(bot_username, layout.payload(pool)), layout.buttons(voice, pool)
+    # Until the bot's name is known there is no link, so the buttons are the only way in.
+    if design.no_buttons and link:
+        links = _as_links(buttons, link)
+        post = ending_with(links)
+        # The operator's own wording of the post may have left the link out.
+        return post if link in post.text else voice.extended(post, links)
+    if is_unclosed:
+        buttons += [button for extra in EXTRA_BUTTONS for button in extra(voice, pool)]
+    # A link has no character to escape, and direction marks would become part of it.
+    return ending_with(Html(link), buttons)
+
+
+def _as_links(buttons: Sequence[Button], link: str) -> Html:
+    """The first button's label above the pool's link, and any button that has a URL as a link."""
+    lines = [f"{escape(buttons[0]['text'], quote=False)} 👇", link]
+    lines += [
+        f'<a href="{escape(button["url"])}">{escape(button["text"], quote=False)}</a>'
+        for button in buttons
+        if "url" in button
+    ]
+    return Html("\n".join(lines))
 
 
 def listing(voice: Voice, pools: Sequence[Pool], *, more: bool) -> Text:
-    """Buttons, because a tap on a printed `/claim SLUG` would send the command alone."""
+    """It has buttons, because a tap on a printed `/claim SLUG` would send the command alone."""
     if not pools:
-        return voice.message(posts.NO_POOLS)
-    entries, buttons = [], []
-    for pool in pools:
-        about = voice.about(pool)
-        if pool.is_draw:
-            when = draws.availability(about, pool)
-            entries.append(about.line(giveaways.LISTED, count=pool.capacity, availability=when))
-            buttons.append(about.button(giveaways.LISTED_BUTTON, f"claim:{pool.slug}"))
-            continue
-        phrase = posts.LISTED_WITH_PRICE if pool.price_stars else posts.LISTED
-        state = availability(about, pool)
-        if pool.starts_at:
-            state = Html(f"{about.show('time', {'time': pool.starts_at})}\n{state.source}")
-        entries.append(about.line(phrase, price=pool.price_stars, availability=state))
-        if pool.remaining or pool.waitlist:
-            buttons.append(about.button(posts.LISTED_BUTTON, f"claim:{pool.slug}"))
-    return voice.join([*entries, *([voice.line(posts.MORE_POOLS)] if more else [])], buttons)
-
-
-def availability(voice: Voice, pool: Pool) -> Html:
-    shut = pool.shut_because(timezone.now())
-    if shut is Refusal.NOT_OPEN and pool.opens_at:
-        return voice.line(posts.NOT_OPEN, count=pool.remaining, time=pool.opens_at)
-    if shut:
-        return voice.line(_SHUT[shut])
-    if pool.remaining:
-        return voice.line(posts.LEFT, count=pool.remaining, capacity=pool.capacity)
-    return voice.line(posts.FULL if pool.waitlist else posts.SOLD_OUT)
-
-
-def _in_full(voice: Voice, pool: Pool) -> Html:
-    """An event's details share the placeholder, so that no wording of the post lacks them."""
-    parts = (details(voice, pool), availability(voice, pool))
-    return Html("\n\n".join(part.source for part in parts if part.source))
-
-
-def _post_button(voice: Voice, pool: Pool, shut: Refusal | None) -> Button:
-    """Whatever it says, a winner who presses it is taken to their slot."""
-    collect = texts.SEAT_BUTTON if pool.is_event else posts.COLLECT_BUTTON
-    if shut is Refusal.CLOSED:
-        label = collect
-    elif pool.remaining or shut is Refusal.NOT_OPEN:
-        label = posts.CLAIM_BUTTON
-    else:
-        label = posts.WAITLIST_BUTTON if pool.waitlist else collect
-    return voice.button(label, f"claim:{pool.slug}")
+        return voice.message(texts.NO_POOLS)
+    listed = [layout_of(pool).listed(voice.about(pool), pool) for pool in pools]
+    entries = [entry for entry, _ in listed] + ([voice.line(texts.MORE_POOLS)] if more else [])
+    return voice.join(entries, [button for _, button in listed if button])

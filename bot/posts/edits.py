@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
@@ -37,6 +38,21 @@ def params_of(post: Post) -> dict[str, Any]:
     """Of the call that makes the post."""
     topic = {"message_thread_id": post.topic_id} if post.topic_id else {}
     return new_post(post.pool, in_group=post.in_group) | topic
+
+
+def queue_call(post: Post, kind: str, params: dict[str, Any]) -> Message:
+    """Queue the post itself, or an edit of it, under a key by which `copies_of` finds it."""
+    key = f"post:{post.pool_id}:{uuid4().hex}"
+    return enqueue_one(Message(chat_id=post.chat_id, kind=kind, params=params, key=key))
+
+
+def copies_of(post: Post) -> QuerySet[Message]:
+    """Every wording that the pool's posts have had in this chat, as the send queue keeps them."""
+    in_chat = Q(chat_id=post.chat_id) | Q(pk=post.message_id)
+    # Those that an earlier version queued have no key, and always have a button.
+    ours = Q(params__icontains=f'"claim:{post.pool.slug}"')
+    ours |= Q(key__startswith=f"post:{post.pool_id}:")
+    return Message.objects.filter(in_chat, ours, kind__in=[Message.Kind.POST, Message.Kind.EDIT])
 
 
 @jobs.sweep("post edits", if_any=Post)
@@ -144,7 +160,7 @@ def _refresh(post: Post) -> bool:
     shown.pop("photo_before", None)
     if params == shown and last.state != State.CANCELLED:
         return False
-    edit = enqueue_one(Message(chat_id=post.chat_id, kind=Message.Kind.EDIT, params=params))
+    edit = queue_call(post, Message.Kind.EDIT, params)
     row.update(last_edit=edit, edit_refusal="")
     return True
 

@@ -38,7 +38,7 @@ class DesignForm(StaleAwareForm):
 
     class Meta:
         model = PostDesign
-        fields = ["text", "button", "lists_guests"]
+        fields = ["text", "button", "no_buttons", "lists_guests"]
         field_classes = {"text": LinesField}
         help_texts = {
             "lists_guests": "In groups, the post names those who have a slot, including anyone who "
@@ -74,9 +74,11 @@ class DesignForm(StaleAwareForm):
 
     def typed(self) -> PostDesign:
         parts = {name: self.cleaned_data.get(name) or "" for name in ("text", "button")}
+        parts |= {
+            name: bool(self.cleaned_data.get(name)) for name in ("no_buttons", "lists_guests")
+        }
         photo_id = self.cleaned_data.get("photo_id") or None
-        lists = bool(self.cleaned_data.get("lists_guests"))
-        return PostDesign(pool_id=self.instance.pk, photo_id=photo_id, lists_guests=lists, **parts)
+        return PostDesign(pool_id=self.instance.pk, photo_id=photo_id, **parts)
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -95,7 +97,9 @@ def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
     return {
         "bubble": draw(post, labels, design.photo_id),
         "longest": design.photo_id and longest_caption(pool, design),
-        "lacks_link": not profile().username,
+        "has_buttons": bool(post.buttons),
+        "personal_only": pool.personal_only and not post.buttons,
+        "lacks_link": not (profile().username or pool.personal_only),
         "max_caption": MAX_CAPTION,
     }
 

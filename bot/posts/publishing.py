@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from bot.models import Message
 from bot.outbox import unknown
-from bot.outbox.queue import cancel, enqueue_one
-from bot.posts.edits import params_of
+from bot.outbox.queue import cancel
+from bot.posts.edits import params_of, queue_call
 from bot.posts.models import Post
 from bot.posts.status import CAN_GIVE_UP, CAN_POST_AGAIN, Status, status_of, whole
 from pools.errors import Refused
@@ -112,8 +112,8 @@ def _locked(post: Post) -> Post:
 
 
 def _queue(post: Post) -> Post:
-    message = Message(chat_id=post.chat_id, kind=Message.Kind.POST, params=params_of(post))
-    post.message, post.last_edit, post.edit_refusal = enqueue_one(message), None, ""
+    post.message = queue_call(post, Message.Kind.POST, params_of(post))
+    post.last_edit, post.edit_refusal = None, ""
     post.waits_for_opening, post.checked_at = False, timezone.now()
     post.save()
     return post

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.conf import settings
+from django.db.models import Case, Exists, OuterRef, Q, Value, When
 from django.utils import timezone
 
-from bot.channels.causes import MAY_NOT_POST
-from bot.channels.lookup import Chat, bot_may_post, look_up
+from bot.channels.lookup import Chat, look_up, obstacles_to_posting
 from bot.posts.edits import retry_edit
 from bot.posts.models import Post
 from bot.posts.status import Status, maybe_troubled, status_of
@@ -14,11 +14,14 @@ from bot.telegram.client import TelegramError
 from bot.telegram.outcomes import Verdict
 from pools.kit import jobs
 from pools.models import Pool
+from pools.posts.designs import design_of
+from pools.posts.models import PostDesign
 
 # For a chat in which no post waits or is in trouble.
 LOOK_EVERY = timedelta(minutes=10)
 # The other chores wait for this one.
 QUIET_CHATS_AT_ONCE = 10
+_HAS_PHOTO = Exists(PostDesign.objects.filter(pk=OuterRef("pool_id"), photo__isnull=False))
 
 
 @jobs.chore("chats with posts", every=10, needs_token=True)
@@ -30,27 +33,57 @@ def watch_chats() -> None:
     quiet = Post.objects.filter(overdue).values_list("chat_id", flat=True).distinct()
     chats = {post.chat_id for post in [*waiting, *stuck]} | set(quiet[:QUIET_CHATS_AT_ONCE])
     for chat_id in sorted(chats):
-        if (obstacle := inspect_chat(chat_id)) is None:
+        if inspect_chat(chat_id) is None:
             return
         for post in stuck:
             # Once the bot has its rights back, an edit need not sit out its wait.
-            if post.chat_id == chat_id and post.obstacle and not obstacle:
+            if post.chat_id == chat_id and post.obstacle and not _obstacle_now(post):
                 retry_edit(post)
 
 
-def inspect_chat(chat_id: int, chat: Chat | None = None) -> str | None:
-    """Why the bot cannot post there: "" if it can, and None if Telegram gave no answer."""
+def _obstacle_now(post: Post) -> str:
+    return Post.objects.values_list("obstacle", flat=True).get(pk=post.pk)
+
+
+def inspect_chat(chat_id: int, chat: Chat | None = None) -> dict[bool, str] | None:
+    """Why the bot cannot post there, by whether the post has a photo, noted on the chat's posts.
+
+    Returns None if Telegram gave no answer.
+    """
     # Telegram gives a stray error now and then, so only a second one is believed.
     for _ in range(2):
         try:
             chat = chat or look_up(str(chat_id))
-            obstacle = "" if bot_may_post(chat) else MAY_NOT_POST
+            obstacles = obstacles_to_posting(chat)
             break
         except TelegramError as error:
             if error.outcome.verdict is not Verdict.REFUSED:
                 return None
-            obstacle = error.outcome.error
+            obstacles = dict.fromkeys((False, True), error.outcome.error)
     about = {"chat_name": chat.name, "in_group": chat.type.endswith("group")} if chat else {}
     posts = Post.objects.filter(chat_id=chat.id if chat else chat_id)
+    obstacle = Case(When(_HAS_PHOTO, then=Value(obstacles[True])), default=Value(obstacles[False]))
     posts.update(obstacle=obstacle, chat_seen_at=timezone.now(), **about)
-    return obstacle
+    return obstacles
+
+
+def obstacle_for(pool: Pool, chat: Chat) -> str:
+    """Why the pool's post cannot be made there. Empty if it can, or Telegram cannot be asked."""
+    obstacles = settings.TELEGRAM_BOT_TOKEN and inspect_chat(chat.id, chat if chat.type else None)
+    return obstacles[bool(design_of(pool).photo_id)] if obstacles else ""
+
+
+def chats_in_trouble() -> dict[int, str]:
+    """Ask about each chat in which an unclosed pool has a post. Raises TelegramError."""
+    posts = Post.objects.filter(pool__in=Pool.objects.unclosed(), given_up_by="")
+    found: dict[int, str] = {}
+    for chat_id, has_photo in sorted(set(posts.values_list("chat_id", _HAS_PHOTO))):
+        try:
+            obstacle = obstacles_to_posting(look_up(str(chat_id)))[bool(has_photo)]
+        except TelegramError as error:
+            if error.outcome.verdict is not Verdict.REFUSED:
+                raise
+            obstacle = error.outcome.error
+        if obstacle:
+            found.setdefault(chat_id, obstacle)
+    return found

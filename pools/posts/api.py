@@ -30,6 +30,9 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
 class PostSerializer(serializers.Serializer[Any]):
     text = serializers.CharField(help_text="Telegram's HTML. Empty is the pool's description.")
     button = serializers.CharField(help_text="Empty is the usual label.")
+    no_buttons = serializers.BooleanField(
+        help_text="It has no buttons. Telegram hides the comments under a channel's post with any."
+    )
     lists_guests = serializers.BooleanField(help_text="In a group, it names who is coming.")
     photo = PhotoSerializer(allow_null=True)
     notes = serializers.ListField(
@@ -40,7 +43,7 @@ class PostSerializer(serializers.Serializer[Any]):
 class PostChangeSerializer(Strict, serializers.ModelSerializer[PostDesign]):
     class Meta:
         model = PostDesign
-        fields = ["text", "button", "lists_guests"]
+        fields = ["text", "button", "no_buttons", "lists_guests"]
 
 
 class PhotoParser(BaseParser):
@@ -63,9 +66,8 @@ class PhotoParser(BaseParser):
 def _shown(pool: Pool) -> Response:
     design = designs.design_of(pool)
     photo = Photo.objects.defer("content").filter(pk=design.photo_id or "").first()
-    post: dict[str, Any] = {"text": design.text, "button": design.button, "photo": photo}
-    post["lists_guests"] = design.lists_guests
-    return Response(PostSerializer(post | {"notes": designs.notes_on(pool)}).data)
+    post = vars(design) | {"photo": photo, "notes": designs.notes_on(pool)}
+    return Response(PostSerializer(post).data)
 
 
 @extend_schema(tags=["Pools"])

@@ -8,12 +8,17 @@ from django.db import transaction
 
 from pools import fields, gateway
 from pools.books import open_books
-from pools.events.terms import for_one_date
 from pools.models import Event, Pool
 from pools.posts.models import Photo, PostDesign
 
-# By attribute, what the ledger calls it.
-PARTS = {"photo_id": "photo", "text": "post text", "button": "button", "lists_guests": "guest list"}
+# The attributes of a design, and what the ledger calls each.
+PARTS = {
+    "photo_id": "photo",
+    "text": "post text",
+    "button": "button",
+    "no_buttons": "link alone",
+    "lists_guests": "guest list",
+}
 IN_THE_POST = fields.names(lambda setting: setting.in_post)
 
 
@@ -57,7 +62,7 @@ def check_after_change(pool: Pool, changed: Sequence[str]) -> None:
 
 def notes_on(pool: Pool) -> list[str]:
     """What the pool's posts will not show as it was saved, and why."""
-    return gateway.bot.explain_design(pool, design_of(pool)) + for_one_date(pool)
+    return gateway.bot.explain_design(pool, design_of(pool))
 
 
 def copy_design(original: Pool, copy: Pool) -> None:

@@ -9,12 +9,15 @@ from django.core.management import CommandError
 
 from pools.posts import photos
 
+BUTTONS_HELP = "--no-buttons posts the link alone, since buttons hide a channel's comments"
+
 
 def add_post_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--photo", type=Path, metavar="FILE", help="for its post: JPEG, PNG or WebP, up to 10 MB")
     add("--post-text", metavar="HTML", help="formatted, in the post in place of the description")
     add("--button", metavar="TEXT", help="the label of the post's button, in place of Claim")
+    add("--buttons", action=BooleanOptionalAction, help=BUTTONS_HELP)
     add("--list-guests", action=BooleanOptionalAction, help="in a group, it names who is coming")
 
 
@@ -22,6 +25,8 @@ def design_changes(options: dict[str, Any]) -> dict[str, Any]:
     """For `change_design`. A photo is stored on the way."""
     given = {"text": options["post_text"], "button": options["button"]}
     changes = {name: value.strip() for name, value in given.items() if value is not None}
+    if options["buttons"] is not None:
+        changes["no_buttons"] = not options["buttons"]
     if options["list_guests"] is not None:
         changes["lists_guests"] = options["list_guests"]
     if path := options["photo"]:

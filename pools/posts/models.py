@@ -36,6 +36,13 @@ class PostDesign(models.Model):
         blank=True,
         help_text="In place of Claim or Enter. A full or closed pool keeps the usual label.",
     )
+    no_buttons = models.BooleanField(
+        "link alone, with no buttons",
+        default=False,
+        db_default=False,
+        help_text="Telegram hides the comments under a channel's post that has buttons. With the "
+        "link alone they stay, and people claim by opening the bot.",
+    )
     lists_guests = models.BooleanField(
         "list who is coming",
         default=False,

@@ -16,7 +16,7 @@ from tests.support.driver import buttons
 
 GAMES, USURPER = -1001234567890, -1009
 GROUP, SUPERGROUP = -4001, -1004001
-NOT_FOUND = Error(400, "Bad Request: user not found")
+NOT_FOUND = Error(400, "Bad Request: chat not found")
 
 
 @pytest.fixture

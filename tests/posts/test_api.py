@@ -42,6 +42,7 @@ def test_a_bad_design_is_refused_by_field(api, reader):
         "text": "",
         "button": "",
         "photo": None,
+        "no_buttons": False,
         "lists_guests": False,
         "notes": [],
     }

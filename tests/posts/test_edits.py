@@ -96,8 +96,8 @@ def test_a_deleted_post_is_not_edited_and_can_be_made_anew(dibs, pool, after, ol
 @pytest.mark.parametrize("first", ["Post again", "Announce", "Resend"])
 def test_a_refused_post_goes_once_whatever_is_clicked(dibs, pool, after, olga, first):
     """Field case 24."""
-    let_post(dibs, False)
     announce()
+    let_post(dibs, False)
     assert (after(0), status()) == ([], Status.REFUSED)
     post, refused = Post.objects.get(), Message.objects.get()
     for page in (page_of(pool), page_of(post)):
@@ -121,8 +121,8 @@ def test_a_refused_post_goes_once_whatever_is_clicked(dibs, pool, after, olga, f
 
 
 def test_a_viewer_cannot_post_again(dibs, pool, after):
-    let_post(dibs, False)
     announce()
+    let_post(dibs, False)
     after(0)
     viewer, post = logged_in("vic", "Viewer"), Post.objects.get()
     assert "/do/post_again/" not in read(viewer, page_of(pool))

@@ -245,7 +245,7 @@ def test_a_caption_that_has_grown_too_long_is_cut_in_the_operators_words(dibs, p
     assert "😀…\n\n2 to give out" in post["caption"] and post["caption"].endswith(LINK)
     _, italic, (kind, time) = formatted(post)
     assert italic == ("italic", "😀" * post["caption"].count("😀"))
-    assert (kind, time.endswith(f"{opens:%H:%M} UTC")) == ("date_time", True)
+    assert (kind, f"{opens.astimezone(pool.zone):%H:%M}" in time) == ("date_time", True)
 
 
 def test_a_claim_reads_neither_design_nor_photo(dibs, pool):

@@ -1,9 +1,10 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from bot.posts.announcing import announce_in
 from pools.kit import commands
 from pools.lifecycle import find_pool
+from pools.posts.flags import BUTTONS_HELP
 
 
 class Command(commands.Command):
@@ -18,6 +19,9 @@ class Command(commands.Command):
             help="the chat's @username, id or link, or a topic's link; repeat it for several",
         )
         parser.add_argument("--at-opening", action="store_true", help="post when the pool opens")
+        parser.add_argument(
+            "--buttons", action=BooleanOptionalAction, help=f"{BUTTONS_HELP}; saved as by setpost"
+        )
 
     def handle(
         self, *, slug: str, chat: list[str] | str | int, at_opening: bool, **options: Any
@@ -25,5 +29,7 @@ class Command(commands.Command):
         pool = find_pool(slug)
         # `call_command` passes a keyword on as it is.
         named = [str(each) for each in chat] if isinstance(chat, list) else [str(chat)]
-        for report in announce_in(pool, named, commands.ACTOR, at_opening=at_opening):
+        no_buttons = None if options["buttons"] is None else not options["buttons"]
+        chosen: dict[str, Any] = {"at_opening": at_opening, "no_buttons": no_buttons}
+        for report in announce_in(pool, named, commands.ACTOR, **chosen):
             self.stdout.write(report)

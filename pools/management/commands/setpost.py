@@ -23,6 +23,8 @@ class Command(commands.Command):
             raise CommandError("Give --photo or --no-photo, not both.")
         changes = design_changes(options) | ({"photo_id": None} if no_photo else {})
         if not changes:
-            raise CommandError("Give --photo, --no-photo, --post-text, --button or --list-guests.")
+            raise CommandError(
+                "Give --photo, --no-photo, --post-text, --button, --no-buttons or --list-guests."
+            )
         designs.change_design(pool, commands.ACTOR, **changes)
         self.stdout.write(" ".join([f"The post of {pool.slug} is saved.", *designs.notes_on(pool)]))

@@ -56,9 +56,10 @@ def the_member_list_becomes_inaccessible(dibs, telegram):
 
 @trouble(f"gate:{CLUB}")
 def claimants_are_not_found(dibs, telegram):
-    """Field case 28. It clears though nobody claims again."""
+    """It clears though nobody claims again."""
     gated_pool(telegram)
-    telegram.fail("getChatMember", Error(400, "Bad Request: user not found"), times=3)
+    telegram.fail("getChatMember", Error(400, "Bad Request: user not found"), times=6)
     three_people_claim(dibs)
     yield "user not found", "Most likely the bot is no admin"
+    telegram.clear_faults()
     run_chores("gates")

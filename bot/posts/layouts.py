@@ -1,0 +1,105 @@
+"""The parts of a post that depend on the kind of pool, and the parts that other subjects add.
+
+`Layout` words a drop. A subject that words its pools differently subclasses it, and calls
+`register` in its `hooks.py`. That way posts need not import the subjects that appear in them.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from bot.posts import texts
+from bot.telegram.markup import Text
+from bot.words.phrases import Phrase
+from bot.words.values import Html
+from bot.words.voice import Button, Voice
+from pools.errors import Refusal
+from pools.models import Pool
+
+_SHUT = {
+    Refusal.CALLED_OFF: texts.CALLED_OFF,
+    Refusal.CLOSED: texts.CLOSED,
+    Refusal.PAUSED: texts.PAUSED,
+}
+
+
+class Room(NamedTuple):
+    """What the rest of a post leaves for a list, such as that of the winners."""
+
+    # In UTF-16 units.
+    characters: int = 0
+    entities: int = 0
+
+
+class Layout:
+    # Only this button takes the operator's label, so that a full or closed pool invites nobody.
+    inviting = texts.CLAIM_BUTTON
+
+    def applies_to(self, pool: Pool) -> bool:
+        return True
+
+    def payload(self, pool: Pool) -> str:
+        """What the post's link and its button name the pool by."""
+        return pool.link_name
+
+    def details(self, voice: Voice, pool: Pool, room: Room) -> Html:
+        """The lines below the description. They may be longer by `room` than with no room."""
+        return availability(voice, pool)
+
+    def details_to_come(self, voice: Voice, pool: Pool) -> list[Html]:
+        """The details of later stages that the pool's own row does not show, at their longest."""
+        return []
+
+    def buttons(self, voice: Voice, pool: Pool) -> list[Button]:
+        """Whatever the first one says, a winner who presses it is taken to their slot."""
+        shut = pool.shut_because(timezone.now())
+        if shut is Refusal.CLOSED:
+            label = self.collecting(pool)
+        elif pool.remaining or shut is Refusal.NOT_OPEN:
+            label = self.inviting
+        else:
+            label = texts.WAITLIST_BUTTON if pool.waitlist else self.collecting(pool)
+        return [voice.button(label, f"claim:{self.payload(pool)}")]
+
+    def collecting(self, pool: Pool) -> Phrase:
+        """The button's label once it is only of use to those who have a slot."""
+        return texts.COLLECT_BUTTON
+
+    def listed(self, voice: Voice, pool: Pool) -> tuple[Html, Button | None]:
+        """The pool's entry in /pools, and its button there."""
+        phrase = texts.LISTED_WITH_PRICE if pool.price_stars else texts.LISTED
+        entry = voice.line(phrase, price=pool.price_stars, availability=self.in_brief(voice, pool))
+        button = voice.button(texts.LISTED_BUTTON, f"claim:{self.payload(pool)}")
+        return entry, button if pool.remaining or pool.waitlist else None
+
+    def in_brief(self, voice: Voice, pool: Pool) -> Html:
+        """The lines below the title in /pools."""
+        return availability(voice, pool)
+
+
+_layouts = [Layout()]
+# Each gives buttons that follow the layout's own, until the pool closes.
+EXTRA_BUTTONS: list[Callable[[Voice, Pool], list[Button]]] = []
+# Each adds a list to the end of a post that lists its guests, within the given length.
+GUEST_LISTS: list[Callable[[Text, Pool, int], Text]] = []
+
+
+def register(layout: Layout) -> None:
+    _layouts.insert(-1, layout)
+
+
+def layout_of(pool: Pool) -> Layout:
+    return next(layout for layout in _layouts if layout.applies_to(pool))
+
+
+def availability(voice: Voice, pool: Pool) -> Html:
+    """One line that says how many slots are left, or why none can be claimed."""
+    shut = pool.shut_because(timezone.now())
+    if shut is Refusal.NOT_OPEN and pool.opens_at:
+        return voice.line(texts.NOT_OPEN, count=pool.remaining, time=pool.opens_at)
+    if shut:
+        return voice.line(_SHUT[shut])
+    if pool.remaining:
+        return voice.line(texts.LEFT, count=pool.remaining, capacity=pool.capacity)
+    return voice.line(texts.FULL if pool.waitlist else texts.SOLD_OUT)
