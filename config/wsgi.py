@@ -12,11 +12,11 @@ site = get_wsgi_application()
 
 from bot.inbox.webhook import MAX_BYTES, webhook  # noqa: E402
 from config.web import bodies  # noqa: E402
-from pools.codes.files import table  # noqa: E402
+from pools.kit.tables import rows  # noqa: E402
 
 WEBHOOK_PATH = reverse("webhook")
 # The largest file that any page takes, and the form round it.
-LARGEST_BODY = table.MAX_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+LARGEST_BODY = rows.MAX_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

@@ -41,6 +41,9 @@ class SubscribersSerializer(Strict):
 class ImportedSerializer(serializers.Serializer[Any]):
     added = serializers.IntegerField()
     unsubscribed = serializers.IntegerField(help_text="Added too, but without broadcasts.")
+    opted_out = serializers.IntegerField(
+        help_text="Dibs had them already, and has now stopped their broadcasts."
+    )
     known = serializers.IntegerField(help_text="Dibs had them already, and changed nothing.")
     erased = serializers.IntegerField(help_text="Their data was erased, so they are left out.")
     repeated = serializers.IntegerField(help_text="Further mentions of one person.")
@@ -52,7 +55,8 @@ class Subscribers(KeyedView):
         operation_id="import_subscribers",
         summary="Import people who have started the bot",
         description="Broadcasts and news of their claims then reach them. Someone whom Dibs "
-        "has heard from stays as they are, so a /stop or a block holds.",
+        "knows stays as they are, so a /stop or a block holds. Only `subscribed: false` changes "
+        "them, unless they have asked Dibs for broadcasts themselves.",
         request=SubscribersSerializer,
         examples=example(subscribers=[{"id": 1234567, "name": "Ann", "language": "de"}]),
         responses=answers(200, ImportedSerializer, "What became of them."),

@@ -1,4 +1,4 @@
-"""Making people reachable. What Dibs has heard from a person itself always stands."""
+"""Making people reachable. A list never overrides what a person has told Dibs themselves."""
 
 import logging
 import time
@@ -38,11 +38,25 @@ class Subscriber:
 @dataclass(frozen=True)
 class Imported:
     added: int = 0
-    # Added too, but without broadcasts.
+    # These were added too, but get no broadcasts.
     unsubscribed: int = 0
+    # Dibs knew these, and stopped their broadcasts because the list says that they opted out.
+    opted_out: int = 0
     known: int = 0
     erased: int = 0
     repeated: int = 0
+
+    def summary(self, rejected: int = 0) -> str:
+        counts = {
+            "added without broadcasts": self.unsubscribed,
+            "known already and now without broadcasts": self.opted_out,
+            "known already": self.known,
+            "erased and left out": self.erased,
+            "repeated": self.repeated,
+            "rejected": rejected,
+        }
+        parts = [f"{count:,} {what}" for what, count in counts.items() if count]
+        return ", ".join([f"{self.added:,} added", *parts]) + "."
 
 
 def import_subscribers(
@@ -53,10 +67,10 @@ def import_subscribers(
         raise Refused("TELEGRAM_BOT_TOKEN is not set, so there is no bot that they have started.")
     distinct: dict[int, Subscriber] = {}
     for person in people:
-        # Of two lines about one person, an opt-out wins.
+        # If two lines are about one person, the one with an opt-out wins.
         if person.id not in distinct or not person.subscribed:
             distinct[person.id] = person
-    # In the order in which holders are locked, for a caller that has one transaction round all.
+    # A caller may have one transaction round all the chunks, so they follow the order of locking.
     in_order = sorted(distinct.values(), key=lambda person: Holder.key_of(person.id))
     counts = Counter(repeated=len(people) - len(distinct))
     for start in range(0, len(in_order), CHUNK):
@@ -73,23 +87,27 @@ def import_subscribers(
 
 def _count(people: dict[str, Subscriber]) -> list[str]:
     holders = list(Holder.objects.filter(key__in=people))
-    return list(_fates(people, holders).values())
+    return list(_outcomes(people, holders).values())
 
 
-def _fates(people: dict[str, Subscriber], holders: list[Holder]) -> dict[str, str]:
-    """By key, the field of `Imported` that counts each."""
-    fates = {key: "added" if each.subscribed else "unsubscribed" for key, each in people.items()}
-    started = {contact.pk for contact in queries.contacts_of([holder.pk for holder in holders])}
-    fates |= {holder.key: "known" for holder in holders if holder.pk in started}
-    return fates | {holder.key: "erased" for holder in holders if holder.is_erased}
+def _outcomes(people: dict[str, Subscriber], holders: list[Holder]) -> dict[str, str]:
+    """Maps each person's key to the field of `Imported` that counts them."""
+    outcomes = {key: "added" if each.subscribed else "unsubscribed" for key, each in people.items()}
+    keys = {holder.pk: holder.key for holder in holders}
+    for contact in queries.contacts_of(list(keys)):
+        key = keys[contact.pk]
+        # A contact is subscribed by default. It has a date only if the person chose that.
+        is_default = contact.subscribed and not contact.subscribed_date
+        outcomes[key] = "opted_out" if is_default and not people[key].subscribed else "known"
+    return outcomes | {holder.key: "erased" for holder in holders if holder.is_erased}
 
 
 @transaction.atomic
 def _add(people: dict[str, Subscriber]) -> list[str]:
     holders = list(lock_holders(dict.fromkeys(people, NAMELESS)).values())
-    fates = _fates(people, holders)
-    new = [holder for holder in holders if fates[holder.key] in ("added", "unsubscribed")]
-    # A name that Telegram gave is newer than a list's.
+    outcomes = _outcomes(people, holders)
+    new = [holder for holder in holders if outcomes[holder.key] in ("added", "unsubscribed")]
+    # A name that Telegram gave is newer than the one in a list, so it stays.
     unnamed = {holder.key: people[holder.key] for holder in new if not holder.name}
     # A username is stored only together with a name.
     names = {key: (each.name or each.username, each.username) for key, each in unnamed.items()}
@@ -100,9 +118,11 @@ def _add(people: dict[str, Subscriber]) -> list[str]:
         if (person := people[holder.key])
     ]
     queries.save_contacts(contacts)
+    opted_out = [holder.pk for holder in holders if outcomes[holder.key] == "opted_out"]
+    Contact.objects.filter(pk__in=opted_out).update(subscribed=False)
     # As at a first /start, they hear of what they were given while out of reach.
     claims = Claim.objects.filter(holder__in=[holder.pk for holder in new])
     if owed := set(claims.values_list("holder", flat=True)):
         catch_up([contact for contact in contacts if contact.pk in owed])
     menu.update_chats(people[holder.key].id for holder in new if holder.language)
-    return list(fates.values())
+    return list(outcomes.values())

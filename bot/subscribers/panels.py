@@ -12,43 +12,41 @@ from django.urls import URLPattern
 
 from bot.subscribers.importing import Subscriber, import_subscribers
 from bot.subscribers.reading import SubscriberFile, read_subscribers
-from bot.subscribers.report import report
-from pools.codes.files import MAX_BYTES, CodeFileError
-from pools.codes.files.delimited import UNNAMED_ENCODING
-from pools.codes.forms import ImportForm, keep, take_kept
 from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin, actor_of
+from pools.kit.tables.options import EXPIRED, TableForm, keep, take_kept
 from pools.models import Holder
 
-# As many as one request adds in reasonable time.
+# One request can add this many in reasonable time.
 MAX_PEOPLE = 100_000
 PEOPLE_SHOWN = 5
 KEPT = "subscribers"
 
 
-class SubscribersForm(forms.Form):
-    file = forms.FileField(help_text=f"Text, CSV or xlsx, with up to {MAX_PEOPLE:,} people.")
+class SubscribersForm(TableForm):
     column = forms.CharField(required=False, help_text="The one with the ids: its name or number.")
-    sheet = ImportForm.base_fields["sheet"]
-    hidden = ImportForm.base_fields["hidden"]
-    encoding = ImportForm.base_fields["encoding"]
+    opt_out = forms.CharField(
+        label="Opt-out",
+        required=False,
+        help_text="Columns in which a yes or a date means no broadcasts, or values such as "
+        "status=gone. Put commas between several.",
+    )
+    opt_in = forms.CharField(
+        label="Opt-in",
+        required=False,
+        help_text="Columns in which only a yes or a date means broadcasts, or values such as "
+        "status=paying.",
+    )
+    ignore = forms.CharField(
+        required=False, help_text="Columns that have nothing to do with broadcasts."
+    )
     found: SubscriberFile
 
     def clean(self) -> None:
         if self.errors:
             return
-        given = self.cleaned_data
-        try:
-            self.found = read_subscribers(
-                given["file"].read(MAX_BYTES + 1),
-                filename=given["file"].name,
-                column=given["column"],
-                sheet=given["sheet"] or None,
-                encoding=given["encoding"] or UNNAMED_ENCODING,
-                hidden=given["hidden"] or None,
-            )
-        except CodeFileError as error:
-            raise ValidationError(str(error)) from None
+        meanings = {name: [self.cleaned_data[name]] for name in ("opt_in", "opt_out", "ignore")}
+        self.found = self.read_file(read_subscribers, **meanings)
         if len(self.found.people) > MAX_PEOPLE:
             raise ValidationError(
                 f"The file has over {MAX_PEOPLE:,} people. Split it, or run dibs importsubscribers."
@@ -79,14 +77,18 @@ class ImportsSubscribers(ReadOnlyAdmin[Holder]):
     def _preview(self, request: HttpRequest, found: SubscriberFile) -> dict[str, Any]:
         trial = import_subscribers(found.people, actor_of(request), dry_run=True)
         new = trial.added + trial.unsubscribed
-        ticket = keep(KEPT, [astuple(person) for person in found.people]) if new else ""
+        ticket = (
+            keep(KEPT, [astuple(person) for person in found.people])
+            if new or trial.opted_out
+            else ""
+        )
         sample = found.people[:PEOPLE_SHOWN]
-        return {"report": report(found, trial), "sample": sample, "new": new, "ticket": ticket}
+        return {"report": found.report(trial), "sample": sample, "new": new, "ticket": ticket}
 
     def _confirm_import(self, request: HttpRequest) -> HttpResponse:
         if kept := take_kept(KEPT, request.POST["ticket"]):
             imported = import_subscribers([Subscriber(*each) for each in kept], actor_of(request))
-            messages.success(request, f"Subscribers: {report(SubscriberFile(), imported)[0]}")
+            messages.success(request, f"Subscribers: {imported.summary()}")
         else:
-            messages.error(request, "That preview has expired or has been imported already.")
+            messages.error(request, EXPIRED)
         return redirect(self.url("changelist"))

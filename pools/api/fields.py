@@ -11,7 +11,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from pools import languages
-from pools.codes.files import clean_code
+from pools.codes.files.cells import clean_code
 from pools.links.payloads import read_tag
 
 # Telegram's ids have at most 52 bits, so 16 digits.

@@ -5,7 +5,8 @@ import string
 
 import pytest
 
-from pools.codes.files import CodeFileError, read_codes
+from pools.codes.files import read_codes
+from pools.kit.tables.rows import FileError
 
 pytestmark = pytest.mark.once
 
@@ -98,7 +99,7 @@ def test_a_list_of_promo_codes_loses_none(lines, header):
 
 def test_a_word_above_promo_codes_is_asked_about_and_never_dropped():
     text = "WELCOME\nSAVE10\nSAVE20\n\nFREESHIP\nSAVE30"
-    with pytest.raises(CodeFileError, match="Line 1 is unlike"):
+    with pytest.raises(FileError, match="Line 1 is unlike"):
         read(text)
     assert read(text, header=False).codes == read(f"code\n{text}").codes == text.split()
 
@@ -120,7 +121,7 @@ def test_a_word_with_more_to_mark_it_is_a_heading(lines, headings):
 
 @pytest.mark.parametrize("line", ["code,game,price", "CODE;GAME;NOTE", "name\tgame\tsecret"])
 def test_a_header_with_nothing_below_it_is_no_list_of_codes(line):
-    with pytest.raises(CodeFileError, match=r"a header and no codes|several columns"):
+    with pytest.raises(FileError, match=r"a header and no codes|several columns"):
         read(line)
 
 
@@ -179,7 +180,7 @@ def test_the_marks_of_a_pasted_list_are_left_out(mark):
 
 def test_a_grid_of_codes_needs_a_choice_and_what_is_left_is_said():
     grid = f"{A},{B}\n{C},{D}"
-    with pytest.raises(CodeFileError, match="or to all if every cell is a code"):
+    with pytest.raises(FileError, match="or to all if every cell is a code"):
         read(grid)
     assert read(grid, column="all").codes == KEYS
     first = read(grid, column="1")
@@ -220,7 +221,7 @@ def test_a_title_may_stand_beside_only_the_first_of_its_codes():
     ],
 )
 def test_a_column_is_not_guessed_where_another_could_be_meant(text):
-    with pytest.raises(CodeFileError, match="Set column to"):
+    with pytest.raises(FileError, match="Set column to"):
         read(text)
 
 
@@ -230,7 +231,7 @@ def test_a_header_in_capitals_is_no_code(codes):
         assert read("\n".join([name, *codes])).codes == codes
     for name in ("PIN_VALUE", "ACT_STR_1", "KEYSTRING_", "COLUMN1", "TOKEN", "CODE2026"):
         text = "\n".join([name, *codes])
-        with pytest.raises(CodeFileError, match="Line 1 is unlike"):
+        with pytest.raises(FileError, match="Line 1 is unlike"):
             read(text)
         assert read(text, header=True).codes == codes
 
@@ -250,7 +251,33 @@ def test_a_separator_at_the_end_of_one_code_is_part_of_it(code, header):
 
 @pytest.mark.parametrize("text", [f"code\n{A};\n{B};\n", f"{A};\n{B}\n{C};\n{D};\n"])
 def test_a_semicolon_at_the_end_of_most_codes_is_asked_about(text):
-    with pytest.raises(CodeFileError, match="begin or end with semicolons"):
+    with pytest.raises(FileError, match="begin or end with semicolons"):
         read(text)
     assert read(f"sep=;\n{text}").codes[0] == A
     assert read("\n".join(f'"{line}"' for line in text.split())).codes[0] == f"{A};"
+
+
+@pytest.mark.parametrize("options", [{}, {"column": "3"}, {"column": "3", "header": True}])
+@pytest.mark.parametrize("place", range(4))
+def test_a_headers_word_in_a_row_of_data_makes_no_header(place, options):
+    lines = [f"Kiln,{'key' if n == place else 'gift'},{key}" for n, key in enumerate(KEYS)]
+    assert read("\n".join(["Title,Kind,Store", *lines]), **options).codes == KEYS
+    assert read("\n".join(lines)).codes == KEYS
+
+
+@pytest.mark.parametrize("header", ["CD key,Epic key", "Код,Ключ Epic", "Backup codes,code"])
+def test_two_columns_that_are_both_headed_as_codes_need_a_choice(header):
+    text = f"{header}\n{A},{B}\n{C},{D}"
+    with pytest.raises(FileError, match="could be in column 1 or 2"):
+        read(text)
+    assert read(text, column="2").codes == [B, D]
+
+
+def test_a_column_of_other_codes_is_only_pointed_out():
+    result = read(f"Product code,Key\nSKU-1001,{A}\nSKU-1002,{B}")
+    assert result.codes == [A, B]
+    assert "Other columns that look like codes, and were not taken: 1." in result.notes
+
+
+def test_a_joiner_is_no_part_of_a_code():
+    assert read("code\nAB\u200d-1\nЖ\u200c-2").codes == ["AB-1", "Ж-2"]

@@ -1,6 +1,7 @@
 """What a workbook holds beside its values. LibreOffice 7.4 wrote the files in `workbooks/`."""
 
 import io
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from django.core.management import CommandError, call_command
 from openpyxl.styles import Font
 
 from pools.codes.files import read_codes
-from pools.codes.files.packages import STRICT
+from pools.kit.tables.archives import STRICT
 from tests.codes.test_files import refusal, workbook
 from tests.pools.rig import make_pool
 
@@ -132,3 +133,27 @@ def test_another_kind_of_archive_is_named(part, cause):
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr(part, "AB-1")
     assert cause in refusal(packed.getvalue(), filename="keys.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("before", "element", "times", "limit"),
+    [
+        (b"</row>", b"<c/>", 1_000_000, "200,000 cells in one row"),
+        (b"</cellXfs>", b"<xf/>", 1_000_000, "as many styles"),
+        (b"</sheetData>", b"<row/>", 3_100_000, "3,000,000 lines"),
+    ],
+)
+def test_a_small_file_that_unpacks_to_too_much_is_refused_unparsed(before, element, times, limit):
+    packed = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook(Keys=PLAIN))) as old,
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(before, element * times + before, 1))
+    tracemalloc.start()
+    try:
+        assert limit in refusal(packed.getvalue())
+        assert tracemalloc.get_traced_memory()[1] < 5 * 2**20
+    finally:
+        tracemalloc.stop()

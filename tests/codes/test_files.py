@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pools.codes.files import MAX_BYTES, MAX_CODES, CodeFileError, clean_code, read_codes
-from pools.codes.files.workbooks import MAX_UNPACKED_BYTES
+from pools.codes.files import read_codes
+from pools.codes.files.cells import clean_code
 from pools.kit.spreadsheets import csv_lines
+from pools.kit.tables.archives import MAX_UNPACKED_BYTES
+from pools.kit.tables.rows import MAX_BYTES, MAX_ITEMS, FileError
 
 pytestmark = pytest.mark.once
 
@@ -32,7 +34,7 @@ def workbook(*, edit=None, **sheets):
 
 
 def refusal(data, **options):
-    with pytest.raises(CodeFileError) as raised:
+    with pytest.raises(FileError) as raised:
         read_codes(data, **options)
     assert not any(code in str(raised.value) for code in CODES)
     return str(raised.value)
@@ -170,8 +172,8 @@ def test_an_unusable_file_is_refused_with_the_cause(data, options, cause):
 
 def test_a_file_past_a_limit_is_refused():
     assert "50 MB" in refusal(bytes(MAX_BYTES + 1))
-    assert "1,000,000 codes" in refusal(b"A\n" * 2 * MAX_CODES)
-    assert "3,000,000 lines" in refusal(b"\n" * 4 * MAX_CODES)
+    assert "1,000,000 codes" in refusal(b"A\n" * 2 * MAX_ITEMS)
+    assert "3,000,000 lines" in refusal(b"\n" * 4 * MAX_ITEMS)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(MAX_UNPACKED_BYTES + 1))

@@ -5,6 +5,8 @@ from django.contrib.sessions.models import Session
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from pools.codes import forms as importing
+from pools.kit.tables import options
+from pools.kit.tables.options import PREVIEW_LASTS
 from pools.lifecycle import change_pool
 from tests.codes.test_file_workbooks import FILTERED
 from tests.config.accounts import told
@@ -15,10 +17,10 @@ from tests.pools.rig import ACTOR, counts, make_pool
 AS_SAVED = b"\xef\xbb\xbfcode\r\n00123\r\n AB-1 \r\n\r\nAB-1\r\n"
 
 
-def preview(client, pool, content=None, name="codes.csv", **options):
+def preview(client, pool, content=None, name="codes.csv", **fields):
     if content is not None:
-        options["file"] = SimpleUploadedFile(name, content)
-    return client.post(under(pool, "import/"), options)
+        fields["file"] = SimpleUploadedFile(name, content)
+    return client.post(under(pool, "import/"), fields)
 
 
 def confirm(client, pool, previewed):
@@ -86,8 +88,8 @@ def test_unusable_input_is_refused_with_its_cause(ann, given, words):
 
 
 def test_a_file_over_the_limit_is_refused_unread(ann, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_BYTES", 4)
-    monkeypatch.delattr(importing, "read_codes")
+    monkeypatch.setattr(options, "MAX_BYTES", 4)
+    monkeypatch.delattr(importing, "read_usable_codes")
     assert (
         "over the limit" in preview(ann, make_pool(0), b"AB-12").context["form"].errors["file"][0]
     )
@@ -107,7 +109,7 @@ def test_a_preview_is_for_one_pool_and_does_not_linger(ann, time_machine):
     pool, other = make_pool(0), make_pool(0, "other")
     previewed = preview(ann, pool, pasted="A-1")
     assert "expired" in confirm(ann, other, previewed)
-    time_machine.move_to(importing.PREVIEW_LASTS + timedelta(minutes=1))
+    time_machine.move_to(PREVIEW_LASTS + timedelta(minutes=1))
     assert "expired" in confirm(ann, pool, previewed)
     preview(ann, pool, pasted="B-2")
     assert not Session.objects.filter(pk=previewed.context["ticket"]).exists()

@@ -13,7 +13,7 @@ from bot.models import Contact
 from bot.subscribers.importing import Imported, Subscriber, import_subscribers
 from bot.subscribers.reading import read_subscribers
 from pools import operating
-from pools.codes.files import CodeFileError
+from pools.kit.tables.rows import FileError
 from pools.models import Holder
 from tests.config.accounts import logged_in, read
 from tests.pools.api.caller import Caller, error_of
@@ -58,7 +58,10 @@ def test_a_databases_export():
         Subscriber(BOB, "Bob", subscribed=False),
         Subscriber(300000000, "Cy", subscribed=False),
     ]
-    assert found.notes == ["Read the ids from column tg_id. Left out: id, plan."]
+    assert found.notes == [
+        "Read the ids from column tg_id. Read who gets broadcasts from: is_active, is_blocked. "
+        "Left out: id, plan."
+    ]
 
 
 def test_a_workbook_with_numbers_and_truth_values():
@@ -100,7 +103,7 @@ def test_a_line_that_is_no_person_is_named(line, reason):
     ],
 )
 def test_doubt_about_the_column_is_put_to_the_operator(text, why, column):
-    with pytest.raises(CodeFileError, match=why):
+    with pytest.raises(FileError, match=why):
         people(text)
     assert [person.id for person in people(text, column=column)] == [ANN, BOB]
 
@@ -191,7 +194,27 @@ def test_the_api_takes_all_or_none(db):
     assert not Holder.objects.exists()
 
     body = {"subscribers": [ann, {"id": str(BOB), "subscribed": False}]}
-    counts = {"added": 1, "unsubscribed": 1, "known": 0, "erased": 0, "repeated": 0}
+    counts = {"added": 1, "unsubscribed": 1, "opted_out": 0, "known": 0, "erased": 0, "repeated": 0}
     assert api.post("subscribers/", body).json() == counts
     holder = Holder.objects.get(contact__subscribed=True)
     assert (holder.key, holder.username, holder.reads) == (f"tg:{ANN}", "ann_k", "de")
+
+
+def test_an_opt_out_reaches_a_known_person_who_never_chose(dibs, telegram):
+    chose = telegram.person(BOB)
+    dibs.say(chose, "/stop")
+    dibs.say(chose, "/start")
+    import_subscribers([Subscriber(ANN)], "test")
+    listed = [Subscriber(ANN, subscribed=False), Subscriber(BOB, subscribed=False)]
+    assert import_subscribers(listed, "test") == Imported(opted_out=1, known=1)
+    assert dict(Contact.objects.values_list("chat_id", "subscribed")) == {ANN: False, BOB: True}
+
+
+def test_the_admin_keeps_the_file_while_it_asks_about_a_column(db):
+    operator = logged_in("olga", "Operator")
+    file = SimpleUploadedFile("users.csv", f"user_id,quiet\n{ANN},0\n{BOB},1\n".encode())
+    asked = operator.post(PAGE, {"file": file}).text
+    assert "quiet (0, 1)" in asked
+    kept = re.search(r'name="kept" value="(\w+)"', asked)[1]
+    preview = operator.post(PAGE, {"kept": kept, "opt_out": "quiet"}).text
+    assert "1 added, 1 added without broadcasts" in preview

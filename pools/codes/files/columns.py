@@ -1,18 +1,27 @@
-"""Where the codes are when no header says: in one column of several, or along a line."""
+"""Finding codes by their looks: in one column of several, along a line, or after bullets."""
 
-from pools.codes.files.cells import DATE, damage_to
-from pools.codes.files.looks import is_link, is_words, may_be_code, outline
-from pools.codes.files.names import names_codes
-from pools.codes.files.table import HEAD_ROWS, Cell, Row
+import re
+
+from pools.codes.files.cells import (
+    DATE,
+    damage_to,
+    is_link,
+    may_be_code,
+    names_codes,
+    outline,
+)
+from pools.kit.tables.rows import HEAD_ROWS, SAMPLE_ROWS, Cell, Row, Table, is_words
 
 EVERY_COLUMN = "all"
 # Shorter groups with spaces between them are the parts of one code.
 SHORTEST_SPACED_CODE = 8
 LONGEST_ID = 5
 
+_BULLET = re.compile(r"(?:[-*\N{BULLET}\N{EN DASH}]|\d{1,7}[.)]) +(?=\S)")
+
 
 def code_columns(sample: list[Row]) -> list[int]:
-    """The columns that could hold codes, but for links that only repeat one of the others."""
+    """The columns that could hold codes, except links that only repeat another column."""
     filled = sorted({index for row in sample for index in row.filled_columns()})
     found = [index for index in filled if _could_hold_codes([row.cell(index) for row in sample])]
     return [
@@ -23,12 +32,12 @@ def code_columns(sample: list[Row]) -> list[int]:
 
 
 def may_be_ids(sample: list[Row], index: int) -> bool:
-    """Short numbers are as likely to be those of orders, beside codes that are words."""
+    """Short numbers may be order numbers, and the real codes may be the words beside them."""
     return all(text.isdecimal() and len(text) <= LONGEST_ID for text in _texts(sample, index))
 
 
 def counts_rows(rows: list[Row], index: int) -> bool:
-    """Whether the column only numbers the others, as one that is headed `Serial No` may."""
+    """Whether the column only counts the rows, as one with the header `Serial No` may do."""
     numbers = [text.rstrip(".") for text in _texts(rows, index)]
     beside = all(len(row.filled_columns()) > 1 for row in rows[:1])
     return beside and bool(numbers) and numbers[:3] == ["1", "2", "3"][: len(numbers)]
@@ -51,7 +60,7 @@ def listed_in_a_line(rows: list[Row]) -> list[Row] | None:
     if not alike or len(set(map(outline, texts))) > 1 or not all(map(may_be_code, texts)):
         return None
     if any(names_codes(text, None) for text in texts) or all(map(_is_a_word, texts)):
-        return None  # A header with nothing below it.
+        return None  # This is a header with nothing below it.
     return in_one_column(above) + [Row(last.line, [text]) for text in texts]
 
 
@@ -73,7 +82,7 @@ def _texts(rows: list[Row], index: int) -> list[str]:
 
 
 def _could_hold_codes(cells: list[Cell]) -> bool:
-    """Codes that a spreadsheet has spoilt count too, or another column would be taken for them."""
+    """Damaged codes count too. Otherwise another column would be taken in their place."""
     filled = [cell for cell in cells if cell]
     spoilt = sum(damage_to(cell) not in (None, DATE) for cell in filled)
     codes = [cell for cell in filled if isinstance(cell, str) and may_be_code(cell)]
@@ -85,3 +94,19 @@ def _links_to(sample: list[Row], links: int, codes: int) -> bool:
     pairs = ((str(row.cell(links)), str(row.cell(codes))) for row in sample)
     holding = [code in link for link, code in pairs if is_link(link) and not is_link(code)]
     return bool(holding) and all(holding)
+
+
+def without_bullets(table: Table) -> Table:
+    """Removes bullets or numbers only if most lines have one, since a lone `- 5` may be a code."""
+    sample = table.rows[:SAMPLE_ROWS]
+    if 2 * sum(_without_bullet(row) is not row for row in sample) <= max(len(sample), 2):
+        return table
+    note = "Left out the bullets or numbers before the codes."
+    return table._replace(rows=list(map(_without_bullet, table.rows)), notes=[*table.notes, note])
+
+
+def _without_bullet(row: Row) -> Row:
+    first, *rest = row.cells
+    if isinstance(first, str) and (mark := _BULLET.match(first)):
+        return Row(row.line, [first[mark.end() :], *rest])
+    return row

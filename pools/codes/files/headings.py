@@ -6,40 +6,45 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from pools.codes.files.looks import has_digit, is_link, is_promo, is_words, may_be_code, outline
-from pools.codes.files.table import SAMPLE_ROWS, Row
+from pools.codes.files.cells import (
+    MACHINE_MADE,
+    is_link,
+    is_plainly_code,
+    is_promo,
+    outline,
+)
 from pools.kit.spreadsheets import constant_text
+from pools.kit.tables.rows import SAMPLE_ROWS, Row, has_digit, is_words
 
 HEADING = "The line reads like a heading or a remark. If it is a code, import it by itself."
-# Codes of one length from here on come from a machine, which puts no word among them.
-MACHINE_MADE = 10
 _SERIAL = re.compile(r"\w+(?:[- ]\w+)+|\w{8,}", re.ASCII)
-# As in `EU:`, `# Europe`, `[EU]` and `AB-1 (used)`.
+# Punctuation marks a line as a heading or a remark, as in `EU:`,
+# `# Europe`, `[EU]` and `AB-1 (used)`.
 _MARKED = re.compile(r"^[-#*=_]|[]):]$")
 
 
 class Headings(NamedTuple):
     sure: list[Row]
-    # They are as likely to be codes that somebody made up, such as WELCOME.
+    # These are just as likely to be codes that somebody made up, such as WELCOME.
     doubtful: list[Row]
 
 
 def find_headings(rows: list[Row], column: int) -> Headings:
-    """None in a file whose codes are themselves words, since nothing would tell them apart.
+    """Finds none in a file whose codes are words themselves, since nothing tells them apart.
 
-    Plain words need two of three signs: they are written unlike the codes, the codes are serials,
-    and they stand where a heading would.
+    A line of plain words is surely a heading if two of these hold: it is written unlike the codes,
+    the codes are serial numbers, and it stands where a heading would.
     """
     found = Headings([], [])
     sample = [text for _, text in islice(_texts(rows, column), SAMPLE_ROWS)]
-    codes = [text for text in sample if _is_plainly_code(text)]
-    # A heading has at least one code below it, and the first may have a title above it.
+    codes = [text for text in sample if is_plainly_code(text)]
+    # Each heading has a code below it, so in a list with headings about half the lines are codes.
     if not codes or 2 * len(codes) + 1 < len(sample):
         return found
     suspects = [(row, text) for row, text in _texts(rows, column) if may_be_heading(text)]
     if not suspects:
         return found
-    reads_like_one, after_gap = _judge(codes), _after_gaps(rows)
+    reads_like_one, after_gap = _heading_test(codes), _after_gaps(rows)
     suspects = [
         (row, text)
         for row, text in suspects
@@ -73,11 +78,6 @@ def _texts(rows: list[Row], column: int) -> Iterator[tuple[Row, str]]:
     return ((row, cell) for row in rows if (cell := row.cell(column)) and isinstance(cell, str))
 
 
-def _is_plainly_code(text: str) -> bool:
-    in_groups = "x-x-x" in outline(text)
-    return may_be_code(text) and not text.endswith(":") and (has_digit(text) or in_groups)
-
-
 def _are_serials(codes: list[str]) -> bool:
     serials = (c for c in codes if is_link(c) or (_SERIAL.fullmatch(c) and not is_promo(c)))
     alike = max(Counter(map(outline, serials)).values(), default=0)
@@ -89,14 +89,14 @@ def _in_capitals(codes: list[str]) -> bool:
 
 
 def _after_gaps(rows: list[Row]) -> set[int]:
-    """The lines that open a block, unless most do."""
+    """The lines that follow an empty one. There are none if the whole file is double-spaced."""
     lines = {b.line for a, b in pairwise(rows) if b.line > a.line + 1}
     return lines | {rows[0].line} if 0 < 2 * len(lines) <= len(rows) else set()
 
 
-def _judge(codes: list[str]) -> Callable[[str, bool], bool]:
+def _heading_test(codes: list[str]) -> Callable[[str, bool], bool]:
     def usual(trait: Callable[[str], object]) -> set[object]:
-        """What a few of the lines have may be just what sets the headings apart."""
+        """The values that over a third of the codes have. A rarer one may mark a heading."""
         counts = Counter(map(trait, codes))
         return {value for value, count in counts.items() if 3 * count > len(codes)}
 

@@ -5,16 +5,31 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median_high
 
+from pools.codes.files.cells import (
+    MACHINE_MADE,
+    has_part_of_a_name,
+    is_named,
+    is_plainly_code,
+    is_promo,
+    mentions_codes,
+    name_in,
+    names_codes,
+    outline,
+)
 from pools.codes.files.columns import EVERY_COLUMN, code_columns, counts_rows, may_be_ids
 from pools.codes.files.headings import are_sections, find_headings, may_be_heading
-from pools.codes.files.looks import has_digit, is_promo
-from pools.codes.files.names import has_part_of_a_name, is_named, name_in, names_codes
-from pools.codes.files.table import HEAD_ROWS, SAMPLE_ROWS, CodeFileError, Row, in_ranges
-
-__all__ = ["Layout", "find_layout", "is_total", "names_codes"]
+from pools.kit.tables.rows import (
+    HEAD_ROWS,
+    SAMPLE_ROWS,
+    Cell,
+    FileError,
+    Row,
+    has_digit,
+    in_ranges,
+)
 
 _TOTAL = re.compile(r"(?:(?:grand )?total|итого|всего)(?:[: ].*)?", re.IGNORECASE)
-# What words have, and the codes of many files do not.
+# A line is probably words if it has one of these traits and none of the codes has it.
 _WORD_TRAITS: list[Callable[[str], bool]] = [
     lambda text: " " in text,
     lambda text: text != text.upper(),
@@ -56,19 +71,21 @@ def is_total(row: Row) -> bool:
 def find_layout(rows: list[Row], column: str | None, header: bool | None) -> Layout:
     sample = rows[:SAMPLE_ROWS]
     column = (column or "").strip() or None
-    head = [] if header is False else sample[:HEAD_ROWS]
+    head = [] if header is False else _possible_headers(sample)
 
     if named := _find_name(head, lambda row, index: is_named(row.cells[index], column)):
         return _layout(rows, *named)
     index = _position(column, sample) if column else None
     if usual := _find_usual_header(head, sample, index):
         top, index = usual
+        if not column:
+            _refuse_rival_columns(sample[top], index, sample[top + 1 :])
         if all(_is_title(row, index, sample) for row in sample[:top]):
             return _layout(rows, top, index)
         if not _has_sections(rows, index):
             if header:
                 return _layout(rows, top, index)
-            raise CodeFileError(
+            raise FileError(
                 f"Line {rows[top].line} reads like a header, but what is above it reads like "
                 "codes. Set header to yes to skip those lines, or to no to take every line."
             )
@@ -76,14 +93,16 @@ def find_layout(rows: list[Row], column: str | None, header: bool | None) -> Lay
     notes: list[str] = []
     if index is None:
         index, notes = _only_column(rows)
-    elif others := [each + 1 for each in code_columns(sample) if each != index]:
-        notes = [f"Other columns that look like codes, and were not taken: {in_ranges(others)}."]
+    else:
+        notes = _about_other_columns(sample, index)
     first = next(row for row in rows if row.cell(index))
     if header is False or not _has_sections(rows, index):
         if header:
             return _layout(rows, _find_unusual_header(sample, index), index)
+        if header is None and _heads_a_table(sample, index):
+            return _layout(rows, 0, index)
         if header is None and _stands_out(first, index, sample):
-            raise CodeFileError(
+            raise FileError(
                 f"Line {first.line} is unlike the codes below it, and may be a header or a title. "
                 "Set header to yes to skip it, or to no to take it as a code."
             )
@@ -101,7 +120,65 @@ def _layout(rows: list[Row], top: int, index: int) -> Layout:
     notes = [f"Took the codes from column {index + 1}, below the header on line {rows[top].line}."]
     if top:
         notes.append(f"Lines skipped above the header: {top}.")
+    notes += _about_other_columns(rows[top + 1 : SAMPLE_ROWS], index)
     return Layout(index, top + 1, rows[top], notes)
+
+
+def _about_other_columns(rows: list[Row], index: int) -> list[str]:
+    others = in_ranges(each + 1 for each in code_columns(rows) if each != index)
+    return [f"Other columns that look like codes, and were not taken: {others}."] if others else []
+
+
+def _form(cell: Cell) -> tuple[int, str] | None:
+    """The length and outline of a cell that is surely a code, and None for any other cell."""
+    is_code = isinstance(cell, str) and is_plainly_code(cell) and " " not in cell
+    return (len(str(cell)), outline(str(cell))) if is_code else None
+
+
+def _possible_headers(sample: list[Row]) -> list[Row]:
+    """The top rows, with those emptied that hold a code like the one above or below it.
+
+    Such a row is data even if another of its cells says `key`.
+    """
+
+    def is_data(number: int, row: Row) -> bool:
+        neighbours = [*sample[max(number - 1, 0) : number], *sample[number + 1 : number + 2]]
+        return any(
+            (form := _form(row.cells[index]))
+            and not names_codes(row.cells[index], None)
+            and not has_part_of_a_name(str(row.cells[index]))
+            and any(_form(other.cell(index)) == form for other in neighbours)
+            for index in row.filled_columns()
+        )
+
+    head = enumerate(sample[:HEAD_ROWS])
+    return [Row(row.line, [""]) if is_data(number, row) else row for number, row in head]
+
+
+def _heads_a_table(sample: list[Row], index: int) -> bool:
+    """Whether the first row is several words above a column of machine-made codes."""
+    first, *below = sample
+    forms = {(len(text), outline(text)) for row in below if (text := str(row.cell(index)))}
+    return (
+        len(first.filled_columns()) > 1
+        and not any(has_digit(str(cell)) for cell in first.cells)
+        and len(forms) == 1
+        and forms.pop()[0] >= MACHINE_MADE
+        and _stands_out(first, index, sample)
+    )
+
+
+def _refuse_rival_columns(header: Row, index: int, below: list[Row]) -> None:
+    rivals = [each for each in code_columns(below) if mentions_codes(header.cell(each))]
+    if len(candidates := sorted({index, *rivals})) > 1:
+        raise _which_column(header, candidates)
+
+
+def _which_column(header: Row, candidates: list[int]) -> FileError:
+    return FileError(
+        f"By the header on line {header.line}, the codes could be in column "
+        f"{' or '.join(str(index + 1) for index in candidates)}. Set column to one of these."
+    )
 
 
 def _find_name(head: list[Row], matches: Callable[[Row, int], bool]) -> tuple[int, int] | None:
@@ -109,10 +186,7 @@ def _find_name(head: list[Row], matches: Callable[[Row, int], bool]) -> tuple[in
     for top, row in enumerate(head):
         found = [index for index in row.filled_columns() if matches(row, index)]
         if len(found) > 1:
-            raise CodeFileError(
-                f"By the header on line {row.line}, the codes could be in column "
-                f"{' or '.join(str(index + 1) for index in found)}. Set column to one of these."
-            )
+            raise _which_column(row, found)
         if found:
             return top, found[0]
     return None
@@ -174,7 +248,7 @@ def _position(column: str, sample: list[Row]) -> int:
 
         number = column_index_from_string(column)
     if not number or not any(row.cell(number - 1) for row in sample):
-        raise CodeFileError(
+        raise FileError(
             f"The file has no column {column!r}, or it is empty. "
             "Set column to a name in the header, a number from 1, or a letter."
         )
@@ -182,7 +256,7 @@ def _position(column: str, sample: list[Row]) -> int:
 
 
 def _only_column(rows: list[Row]) -> tuple[int, list[str]]:
-    """The only one that is filled, or the only one that looks like codes."""
+    """Finds the only column that is filled, or else the only one that looks like codes."""
     first = rows[0].filled_columns()[0]
     # Most files have one cell a line, and a look at each line's length is far quicker.
     others = (row for row in rows if first or len(row.cells) > 1)
@@ -190,12 +264,12 @@ def _only_column(rows: list[Row]) -> tuple[int, list[str]]:
     if wider is None:
         return first, []
     sample = rows[:SAMPLE_ROWS]
-    # In a list with a separator here and there, it may be part of a code, or start a remark.
+    # If only a few lines have a separator, it may be part of a code or begin a remark.
     is_table = 2 * sum(row.filled_columns()[-1] > 0 for row in sample) > len(sample)
     candidates = code_columns(sample)
     if is_table and len(candidates) == 1 and not may_be_ids(sample, candidates[0]):
         return candidates[0], ["No other column looks like codes."]
-    raise CodeFileError(
+    raise FileError(
         f"The file has several columns (see line {wider.line}), and no header says which "
         f"holds the codes. Set column to its name, number or letter, or to {EVERY_COLUMN} if "
         "every cell is a code. If the codes themselves hold commas or semicolons, put each in "

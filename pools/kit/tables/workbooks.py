@@ -1,46 +1,40 @@
 """xlsx workbooks: which sheet to read, and what to do about the rows that it hides."""
 
 import warnings
-from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from pools.codes.files.cells import tidy
-from pools.codes.files.looks import is_words
-from pools.codes.files.names import codes_in
-from pools.codes.files.packages import MAX_UNPACKED_BYTES, in_usual_form
-from pools.codes.files.table import (
-    FIRST_ROUNDED_NUMBER,
+from pools.kit.tables.archives import open_archive
+from pools.kit.tables.rows import (
     SAMPLE_ROWS,
-    CodeFileError,
+    FileError,
     Row,
     Table,
     Wanted,
     in_ranges,
+    is_words,
+    tidy,
 )
-
-__all__ = ["FIRST_ROUNDED_NUMBER", "HIDDEN", "MAX_UNPACKED_BYTES", "read_sheet", "read_workbook"]
 
 # What can be done with hidden rows.
 HIDDEN = ("skip", "take")
 
 
-def read_workbook(data: bytes, sheet: str | None) -> Table:
-    return read_sheet(data, codes_in(None), sheet, None)
-
-
 def read_sheet(data: bytes, wanted: Wanted, name: str | None, hidden: str | None) -> Table:
-    import openpyxl  # Slow to load, and seldom needed.
+    # openpyxl is slow to load and seldom needed.
+    from openpyxl.reader.excel import ExcelReader
 
-    from pools.codes.files.sheets import Sheet
+    from pools.kit.tables.sheets import Sheet
 
     notes: list[str]
     try:
         # openpyxl warns of styles that it drops, and quotes the cells that it cannot read.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            closing(openpyxl.load_workbook(in_usual_form(data), read_only=True)) as workbook,
-        ):
+        with warnings.catch_warnings(action="ignore"), open_archive(data, wanted) as archive:
+            reader: Any = ExcelReader(archive.source, read_only=True, keep_links=False)
+            # `load_workbook` would read from an archive of its own, which has no limits.
+            reader.archive = archive
+            reader.read()
+            workbook = reader.wb
             if name:
                 chosen, notes = _named(workbook.worksheets, name), []
             else:
@@ -49,10 +43,10 @@ def read_sheet(data: bytes, wanted: Wanted, name: str | None, hidden: str | None
                 chosen, notes = _the_one_with_data(tops, wanted)
             sheet = Sheet(chosen, wanted)
             rows = list(sheet.rows())
-    except CodeFileError:
+    except FileError:
         raise
     except Exception:  # openpyxl lets out whatever its zip, XML and number parsers raise.
-        raise CodeFileError(
+        raise FileError(
             "The file is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV."
         ) from None
 
@@ -69,7 +63,7 @@ def read_sheet(data: bytes, wanted: Wanted, name: str | None, hidden: str | None
 
 def _about_hidden(lines: set[int], hidden: str | None) -> str:
     if hidden not in HIDDEN:
-        raise CodeFileError(
+        raise FileError(
             f"The sheet has rows that are hidden, by a filter or by hand: {in_ranges(lines)}. "
             "Set hidden to skip to leave them out, or to take to read them too."
         )
@@ -80,7 +74,7 @@ def _about_hidden(lines: set[int], hidden: str | None) -> str:
 def _named(sheets: list[Any], name: str) -> Any:
     found = [each for each in sheets if tidy(each.title).casefold() == tidy(name).casefold()]
     if len(found) != 1:
-        raise CodeFileError(
+        raise FileError(
             f"The workbook has no sheet named {name!r}. Set sheet to one of: {_titles(sheets)}."
         )
     return found[0]
@@ -89,13 +83,13 @@ def _named(sheets: list[Any], name: str) -> Any:
 def _the_one_with_data(tops: dict[Any, list[Row]], wanted: Wanted) -> tuple[Any, list[str]]:
     filled = [sheet for sheet, rows in tops.items() if rows]
     if not filled:
-        raise CodeFileError(
+        raise FileError(
             f"No visible sheet holds any {wanted.noun}. To read a hidden one, set sheet."
         )
     prose = [sheet for sheet in filled if _is_prose(tops[sheet], wanted)]
     chosen, *rivals = [sheet for sheet in filled if sheet not in prose] or filled
     if rivals:
-        raise CodeFileError(f"Several sheets hold data. Set sheet to one of: {_titles(filled)}.")
+        raise FileError(f"Several sheets hold data. Set sheet to one of: {_titles(filled)}.")
     others = [sheet for sheet in filled if sheet is not chosen]
     return chosen, [f"Sheets left out, which hold only words: {_titles(others)}."] if others else []
 

@@ -1,4 +1,4 @@
-"""Plain text and CSV. A list with a code on each line is a table of one column."""
+"""Plain text and CSV. A list with one value on each line is a table of one column."""
 
 import csv
 import io
@@ -8,25 +8,22 @@ from itertools import islice
 
 import webencodings
 
-from pools.codes.files.cells import tidy
-from pools.codes.files.looks import is_words
-from pools.codes.files.names import codes_in
-from pools.codes.files.table import (
+from pools.kit.tables.rows import (
     HEAD_ROWS,
     MAX_CELLS,
     MAX_LINES,
     MAX_ROWS,
     SAMPLE_ROWS,
     Cell,
-    CodeFileError,
+    FileError,
     Row,
     Table,
     Wanted,
     in_ranges,
+    is_words,
+    tidy,
 )
 
-# UTF-8, or what a byte-order mark says.
-UNNAMED_ENCODING = "utf-8-sig"
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,; \t]*\s*', re.IGNORECASE)
@@ -34,11 +31,7 @@ _SPACE_AFTER_QUOTE = re.compile(r'"[^\S\t\r\n]+')
 _ENCODING_HINT = "Save it as UTF-8, or set encoding to the one it has, such as cp1251 or utf-16."
 
 
-def read_delimited(data: bytes, encoding: str, column: str | None) -> Table:
-    return read_text(data, codes_in(column), encoding)
-
-
-def read_text(data: bytes, wanted: Wanted, encoding: str) -> Table:
+def read_text(data: bytes, wanted: Wanted, encoding: str | None) -> Table:
     text = _decoded(data, encoding)
     # Control-Z ends the files of old Windows tools.
     lines = list(islice(io.StringIO(text.rstrip("\x1a"), newline=None), MAX_LINES + 1))
@@ -57,24 +50,27 @@ def read_text(data: bytes, wanted: Wanted, encoding: str) -> Table:
     return Table(rows, notes, delimited=True)
 
 
-def _decoded(data: bytes, encoding: str) -> str:
-    unnamed = encoding == UNNAMED_ENCODING
-    problem = f"The file is not {'UTF-8' if unnamed else encoding} text"
+def _decoded(data: bytes, encoding: str | None) -> str:
+    """Without an encoding the text is UTF-8, or whatever its byte-order mark says."""
+    problem = f"The file is not {encoding or 'UTF-8'} text"
     try:
-        text = webencodings.decode(data, "utf-8", "strict")[0] if unnamed else data.decode(encoding)
+        text = (
+            data.decode(encoding) if encoding else webencodings.decode(data, "utf-8", "strict")[0]
+        )
     except LookupError:
-        raise CodeFileError(f"There is no text encoding named {encoding!r}.") from None
+        raise FileError(f"There is no text encoding named {encoding!r}.") from None
     except UnicodeError:
-        raise CodeFileError(f"{problem}. {_ENCODING_HINT}") from None
+        raise FileError(f"{problem}. {_ENCODING_HINT}") from None
     if "\0" in text:
-        raise CodeFileError(f"{problem}: it holds NUL. {_ENCODING_HINT}")
+        raise FileError(f"{problem}: it holds NUL. {_ENCODING_HINT}")
     return text
 
 
 def _settle_ends(rows: list[Row], lines: list[str], separator: str, wanted: Wanted) -> list[str]:
-    """A separator that parts no two values is an empty column, or else a value's own character.
+    """Decide what a separator at the start or end of a line is, and return the notes on it.
 
-    An empty column is in every line. Mends `rows` where it is not, and returns the notes.
+    If every line has one, it marks an empty column. If only a few do, it is a character of their
+    values, and those `rows` are changed to include it.
     """
     if all(len(row.cells) == 1 for row in rows):
         return []
@@ -95,7 +91,7 @@ def _settle_ends(rows: list[Row], lines: list[str], separator: str, wanted: Want
         return [f"Took the {name} at the ends of the lines for separators."]
     where = in_ranges(row.line for row in marked)
     if 2 * len(marked) > len(values):
-        raise CodeFileError(
+        raise FileError(
             f"Some lines begin or end with {name}, and others do not: see {where}. If these are "
             f"part of the {wanted.noun}, put each line in double quotes. If not, add a first line "
             f"sep={separator}"
@@ -110,29 +106,29 @@ def _is_header(row: Row, wanted: Wanted) -> bool:
 
 
 def _find_separator(lines: list[str], wanted: Wanted) -> str:
-    """The one that sets a header's name apart, or else the one that splits the most lines."""
+    """Prefer a separator that leaves a known header in a cell, then one that splits most lines."""
     sample = list(islice(filter(tidy, lines), SAMPLE_ROWS))
     scores = {}
     for separator in SEPARATORS:
         try:
             rows = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
         except csv.Error:
-            continue  # A cell of absurd length, which `_rows` reports with its line.
+            continue  # A cell is far too long. `_rows` reports that, with its line.
         split = {number: row for number, row in enumerate(rows) if len(row) > 1}
         named = [
             number
             for number, row in split.items()
             if number < HEAD_ROWS and any(wanted.names(tidy(cell)) for cell in row)
         ]
-        # Bars are rare as separators and do occur in codes, so they need a header's word.
+        # Bars do occur in codes, so they count as separators only under a known header.
         if split and (named or separator != "|"):
-            # Of two lines that name the codes, the upper one is a title.
+            # If two lines have a known name, the upper one is a title, so the lower wins.
             scores[separator] = (bool(named), len(split), named[-1:])
     if not scores:
         return ","
     best, *rivals = (each for each, score in scores.items() if score == max(scores.values()))
     if rivals:
-        raise CodeFileError(
+        raise FileError(
             f"The columns could be separated by {SEPARATORS[best]} or by {SEPARATORS[rivals[0]]}. "
             f"Add a header that names the {wanted.noun}, or a first line such as sep={best}"
         )
@@ -158,7 +154,7 @@ def _padded_fields(lines: list[str], separator: str, number: int) -> list[str]:
     try:
         (fields,) = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
     except (csv.Error, ValueError):
-        raise CodeFileError(
+        raise FileError(
             f"Line {number} has a double quote that does not close at the end of its cell, "
             f"or a cell of over {csv.field_size_limit():,} characters."
         ) from None

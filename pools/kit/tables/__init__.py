@@ -1,15 +1,15 @@
-"""A text, CSV or xlsx file as a table, whatever it lists."""
+"""Reading a text, CSV or xlsx file as a table. Codes and subscribers are both read with this."""
 
 from pathlib import PurePath
 
-from pools.codes.files.delimited import UNNAMED_ENCODING, read_text
-from pools.codes.files.table import MAX_BYTES, CodeFileError, Table, Wanted
-from pools.codes.files.workbooks import read_sheet
+from pools.kit.tables.rows import MAX_BYTES, TOO_BIG, FileError, Table, Wanted
+from pools.kit.tables.text import read_text
+from pools.kit.tables.workbooks import read_sheet
 
 ZIP_SIGNATURE = b"PK\x03\x04"
-# Of the old Office formats, and of any workbook that has a password.
+# The old Office formats begin with this, and so does any workbook that has a password.
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-# Some of these would decode, and their markup would pass for codes.
+# Some of these would decode as text, and their markup would then pass for data.
 OTHER_FORMATS = frozenset(
     {".doc", ".docx", ".htm", ".html", ".json", ".numbers", ".ods", ".pdf", ".rtf", ".xls", ".xml"}
 )
@@ -21,21 +21,21 @@ def read_table(
     *,
     filename: str = "",
     sheet: str | None = None,
-    encoding: str = UNNAMED_ENCODING,
+    encoding: str | None = None,
     hidden: str | None = None,
 ) -> Table:
     """`hidden` is "skip" or "take". Without it, a sheet that hides rows is refused."""
     if len(data) > MAX_BYTES:
-        raise CodeFileError(f"The file is over the limit of {MAX_BYTES >> 20} MB. Split it.")
+        raise FileError(TOO_BIG)
     if (suffix := PurePath(filename).suffix.lower()) in OTHER_FORMATS:
-        raise CodeFileError(f"A {suffix} file cannot be read. Save it as xlsx, CSV or plain text.")
+        raise FileError(f"A {suffix} file cannot be read. Save it as xlsx, CSV or plain text.")
     if data.startswith(OLE_SIGNATURE):
-        raise CodeFileError(
+        raise FileError(
             "The file has a password or is in an old Office format. "
             "Save it as xlsx or CSV, with no password."
         )
     if data.startswith(ZIP_SIGNATURE):
         return read_sheet(data, wanted, sheet, hidden)
     if sheet:
-        raise CodeFileError("Only an xlsx file has sheets. Leave sheet out.")
+        raise FileError("Only an xlsx file has sheets. Leave sheet out.")
     return read_text(data, wanted, encoding)

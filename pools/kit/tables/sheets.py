@@ -9,19 +9,20 @@ from xml.etree.ElementTree import Element
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
-from pools.codes.files.cells import DATE, NO_VALUE, NOT_TEXT, ROUNDED, STRUCK, tidy
-from pools.codes.files.table import (
-    FIRST_ROUNDED_NUMBER,
+from pools.kit.tables.rows import (
     MAX_CELLS,
     MAX_LINES,
     MAX_ROWS,
     Cell,
-    Damaged,
+    NotText,
     Row,
     Wanted,
+    tidy,
 )
 
 TRUE = ("1", "true")
+# A spreadsheet keeps fifteen digits of a number, and turns the rest into zeros.
+FIRST_ROUNDED_NUMBER = 10**15
 
 # A part of a number format such as "AB"000\-000: a digit's place, or text that is shown as it is.
 _FORMAT_PART = re.compile(r'(0)|"([^"]*)"|\\(.)|([- ])')
@@ -55,7 +56,7 @@ class Sheet(WorkSheetParser):
             cells: list[Cell] = [""] * width
             for cell in stored:
                 cells[cell["column"] - 1] = self._shown(cell)
-            # LibreOffice gives every row some, and the parser would keep them all.
+            # LibreOffice gives every row attributes, which the parser would keep in memory.
             attributes = self.row_dimensions.pop(str(line), {})
             if any(cells):
                 row_count += 1
@@ -72,7 +73,8 @@ class Sheet(WorkSheetParser):
     def parse_cell(self, element: Element) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
         if not cell["value"] and element.find(FORMULA_TAG) is not None:
-            # A program that cannot calculate stores nothing, or a 0. An empty text is a result.
+            # A program that cannot calculate stores nothing or a 0 for a formula. Only an empty
+            # text shows that the formula was calculated.
             is_empty_text = element.get("t") == "str" and element.find(VALUE_TAG) is not None
             if not is_empty_text:
                 cell["data_type"] = "f"
@@ -81,20 +83,22 @@ class Sheet(WorkSheetParser):
     def _shown(self, cell: dict[str, Any]) -> Cell:
         value = cell["value"]
         if cell["data_type"] == "f":
-            return Damaged(NO_VALUE)
+            return NotText.UNCALCULATED
         if value is None or (isinstance(value, str) and not (value := tidy(value))):
             return ""
-        if cell["data_type"] in ("b", "e"):
-            return Damaged(NOT_TEXT, bool(value) if cell["data_type"] == "b" else None)
+        if cell["data_type"] == "e":
+            return NotText.ERROR
+        if cell["data_type"] == "b":
+            return NotText.TRUE if value else NotText.FALSE
         number_format, is_struck = self.style(cell["style_id"] or 0)
         if is_struck:
-            return Damaged(STRUCK)
+            return NotText.STRUCK_THROUGH
         if isinstance(value, str):
             return value
         if not isinstance(value, int | float):
-            return Damaged(DATE)
+            return NotText.DATE
         if not 0 <= value < FIRST_ROUNDED_NUMBER or value != int(value):
-            return Damaged(ROUNDED)
+            return NotText.ROUNDED
         return _formatted(str(int(value)), number_format)
 
 
