@@ -19,7 +19,7 @@ TRIES = 3
 UPDATES = "bot/seenupdate/"
 MESSAGES = "bot/message/"
 BROADCAST = """
-from bot.models import Broadcast
+from bot.broadcasts.models import Broadcast
 Broadcast.objects.create(
     key="big", text="Hello", params={"text": "Hello"}, state="running", all_queued=True
 )

@@ -22,7 +22,8 @@ FILL = (
 NEIGHBOUR = """
 import time
 from pools.claiming import claim_slot
-from pools.models import Draw, Pool
+from pools.draws.models import Draw
+from pools.models import Pool
 pool, waits = Pool.objects.get(slug="other"), []
 print("ready", flush=True)
 while not Draw.objects.filter(due_at=None).exists():

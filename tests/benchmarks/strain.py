@@ -19,7 +19,7 @@ from tests.support.waiting import wait_until
 
 FAR = 10**7
 POSTS = """
-from bot.outbox.posts import announce
+from bot.posts.publishing import announce
 from pools.lifecycle import find_pool
 for chat in range(1, 201):
     announce(find_pool("flood"), -1001000000000 - chat, "benchmark")

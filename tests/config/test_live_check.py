@@ -1,5 +1,6 @@
 """`doctor --live`. In this process, each of its pauses gives the deployment and a person a turn."""
 
+import re
 import signal
 from datetime import timedelta
 from io import StringIO
@@ -12,15 +13,19 @@ from bot import registration
 from bot.models import Message, Pace, SeenUpdate
 from bot.posts.publishing import announce
 from bot.sandbox import Cut, Error
+from bot.sandbox.standing_faults import OPTIONAL_IN_KEYBOARDS
 from config.deployment import background
 from config.monitoring.figures import read_figures
-from config.monitoring.live import check, scratch
+from config.monitoring.live import scratch, watching
+from config.monitoring.live.check import LiveCheck
+from config.monitoring.live.samples import NOT_TRIED
 from config.monitoring.warnings import find_warnings
 from config.rehearsal.processes import free_port, refusing_port
 from pools.lifecycle import create_pool
 from pools.locks import lock_holder
 from pools.models import Claim, Code, Pool
 from pools.operating import set_banned
+from tests.support.api_methods import methods_that_dibs_calls, words_in_source
 from tests.support.driver import buttons
 
 CHANNEL = -1001000000007
@@ -44,7 +49,8 @@ class Visit:
             call_command("doctor", live=True, chat=named, wait=20, stdout=self.output)
         except CommandError as error:
             self.error = str(error)
-        lines = [line.split(maxsplit=2) for line in self.output.getvalue().splitlines()]
+        steps, _, self.bug_report = self.output.getvalue().partition("\nFor a bug report")
+        lines = [line.split(maxsplit=2) for line in steps.splitlines()]
         return {step: f"{verdict}: {text}" for verdict, step, text in lines}
 
     def pause(self, seconds):
@@ -61,6 +67,7 @@ class Visit:
     def press(self, post):
         (data,) = buttons(post).values()
         answer = self.dibs.post(self.person.press(data, post, deliver=False))
+        self.answered_by = answer.get("method")
         if answer and self.follows and (start := self.person.see(answer, deliver=False).start):
             self.dibs.post(start)
 
@@ -77,9 +84,16 @@ class Visit:
 
 
 @pytest.fixture
-def visit(dibs, time_machine, monkeypatch):
+def visit(whole_visit, monkeypatch):
+    """It ends with the drop, since the samples that follow take most of the time."""
+    monkeypatch.setattr(LiveCheck, "_try_samples", lambda check: None)
+    return whole_visit
+
+
+@pytest.fixture
+def whole_visit(dibs, time_machine, monkeypatch):
     visit = Visit(dibs, time_machine)
-    monkeypatch.setattr(check, "sleep", visit.pause)
+    monkeypatch.setattr(watching, "sleep", visit.pause)
     monkeypatch.setattr("pools.kit.commands.on_shutdown", lambda then: setattr(visit, "stop", then))
     background.sweep()
     return visit
@@ -98,6 +112,45 @@ def test_a_drop_passes_and_can_be_run_again_by_the_same_person(visit):
         assert any(code in message["text"] for message in visit.person.messages)
         visit.assert_nothing_is_left()
     assert len(visit.telegram.calls_to("editMessageText")) >= 2
+
+
+def test_it_tries_every_method_that_dibs_calls_or_says_why_not(whole_visit, settings):
+    visit, settings.DIBS_LANGUAGE = whole_visit, "ru"
+    registration.register_menu()
+    before = len(visit.telegram.calls)
+    report = visit.run()
+    assert {line.partition(":")[0] for line in report.values()} == {"ok"}, report
+    calls = visit.telegram.calls[before:]
+    tried = {call.method for call in calls if call.accepted} | {visit.answered_by}
+    assert tried == methods_that_dibs_calls() - NOT_TRIED.keys()
+    assert NOT_TRIED.keys() < methods_that_dibs_calls()
+
+    sent = str([call.params for call in calls])
+    for kind in ("callback_data", *OPTIONAL_IN_KEYBOARDS):
+        assert f"'{kind}'" in sent or kind not in words_in_source(), kind
+    (photo,) = [c.params for c in calls if c.method == "sendPhoto" and c.params["chat_id"] < 0]
+    assert re.search("[а-я]", photo["caption"])
+    assert "date_time" in {entity["type"] for entity in photo["caption_entities"]}
+    assert "Zone America/Los_Angeles, language ru, chat type channel" in visit.bug_report
+    visit.assert_nothing_is_left()
+
+
+def test_a_refused_sample_stops_no_other_and_the_report_keeps_secrets(whole_visit, settings):
+    visit = whole_visit
+    quoting = f"Bad Request: not enough rights: https://t.me/{visit.telegram.username} {CHANNEL}"
+    visit.telegram.fail("sendPhoto", Error(400, quoting), times=20)
+    visit.person.become_unresolvable()
+    report = visit.run()
+    assert visit.error == "To mend: pass, photo."
+    assert report["calendar"].startswith("ok") and "not tried" in report["caption"]
+    assert "pass: FAIL (sendPhoto got 400 “Bad Request: not enough rights: " in visit.bug_report
+    assert (
+        "member: warn (the call got 400 “Bad Request: PARTICIPANT_ID_INVALID”)" in visit.bug_report
+    )
+    secrets = [*settings.TELEGRAM_BOT_TOKEN.split(":"), settings.TELEGRAM_WEBHOOK_SECRET]
+    names = [visit.telegram.username, "drops", str(-CHANNEL), "Ann", "127.0.0.1"]
+    for hidden in (*secrets, *names, Code.objects.get().value):
+        assert hidden not in visit.bug_report
 
 
 def test_it_posts_in_a_topic_given_by_its_link(visit):
@@ -253,11 +306,12 @@ def test_against_real_processes_to_the_end_and_then_to_ctrl_c(deployment, telegr
     (post,) = telegram.messages(CHANNEL)
     (label,) = buttons(post)
     assert person.see(person.wait_answer(person.tap(post, label))).start
-    assert doctor.wait() == 0, doctor.output
-    lines = [line.split()[:2] for line in doctor.output.splitlines() if not line.startswith("you")]
-    assert lines[-6:] == [["ok", step] for step in STEPS]
+    assert doctor.wait(180) == 0, doctor.output
+    for step in (*STEPS, "invoice", "pass", "new-photo", "menu"):
+        assert f"\nok    {step} " in doctor.output
+    assert "\nwarn" not in doctor.output
     ((code,),) = deployment.sql("SELECT value FROM pools_code")
-    assert code in "".join(message["text"] for message in person.messages)
+    assert code in "".join(message.get("text", "") for message in person.messages)
 
     doctor = deployment.start("doctor", "--live", "--chat", "@drops")
     doctor.wait_output("you   press")

@@ -1,1 +1,1 @@
-"""`doctor --live`: one real drop on a scratch pool, served by the running deployment."""
+"""`doctor --live`: a real drop, and a sample of every other call, on a running deployment."""

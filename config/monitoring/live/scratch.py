@@ -1,7 +1,8 @@
-"""The pool of a live check, and taking away what it leaves."""
+"""The pools of a live check, and taking away what they leave."""
 
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -12,6 +13,7 @@ from bot.models import Message, SeenUpdate
 from bot.outbox import unknown
 from bot.outbox.queue import cancel
 from bot.posts.models import Post
+from bot.questions.prompts import prompts_in, subject_of
 from bot.telegram.client import submit
 from pools.lifecycle import call_off, change_pool, create_pool
 from pools.models import Event, Pool
@@ -19,18 +21,33 @@ from pools.models import Event, Pool
 State = Message.State
 ACTOR = "doctor"
 PREFIX = "doctor-"
+DESCRIPTION = "There is nothing to win. This post will be deleted in a few minutes."
 
 
 def make_pool(lifetime: timedelta) -> Pool:
-    """It closes by itself, in case this process is killed."""
+    return _make(lifetime, codes=[f"TEST-{secrets.token_hex(3).upper()}"])
+
+
+def make_event(lifetime: timedelta) -> Pool:
+    return _make(
+        lifetime,
+        capacity=1,
+        price_stars=1,
+        starts_at=(timezone.now() + timedelta(days=7)).replace(minute=0, second=0, microsecond=0),
+        questions=[{"text": "This is a test. It needs no answer.", "choices": []}],
+    )
+
+
+def _make(lifetime: timedelta, **fields: Any) -> Pool:
+    """The pool closes by itself, in case this process is killed."""
     return create_pool(
         f"{PREFIX}{secrets.token_hex(4)}",
         ACTOR,
-        codes=[f"TEST-{secrets.token_hex(3).upper()}"],
         title="A test of this bot",
-        description="There is nothing to win. This post will be deleted in a few minutes.",
+        description=DESCRIPTION,
         listed=False,
         closes_at=timezone.now() + lifetime,
+        **fields,
     )
 
 
@@ -88,4 +105,8 @@ def _delete(post: Post) -> str:
 
 def _messages(pool: Pool) -> QuerySet[Message]:
     own = [pk for pair in pool.posts.values_list("message", "last_edit") for pk in pair if pk]
-    return Message.objects.filter(Q(pk__in=own) | Q(claim__in=list(pool.claims.all())))
+    claims = list(pool.claims.select_related("holder"))
+    for claim in claims:
+        prompts = prompts_in(claim.holder.telegram_id or 0)
+        own += [each.pk for each in prompts if subject_of(each)[0] == claim.pk]
+    return Message.objects.filter(Q(pk__in=own) | Q(claim__in=claims))
