@@ -10,17 +10,13 @@ class BotConfig(subjects.WithSubjects):
         from bot import erasure, personal
         from bot import gateway as answers
         from bot.claims import notices
-        from bot.draws import edits
         from bot.guests.erasure import take_names_back
         from bot.operators.linking import unlink_the_erased
-        from bot.questions import prompts
         from pools import gateway, ledger
         from pools.personal import SECTIONS
 
         gateway.bot = answers
         ledger.recorded.connect(notices.tell)
-        ledger.recorded.connect(edits.hurry)
-        ledger.recorded.connect(prompts.withdraw)
         ledger.recorded.connect(unlink_the_erased)
         ledger.recorded.connect(take_names_back)
         ledger.recorded.connect(erasure.erase_traces)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from bot import buttondata
 from bot.identity import bot_id
 from bot.outbox.unknown import Sighting
 from bot.telegram.updates import (
@@ -26,10 +27,6 @@ _COMMAND = re.compile(
 )
 # `3` or `3 people`. Not `+2` or `2 or 3`, which are better asked about than guessed.
 _PARTY = re.compile(r"[^\w+-]*(\d{1,9})[^\d+]*")
-_SIZED_BUTTON = re.compile(r"(?P<rest>(?:claim|party):.+):(?P<party>[1-9][0-9]{0,2})")
-# A button's data is `claim:SLUG`, `ACTION:ID`, `ACTION:ID:STATE` or `ACTION:WORD`.
-_BUTTON = re.compile(r"(?P<action>[a-z]+):(?P<argument>.+)")
-_ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
 _START_LINK = re.compile(
     r"\W*(?:(?:https?://)?(?:t|telegram)\.me/|tg://resolve\?domain=)(?P<bot>\w+)"
     r"/?[?&]start=(?P<slug>[\w-]+)\W*",
@@ -177,16 +174,9 @@ def _from_press(query: CallbackQuery) -> Request:
     if message := query.message:
         request.chat, request.topic = message.chat, _topic_of(message)
         request.sighting = Sighting(message.chat.id, message.message_id, message.words, query.data)
-    data = query.data
-    if sized := _SIZED_BUTTON.fullmatch(data):
-        data, request.party = sized["rest"], int(sized["party"])
-    if button := _BUTTON.fullmatch(data):
-        request.action = button["action"]
-        about = _ABOUT_A_CLAIM.fullmatch(button["argument"])
-        if about and request.action != "claim":
-            request.claim_id, request.drawn_for = int(about["id"]), about["state"] or ""
-        else:
-            request.slug = button["argument"].lower()
+    if press := buttondata.read(query.data):
+        request.action, request.party, request.slug = press.action, press.party, press.word
+        request.claim_id, request.drawn_for = press.claim_id, press.state
     return request
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from pools import ledger, queries
 from pools.errors import Refused
 from pools.locks import lock_pools
-from pools.models import Claim, Code, Event, Holder, Payment, Pool
+from pools.models import Claim, Code, Event, Holder, Payment, Pool, Reason
 from pools.models.pools import MAX_CAPACITY
 from pools.queries import CHUNK
 from pools.subjects import SUBJECTS
@@ -145,7 +145,7 @@ class Books:
             self.slots_came_free = True
         claim.party = size
         queries.save_claims([claim], "party")
-        reason = "shrank" if shrinks else "grew"
+        reason = Reason.SHRANK if shrinks else Reason.GREW
         self.record(Event.Kind.PARTY_CHANGED, reason, claim, taken_change=taken)
         return True
 
@@ -161,7 +161,7 @@ class Books:
             payment = kept.get(claim.pk)
             self.move(claim, State.RELEASED, reason, payment=payment)
             if payment:
-                self._record_debt(payment, "released")
+                self._record_debt(payment, Reason.RELEASED)
         if kept:
             owed = Payment.objects.filter(pk__in=[payment.pk for payment in kept.values()])
             owed.update(state=Payment.State.REFUND_OWED)
@@ -240,7 +240,7 @@ class Books:
         if not fitting or not self._take(sum(claim.party for claim in fitting)):
             return False
         for claim in fitting:
-            self._put(claim, state, claim.party, "waitlist")
+            self._put(claim, state, claim.party, Reason.WAITLIST)
         return len(front) == most and room > 0
 
     @property

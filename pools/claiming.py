@@ -13,7 +13,7 @@ from pools.admission import refusal_of, refusal_of_party, refusal_to_cancel
 from pools.books import Books, open_books
 from pools.errors import Refusal
 from pools.locks import lock_holder
-from pools.models import Claim, Holder, Pool
+from pools.models import Claim, Holder, Pool, Reason
 from pools.subjects import SUBJECTS, Origin
 
 State = Claim.State
@@ -178,7 +178,7 @@ def _serve(books: Books, claimant: Claimant, current: Claim | None, origin: Orig
     if result := _foregone(books.pool, claimant, current, origin, books.now):
         return result
     if current and current.is_live:
-        books.move(current, books.winning_state, "accepted")
+        books.move(current, books.winning_state, Reason.ACCEPTED)
         return Result(current, changed=True)
     if not (claim := books.pool.kind.allocate(books, claimant.holder, claimant.size, current)):
         return Result(refusal=Refusal.SOLD_OUT)
@@ -198,11 +198,11 @@ def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
         if refusal := refusal_to_cancel(claim):
             return Result(claim, refusal=refusal)
         reasons: dict[str, str] = {
-            State.OFFERED: "declined",
-            State.WAITING: "left",
-            State.ENTERED: "withdrew",
+            State.OFFERED: Reason.DECLINED,
+            State.WAITING: Reason.LEFT,
+            State.ENTERED: Reason.WITHDREW,
         }
-        books.end(claim, reason := reasons.get(claim.state, "cancelled"))
+        books.end(claim, reason := reasons.get(claim.state, Reason.CANCELLED))
         return Result(claim, changed=True, reason=reason)
 
 

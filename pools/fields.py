@@ -83,7 +83,8 @@ SETTINGS = (
                 why_not="This is not for a giveaway.", in_post=True, is_time=True),
 
     Setting("listed", "Who can claim", "--link-only", "leave it out of /pools"),
-    Setting("personal_only", "Who can claim", "--personal-only", "admit only by personal links"),
+    Setting("personal_only", "Who can claim", "--personal-only", "admit only by personal links",
+            in_post=True),
     Setting("public_page", "Who can claim", "--public-page",
             "give it a public page although it is not listed"),
     Setting("required_chat", "Who can claim"),

@@ -12,7 +12,7 @@ from pools.admission import refusal_of_person
 from pools.books import Books, open_books
 from pools.errors import Refusal, Refused
 from pools.locks import NAMELESS, lock_holder, lock_holders, lock_pools
-from pools.models import Claim, Code, Event, Holder, Pool
+from pools.models import Claim, Code, Event, Holder, Pool, Reason
 
 State = Claim.State
 PENDING = (State.WAITING, State.ENTERED, *Claim.TIMED)
@@ -62,7 +62,7 @@ def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> 
             if claim.state != State.GRANTED:
                 books.pool.refuse_if_in_doubt()
                 claim.price_stars = 0
-                if not books.move(claim, State.GRANTED, "operator"):
+                if not books.move(claim, State.GRANTED, Reason.OPERATOR):
                     short = Refusal.NO_ROOM if books.pool.remaining else Refusal.SOLD_OUT
                     raise Refused(explain(pool.pk, short))
         return claim
@@ -82,7 +82,7 @@ def explain(pool_id: int, refusal: Refusal) -> str:
     return f"{refusal.label} The largest is {pool.max_party}. Free: {pool.remaining:,}."
 
 
-def release(claim: Claim, actor: str, reason: str = "operator") -> bool:
+def release(claim: Claim, actor: str, reason: str = Reason.OPERATOR) -> bool:
     """End a claim and refund it if it was paid for. False if it had already ended."""
     with locked_claim(claim, actor) as (books, current):
         if not current.is_live:
@@ -116,7 +116,7 @@ def replace_code(claim: Claim, actor: str) -> None:
         if not books.pool.remaining:
             raise Refused("No spare code is in stock. Pause the pool, import some and try again.")
         Code.objects.filter(pk=dead.pk).update(state=Code.State.RETIRED)
-        books.resize(-1, "code replaced")
+        books.resize(-1, Reason.CODE_REPLACED)
         books.assign_codes([current])
         # Someone on Telegram collects the new code as they did the old one: by being told.
         current.collected_at = None if current.holder.telegram_id else books.now
@@ -146,7 +146,7 @@ def set_all_banned(holders: Sequence[Holder], banned: bool, actor: str) -> list[
         with open_books(pool.pk, actor) as books:
             here = books.numbered([claim.pk for claim in pending if claim.pool_id == pool.pk])
             ending = [claim for claim in here if claim.state in PENDING and not claim.is_sealed_in]
-            books.end_all(ending, "banned")
+            books.end_all(ending, Reason.BANNED)
     return changed
 
 

@@ -10,8 +10,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from bot.beside.menus import commands_of_the_other_bot
+from bot.claims.invoices import is_another_bots
 from bot.models import Message
-from bot.payments.invoices import is_another_bots
 from bot.turns import Response, Route, Turn
 from pools.kit.bots import of_this_bot
 from pools.models import Claim

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 
-from bot import queries
+from bot import buttondata, queries
 from bot.chat import texts
 from bot.claims.tidying import tidy_pressed
 from bot.turns import Response, Turn
@@ -45,8 +45,11 @@ def _ask(turn: Turn) -> Response:
         return turn.say("language: unknown", texts.WHICH_LANGUAGE)
     # Each language under its own name, so that someone who cannot read this one finds theirs.
     buttons = [
-        {"text": name, "callback_data": f"language:{code}"} for code, name in settings.LANGUAGES
+        {"text": name, "callback_data": buttondata.language(code)}
+        for code, name in settings.LANGUAGES
     ]
-    buttons.append(turn.voice.button(texts.APP_LANGUAGE_BUTTON, f"language:{FOLLOW_THE_APP}"))
+    buttons.append(
+        turn.voice.button(texts.APP_LANGUAGE_BUTTON, buttondata.language(FOLLOW_THE_APP))
+    )
     question = turn.voice.message(texts.WHICH_LANGUAGE, buttons)
     return Response("language: which?", [turn.reply(question.params())])

@@ -3,7 +3,9 @@
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 
+from bot import buttondata
 from bot.chat import texts as words
+from bot.claims.texts import refusals
 from bot.models import SupportTexts
 from bot.posts.cards import listing
 from bot.telegram.markup import Text
@@ -37,21 +39,21 @@ def start(turn: Turn) -> Response:
 def stop(turn: Turn) -> Response:
     request = turn.request
     if not request.is_private:
-        return turn.say("stop: not in private", words.PRIVATE_ONLY)
+        return turn.say("stop: not in private", refusals.PRIVATE_ONLY)
     if not turn.contacts.subscribe(
         turn.holder, request.user.id, False, request.date, request.message_id
     ):
         return Response("older than a later /start", ignored=True)
     if not settings.DIBS_FORWARD_URL:
         return turn.say("unsubscribed", words.STOPPED)
-    way_back = turn.voice.button(words.RESUBSCRIBE_BUTTON, "announcements:on")
+    way_back = turn.voice.button(words.RESUBSCRIBE_BUTTON, buttondata.RESUBSCRIBE)
     stopped = turn.voice.message(words.STOPPED_BESIDE, [way_back])
     return Response("unsubscribed", [turn.reply(stopped.params())])
 
 
 def resubscribe(turn: Turn) -> Response:
     if not turn.request.is_private:
-        return turn.say("announcements: not in private", words.PRIVATE_ONLY)
+        return turn.say("announcements: not in private", refusals.PRIVATE_ONLY)
     turn.contacts.resubscribe(turn.holder, turn.request.user.id)
     return turn.say("subscribed", words.RESUBSCRIBED)
 

@@ -21,7 +21,6 @@ STOPPED_BESIDE = general(
 )
 RESUBSCRIBE_BUTTON = general("chat.resubscribe_button", "Turn them back on", Form.BUTTON)
 RESUBSCRIBED = general("chat.resubscribed", "You will get announcements again.", Form.ANSWER)
-PRIVATE_ONLY = general("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)
 HELP = general(
     "chat.help",
     "/pools – what is on, with a button to claim or enter\n"

@@ -7,12 +7,12 @@ and what must be said on the spot.
 from typing import Any
 
 from bot.claims import parties
-from bot.claims.cards import Occasion, card_of
+from bot.claims.cards import card_of
+from bot.claims.extensions import Occasion, worded
+from bot.claims.invoices import invoice_for
 from bot.claims.texts import answers
-from bot.draws.texts import prizes
 from bot.identity import deep_link
 from bot.models import Message
-from bot.payments.invoices import invoice_for
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
 from pools import claiming
@@ -102,12 +102,10 @@ def _link_if_needed(turn: Turn, claim: Claim, changed: bool) -> str:
 
 
 def _brief(claim: Claim, changed: bool) -> Phrase:
-    return parties.in_brief(claim) or in_brief(claim, changed)
+    return worded(claim, parties.in_brief(claim) or in_brief(claim, changed))
 
 
 def in_brief(claim: Claim, changed: bool) -> Phrase:
-    if claim.ticket:
-        return prizes.IN_BRIEF
     if claim.state != State.GRANTED:
         return _PENDING[claim.state]
     if not changed:

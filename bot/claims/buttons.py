@@ -9,13 +9,11 @@ from django.utils import timezone
 
 from bot.claims import routes
 from bot.claims.answers import card, invoice_unless_queued
-from bot.claims.cards import Occasion, question_about
+from bot.claims.cards import question_about
+from bot.claims.extensions import EXTENSIONS, Occasion, first, worded
 from bot.claims.parties import standing_shown
 from bot.claims.texts import answers
 from bot.claims.tidying import tidy_pressed
-from bot.draws import answers as draws
-from bot.draws.texts import prizes
-from bot.draws.tickets import is_ticket, results_for
 from bot.events.calendars import send_calendar
 from bot.models import Message
 from bot.requests import Request
@@ -68,9 +66,9 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
     place = places_in_line([claim]).get(claim.pk, 0)
     outcome = f"{claim.pool.slug}: stale button, {claim.state}"
     tidy_pressed(turn.request)
-    if is_ticket(claim):
-        return draws.about_ticket(turn, claim, results_for([claim])[claim.pk], outcome)
-    phrase = prizes.IN_BRIEF if claim.ticket else _WHERE_IT_STANDS[claim.state]
+    if special := first(each.outdated(turn, claim, outcome) for each in EXTENSIONS):
+        return special
+    phrase = worded(claim, _WHERE_IT_STANDS[claim.state])
     if claim.state == State.EXPIRED and claim.pool.line_has_ended(timezone.now()):
         # It may have been a place in line, which had no time to run out.
         phrase = answers.OUTDATED_ENDED

@@ -1,43 +1,26 @@
 """What a claim looks like to its holder, with buttons that name the state they were drawn for."""
 
 from datetime import timedelta
-from enum import Enum, auto
 from html import escape
 
 from django.utils import timezone
 
+from bot import buttondata
+from bot.claims.extensions import EXTENSIONS, Occasion, first, worded
 from bot.claims.links import claim_data
 from bot.claims.parties import with_fewer_seats, with_seats
 from bot.claims.texts import cards, endings, parties
-from bot.door.cards import with_pass
-from bot.draws.cards import prize_offer
-from bot.draws.texts import prizes
-from bot.draws.tickets import forfeit
 from bot.events import texts
 from bot.events.details import calendar_button, with_details
-from bot.questions.cards import answers_buttons
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
 from bot.words.values import Code, Html, Value
 from bot.words.voice import Button, Voice
 from pools.admission import refusal_to_cancel
-from pools.models import Claim, Payment
+from pools.models import Claim, Payment, Reason
 from pools.validators import PLACEHOLDER
 
 State = Claim.State
-
-
-class Occasion(Enum):
-    # It has just come to this state, or its holder sees it for the first time.
-    NEWS = auto()
-    PROMOTED = auto()
-    ACCEPTED = auto()
-    PAID = auto()
-    CODE_REPLACED = auto()
-    RESTORED = auto()
-    RESIZED = auto()
-    CLAIMED_AGAIN = auto()
-    LOOKED_UP = auto()
 
 
 # A granted slot without a code, and with one.
@@ -50,23 +33,14 @@ _GRANTED = {
     Occasion.CLAIMED_AGAIN: (cards.ALREADY, cards.ALREADY_CODE),
     Occasion.LOOKED_UP: (cards.YOURS, cards.YOURS_CODE),
 }
-# The same for a giveaway's prize.
-_PRIZE = {
-    Occasion.NEWS: (prizes.WON, prizes.WON_CODE),
-    Occasion.PROMOTED: (prizes.MOVED_UP, prizes.MOVED_UP_CODE),
-    Occasion.ACCEPTED: (prizes.YOURS, prizes.YOURS_CODE),
-    Occasion.CODE_REPLACED: (prizes.YOURS, cards.REPLACED_CODE),
-    Occasion.CLAIMED_AGAIN: (prizes.YOURS, prizes.YOURS_CODE),
-    Occasion.LOOKED_UP: (prizes.YOURS, prizes.YOURS_CODE),
-}
-_OCCASIONS = {
-    "waitlist": Occasion.PROMOTED,
-    "reserve": Occasion.PROMOTED,
-    "accepted": Occasion.ACCEPTED,
-    "paid": Occasion.PAID,
-    "restored": Occasion.RESTORED,
-    "grew": Occasion.RESIZED,
-    "shrank": Occasion.RESIZED,
+_OCCASIONS: dict[str, Occasion] = {
+    Reason.WAITLIST: Occasion.PROMOTED,
+    Reason.RESERVE: Occasion.PROMOTED,
+    Reason.ACCEPTED: Occasion.ACCEPTED,
+    Reason.PAID: Occasion.PAID,
+    Reason.RESTORED: Occasion.RESTORED,
+    Reason.GREW: Occasion.RESIZED,
+    Reason.SHRANK: Occasion.RESIZED,
 }
 _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 # By the ledger's reason: without a refund, and with one. An expiry's reason is the state it ended.
@@ -74,13 +48,13 @@ _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
     State.OFFERED: (endings.OFFER_LAPSED, endings.OFFER_LAPSED),
     State.HELD: (endings.HOLD_LAPSED, endings.HOLD_LAPSED),
     State.WAITING: (texts.LINE_ENDED, texts.LINE_ENDED),
-    "cancelled": (endings.CANCELLED, endings.CANCELLED_REFUND),
-    "declined": (endings.DECLINED, endings.DECLINED),
-    "left": (endings.LEFT, endings.LEFT),
-    "refunded": (endings.REFUNDED, endings.REFUNDED),
-    "called_off": (endings.CALLED_OFF, endings.CALLED_OFF_REFUND),
-    "restored": (endings.RESTORED, endings.RELEASED_REFUND),
-    "banned": (endings.BANNED, endings.RELEASED_REFUND),
+    Reason.CANCELLED: (endings.CANCELLED, endings.CANCELLED_REFUND),
+    Reason.DECLINED: (endings.DECLINED, endings.DECLINED),
+    Reason.LEFT: (endings.LEFT, endings.LEFT),
+    Reason.REFUNDED: (endings.REFUNDED, endings.REFUNDED),
+    Reason.CALLED_OFF: (endings.CALLED_OFF, endings.CALLED_OFF_REFUND),
+    Reason.RESTORED: (endings.RESTORED, endings.RELEASED_REFUND),
+    Reason.BANNED: (endings.BANNED, endings.RELEASED_REFUND),
 }
 
 
@@ -93,17 +67,18 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
     voice, is_resized = Voice.to(claim.holder, claim.pool), occasion is Occasion.RESIZED
     card = _of_state(voice, claim, Occasion.LOOKED_UP if is_resized else occasion, place)
     card = with_seats(voice, card, claim, has_changed=is_resized)
-    return with_pass(voice, claim, with_details(voice, claim.pool, card))
+    card = with_details(voice, claim.pool, card)
+    for each in EXTENSIONS:
+        card = each.extend(voice, claim, card)
+    return card
 
 
 def _of_state(voice: Voice, claim: Claim, occasion: Occasion, place: int) -> Text:
     if claim.state == State.GRANTED:
         return _granted(voice, claim, occasion)
-    if claim.state == State.OFFERED and claim.ticket:
-        news = prizes.MOVED_UP if occasion is Occasion.PROMOTED else prizes.WON
-        return prize_offer(voice, claim, news)
     if claim.state == State.OFFERED:
-        return _offered(voice, claim, occasion)
+        special = first(each.offer(voice, claim, occasion) for each in EXTENSIONS)
+        return special or _offered(voice, claim, occasion)
     if claim.state == State.HELD:
         return _held(voice, claim)
     joined = parties.JOINED_LINE if claim.party > 1 else cards.JOINED_LINE
@@ -114,10 +89,10 @@ def _of_state(voice: Voice, claim: Claim, occasion: Occasion, place: int) -> Tex
 
 def ending_of(claim: Claim, reason: str, payment: Payment | None) -> Text:
     voice = Voice.to(claim.holder, claim.pool)
-    if claim.ticket:
-        return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
+    if special := first(each.ending(voice, claim, reason) for each in EXTENSIONS):
+        return special
     plain, with_refund = _ENDINGS.get(reason, (endings.RELEASED, endings.RELEASED_REFUND))
-    may_return = claim.state == State.EXPIRED or reason == "cancelled"
+    may_return = claim.state == State.EXPIRED or reason == Reason.CANCELLED
     may_return = may_return and not claim.pool.line_has_ended(timezone.now())
     again = claim_data(claim.pool, claim.party if claim.party > 1 else None)
     buttons = [voice.button(endings.AGAIN_BUTTON, again)] if may_return else []
@@ -130,33 +105,33 @@ def question_about(claim: Claim) -> Text:
     """The second tap of a double tap lands on the lowest button, so that one keeps the slot."""
     voice = Voice.to(claim.holder, claim.pool)
     buttons = [
-        voice.button(cards.GIVE_UP_BUTTON, f"giveup:{claim.pk}:{claim.state}"),
-        voice.button(cards.KEEP_BUTTON, f"keep:{claim.pk}:{claim.state}"),
+        voice.button(cards.GIVE_UP_BUTTON, buttondata.of_state("giveup", claim)),
+        voice.button(cards.KEEP_BUTTON, buttondata.of_state("keep", claim)),
     ]
     if claim.state == State.GRANTED and claim.price_stars:
         return voice.message(cards.REFUND_QUESTION, buttons, price=claim.price_stars)
-    question = voice.message(prizes.QUESTION if claim.ticket else cards.GIVE_UP_QUESTION, buttons)
+    question = voice.message(worded(claim, cards.GIVE_UP_QUESTION), buttons)
     # Often it is only one of the party who cannot come.
     return with_fewer_seats(voice, question, claim)
 
 
 def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
-    return voice.button(label, f"cancel:{claim.pk}:{claim.state}")
+    return voice.button(label, buttondata.of_state("cancel", claim))
 
 
 def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
     values: dict[str, Value] = {"name": claim.holder.name, "code": "", "ticket": str(claim.ticket)}
     buttons = [calendar_button(voice, claim)] if claim.pool.is_event else []
-    buttons += answers_buttons(voice, claim)
+    buttons += [button for each in EXTENSIONS for button in each.buttons(voice, claim)]
     if claim.code:
         values["code"] = Code(claim.code.value)
         copy = {"text": claim.code.value}
         buttons.append({"text": voice.plain(cards.COPY_BUTTON), "copy_text": copy})
     elif not refusal_to_cancel(claim):
         label = cards.REFUND_BUTTON if claim.price_stars else cards.CANCEL_BUTTON
-        buttons.append(cancel_button(voice, cards.DECLINE_BUTTON if claim.ticket else label, claim))
+        buttons.append(cancel_button(voice, worded(claim, label), claim))
 
-    phrase = (_PRIZE if claim.ticket else _GRANTED)[occasion][bool(claim.code)]
+    phrase = worded(claim, _GRANTED[occasion][bool(claim.code)], occasion)
     # The winning message is for every language, so words for this very language beat it.
     if not claim.pool.win_message or voice.is_pools_own(phrase) or phrase is cards.REPLACED_CODE:
         return voice.message(phrase, buttons, **values)
@@ -179,7 +154,7 @@ def _own_words(voice: Voice, plain_text: str, values: dict[str, Value]) -> Html:
 def _offered(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
     pool, price = claim.pool, claim.pool.price_stars * claim.party
     buttons = [
-        voice.button(cards.ACCEPT_BUTTON, f"accept:{claim.pk}"),
+        voice.button(cards.ACCEPT_BUTTON, buttondata.of_claim("accept", claim)),
         cancel_button(voice, cards.DECLINE_BUTTON, claim),
     ]
     duration = timedelta(seconds=pool.offer_seconds or pool.hold_seconds)
@@ -195,7 +170,7 @@ def _offered(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
 
 def _held(voice: Voice, claim: Claim) -> Text:
     buttons = [
-        voice.button(cards.INVOICE_BUTTON, f"invoice:{claim.pk}"),
+        voice.button(cards.INVOICE_BUTTON, buttondata.of_claim("invoice", claim)),
         cancel_button(voice, cards.CANCEL_BUTTON, claim),
     ]
     if until := claim.expires_at:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
+from bot import buttondata
 from bot.events.links import lead_to_next_dates
 from bot.requests import Request
 from pools.links.payloads import JOINT, destinations
 from pools.models import Pool
 from pools.models.pools import MAX_PARTY
-
-MAX_BUTTON_DATA = 64
 
 
 def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
@@ -28,8 +27,11 @@ def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
 
 def claim_data(pool: Pool, party: int | None = None, request: Request | None = None) -> str:
     """For a button that claims by the link of `request`. A tag that does not fit is left out."""
-    size = f":{party}" if party and party <= MAX_PARTY else ""
+    size = party if party and party <= MAX_PARTY else None
     if request and request.token:
-        return f"claim:{request.token}{size}"
-    tagged = f"claim:{pool.slug}{JOINT}{request.source}{size}" if request and request.source else ""
-    return tagged if 0 < len(tagged) <= MAX_BUTTON_DATA else f"claim:{pool.slug}{size}"
+        return buttondata.claim(request.token, size)
+    if request and request.source:
+        tagged = buttondata.claim(f"{pool.slug}{JOINT}{request.source}", size)
+        if len(tagged) <= buttondata.MAX_LENGTH:
+            return tagged
+    return buttondata.claim(pool.slug, size)

@@ -12,19 +12,18 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.claims.cards import Occasion, card_of, ending_of, occasion_of
+from bot.claims.cards import card_of, ending_of, occasion_of
+from bot.claims.extensions import EXTENSIONS, Occasion, first
+from bot.claims.invoices import invoice_for
 from bot.claims.parties import standing_shown
 from bot.claims.tidying import tidy_earlier_cards
-from bot.draws.catching_up import untold_prizes
 from bot.models import Contact, Message
 from bot.outbox.queue import enqueue
-from bot.payments.invoices import invoice_for
-from bot.payments.notices import refund_call, refund_notice
-from bot.questions.prompts import ask_winners
 from bot.telegram.markup import Text
+from pools import gateway
 from pools.claiming import collect, places_in_line
 from pools.deadlines import stop_clocks
-from pools.models import Claim, Event
+from pools.models import Claim, Event, Reason
 
 Kind = Event.Kind
 ABOUT_A_CLAIM = (*Claim.State.values, Kind.CODE_REPLACED, Kind.PARTY_CHANGED)
@@ -33,8 +32,6 @@ MAX_CAUGHT_UP = 10
 
 
 def tell(events: Sequence[Event], **kwargs: Any) -> None:
-    owed = [e.payment for e in events if e.kind == Kind.REFUND_OWED and e.payment]
-    enqueue([refund_call(payment) for payment in owed if payment.holder.telegram_id])
 
     worth_telling = [event for event in events if _is_news(event)]
     if not worth_telling:
@@ -63,10 +60,10 @@ def catch_up(contacts: Sequence[Contact]) -> None:
         claims = [event.claim for event in theirs if event.claim]
         collect(claims)
         # The API may have collected one while the bot could not write to them.
-        ask_winners([claim for claim in claims if claim.state == Claim.State.GRANTED])
+        gateway.bot.ask_winners([claim for claim in claims if claim.state == Claim.State.GRANTED])
         tidy_earlier_cards(claims)
         enqueue([_late_notice(event, chats[holder_id]) for event in theirs])
-    prizes = untold_prizes(list(chats))
+    prizes = [claim for each in EXTENSIONS for claim in each.untold(list(chats))]
     collect(prizes)
     enqueue([_news(each, chats[each.holder_id], card_of(each, Occasion.NEWS)) for each in prizes])
 
@@ -119,14 +116,16 @@ def _late_notice(event: Event, chat_id: int) -> Message:
 def _is_news(event: Event) -> bool:
     if event.kind == Kind.REFUND_OWED:
         # The notice of the release itself speaks of the refund.
-        return event.reason != "released"
+        return event.reason != Reason.RELEASED
     return event.kind in ABOUT_A_CLAIM and not event.is_about_an_entry
 
 
 def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
     claim = event.claim
     if not claim:
-        params = refund_notice(event).params()
+        text = first(each.notice(event) for each in EXTENSIONS)
+        assert text
+        params = text.params()
         return Message(
             chat_id=chat_id, kind=Message.Kind.NEWS, payment=event.payment, params=params
         )
@@ -140,7 +139,7 @@ def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
         text = card_of(claim, occasion, places.get(claim.pk, 0))
     notice = _news(claim, chat_id, text)
     # A crowd joining or leaving a waitlist must not hold up the winners' news.
-    if claim.state == Claim.State.WAITING or event.reason == "left":
+    if claim.state == Claim.State.WAITING or event.reason == Reason.LEFT:
         notice.kind = Message.Kind.REPLY
     return notice
 

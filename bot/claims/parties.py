@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
+from bot import buttondata
 from bot.claims.links import claim_data
 from bot.claims.texts import parties as words
-from bot.posts import texts
+from bot.claims.texts.cards import CLAIM_BUTTON
 from bot.requests import Request
 from bot.telegram.markup import Narrow, Text
 from bot.turns import Response, Turn
@@ -52,8 +53,7 @@ def with_fewer_seats(voice: Voice, text: Text, claim: Claim) -> Text:
 
 
 def _with_sizes(voice: Voice, card: Text, claim: Claim, phrase: Phrase, sizes: list[int]) -> Text:
-    stem = f"party:{claim.pk}:{claim.state}"
-    buttons = _size_buttons(voice, sizes, lambda size: f"{stem}:{size}")
+    buttons = _size_buttons(voice, sizes, lambda size: buttondata.of_state("party", claim, size))
     lines = [voice.plain(phrase, count=claim.party)]
     lines += [voice.plain(words.TO_CHANGE)] if buttons else []
     return Text("\n".join([card.text, "", *lines]), card.entities, [*buttons, *card.buttons])
@@ -82,7 +82,7 @@ def refuse(turn: Turn, pool: Pool, result: Result) -> Response:
         phrase, count = words.NO_ROOM, result.room
     elif pool.max_party == 1:
         phrase, count = words.ONE_EACH, 1
-        buttons = [voice.button(texts.CLAIM_BUTTON, claim_data(pool, None, request))]
+        buttons = [voice.button(CLAIM_BUTTON, claim_data(pool, None, request))]
     else:
         phrase = words.HOW_MANY_PRICED if pool.price_stars else words.HOW_MANY
         count = pool.max_party

@@ -7,13 +7,10 @@ from typing import Any
 from babel.lists import format_list
 
 from bot.claims.links import claim_data
-from bot.claims.texts import parties, refusals
-from bot.door import texts
-from bot.draws.texts import tickets
+from bot.claims.texts import links, parties, refusals
 from bot.events import texts as events
 from bot.gates.invitations import Invitation, invitations, invitations_to
 from bot.identity import deep_link
-from bot.links import texts as links
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.phrases import Phrase
@@ -35,14 +32,14 @@ REFUSALS = {
     Refusal.CODE_SEEN: refusals.CODE_SEEN,
     Refusal.PAID: refusals.PAID,
     Refusal.TOO_LATE: events.TOO_LATE,
-    Refusal.CHECKED_IN: texts.CHECKED_IN,
+    Refusal.CHECKED_IN: refusals.CHECKED_IN,
     Refusal.OTHERS_WAIT: parties.OTHERS_WAIT,
     Refusal.PARTY_PRICED: parties.PRICED,
     Refusal.NEEDS_LINK: links.NEEDED,
     Refusal.LINK_USED: links.USED,
     Refusal.LINK_EXPIRED: links.EXPIRED,
     Refusal.NO_CLAIM: refusals.NO_CLAIM,
-    Refusal.SEALED: tickets.SEALED,
+    Refusal.SEALED: refusals.SEALED,
 }
 
 # The answer to a press, and the content of a reply. Either may be None.

@@ -6,17 +6,15 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from bot.chat import texts
 from bot.claims import parties
 from bot.claims.answers import about_live_claim, card
-from bot.claims.cards import Occasion, cancel_button
+from bot.claims.cards import cancel_button
+from bot.claims.extensions import EXTENSIONS, Occasion, first
 from bot.claims.refusing import Refuser
-from bot.claims.texts import answers, cards, refusals
-from bot.claims.tidying import tidy_earlier_cards, tidy_pressed_endings
-from bot.draws import answers as draws
+from bot.claims.texts import answers, cards, links, refusals
+from bot.claims.tidying import tidy_pressed_endings
 from bot.gates import queue
 from bot.gates.invitations import required_chats
-from bot.links import texts as links
 from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
 from pools import claiming
@@ -25,13 +23,13 @@ from pools.claiming import Claimant
 from pools.kinds import not_over
 from pools.links.models import TOKEN
 from pools.locks import lock_pools
-from pools.models import Claim, Pool
+from pools.models import Claim, Pool, Reason
 
 # A card is a message, and a chat takes one a second.
 MAX_CARDS = 10
 PAST_EVENTS_SHOWN = timedelta(days=1)
 # By the ledger's reason.
-_ENDED: dict[str, Phrase] = {"declined": answers.DECLINED, "left": answers.LEFT}
+_ENDED: dict[str, Phrase] = {Reason.DECLINED: answers.DECLINED, Reason.LEFT: answers.LEFT}
 
 
 def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
@@ -46,12 +44,12 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
     refuser = Refuser(pool)
-    about_tickets = draws.about_tickets(pool, turns, results)
+    special = {k: v for each in EXTENSIONS for k, v in each.answers(pool, turns, results).items()}
     responses, used = [], []
     for turn, result in zip(turns, results, strict=True):
         request = turn.request
-        if turn.holder.pk in about_tickets:
-            responses.append(about_tickets[turn.holder.pk])
+        if turn.holder.pk in special:
+            responses.append(special[turn.holder.pk])
         elif keeper.keeps(turn, result):
             responses.append(keeper.keep(turn))
         elif result.refusal in parties.REFUSALS:
@@ -96,9 +94,8 @@ def give_up(turn: Turn, pool: Pool) -> Response:
     result = claiming.cancel(pool.pk, turn.holder, turn.request.claim_id)
     if refusal := result.refusal:
         return Refuser(pool).refuse(turn, refusal)
-    if result.claim and result.reason == "withdrew":
-        tidy_earlier_cards([result.claim])
-        return draws.withdrawn(turn, result.claim)
+    if special := first(each.after_cancel(turn, result) for each in EXTENSIONS):
+        return special
     outcome = f"{pool.slug}: {Claim.State.RELEASED}"
     if turn.request.is_private and not turn.request.is_press:
         return Response(outcome)
@@ -107,15 +104,16 @@ def give_up(turn: Turn, pool: Pool) -> Response:
 
 def mine(turn: Turn) -> Response:
     if not turn.request.is_private:
-        return turn.say("mine: not in private", texts.PRIVATE_ONLY)
-    claims, past = _newest_claims(turn, MAX_CARDS + 1), draws.past_tickets(turn.holder)
+        return turn.say("mine: not in private", refusals.PRIVATE_ONLY)
+    claims = _newest_claims(turn, MAX_CARDS + 1)
+    past = [claim for each in EXTENSIONS for claim in each.past_claims(turn.holder)]
     if not claims and not past:
         return turn.say("mine: nothing", cards.NOTHING_YET)
     places = claiming.places_in_line(claims)
     shown = [*claims[:MAX_CARDS], *past][::-1]
-    tickets = draws.ticket_replies(turn, shown)
+    special = {k: v for each in EXTENSIONS for k, v in each.replies(turn, shown).items()}
     replies = [
-        tickets.get(each.pk) or card(turn, each, Occasion.LOOKED_UP, places.get(each.pk, 0))
+        special.get(each.pk) or card(turn, each, Occasion.LOOKED_UP, places.get(each.pk, 0))
         for each in shown
     ]
     if len(claims) > MAX_CARDS:
@@ -125,7 +123,7 @@ def mine(turn: Turn) -> Response:
 
 def _offer_what_to_cancel(turn: Turn) -> Response:
     if not turn.request.is_private:
-        return turn.say("cancel: not in private", texts.PRIVATE_ONLY)
+        return turn.say("cancel: not in private", refusals.PRIVATE_ONLY)
     buttons = [
         cancel_button(turn.voice.about(each.pool), cards.WHICH_BUTTON, each)
         for each in _newest_claims(turn, 2 * MAX_CARDS)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot import buttondata
 from bot.door import texts
 from bot.telegram.markup import Text
 from bot.words.values import Code
@@ -11,7 +12,7 @@ from pools.models import Claim
 
 
 def pass_button(voice: Voice, claim: Claim) -> Button:
-    return voice.button(texts.PASS_BUTTON, f"pass:{claim.pk}")
+    return voice.button(texts.PASS_BUTTON, buttondata.of_claim("pass", claim))
 
 
 def with_pass(voice: Voice, claim: Claim, card: Text) -> Text:

@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
-from bot.chat import texts
 from bot.claims.buttons import pool_of_claim, stale_button
 from bot.claims.routes import MAX_CARDS, no_such_pool
+from bot.claims.texts import refusals
 from bot.door import texts as door
 from bot.door.cards import pass_picture
 from bot.models import Message
@@ -15,7 +15,7 @@ from pools.models import Claim
 def show(turn: Turn) -> Response:
     request = turn.request
     if not request.is_private:
-        return turn.say("pass: not in private", texts.PRIVATE_ONLY)
+        return turn.say("pass: not in private", refusals.PRIVATE_ONLY)
     granted = turn.holder.claims.filter(state=Claim.State.GRANTED, pool__called_off_at=None)
     granted = granted.select_related("pool")
     if not turn.pool:

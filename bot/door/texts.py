@@ -15,8 +15,3 @@ NO_PASS = Phrase(
     "door.no_pass", "You have no slot in <b>{title}</b>, and so no pass. See /mine.", Form.ANSWER
 )
 NO_PASSES = general("door.no_passes", "You have no pass for a coming event. See /mine.")
-CHECKED_IN = Phrase(
-    "door.checked_in",
-    "You have been let in at the door, so this can no longer change.",
-    Form.ANSWER,
-)

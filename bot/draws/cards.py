@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from bot import buttondata
 from bot.claims.texts import cards
 from bot.draws.posting import terms
 from bot.draws.texts import prizes, tickets
@@ -36,7 +37,7 @@ def _entry(voice: Voice, claim: Claim) -> Text:
         voice.line(tickets.CARD, ticket=str(claim.ticket)),
         Html("\n".join(line.source for line in terms(voice, claim.pool))),
     ]
-    data = f"cancel:{claim.pk}:{claim.state}"
+    data = buttondata.of_state("cancel", claim)
     return voice.join(parts, [voice.button(tickets.WITHDRAW_BUTTON, data)])
 
 
@@ -48,8 +49,8 @@ def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
         allowed = timedelta(seconds=claim.pool.collect_seconds)
         deadline = voice.line(prizes.COLLECT_WITHIN, duration=allowed)
     buttons = [
-        voice.button(prizes.COLLECT_BUTTON, f"accept:{claim.pk}"),
-        voice.button(cards.DECLINE_BUTTON, f"cancel:{claim.pk}:{claim.state}"),
+        voice.button(prizes.COLLECT_BUTTON, buttondata.of_claim("accept", claim)),
+        voice.button(cards.DECLINE_BUTTON, buttondata.of_state("cancel", claim)),
     ]
     won = voice.line(news, ticket=str(claim.ticket), name=claim.holder.name)
     return voice.join([won, deadline], buttons)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
+from bot import buttondata
 from bot.models import Message
 from bot.outbox.queue import cancel
 from bot.posts.edits import EDIT_EVERY
@@ -37,12 +38,16 @@ def _naming(holder: Holder) -> QuerySet[Post]:
 def _copies_naming(holder: Holder) -> Iterable[int]:
     """The send queue keeps each wording that a post has had."""
     for post in _naming(holder).select_related("pool"):
-        button = repr(f"claim:{post.pool.slug}")
+        button = buttondata.claim(post.pool.slug)
         kinds = [Message.Kind.POST, Message.Kind.EDIT]
         since = Message.objects.filter(
             chat_id=post.chat_id, kind__in=kinds, created_at__gte=post.pool.closes_at
         )
-        yield from (each.pk for each in since if button in str(each.params.get("reply_markup")))
+        yield from (
+            each.pk
+            for each in since
+            if button in buttondata.in_keyboard(each.params.get("reply_markup"))
+        )
         yield from [post.message_id] if post.message_id else []
 
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from bot import buttondata
 from bot.draws.texts import posts as giveaways
 from bot.posts import texts
 from bot.telegram import markup
@@ -75,11 +76,11 @@ def availability(voice: Voice, pool: Pool) -> Html:
 def buttons(voice: Voice, pool: Pool) -> list[Button]:
     """Whatever the first one says, a winner who presses it is taken to their prize."""
     if pool.is_unclosed(timezone.now()):
-        return [voice.button(giveaways.ENTER_BUTTON, f"claim:{pool.slug}")]
+        return [voice.button(giveaways.ENTER_BUTTON, buttondata.claim(pool.slug))]
     page = progress.page_url(pool)
     # Telegram refuses the whole edit for a link that it does not take.
     links = [] if link_flaw(page) else [voice.link(giveaways.PROOF_BUTTON, page)]
-    return [voice.button(giveaways.RESULT_BUTTON, f"claim:{pool.slug}"), *links]
+    return [voice.button(giveaways.RESULT_BUTTON, buttondata.claim(pool.slug)), *links]
 
 
 def _to_winners(voice: Voice, pool: Pool) -> list[Html]:

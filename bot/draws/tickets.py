@@ -10,6 +10,7 @@ from pools.draws import forfeits
 from pools.draws.models import Pick
 from pools.draws.results import Fate, TicketResult, results_of
 from pools.models import Claim, Pool
+from pools.models import Reason as LedgerReason
 
 Reason = Pick.Reason
 # Further back than this, and than there are prizes, a place among the reserves is a false hope.
@@ -61,7 +62,7 @@ def verdict(claim: Claim, result: TicketResult) -> Phrase:
 
 def forfeit(claim: Claim, reason: str) -> Phrase:
     """For a prize that has just been lost, by the ledger's reason."""
-    if reason == "called_off":
+    if reason == LedgerReason.CALLED_OFF:
         return endings.CALLED_OFF
     if claim.state == Claim.State.EXPIRED:
         return tickets.UNCOLLECTED

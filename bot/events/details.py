@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from bot import buttondata
 from bot.events import texts
 from bot.telegram.markup import Text
 from bot.words.values import Html
@@ -40,4 +41,4 @@ def for_an_invoice(voice: Voice, pool: Pool) -> str:
 
 
 def calendar_button(voice: Voice, claim: Claim) -> Button:
-    return voice.button(texts.CALENDAR_BUTTON, f"calendar:{claim.pk}")
+    return voice.button(texts.CALENDAR_BUTTON, buttondata.of_claim("calendar", claim))

@@ -1,13 +1,12 @@
 """A pool's counts, with buttons for what the operator may do. Their data is `manage:DEED:POOL`."""
 
-import re
 from collections import Counter
-from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import Q, Sum
 from django.utils import timezone
 
+from bot import buttondata
 from bot.draws import posting as draws
 from bot.draws.texts import posts as giveaways
 from bot.guests.names import guests_of, seats_of
@@ -29,19 +28,6 @@ PERMISSIONS = {
     "resume": ["pools.change_pool"],
 }
 MAX_POOLS = 15
-_DATA = re.compile(rf"manage:({'|'.join(PERMISSIONS)}):([0-9]{{1,18}})(?::([0-9]{{1,18}}))?")
-
-
-class Pressed(NamedTuple):
-    deed: str
-    pool_id: int
-    # The pool's `last_switch` when the button was drawn.
-    drawn_at: int
-
-
-def read_button(data: str) -> Pressed | None:
-    found = _DATA.fullmatch(data)
-    return Pressed(found[1], int(found[2]), int(found[3] or 0)) if found else None
 
 
 def may(user: User, deed: str) -> bool:
@@ -64,7 +50,10 @@ def choice_of_pools(voice: Voice) -> Text:
     if not (pools := [*on, *others[: MAX_POOLS - len(on)]]):
         return voice.message(texts.NO_POOLS)
     buttons = [
-        {"text": cut(_label(pool), Form.BUTTON.limit), "callback_data": f"manage:counts:{pool.pk}"}
+        {
+            "text": cut(_label(pool), Form.BUTTON.limit),
+            "callback_data": buttondata.manage("counts", pool.pk),
+        }
         for pool in pools
     ]
     return voice.message(words.WHICH_POOL, buttons)
@@ -89,12 +78,12 @@ def counts(voice: Voice, pool: Pool, user: User) -> Text:
     lines = [figures, *([voice.line(giveaways.ENTRIES, count=pool.entries)] * pool.is_draw)]
     if seats := seats_of(guests_of(pool).exclude(checked_in_at=None)):
         lines.append(voice.line(words.LET_IN, count=seats))
-    buttons = [voice.button(words.REFRESH_BUTTON, f"manage:counts:{pool.pk}")]
+    buttons = [voice.button(words.REFRESH_BUTTON, buttondata.manage("counts", pool.pk))]
     if may(user, "guests"):
-        buttons.append(voice.button(words.GUESTS_BUTTON, f"manage:guests:{pool.pk}"))
+        buttons.append(voice.button(words.GUESTS_BUTTON, buttondata.manage("guests", pool.pk)))
     deed, label = ("resume", words.RESUME_BUTTON) if pool.paused else ("pause", words.PAUSE_BUTTON)
     if may(user, deed) and not pool.called_off_at:
-        buttons.append(voice.button(label, f"manage:{deed}:{pool.pk}:{last_switch(pool)}"))
+        buttons.append(voice.button(label, buttondata.manage(deed, pool.pk, last_switch(pool))))
     return voice.join([Html("\n".join(line.source for line in lines))], buttons)
 
 

@@ -8,9 +8,8 @@ from collections.abc import Callable
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
 
-from bot import queries
+from bot import buttondata, queries
 from bot.chat import routes
-from bot.chat import texts as chat_words
 from bot.claims.buttons import stale_button
 from bot.claims.routes import no_such_pool
 from bot.claims.texts import refusals
@@ -42,7 +41,7 @@ def _for_operators(act: Callable[[Turn, User], Response]) -> Callable[[Turn], Re
         if not link:
             return stale_button(turn) if turn.request.is_press else routes.unknown(turn)
         if not turn.request.is_private:
-            return turn.say("operator: not in private", chat_words.PRIVATE_ONLY)
+            return turn.say("operator: not in private", refusals.PRIVATE_ONLY)
         if not linking.is_current(link):
             link.delete()
             return turn.say("operator: link ended", words.LINK_ENDED)
@@ -121,8 +120,9 @@ def _show(turn: Turn, user: User, pool: Pool, outcome: str) -> Response:
     return Response(f"{pool.slug}: {outcome}", [card], quietly(turn))
 
 
-def _pressed(request: Request) -> cards.Pressed | None:
-    return cards.read_button(request.sighting.button_data) if request.sighting else None
+def _pressed(request: Request) -> buttondata.OperatorPress | None:
+    pressed = request.sighting and buttondata.read_manage(request.sighting.button_data)
+    return pressed if pressed and pressed.deed in cards.PERMISSIONS else None
 
 
 def _pool_of_button(request: Request) -> Pool | None:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from bot import queries
+from bot import buttondata, queries
 from bot.models import Attempt, Decision, Message
 from bot.outbox import kinds, rule
 from pools.kit.bots import of_this_bot
@@ -51,7 +51,9 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
         unanswered = in_chat.filter(telegram_message_id=None, attempts__result__in=DOUBTFUL)
         rows = list(unanswered.distinct().select_related("broadcast"))
         alike = [row for row in rows if seen.text and row.content.get("text") == seen.text] or [
-            row for row in rows if seen.button_data in _button_data(row.content)
+            row
+            for row in rows
+            if seen.button_data in buttondata.in_keyboard(row.content.get("reply_markup"))
         ]
         if len(alike) == 1:
             proofs[alike[0]] = seen.message_id
@@ -59,11 +61,6 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
     for message in sorted(proofs, key=attrgetter("pk")):
         proof = {"state": State.SENT, "telegram_message_id": proofs[message], "error": ""}
         _decide(doubtful, message, Action.PROVED, "holder", **proof)
-
-
-def _button_data(content: dict[str, Any]) -> list[str | None]:
-    rows = content.get("reply_markup", {}).get("inline_keyboard", [])
-    return [button.get("callback_data") for row in rows for button in row]
 
 
 # Each decision is about the attempt that `message` was read with, so a double click, or a page

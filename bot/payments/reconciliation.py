@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from bot.claims.invoices import is_another_bots, order_of
 from bot.identity import bot_id, profile
 from bot.models import BotProfile
-from bot.payments.invoices import is_another_bots, order_of
 from bot.telegram.client import fetch
 from pools.kit import jobs
 from pools.models import Holder, Payment, Pool

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
+from bot.claims.invoices import order_of
 from bot.claims.texts import refusals
 from bot.payments import texts as words
-from bot.payments.invoices import order_of
 from bot.requests import Request
 from bot.telegram.updates import Payment, PreCheckoutQuery
 from bot.turns import Response, Turn

@@ -1,5 +1,6 @@
 """How a giveaway words its post, and its entry in /pools."""
 
+from bot import buttondata
 from bot.draws import posting
 from bot.draws.texts import posts as giveaways
 from bot.posts.layouts import Layout, Room
@@ -32,4 +33,4 @@ class GiveawayLayout(Layout):
     def listed(self, voice: Voice, pool: Pool) -> tuple[Html, Button | None]:
         when = posting.availability(voice, pool)
         entry = voice.line(giveaways.LISTED, count=pool.capacity, availability=when)
-        return entry, voice.button(giveaways.LISTED_BUTTON, f"claim:{pool.slug}")
+        return entry, voice.button(giveaways.LISTED_BUTTON, buttondata.claim(pool.slug))

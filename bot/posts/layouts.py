@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from bot.claims.texts.cards import CLAIM_BUTTON
 from bot.posts import texts
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
@@ -34,7 +35,7 @@ class Room(NamedTuple):
 
 class Layout:
     # Only this button takes the operator's label, so that a full or closed pool invites nobody.
-    inviting = texts.CLAIM_BUTTON
+    inviting = CLAIM_BUTTON
 
     def applies_to(self, pool: Pool) -> bool:
         return True

@@ -24,7 +24,6 @@ PAUSED = Phrase("posts.paused", "Paused", Form.LINE)
 CLOSED = Phrase("posts.closed", "Closed", Form.LINE)
 CALLED_OFF = Phrase("posts.called_off", "Called off", Form.LINE)
 
-CLAIM_BUTTON = Phrase("posts.claim_button", "Claim", Form.BUTTON)
 WAITLIST_BUTTON = Phrase("posts.waitlist_button", "Join the waitlist", Form.BUTTON)
 COLLECT_BUTTON = Phrase("posts.collect_button", "Winners: collect here", Form.BUTTON)
 

@@ -1,11 +1,12 @@
 """The buttons of a question and of the list of answers."""
 
+from bot import buttondata
 from bot.claims.buttons import stale_button
 from bot.claims.tidying import tidy_pressed
 from bot.models import Message
 from bot.questions import cards
 from bot.questions import texts as words
-from bot.questions.cards import Deed, Pressed
+from bot.questions.cards import Deed
 from bot.questions.prompts import ask, what_comes_next
 from bot.questions.taking import locked, no_slot, question_tagged, take, take_text
 from bot.requests import Request
@@ -63,8 +64,8 @@ def _listed(turn: Turn, claim: Claim) -> Message:
     return what_comes_next(claim, turn.request.user.id)
 
 
-def _pressed(request: Request) -> Pressed | None:
-    return cards.read_button(request.sighting.button_data) if request.sighting else None
+def _pressed(request: Request) -> buttondata.AnswerPress | None:
+    return buttondata.read_answer(request.sighting.button_data) if request.sighting else None
 
 
 def _pool_of_claim(request: Request) -> Pool | None:

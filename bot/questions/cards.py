@@ -1,15 +1,15 @@
 """What a question and the list of answers look like.
 
-Every button's data is `answer:CLAIM:QUESTION:DEED`. It names the question by the tag of its text,
-and a choice likewise, so no edit of the list can make it mean another.
+A button names its question, and its choice, by the tag of the text. So no edit of the list can make
+it mean another.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
+from bot import buttondata
 from bot.questions import texts as words
 from bot.words.phrases import Form
 from bot.words.values import Html, as_html
@@ -21,7 +21,6 @@ from pools.models.questions import MAX_QUESTION, Question, tag_of
 ANSWER_SHOWN = 350
 TITLE_SHOWN = 20
 UNANSWERED = "—"
-_DATA = re.compile(r"answer:([0-9]{1,18}):([0-9a-f]*):([0-9a-z]+)")
 
 
 class Deed(StrEnum):
@@ -35,20 +34,9 @@ class Deed(StrEnum):
     QUOTED = "quoted"
 
 
-class Pressed(NamedTuple):
-    claim_id: int
-    tag: str
-    deed: str
-
-
-def read_button(data: object) -> Pressed | None:
-    found = _DATA.fullmatch(str(data))
-    return Pressed(int(found[1]), found[2], found[3]) if found else None
-
-
 def answers_buttons(voice: Voice, claim: Claim) -> list[Button]:
     """For the card of a granted claim."""
-    data = _data(claim, "", Deed.LIST)
+    data = buttondata.answer(claim, "", Deed.LIST)
     return [voice.button(words.ANSWERS_BUTTON, data)] if claim.pool.questions else []
 
 
@@ -64,10 +52,12 @@ def prompt(
     )
     buttons = [_button(each, claim, question, tag_of(each)) for each in question.choices]
     if is_answered:
-        buttons.append(voice.button(words.REMOVE_BUTTON, _data(claim, question.tag, Deed.REMOVE)))
+        buttons.append(
+            voice.button(words.REMOVE_BUTTON, buttondata.answer(claim, question.tag, Deed.REMOVE))
+        )
     # A reply quotes this button, which then says what it answers even if the send stayed unknown.
     label = words.KEEP_BUTTON if is_answered else words.SKIP_BUTTON
-    buttons.append(voice.button(label, _data(claim, question.tag, Deed.SKIP)))
+    buttons.append(voice.button(label, buttondata.answer(claim, question.tag, Deed.SKIP)))
     params = voice.join([*above, asking], buttons).params()
     if not question.choices:
         params["reply_markup"]["force_reply"] = True
@@ -105,9 +95,5 @@ def which(
 
 
 def _button(label: str, claim: Claim, question: Question, deed: str) -> Button:
-    data = _data(claim, question.tag, deed)
+    data = buttondata.answer(claim, question.tag, deed)
     return {"text": cut(label, Form.BUTTON.limit), "callback_data": data}
-
-
-def _data(claim: Claim, tag: str, deed: str) -> str:
-    return f"answer:{claim.pk}:{tag}:{deed}"

@@ -6,17 +6,16 @@ Telegram numbers the messages of a chat in order, the bot's and the person's ali
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-import msgspec
 from django.conf import settings
 from django.utils import timezone
 
+from bot import buttondata
 from bot.beside.models import Forward
 from bot.models import Message
-from bot.questions.cards import Deed, read_button
+from bot.questions.cards import Deed
 from bot.questions.models import AnswerMark
 from bot.questions.prompts import prompts_in, subject_of
 from bot.requests import Request
-from bot.telegram.updates import Keyboard
 from pools.kit.bots import bot_id
 from pools.models import Claim, Holder
 
@@ -57,19 +56,11 @@ def read(request: Request) -> Reading:
 def _replied_to(request: Request) -> tuple[int, str] | None:
     if not (request.sighting and request.message and (quoted := request.message.reply_to_message)):
         return None
-    for data in _button_data(quoted.reply_markup):
-        if (button := read_button(data)) and button.deed == Deed.SKIP:
+    for data in buttondata.in_keyboard(quoted.reply_markup):
+        if (button := buttondata.read_answer(data)) and button.deed == Deed.SKIP:
             return button.claim_id, button.tag
     known = prompts_in(request.user.id).filter(telegram_message_id=quoted.message_id).first()
     return subject_of(known) if known else None
-
-
-def _button_data(markup: object) -> list[str]:
-    try:
-        rows = msgspec.convert(markup or {}, Keyboard).inline_keyboard
-    except msgspec.ValidationError:
-        return []
-    return [button.callback_data for row in rows for button in row]
 
 
 def _by_position(request: Request) -> Reading:

@@ -2,7 +2,7 @@
 
 from pools.actions import releasing, running
 from pools.books import open_books
-from pools.models import Claim, Event, LongAction, Pool
+from pools.models import Claim, Event, LongAction, Pool, Reason
 
 KIND = LongAction.Kind.CALL_OFF
 State = Claim.State
@@ -29,7 +29,7 @@ def _step(action: LongAction) -> bool:
     for state in ORDER:
         line = Claim.objects.filter(pool=action.pool_id, state=state).order_by("rank", "pk")
         ids += line.values_list("pk", flat=True)[: releasing.CLAIMS_A_STEP - len(ids)]
-    action.done += releasing.end_claims(ids, action.actor, "called_off")
+    action.done += releasing.end_claims(ids, action.actor, Reason.CALLED_OFF)
     return len(ids) < releasing.CLAIMS_A_STEP
 
 

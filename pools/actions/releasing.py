@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pools.actions import running
 from pools.books import open_books
 from pools.locks import NAMELESS, lock_holders, lock_pools
-from pools.models import Claim, LongAction
+from pools.models import Claim, LongAction, Reason
 
 Kind = LongAction.Kind
 # A step holds its pools for about a tenth of a second.
@@ -36,7 +36,7 @@ def end_claims(ids: Sequence[int], actor: str, reason: str) -> int:
 
 
 def _step(action: LongAction) -> bool:
-    action.count(ended=end_claims(running.take_batch(action), action.actor, "operator"))
+    action.count(ended=end_claims(running.take_batch(action), action.actor, Reason.OPERATOR))
     return not action.left
 
 

@@ -248,8 +248,9 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
 
     @operation(
         "Call off",
-        warning="The pool shuts for good. Everyone loses their slot or their place in line and is "
-        "told, and every payment is refunded. This cannot be undone.",
+        warning="The pool shuts for good. Everyone who has a slot, a place in line or a ticket "
+        "that is still in the draw loses it, and is told if the bot can write to them. Every "
+        "payment is refunded. This cannot be undone.",
         when=lambda pool: not pool.called_off_at,
         danger=True,
     )

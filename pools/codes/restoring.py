@@ -4,9 +4,9 @@ from django.db import transaction
 
 from pools.books import open_books
 from pools.lifecycle import change_pool
-from pools.models import Claim, Code, Pool
+from pools.models import Claim, Code, Pool, Reason
 
-REASON = "restored"
+REASON = Reason.RESTORED
 
 
 @transaction.atomic

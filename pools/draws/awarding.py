@@ -14,6 +14,7 @@ from pools.draws import algorithm, lists, membership
 from pools.draws.models import Draw, DrawPage, Pick
 from pools.locks import NAMELESS, lock_holders
 from pools.models import Claim, Event, Holder
+from pools.models import Reason as LedgerReason
 
 Of, Reason, Stage, State = DrawPage.Of, Pick.Reason, Draw.Stage, Claim.State
 
@@ -109,7 +110,9 @@ def _decide(
             elif member is None:
                 pick.failed_checks += 1
                 unchecked += 1
-            elif books.move(claim, state, "reserve" if draw.drawn_at else "draw"):
+            elif books.move(
+                claim, state, LedgerReason.RESERVE if draw.drawn_at else LedgerReason.DRAW
+            ):
                 pick.won_at = books.now
         Pick.objects.bulk_update(picks, ["reason", "won_at", "failed_checks"])
         return unchecked

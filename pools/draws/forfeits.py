@@ -7,10 +7,15 @@ from django.utils import timezone
 
 from pools.draws.models import Draw, Pick
 from pools.models import Event, Pool
+from pools.models import Reason as LedgerReason
 
 Reason = Pick.Reason
 # By the ledger's reason for a release. Any other is an operator's.
-REASONS = {"declined": Reason.DECLINED, "cancelled": Reason.DECLINED, "banned": Reason.BANNED}
+REASONS = {
+    LedgerReason.DECLINED: Reason.DECLINED,
+    LedgerReason.CANCELLED: Reason.DECLINED,
+    LedgerReason.BANNED: Reason.BANNED,
+}
 
 
 def note(pool: Pool, events: Sequence[Event]) -> None:

@@ -1,7 +1,7 @@
 from pools.models.actions import Batch, LongAction
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
-from pools.models.ledger import Event
+from pools.models.ledger import Event, Reason
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
 
@@ -15,5 +15,6 @@ __all__ = [
     "LongAction",
     "Payment",
     "Pool",
+    "Reason",
     "StoredAnswer",
 ]

@@ -1,3 +1,5 @@
+from enum import StrEnum
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -5,6 +7,38 @@ from django.utils import timezone
 from pools.models.claims import Claim, Holder
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
+
+
+class Reason(StrEnum):
+    """Why a claim changed. These values are stored, and the bot's words follow from them.
+
+    A lapse has the state that it ended for its reason, and a refund one of `WhyRefunded`. A change
+    of settings lists their names, and the API may give a release a text of its own.
+    """
+
+    # How it came by a slot or an offer. A claim that won at once has no reason.
+    WAITLIST = "waitlist"
+    ACCEPTED = "accepted"
+    PAID = "paid"
+    DRAW = "draw"
+    RESERVE = "reserve"
+    # Its party changed.
+    GREW = "grew"
+    SHRANK = "shrank"
+    # Its holder gave up a slot or a hold, an offer, a place in line, or a ticket.
+    CANCELLED = "cancelled"
+    DECLINED = "declined"
+    LEFT = "left"
+    WITHDREW = "withdrew"
+    # Someone else changed it.
+    OPERATOR = "operator"
+    BANNED = "banned"
+    CALLED_OFF = "called_off"
+    REFUNDED = "refunded"
+    RESTORED = "restored"
+    CODE_REPLACED = "code replaced"
+    # Of a refund that is owed because its slot has ended.
+    RELEASED = "released"
 
 
 class Event(models.Model):
@@ -84,5 +118,6 @@ class Event(models.Model):
     def is_about_an_entry(self) -> bool:
         """About a ticket and not a prize. Nobody is sent a message for these."""
         if self.kind == self.Kind.RELEASED:
-            return bool(not self.taken_change and self.claim and self.claim.ticket)
+            is_entry = not self.taken_change and self.claim and self.claim.ticket
+            return bool(is_entry) and self.reason != Reason.CALLED_OFF
         return self.kind in (self.Kind.ENTERED, self.Kind.LOST)

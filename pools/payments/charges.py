@@ -13,7 +13,7 @@ from pools.books import Books, open_books
 from pools.claiming import own_claims_in
 from pools.errors import Refusal
 from pools.locks import lock_holder
-from pools.models import Claim, Event, Holder, Payment, Pool
+from pools.models import Claim, Event, Holder, Payment, Pool, Reason
 
 State = Claim.State
 STARS = "XTR"
@@ -47,9 +47,9 @@ class WhyRefunded(StrEnum):
 
 # By the ledger's reason for the release of the hold.
 _RELEASED_HOLDS = {
-    "cancelled": WhyRefunded.HOLD_CANCELLED,
-    "refunded": WhyRefunded.HOLD_REFUNDED,
-    "banned": WhyRefunded.BANNED,
+    Reason.CANCELLED: WhyRefunded.HOLD_CANCELLED,
+    Reason.REFUNDED: WhyRefunded.HOLD_REFUNDED,
+    Reason.BANNED: WhyRefunded.BANNED,
 }
 
 
@@ -150,7 +150,7 @@ def record_refund(charge: Charge, actor: str) -> Payment | None:
         if claim := books.live_claim(payer):
             was_for_hold = overtook and claim.state == State.HELD and claim.pk == payment.hold_id
             if claim.pk == payment.claim_id or was_for_hold:
-                books.move(claim, State.RELEASED, "refunded", payment=payment)
+                books.move(claim, State.RELEASED, Reason.REFUNDED, payment=payment)
     return payment
 
 
@@ -222,7 +222,7 @@ def _claim_to_grant(
 
 def _keep(books: Books, payment: Payment, claim: Claim) -> None:
     claim.price_stars = payment.amount
-    if not books.move(claim, State.GRANTED, "paid"):
+    if not books.move(claim, State.GRANTED, Reason.PAID):
         books.owe_refund(payment, WhyRefunded.TOO_LATE)
         return
     books.write()

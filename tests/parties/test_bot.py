@@ -2,8 +2,8 @@ import pytest
 from django.core.management import call_command
 from django.core.signing import Signer
 
+from bot.claims.invoices import SALT, is_another_bots, order_of
 from bot.models import Message
-from bot.payments.invoices import SALT, is_another_bots, order_of
 from pools import operating
 from pools.lifecycle import change_pool
 from pools.models import Claim

@@ -67,3 +67,14 @@ NO_POOL = general(
 JOIN_BUTTON = Phrase("refusals.join_button", "Join", Form.BUTTON)
 JOIN_NAMED_BUTTON = Phrase("refusals.join_named_button", "Join {chat}", Form.BUTTON)
 AGAIN_BUTTON = Phrase("refusals.again_button", "Try again", Form.BUTTON)
+CHECKED_IN = Phrase(
+    "door.checked_in",
+    "You have been let in at the door, so this can no longer change.",
+    Form.ANSWER,
+)
+SEALED = Phrase(
+    "tickets.sealed",
+    "The entries for <b>{title}</b> are sealed, so your ticket cannot be withdrawn.",
+    Form.ANSWER,
+)
+PRIVATE_ONLY = general("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)

@@ -20,11 +20,6 @@ CARD = Phrase(
 WITHDRAWN = Phrase(
     "tickets.withdrawn", "Ticket {ticket} is no longer in the draw for <b>{title}</b>.", Form.ANSWER
 )
-SEALED = Phrase(
-    "tickets.sealed",
-    "The entries for <b>{title}</b> are sealed, so your ticket cannot be withdrawn.",
-    Form.ANSWER,
-)
 BEING_DRAWN = Phrase(
     "tickets.being_drawn",
     "<b>{title}</b> is still being drawn. Your ticket is {ticket}.",

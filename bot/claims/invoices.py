@@ -6,10 +6,10 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 
+from bot.claims.texts import invoices as words
 from bot.claims.texts import parties
 from bot.events.details import for_an_invoice
 from bot.models import Message
-from bot.payments import texts as words
 from bot.words.voice import Voice
 from pools.models import Claim, Holder
 from pools.payments.charges import STARS, Order

@@ -1,0 +1,109 @@
+"""The data of every button, built and read. Buttons stay in people's chats, so no form may change.
+
+claim:PAYLOAD[:PARTY]          the payload is that of a link: a slug, perhaps tagged, or a token
+ACTION:CLAIM[:STATE[:PARTY]]   cancel, giveup, keep, party; accept, invoice, pass, calendar
+answer:CLAIM:QUESTION:DEED     the question and a choice are named by the tags of their texts
+manage:DEED:POOL[:SWITCH]      an operator's
+ACTION:WORD                    language, announcements
+"""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+
+from bot.telegram.updates import Keyboard
+from pools.models import Claim
+
+# Telegram's limit, in bytes. All data here is ASCII.
+MAX_LENGTH = 64
+RESUBSCRIBE = "announcements:on"
+
+_SIZED = re.compile(r"(?P<rest>(?:claim|party):.+):(?P<party>[1-9][0-9]{0,2})")
+_ANY = re.compile(r"(?P<action>[a-z]+):(?P<argument>.+)")
+_ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
+_ANSWER = re.compile(r"answer:([0-9]{1,18}):([0-9a-f]*):([0-9a-z]+)")
+_MANAGE = re.compile(r"manage:([a-z]+):([0-9]{1,18})(?::([0-9]{1,18}))?")
+
+
+class Press(NamedTuple):
+    action: str
+    party: int | None
+    # A button is about a claim, perhaps in one state, or else it has a word such as a payload.
+    claim_id: int | None = None
+    state: str = ""
+    word: str = ""
+
+
+class AnswerPress(NamedTuple):
+    claim_id: int
+    tag: str
+    deed: str
+
+
+class OperatorPress(NamedTuple):
+    deed: str
+    pool_id: int
+    # The pool's last pause or resumption when the button was drawn.
+    drawn_at: int
+
+
+def claim(payload: str, party: int | None = None) -> str:
+    return _joined("claim", payload, party)
+
+
+def of_claim(action: str, claim: Claim) -> str:
+    return _joined(action, claim.pk)
+
+
+def of_state(action: str, claim: Claim, party: int | None = None) -> str:
+    """For a button that acts only while the claim is in the state that it has now."""
+    return _joined(action, claim.pk, claim.state, party)
+
+
+def answer(claim: Claim, tag: str, deed: str) -> str:
+    return _joined("answer", claim.pk, tag, deed)
+
+
+def manage(deed: str, pool_id: int, drawn_at: int | None = None) -> str:
+    return _joined("manage", deed, pool_id, drawn_at)
+
+
+def language(code: str) -> str:
+    return _joined("language", code)
+
+
+def _joined(*parts: object) -> str:
+    return ":".join(str(part) for part in parts if part is not None)
+
+
+def read(data: str) -> Press | None:
+    party = None
+    if sized := _SIZED.fullmatch(data):
+        data, party = sized["rest"], int(sized["party"])
+    if not (button := _ANY.fullmatch(data)):
+        return None
+    about = _ABOUT_A_CLAIM.fullmatch(button["argument"])
+    # A slug may be all digits.
+    if about and button["action"] != "claim":
+        return Press(button["action"], party, int(about["id"]), about["state"] or "")
+    return Press(button["action"], party, word=button["argument"].lower())
+
+
+def read_answer(data: str) -> AnswerPress | None:
+    found = _ANSWER.fullmatch(data)
+    return AnswerPress(int(found[1]), found[2], found[3]) if found else None
+
+
+def read_manage(data: str) -> OperatorPress | None:
+    found = _MANAGE.fullmatch(data)
+    return OperatorPress(found[1], int(found[2]), int(found[3] or 0)) if found else None
+
+
+def in_keyboard(markup: object) -> list[str]:
+    """The data of each button of a message's `reply_markup`, which may have any shape."""
+    try:
+        rows = msgspec.convert(markup or {}, Keyboard).inline_keyboard
+    except msgspec.ValidationError:
+        return []
+    return [button.callback_data for row in rows for button in row]

@@ -1,0 +1,76 @@
+"""How tickets and prizes are shown and answered, where that differs from other claims."""
+
+from collections.abc import Collection, Sequence
+
+from bot.claims.extensions import Extension, Occasion
+from bot.claims.texts import cards
+from bot.claims.tidying import tidy_earlier_cards
+from bot.draws import answers
+from bot.draws.cards import prize_offer
+from bot.draws.catching_up import untold_prizes
+from bot.draws.texts import prizes
+from bot.draws.tickets import forfeit, is_ticket, results_for
+from bot.models import Message
+from bot.telegram.markup import Text
+from bot.turns import Response, Turn
+from bot.words.phrases import Form, Phrase
+from bot.words.voice import Voice
+from pools.claiming import Result
+from pools.models import Claim, Holder, Pool, Reason
+
+# By occasion, the words for a prize without a code, and with one.
+_PRIZE = {
+    Occasion.NEWS: (prizes.WON, prizes.WON_CODE),
+    Occasion.PROMOTED: (prizes.MOVED_UP, prizes.MOVED_UP_CODE),
+    Occasion.ACCEPTED: (prizes.YOURS, prizes.YOURS_CODE),
+    Occasion.CODE_REPLACED: (prizes.YOURS, cards.REPLACED_CODE),
+    Occasion.CLAIMED_AGAIN: (prizes.YOURS, prizes.YOURS_CODE),
+    Occasion.LOOKED_UP: (prizes.YOURS, prizes.YOURS_CODE),
+}
+_INSTEAD = {
+    cards.GIVE_UP_QUESTION.name: prizes.QUESTION,
+    cards.CANCEL_BUTTON.name: cards.DECLINE_BUTTON,
+}
+
+
+class Tickets(Extension):
+    def phrase(self, claim: Claim, usual: Phrase, occasion: Occasion | None) -> Phrase | None:
+        if not claim.ticket:
+            return None
+        if occasion:
+            return _PRIZE[occasion][bool(claim.code)]
+        return prizes.IN_BRIEF if usual.form is Form.ANSWER else _INSTEAD.get(usual.name)
+
+    def offer(self, voice: Voice, claim: Claim, occasion: Occasion) -> Text | None:
+        news = prizes.MOVED_UP if occasion is Occasion.PROMOTED else prizes.WON
+        return prize_offer(voice, claim, news) if claim.ticket else None
+
+    def ending(self, voice: Voice, claim: Claim, reason: str) -> Text | None:
+        if not claim.ticket:
+            return None
+        return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
+
+    def answers(
+        self, pool: Pool, turns: Sequence[Turn], results: Sequence[Result]
+    ) -> dict[int, Response]:
+        return answers.about_tickets(pool, turns, results)
+
+    def after_cancel(self, turn: Turn, result: Result) -> Response | None:
+        if not result.claim or result.reason != Reason.WITHDREW:
+            return None
+        tidy_earlier_cards([result.claim])
+        return answers.withdrawn(turn, result.claim)
+
+    def outdated(self, turn: Turn, claim: Claim, outcome: str) -> Response | None:
+        if not is_ticket(claim):
+            return None
+        return answers.about_ticket(turn, claim, results_for([claim])[claim.pk], outcome)
+
+    def past_claims(self, holder: Holder) -> list[Claim]:
+        return answers.past_tickets(holder)
+
+    def replies(self, turn: Turn, claims: Sequence[Claim]) -> dict[int, Message]:
+        return answers.ticket_replies(turn, claims)
+
+    def untold(self, holder_ids: Collection[int]) -> list[Claim]:
+        return untold_prizes(holder_ids)

@@ -1,0 +1,14 @@
+from bot.claims.extensions import Extension
+from bot.questions import prompts
+from bot.questions.cards import answers_buttons
+from bot.words.voice import Button, Voice
+from pools import ledger
+from pools.models import Claim
+
+
+class Answers(Extension):
+    def buttons(self, voice: Voice, claim: Claim) -> list[Button]:
+        return answers_buttons(voice, claim)
+
+
+ledger.recorded.connect(prompts.withdraw)
