@@ -39,7 +39,8 @@ class Tickets(Extension):
             return None
         if occasion:
             return _PRIZE[occasion][bool(claim.code)]
-        return prizes.IN_BRIEF if usual.form is Form.ANSWER else _INSTEAD.get(usual.name)
+        says_where_it_stands = usual.form in (Form.ANSWER, Form.POPUP)
+        return prizes.IN_BRIEF if says_where_it_stands else _INSTEAD.get(usual.name)
 
     def offer(self, voice: Voice, claim: Claim, occasion: Occasion) -> Text | None:
         news = prizes.MOVED_UP if occasion is Occasion.PROMOTED else prizes.WON

@@ -4,7 +4,8 @@ import pytest
 
 from bot import retention
 from bot.models import Message
-from bot.outbox.unknown import give_up, retry_refused_refunds
+from bot.outbox.unknown import give_up
+from bot.payments.sending import retry_refused_refunds
 from bot.sandbox import Cut, Error
 from pools.lifecycle import call_off, change_pool
 from pools.models import Claim, Event
