@@ -1,21 +1,23 @@
-"""Settling updates whose handler raised."""
+"""Updates whose handler raised: storing them, running them again and dismissing them."""
 
 import threading
 import traceback
 
 from django.db import transaction
 
-from bot.claims.texts import late
 from bot.contacts import Contacts
-from bot.inbox.gate import Gatekeeper, chats_to_ask
-from bot.inbox.recording import Incoming, apply, username_for
+from bot.inbox import plugins, texts
+from bot.inbox.erased import respect_erasure
+from bot.inbox.membership import chats_to_ask
+from bot.inbox.recording import Answer, Incoming, apply, mark_seen, username_for
 from bot.models import Message, SeenUpdate
 from bot.outbox.queue import enqueue_replies
 from bot.requests import Request
 from bot.telegram.updates import parse_update
 from bot.turns import Response
 from bot.words.voice import Voice
-from pools.locks import lock_holder
+from pools.kit.errors import is_transient
+from pools.locks import lock_holder, lock_holders
 from pools.models import Holder
 
 State = SeenUpdate.State
@@ -25,8 +27,39 @@ TOLD = "a message to their chat was queued"
 NOT_TOLD = "not told, as the bot cannot write to them"
 
 
+def record_failure(incoming: Incoming, trace: str) -> Answer:
+    """Store it as failed. If it were refused, Telegram would hold up its chat for a day."""
+    with transaction.atomic():
+        seen = mark_seen([incoming], State.FAILED)[incoming.update.id]
+        if seen.is_new:
+            row = SeenUpdate.objects.filter(pk=seen.row_id)
+            row.update(error=trace.replace("\0", ""))
+            if respect_erasure({seen.row_id: incoming}, _note_sender(incoming)):
+                # Without its payload it cannot be run again.
+                row.update(state=State.IGNORED, outcome="failed, then erased")
+    return incoming.addressed(seen.answer)
+
+
+def _note_sender(incoming: Incoming) -> list[Holder]:
+    """Store who it came from, or an operator could not find a newcomer by name."""
+    content = incoming.update.content
+    part = content.message or content.callback_query or content.pre_checkout_query
+    user = (part and part.sender) or (content.my_chat_member and content.my_chat_member.sender)
+    if user and not user.is_bot and user.id > 0:
+        try:
+            with transaction.atomic():
+                names = {Holder.key_of(user.id): (user.name, user.username)}
+                return list(lock_holders(names).values())
+        except Exception as error:
+            # This may be the very step that failed, and the update must be kept all the same.
+            if is_transient(error):
+                raise
+    known = Holder.objects.filter(key=Holder.key_of(incoming.update.user_id or 0))
+    return list(known.select_for_update(no_key=True))
+
+
 def run_again(seen: SeenUpdate) -> bool:
-    """False if it failed again, which its `error` then explains, or was settled already."""
+    """Return False if it was settled already, or failed again. Its `error` then says why."""
     still_failed = SeenUpdate.objects.filter(pk=seen.pk, state=State.FAILED)
     try:
         incoming = Incoming(parse_update(seen.payload.encode()), arrived_at=seen.received_at)
@@ -37,7 +70,7 @@ def run_again(seen: SeenUpdate) -> bool:
             incoming.request, incoming.why_ignored = None, "checkout: too late to approve"
         if (chats := chats_to_ask([incoming])[0]) and incoming.request:
             asked = threading.Event()
-            Gatekeeper().ask(chats, incoming.request, asked.set)
+            plugins.new_membership_checker().ask(chats, incoming.request, asked.set)
             asked.wait()
         # The answer to a press is passed on in words, so it must not be a link to the bot.
         username = "" if request and request.is_press else username_for([incoming])
@@ -62,9 +95,9 @@ def _tell_late(request: Request, response: Response) -> str:
         return NOT_TOLD
     voice = Voice.to(holder)
     if request.is_press:
-        text = voice.message(late.PRESS, answer=(response.answer or {}).get("text", ""))
+        text = voice.message(texts.PRESS, answer=(response.answer or {}).get("text", ""))
     else:
-        text = voice.message(late.CHECKOUT)
+        text = voice.message(texts.CHECKOUT)
     enqueue_replies(
         [Message(chat_id=request.user.id, kind=Message.Kind.REPLY, params=text.params())]
     )

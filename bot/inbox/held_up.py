@@ -9,10 +9,10 @@ T = TypeVar("T")
 
 
 class HeldUp(Generic[T]):
-    """Those about one subject are tried again together, and in the order in which they came."""
+    """Those in one lane are tried again together, and in the order in which they came."""
 
-    def __init__(self, subject_of: Callable[[T], Hashable]) -> None:
-        self._subject_of = subject_of
+    def __init__(self, lane_of: Callable[[T], Hashable]) -> None:
+        self._lane_of = lane_of
         self._waiting: dict[Hashable, list[T]] = {}
         self._due_at: dict[Hashable, float] = {}
 
@@ -21,15 +21,15 @@ class HeldUp(Generic[T]):
 
     def add(self, items: Iterable[T], pause: float) -> None:
         for item in items:
-            subject = self._subject_of(item)
-            self._waiting.setdefault(subject, []).append(item)
-            self._due_at.setdefault(subject, time.monotonic() + pause)
+            lane = self._lane_of(item)
+            self._waiting.setdefault(lane, []).append(item)
+            self._due_at.setdefault(lane, time.monotonic() + pause)
 
     def keep_back(self, items: Iterable[T]) -> list[T]:
-        """Add those whose subject is held up already, and return the others."""
+        """Add those whose lane is held up already, and return the others."""
         others: list[T] = []
         for item in items:
-            self._waiting.get(self._subject_of(item), others).append(item)
+            self._waiting.get(self._lane_of(item), others).append(item)
         return others
 
     def seconds_until_due(self) -> float:
@@ -38,6 +38,6 @@ class HeldUp(Generic[T]):
     def take_due(self) -> list[T]:
         if self.seconds_until_due():
             return []
-        subject = min(self._due_at, key=self._due_at.__getitem__)
-        del self._due_at[subject]
-        return self._waiting.pop(subject)
+        lane = min(self._due_at, key=self._due_at.__getitem__)
+        del self._due_at[lane]
+        return self._waiting.pop(lane)

@@ -1,7 +1,7 @@
 """Group commit: one writer in each process commits whatever updates have gathered.
 
 There is no waiting timer. Alone, an update is committed at once; in a rush, those that arrive
-during one commit share the next.
+during one commit share the next. The transaction itself is in `recording.py`.
 """
 
 import logging
@@ -17,9 +17,11 @@ from functools import cache, partial
 
 from django.db import connection, reset_queries
 
-from bot.inbox.gate import Gatekeeper, chats_to_ask
+from bot.inbox import plugins
+from bot.inbox.failed import record_failure
 from bot.inbox.held_up import HeldUp
-from bot.inbox.recording import Answer, Incoming, record, record_failure
+from bot.inbox.membership import chats_to_ask
+from bot.inbox.recording import Answer, Incoming, record
 from bot.routing import route_of
 from bot.telegram.updates import Update
 from pools.kit import rush
@@ -29,16 +31,16 @@ from pools.kit.reserving import reserved_connection
 
 logger = logging.getLogger(__name__)
 
-# Well inside Telegram's 60 s, so that it hears a 503 and not silence.
+# How long an update may wait. Telegram waits 60 s, so it gets a 503 and not silence.
 PATIENCE = 20.0
 # Telegram has at most 100 updates in flight; a self-hosted server can have more.
 MAX_BATCH = 200
 # While the writer reads a batch's pools, the connections that it has just answered bring their next
 # updates. Taking those in, this many times, spares them a commit of their own.
 TOP_UPS = 2
-# When this many updates wait, the process's exports give way.
+# When this many updates wait, long work in this process gives way.
 RUSH = 5
-# Waits before trying again after a passing database error.
+# Waits before trying again after a transient database error.
 RETRY_WAITS = (0.05, 0.5)
 # How long a batch waits for a lock, which is all that a busy pool can cost the others. Another
 # process's batch holds one for less.
@@ -47,6 +49,8 @@ LOCK_SECONDS = 0.25
 RETRY_LOCK_SECONDS = 0.04
 # An idle writer gives its connection back, so that it never wakes up to a dead one.
 IDLE_SECONDS = 1.0
+# Telegram can take this long to try again, so a failure to store counts as going on meanwhile.
+FAILURE_SECONDS = 120
 
 _starting = threading.Lock()
 
@@ -63,55 +67,46 @@ class _Job:
     screened: bool = False
 
     @property
-    def subject(self) -> str | int | None:
-        """A claim's or a cancel's pool, by whichever link. The rest keep their sender's order."""
+    def lane(self) -> str | int | None:
+        """Claims and cancels keep their order within a pool, and the rest within a sender."""
         request = self.incoming.request
         if request and request.pool_slug and route_of(request).ordered:
             return request.pool_slug
         return self.incoming.update.user_id
 
 
-class Intake:
+class Writer:
+    """Decides what is committed together, and what happens if that fails. It has no thread."""
+
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._gatekeeper = Gatekeeper()
-        self._held_up = HeldUp[_Job](lambda job: job.subject)
+        self._membership = plugins.new_membership_checker()
+        self._held_up = HeldUp[_Job](lambda job: job.lane)
         self._busy_since: float | None = None
+        self._failure: tuple[float, Exception] | None = None
         self._closing = False
-        self._writer = threading.Thread(target=self._run, name="intake", daemon=True)
-        self._writer.start()
 
     def submit(self, update: Update) -> Future[Answer]:
-        """The future has its answer only after the commit, or else raises NotStored."""
+        """The future gets its answer only after the commit, and otherwise raises NotStored."""
         job = _Job(Incoming(update))
         self._jobs.put(job)
         if self._jobs.qsize() >= RUSH:
             rush.note_crowd()
         return job.result
 
-    def close(self) -> None:
-        self._jobs.put(None)
-        self._writer.join()
+    def step(self) -> bool:
+        """Write what has gathered, after waiting a moment for it. Return False if nothing has."""
+        if again := self._held_up.take_due():
+            self._write(again, again=True)
+        if jobs := self._next_batch():
+            self._write(jobs)
+        return bool(jobs or self._held_up)
 
     @property
-    def is_stuck(self) -> bool:
-        since = self._busy_since
-        return not self._writer.is_alive() or bool(since and time.monotonic() - since > PATIENCE)
-
-    def _run(self) -> None:
-        with reserved_connection():
-            self._write_until_closed()
-
-    def _write_until_closed(self) -> None:
-        while self._held_up or not self._closing:
-            if jobs := self._held_up.take_due():
-                self._write(jobs, again=True)
-            if jobs := self._next_batch():
-                self._write(jobs)
-            elif not self._held_up:
-                self._gatekeeper.findings.write_down()
-                connection.close()
-        connection.close()
+    def recent_failure(self) -> Exception | None:
+        """The error that kept updates from being stored, unless some have been stored since."""
+        failure = self._failure
+        return failure[1] if failure and time.monotonic() - failure[0] < FAILURE_SECONDS else None
 
     def _next_batch(self) -> list[_Job]:
         jobs: list[_Job] = []
@@ -127,7 +122,6 @@ class Intake:
         self._busy_since = time.monotonic()
         self._store_with_retries(jobs, again)
         self._busy_since = None
-        reset_queries()
 
     def _add(self, jobs: list[_Job], job: _Job | None) -> None:
         if job:
@@ -150,15 +144,16 @@ class Intake:
                 jobs.remove(job)
                 _give_up(job, cause)
             try:
-                # A newcomer would inherit a failing batch's trouble, and have fewer tries.
+                # A batch that has failed takes in no new updates, since they would get fewer tries.
                 self._store(jobs, lock_seconds, 0 if wait or again else TOP_UPS)
                 return
             except Exception as error:
                 if is_lock_timeout(error):
-                    # Which of them met the lock shows when each subject is tried alone.
+                    # It is not known which of them met the lock, so each lane is now tried alone.
                     self._held_up.add(jobs, RETRY_LOCK_SECONDS if again else 0)
                     return
                 cause = cause_of(error)
+                self._failure = (time.monotonic(), error.with_traceback(None))
                 connection.close()
         for job in jobs:
             _give_up(job, cause)
@@ -187,20 +182,48 @@ class Intake:
         fresh = [job for job in jobs if not job.screened]
         for job in fresh:
             job.incoming.read()
-        for job, chat in zip(fresh, chats_to_ask([job.incoming for job in fresh]), strict=True):
+        for job, chats in zip(fresh, chats_to_ask([job.incoming for job in fresh]), strict=True):
             job.screened = True
-            if chat and (request := job.incoming.request):
-                self._gatekeeper.ask(chat, request, partial(self._jobs.put, job))
+            if chats and (request := job.incoming.request):
+                self._membership.ask(chats, request, partial(self._jobs.put, job))
                 jobs.remove(job)
 
     def _commit(self, jobs: list[_Job], lock_seconds: float = LOCK_SECONDS) -> None:
         if jobs:
-            # First, so that a refusal names the chat as Telegram just has.
-            self._gatekeeper.findings.write_down()
+            # This comes first, so that a refusal uses the name that Telegram has just given a chat.
+            self._membership.write_down()
             answers = record([job.incoming for job in jobs], lock_seconds)
+            self._failure = None
             for job, answer in zip(jobs, answers, strict=True):
                 job.result.set_result(answer)
             jobs.clear()
+
+
+class Intake(Writer):
+    """A writer with a thread and a database connection of its own."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._thread = threading.Thread(target=self._run, name="intake", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._jobs.put(None)
+        self._thread.join()
+
+    @property
+    def is_stuck(self) -> bool:
+        since = self._busy_since
+        return not self._thread.is_alive() or bool(since and time.monotonic() - since > PATIENCE)
+
+    def _run(self) -> None:
+        with reserved_connection():
+            while self._held_up or not self._closing:
+                if not self.step():
+                    self._membership.write_down()
+                    connection.close()
+                reset_queries()
+            connection.close()
 
 
 def shared_intake() -> Intake:
@@ -210,7 +233,7 @@ def shared_intake() -> Intake:
 
 @cache
 def _intake_of(pid: int) -> Intake:
-    """One for each process: a forked child inherits no threads."""
+    """Each process needs its own, because a forked child inherits no threads."""
     return Intake()
 
 
@@ -222,5 +245,4 @@ def _keep_as_failed(job: _Job, error: Exception) -> None:
 
 
 def _give_up(job: _Job, cause: str) -> None:
-    logger.warning("update %s was not stored: %s", job.incoming.update.id, cause)
     job.result.set_exception(NotStored(cause))

@@ -10,7 +10,7 @@ from concurrent.futures import Future, wait
 from django.db import DatabaseError, InterfaceError, connection, reset_queries
 
 from bot.inbox import reception
-from bot.inbox.intake import Intake
+from bot.inbox.intake import Writer
 from bot.inbox.recording import Answer
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
@@ -31,9 +31,9 @@ BEAT_SECONDS = 2.0
 
 
 class Poller:
-    """The offset is never stored and never only grows: ids restart after a quiet week."""
+    """The offset is not stored, and may go down, because ids start afresh after a quiet week."""
 
-    def __init__(self, intake: Intake, stop: threading.Event, kinds: Sequence[str] = KINDS) -> None:
+    def __init__(self, intake: Writer, stop: threading.Event, kinds: Sequence[str] = KINDS) -> None:
         self._intake, self._stop, self._kinds = intake, stop, kinds
         self._offset: int | None = None
         self._unconfirmed: dict[int, Future[Answer]] = {}
@@ -42,7 +42,7 @@ class Poller:
 
     def run(self) -> None:
         while not self._stop.is_set():
-            # A long poll would leave it open, for all its length, whether the trouble is over.
+            # After a failure the poll is a short one, which shows at once if the trouble is over.
             self.step(0 if self._is_failing else LONG_POLL_SECONDS)
         connection.close()
 
@@ -95,7 +95,7 @@ class Poller:
 
 
 def _note(write: Callable[[], None]) -> None:
-    """Polling outlives the database's absence."""
+    """Polling goes on while the database is away."""
     try:
         write()
     except (DatabaseError, InterfaceError) as error:
@@ -105,8 +105,10 @@ def _note(write: Callable[[], None]) -> None:
 
 
 def _send_answer(stored: Future[Answer]) -> None:
-    """At once, ahead of the queue. If it comes too late the update's effect still stands."""
-    if not stored.exception() and (answer := stored.result()):
+    """The answer skips the send queue. If it comes too late, the update's effect still stands."""
+    if cause := stored.exception():
+        logger.warning("an update was not stored, and will be fetched again: %s", cause)
+    elif answer := stored.result():
         params = dict(answer)
         call = client.submit(params.pop("method"), params, timeout=ANSWER_TIMEOUT)
         call.add_done_callback(_log_failure)

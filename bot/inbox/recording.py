@@ -1,37 +1,42 @@
-"""The transaction: seen rows, their effects and their replies commit together or not at all."""
+"""The transaction of a batch of updates. Their seen rows, effects and replies commit together.
+
+`record` inserts the `SeenUpdate` rows, and passes only the updates that were new to `handle`. That
+calls each one's route from `bot/routing.py`, and queues the replies that the routes return.
+"""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from bot import queries
-from bot.beside import queue as forwards
-from bot.beside.ownership import HANDED_ON
+from bot.contacts import Contacts
 from bot.identity import bot_id
-from bot.inbox.dispatch import handle
+from bot.inbox import plugins
 from bot.inbox.erased import respect_erasure
 from bot.models import SeenUpdate
+from bot.outbox.queue import enqueue_replies
+from bot.outbox.unknown import prove_arrival
 from bot.registration import own_username
 from bot.requests import Ignored, Request, interpret
+from bot.routing import UNOWNED, route_of
 from bot.telegram.updates import Update
-from bot.turns import Response
-from pools.kit.errors import is_transient
-from pools.locks import lock_holders
-from pools.models import Holder
+from bot.turns import Response, Route, Turn
+from pools.locks import lock_holders, lock_pools
+from pools.models import Holder, Pool
 
 logger = logging.getLogger(__name__)
 
 State = SeenUpdate.State
 # The call that answers a press or a checkout.
 Answer = dict[str, Any] | None
+Routed = tuple[Route, Turn]
 
 
 @dataclass(slots=True)
@@ -64,7 +69,7 @@ class Seen:
 
 
 def record(batch: Sequence[Incoming], lock_seconds: float = 0) -> list[Answer]:
-    """Apply the updates that are new, and answer each, a redelivery as it was first answered."""
+    """Apply the updates that are new. A redelivery gets the answer that it got the first time."""
     username = username_for(batch)
     firsts: dict[int, Incoming] = {}
     for incoming in batch:
@@ -81,38 +86,8 @@ def record(batch: Sequence[Incoming], lock_seconds: float = 0) -> list[Answer]:
     return [incoming.addressed(seen[incoming.update.id].answer) for incoming in batch]
 
 
-def record_failure(incoming: Incoming, traceback: str) -> Answer:
-    """Keep an update whose handler raised. Refusing it would block its chat at Telegram."""
-    with transaction.atomic():
-        seen = mark_seen([incoming], State.FAILED)[incoming.update.id]
-        if seen.is_new:
-            row = SeenUpdate.objects.filter(pk=seen.row_id)
-            row.update(error=traceback.replace("\0", ""))
-            if respect_erasure({seen.row_id: incoming}, _note_sender(incoming)):
-                # Without its payload it cannot be run again.
-                row.update(state=State.IGNORED, outcome="failed, then erased")
-    return incoming.addressed(seen.answer)
-
-
-def _note_sender(incoming: Incoming) -> list[Holder]:
-    """Store who it came from, or an operator could not find a newcomer by name."""
-    content = incoming.update.content
-    part = content.message or content.callback_query or content.pre_checkout_query
-    user = (part and part.sender) or (content.my_chat_member and content.my_chat_member.sender)
-    if user and not user.is_bot and user.id > 0:
-        try:
-            with transaction.atomic():
-                names = {Holder.key_of(user.id): (user.name, user.username)}
-                return list(lock_holders(names).values())
-        except Exception as error:
-            # This may be the very step that failed, and the update must be kept all the same.
-            if is_transient(error):
-                raise
-    return _lock_known_senders([incoming])
-
-
 def _lock_known_senders(batch: Iterable[Incoming]) -> list[Holder]:
-    """An update that asks for nothing makes nobody a holder."""
+    """Lock only holders who exist, because an update that asks for nothing creates none."""
     if not (keys := {Holder.key_of(each.update.user_id) for each in batch if each.update.user_id}):
         return []
     with queries.ordinary_plans():
@@ -140,13 +115,12 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
     requests = {row_id: each.request for row_id, each in new.items() if each.request}
     idle = {row_id: each for row_id, each in new.items() if not each.request}
     respect_erasure(idle, _lock_known_senders(idle.values()))
-    responses = {row_id: _unread(each) for row_id, each in idle.items()}
+    responses = {row_id: _ignore(each) for row_id, each in idle.items()}
     once_locked = partial(respect_erasure, {row_id: new[row_id] for row_id in requests})
     handled = handle(list(requests.values()), bot_username, once_locked)
     responses.update(zip(requests, handled, strict=True))
-    forwards.add(
-        (each.update, each.arrived_at) for pk, each in new.items() if responses[pk].hand_on
-    )
+    if theirs := [(u.update, u.arrived_at) for pk, u in new.items() if responses[pk].hand_on]:
+        plugins.other_bot.forward(theirs)
     queries.save_outcomes(
         [
             (State.IGNORED if each.ignored else State.HANDLED, each.outcome[:200], each.answer, pk)
@@ -156,14 +130,130 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
     return responses
 
 
-def _unread(incoming: Incoming) -> Response:
-    """What asks nothing of Dibs is the other bot's, but for a checkout that Dibs has given up."""
-    if settings.DIBS_FORWARD_URL and not incoming.update.content.pre_checkout_query:
-        return Response(HANDED_ON, ignored=True, hand_on=True)
-    return Response(incoming.why_ignored, ignored=True)
+def _ignore(incoming: Incoming) -> Response:
+    """An update that asks nothing of Dibs belongs to the other bot, if there is one."""
+    # A checkout gets here only if it was Dibs's own and is too old to approve.
+    is_checkout = bool(incoming.update.content.pre_checkout_query)
+    response = Response(incoming.why_ignored, ignored=True, unowned=not is_checkout)
+    return plugins.other_bot.settle(UNOWNED, response) if settings.DIBS_FORWARD_URL else response
 
 
 def username_for(batch: Sequence[Incoming]) -> str:
     """Only someone outside their private chat can need a link to the bot."""
     needed = any(i.request and i.request.chat and not i.request.is_private for i in batch)
     return own_username() if needed else ""
+
+
+def handle(
+    requests: Sequence[Request],
+    bot_username: str,
+    once_locked: Callable[[Iterable[Holder]], object] | None = None,
+) -> list[Response]:
+    if not requests:
+        return []
+    keys = [Holder.key_of(request.user.id) for request in requests]
+    names = {key: (r.user.name, r.user.username) for key, r in zip(keys, requests, strict=True)}
+    languages = {key: r.user.language_code for key, r in zip(keys, requests, strict=True)}
+    began = timezone.now()
+    holders = lock_holders(names, languages)
+    if once_locked:
+        once_locked(holders.values())
+    contacts = Contacts(holders.values())
+    by_slug = plugins.find_pools(requests)
+    batch: list[Routed] = []
+    for request, key in zip(requests, keys, strict=True):
+        route = route_of(request)
+        pool = route.find_pool(request) if route.find_pool else by_slug.get(request.slug)
+        batch.append((route, Turn(request, holders[key], pool, contacts, bot_username)))
+    if len(pool_ids := {pk for route, turn in batch if (pk := route.locks(turn))}) > 1:
+        # If pools were locked only as they are needed, two batches could deadlock.
+        lock_pools(pool_ids)
+    changed: set[int] = set()
+    responses = [each for run in _runs(batch) for each in _handle_run(run, contacts, changed)]
+    # A holder whom this batch has created cannot have missed anything, so a crowd of newcomers
+    # needs no query here.
+    known = {holder.pk for holder in holders.values() if holder.created_at < began}
+    if returned := [contact for contact in contacts.newly_reachable() if contact.pk in known]:
+        for _, welcome in sorted(plugins.when_reachable_again.items()):
+            welcome(returned, list(holders.values()))
+    # This comes last, because messages must be locked after pools.
+    contacts.cancel_messages_to_blockers()
+    prove_arrival([request.sighting for request in requests if request.sighting])
+    return responses
+
+
+def _runs(batch: Sequence[Routed]) -> Iterator[list[Routed]]:
+    """Cut the batch wherever a person appears again, so that their last request has had effect."""
+    run: dict[int, Routed] = {}
+    for route, turn in batch:
+        if turn.holder.pk in run:
+            yield list(run.values())
+            run = {}
+        run[turn.holder.pk] = (route, turn)
+    yield list(run.values())
+
+
+def _handle_run(run: list[Routed], contacts: Contacts, changed: set[int]) -> list[Response]:
+    """`changed` collects the pools that may no longer be as the batch first read them."""
+    for route, turn in run:
+        if route.is_sign_of_life and turn.request.is_private:
+            _note_contact(turn)
+    # Contacts are saved first, because news goes only to people who are stored as reachable.
+    contacts.save()
+    if settings.DIBS_FORWARD_URL:
+        run = [(plugins.other_bot.route(route, turn), turn) for route, turn in run]
+    stale = _overtaken([turn for route, turn in run if route.ordered])
+    responses = {pk: Response("not newer than their last command", ignored=True) for pk in stale}
+    singles: list[Routed] = []
+    crowds: dict[tuple[Route, Pool], list[Turn]] = defaultdict(list)
+    for route, turn in run:
+        if turn.holder.pk in stale:
+            continue
+        if route.handle_crowd and turn.pool:
+            crowds[route, turn.pool].append(turn)
+        else:
+            singles.append((route, turn))
+
+    if singles:
+        with queries.ordinary_plans():
+            responses |= {turn.holder.pk: route.handle(turn) for route, turn in singles}
+        changed.update(turn.pool.pk for _, turn in singles if turn.pool)
+        contacts.save()
+    for (route, pool), crowd in crowds.items():
+        assert route.handle_crowd
+        if pool.pk in changed:
+            pool.refresh_from_db()
+        # A pool that needed no lock is not read again. The newer row might need one, and it is too
+        # late to take that lock in the right order.
+        if route.locks(crowd[0]):
+            changed.add(pool.pk)
+        holder_ids = [turn.holder.pk for turn in crowd]
+        responses.update(zip(holder_ids, route.handle_crowd(pool, crowd), strict=True))
+    if settings.DIBS_FORWARD_URL:
+        settle = plugins.other_bot.settle
+        responses = {t.holder.pk: settle(r, responses[t.holder.pk]) for r, t in run}
+    enqueue_replies([reply for response in responses.values() for reply in response.replies])
+    return [responses[turn.holder.pk] for _, turn in run]
+
+
+def _note_contact(turn: Turn) -> None:
+    request = turn.request
+    if request.is_press:
+        turn.contacts.pressed(turn.holder, request.user.id)
+    else:
+        turn.contacts.heard_from(turn.holder, request.user.id, request.date)
+
+
+def _overtaken(turns: Sequence[Turn]) -> set[int]:
+    """Mark each person's command, and return the holders who have already sent a newer one.
+
+    So /claim and /cancel take effect in the order in which they were written, whatever order they
+    arrive in. A cancel is marked even if it finds no claim, so that the claim it overtook is
+    ignored. Presses carry no time, and cannot be ordered.
+    """
+    marks = [
+        queries.Mark(turn.holder.pk, turn.pool.pk, asked.date, asked.chat.id, asked.message_id)
+        for turn in turns
+        if turn.pool and (asked := turn.request).chat and not asked.is_press
+    ]
+    return {mark.holder_id for mark in marks} - queries.keep_newer_marks(marks)

@@ -27,6 +27,9 @@ class SeenUpdate(models.Model):
     error = models.TextField(blank=True)
     redeliveries = models.PositiveIntegerField(default=0)
     received_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Older versions of Dibs do not fill this column, so one that is still running after an upgrade
+    # cannot store an update as failed. It answers 503, and Telegram delivers the update again.
+    format = models.PositiveSmallIntegerField(default=2, editable=False)
 
     class Meta:
         constraints = [
@@ -81,7 +84,7 @@ class CommandMark(models.Model):
     """The newest /claim or /cancel that a holder has sent for a pool."""
 
     holder = models.ForeignKey(Holder, models.CASCADE, related_name="+", db_index=False)
-    # Never locked or checked: a foreign key would make every refusal lock the pool's row.
+    # The database does not check this key, because that would make every refusal lock the pool.
     pool = models.ForeignKey(
         Pool, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 
-from django.dispatch import Signal
-
 from pools.kit import rush
 
 # Handing one piece to the server costs as much as making it.
@@ -41,6 +39,3 @@ def _taking_a_turn() -> Iterator[None]:
         # A download competes for this process's one core, so only a crowd here matters.
         if rush.is_on(ask_database=False):
             time.sleep(rush.rest_after(time.thread_time() - began))
-
-
-rush_asked = Signal()

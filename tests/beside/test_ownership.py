@@ -167,7 +167,7 @@ def test_an_update_that_failed_is_handed_on_when_it_is_run_again(other, dibs, an
     dibs.expects_failures = True
     ann.say("/start", deliver=False)
     with monkeypatch.context() as patch:
-        patch.setattr("bot.inbox.dispatch.prove_arrival", lambda sightings: 1 / 0)
+        patch.setattr("bot.inbox.recording.prove_arrival", lambda sightings: 1 / 0)
         assert not other.gets(press := their_button(ann, "buy"))
     assert not Forward.objects.exists()
     assert run_again(SeenUpdate.objects.get())

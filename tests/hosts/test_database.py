@@ -9,7 +9,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.db.utils import ConnectionHandler
 
-from bot.inbox import waiting
+from bot.inbox import webhook
 from bot.inbox.intake import NotStored
 from config.database.options import postgresql
 from config.rehearsal.pgbouncer import HOW_TO_INSTALL, PgBouncer, find_pgbouncer
@@ -134,14 +134,18 @@ def test_a_busy_pool_is_waited_for(postgres, connect, monkeypatch):
         assert one(database, "SELECT 7") == 7
 
 
-@pytest.mark.parametrize("is_there", [True, False])
-def test_the_webhook_waits_on_only_for_a_database_that_answers(db, monkeypatch, is_there):
-    monkeypatch.setattr(waiting, "DOUBT_SECONDS", 0.01)
-    monkeypatch.setattr(waiting, "PROBE_SECONDS", 0.01)
-    monkeypatch.setattr(waiting, "PATIENCE", 0.1)
+@pytest.mark.parametrize(
+    ("is_there", "cause"), [(True, "not committed within"), (False, "away.*Connection refused")]
+)
+def test_the_webhook_stops_waiting_early_only_for_a_database_that_refuses(
+    db, monkeypatch, is_there, cause
+):
+    monkeypatch.setattr(webhook, "DOUBT_SECONDS", 0.01)
+    monkeypatch.setattr(webhook, "PATIENCE", 0.1 if is_there else 30)
     monkeypatch.setattr(probing, "SHARED_SECONDS", 600)
+    monkeypatch.setattr(probing, "_latest", None)
     params = connection.get_connection_params() | ({} if is_there else {"port": refusing_port()})
     probing.probe(params).result(30)
-    monkeypatch.setattr(waiting, "_stored_at", 0)
-    with pytest.raises(TimeoutError if is_there else NotStored):
-        waiting.answer_of(Future())
+    monkeypatch.setattr(webhook, "_stored_at", 0)
+    with pytest.raises(NotStored, match=cause):
+        webhook.wait_for_commit(Future())

@@ -13,7 +13,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from psycopg_pool import PoolTimeout
 
-from bot.inbox import waiting
+from bot.inbox import webhook
 from bot.inbox.intake import NotStored
 from config.database import base
 from config.rehearsal.deployment import Deployment
@@ -54,7 +54,7 @@ def test_an_outage_gives_503s_and_nothing_is_lost(tmp_path, pooled):
         for first, outage in ((100, stopped), (200, frozen)):
             assert deliver(first) == 200
             refused = range(first + 1, first + 41)
-            with outage(postgres), ThreadPoolExecutor(20) as crowd:
+            with outage(postgres), ThreadPoolExecutor(40) as crowd:
                 answers = list(crowd.map(deliver, refused))
                 if outage is stopped and not pooled:
                     answers += map(
@@ -75,23 +75,49 @@ def waits(monkeypatch):
         limits.append(seconds)
         return wait(futures, 0, *when)
 
-    for module in (waiting, base):
+    for module in (webhook, base):
         monkeypatch.setattr(module, "wait", run_out)
     return limits
 
 
-@pytest.mark.postgresql
-def test_the_webhook_gives_a_silent_database_under_three_seconds(db, monkeypatch, waits):
-    class NeverStored(Future):
-        def result(self, timeout):
-            waits.append(timeout)
-            raise TimeoutError
+class Slow(Future):
+    """A commit that outlasts several waits."""
 
-    monkeypatch.setattr(probing, "probe", lambda params: Future())
-    monkeypatch.setattr(waiting, "_stored_at", 0)
+    def __init__(self, waits):
+        super().__init__()
+        self.waits = waits
+
+    def result(self, timeout):
+        self.waits.append(timeout)
+        if sum(self.waits) < 10:
+            raise TimeoutError
+        return {"text": "You got it"}
+
+
+@pytest.mark.postgresql
+def test_the_webhook_gives_a_database_that_is_down_under_three_seconds(db, monkeypatch, waits):
+    (refused := Future()).set_result("Connection refused")
+    monkeypatch.setattr(probing, "probe", lambda params: refused)
+    monkeypatch.setattr(webhook, "_stored_at", 0)
     with pytest.raises(NotStored):
-        waiting.answer_of(NeverStored())
+        webhook.wait_for_commit(Slow(waits))
     assert len(waits) == 2 and sum(waits) < PROMISED_SECONDS
+
+
+@pytest.mark.postgresql
+def test_the_webhook_waits_for_a_database_that_is_too_busy_to_connect(db, monkeypatch, waits):
+    monkeypatch.setattr(probing, "probe", lambda params: Future())
+    monkeypatch.setattr(webhook, "_stored_at", 0)
+    assert webhook.wait_for_commit(Slow(waits)) == {"text": "You got it"}
+
+
+def test_a_connection_that_times_out_is_no_refusal(monkeypatch):
+    def time_out(**params):
+        raise psycopg.errors.ConnectionTimeout
+
+    monkeypatch.setattr(psycopg, "connect", time_out)
+    monkeypatch.setattr(probing, "_latest", None)
+    assert probing.probe({}).result(30) == ""
 
 
 @pytest.mark.postgresql

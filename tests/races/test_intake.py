@@ -32,7 +32,7 @@ def commit(*updates):
 @pytest.fixture
 def keeps_every_reply(monkeypatch):
     """Without this a second guard, which drops a reply whose twin waits, would hide the first."""
-    monkeypatch.setattr("bot.inbox.dispatch.enqueue_replies", Message.objects.bulk_create)
+    monkeypatch.setattr("bot.inbox.recording.enqueue_replies", Message.objects.bulk_create)
     monkeypatch.setattr(Message._meta.get_field("priority"), "get_default", lambda: 1)
 
 

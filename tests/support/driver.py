@@ -1,38 +1,28 @@
 """Dibs inside the test's own thread and transaction, talking to a sandbox over real HTTP."""
 
 import json
-import queue
 from concurrent.futures import wait
 
 from django.conf import settings
 from django.test import Client
 
-from bot.inbox.gate import Gatekeeper
-from bot.inbox.held_up import HeldUp
-from bot.inbox.intake import Intake
+from bot.inbox.intake import Writer
 from bot.models import SeenUpdate
 from bot.outbox.sender import Sender
 from pools.kit import jobs
 from tests.support.conformance import check_call
 
 
-class InlineIntake(Intake):
-    """The real writer without its thread, which could not see an uncommitted test's rows."""
-
-    def __init__(self):
-        self._jobs = queue.SimpleQueue()
-        self._gatekeeper = Gatekeeper()
-        self._held_up = HeldUp(lambda job: job.subject)
+class InlineIntake(Writer):
+    """The real writer in the test's thread. Another thread could not see uncommitted rows."""
 
     def submit(self, update):
         return self.submit_together([update])[0]
 
     def submit_together(self, updates):
-        results = [Intake.submit(self, update) for update in updates]
+        results = [Writer.submit(self, update) for update in updates]
         while not all(result.done() for result in results):
-            jobs = [self._jobs.get(timeout=10)]
-            self._gather(jobs)
-            self._store_with_retries(jobs)
+            self.step()
         return results
 
 

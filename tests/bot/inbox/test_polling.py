@@ -20,7 +20,6 @@ def poller(dibs):
 
 
 def test_presses_are_answered_ahead_of_a_long_queue(dibs, poller):
-    """Field case 13."""
     enqueue([Message(chat_id=n, kind="reply", params={"text": "x"}) for n in range(100, 5100)])
     presses = [dibs.telegram.person(n).press("claim:keys") for n in (7, 8)]
     poller.step(0)

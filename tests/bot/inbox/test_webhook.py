@@ -8,7 +8,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
-from bot.inbox import dispatch, failed, intake
+from bot.inbox import failed, intake, recording
 from bot.models import Message, SeenUpdate
 from bot.retention import prune
 from bot.telegram.updates import parse_update
@@ -114,7 +114,6 @@ def test_each_update_of_a_batch_sees_the_effect_of_the_one_before(dibs):
 
 
 def test_ids_may_go_down_and_belong_to_one_bot(dibs, settings):
-    """Field case 4."""
     person = dibs.telegram.person(7)
     for update_id in (800_000_000, 120_000_000):
         dibs.post({**person.say("/help", deliver=False), "update_id": update_id})
@@ -127,14 +126,14 @@ def test_ids_may_go_down_and_belong_to_one_bot(dibs, settings):
 def poison(dibs, monkeypatch):
     """User 13's updates fail after their slot has been taken, until `poison.clear()`."""
     dibs.expects_failures = True
-    poisoned, enqueue = {"tg:13"}, dispatch.enqueue_replies
+    poisoned, enqueue = {"tg:13"}, recording.enqueue_replies
 
     def enqueue_or_raise(replies):
         if Claim.objects.filter(holder__key__in=poisoned).exists():
             raise ValueError("SECRET-CODE")
         enqueue(replies)
 
-    monkeypatch.setattr(dispatch, "enqueue_replies", enqueue_or_raise)
+    monkeypatch.setattr(recording, "enqueue_replies", enqueue_or_raise)
     return poisoned
 
 
@@ -175,17 +174,17 @@ def test_failed_updates_outlive_pruning_until_dismissed(dibs, keys, poison):
 
 
 @pytest.mark.parametrize(("failures", "status"), [(2, 200), (3, 503)])
-def test_a_passing_database_error_is_retried_and_never_stored_as_failed(
+def test_a_transient_database_error_is_retried_and_never_stored_as_failed(
     transactional_db, dibs, keys, monkeypatch, failures, status
 ):
-    errors, enqueue = [OperationalError("deadlock detected")] * failures, dispatch.enqueue_replies
+    errors, enqueue = [OperationalError("deadlock detected")] * failures, recording.enqueue_replies
 
     def enqueue_or_raise(replies):
         if errors:
             raise errors.pop()
         enqueue(replies)
 
-    monkeypatch.setattr(dispatch, "enqueue_replies", enqueue_or_raise)
+    monkeypatch.setattr(recording, "enqueue_replies", enqueue_or_raise)
     monkeypatch.setattr(intake, "RETRY_WAITS", (0, 0))
     update = dibs.telegram.person(7).say("/claim keys", deliver=False)
     assert dibs.post_raw(json.dumps(update)).status_code == status
@@ -195,9 +194,10 @@ def test_a_passing_database_error_is_retried_and_never_stored_as_failed(
     assert Event.objects.filter(kind="granted").count() == 1
 
 
-def test_an_update_that_waited_too_long_gets_503(dibs, monkeypatch):
+def test_an_update_that_waited_too_long_gets_503(dibs, monkeypatch, caplog):
     monkeypatch.setattr(intake, "PATIENCE", -1)
     assert dibs.post_raw('{"update_id": 1}').status_code == 503
+    assert "update 1 was answered with 503: it waited more than" in caplog.text
     assert not SeenUpdate.objects.exists()
 
 
@@ -226,7 +226,7 @@ def test_most_outcomes_are_written_without_new_index_entries(dibs):
 @pytest.mark.parametrize(("people", "is_rush"), [(intake.RUSH - 1, False), (intake.RUSH, True)])
 def test_only_a_crowd_makes_exports_give_way(dibs, keys, monkeypatch, people, is_rush):
     signs = []
-    monkeypatch.setattr(intake, "note_rush", lambda: signs.append(True))
+    monkeypatch.setattr(intake.rush, "note_crowd", lambda: signs.append(True))
     crowd = [dibs.telegram.person(n + 1).say("/claim keys", deliver=False) for n in range(people)]
     together(dibs, *crowd)
     assert bool(signs) == is_rush

@@ -1,10 +1,8 @@
-"""Asking Telegram whether a claimant is in a pool's required chats, outside any transaction."""
+"""Which chats Telegram must be asked about before an update's transaction can begin."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 
-from bot.gates.membership import Checker, Membership
 from bot.identity import bot_id
 from bot.inbox.recording import Incoming
 from bot.models import SeenUpdate
@@ -14,7 +12,7 @@ from bot.turns import ChatsToAsk
 
 
 def chats_to_ask(batch: Sequence[Incoming]) -> list[Sequence[str]]:
-    """For each update the chats to ask about: none if no answer could change its result."""
+    """The list for an update is empty if no answer could change its result."""
     gated: dict[ChatsToAsk, dict[int, Request]] = defaultdict(dict)
     for incoming in batch:
         if (request := incoming.request) and (gate := route_of(request).gate):
@@ -33,15 +31,3 @@ def chats_to_ask(batch: Sequence[Incoming]) -> list[Sequence[str]]:
     ):
         del chats[update_id]
     return [chats.get(incoming.update.id, ()) for incoming in batch]
-
-
-class Gatekeeper(Checker):
-    def ask(self, chat: str | Sequence[str], request: Request, then: Callable[[], object]) -> None:
-        """Put the finding on one chat or several in `request`. `then` may run on another thread."""
-
-        def found(check: Future[Membership]) -> None:
-            check.result().note_in(request)
-            then()
-
-        chats = [chat] if isinstance(chat, str) else chat
-        self.check(chats, request.user.id).add_done_callback(found)
