@@ -2,7 +2,8 @@
 
 from bot.admin.bubbles import draw
 from bot.chat.menu import follow_choice as follow_choice
-from bot.draws.membership import still_members as still_members
+from bot.draws.winners import ask_to_confirm as ask_to_confirm
+from bot.draws.winners import still_members as still_members
 from bot.events.mailings import sample_of_change
 from bot.identity import link_prefix as link_prefix
 from bot.posts.captions import check_design as check_design

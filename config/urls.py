@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from bot.draws.views import draw_page, draw_proof
 from bot.inbox.webhook import webhook
+from bot.public import views as public
 from bot.subscribers.api import Subscribers
 from config.monitoring.health import healthz
 from config.monitoring.metrics import metrics
@@ -12,6 +13,9 @@ urlpatterns = [
     path("telegram/webhook/", webhook, name="webhook"),
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
+    path("p/<slug:slug>/", public.page, name="public-page"),
+    path("p/<slug:slug>/calendar.ics", public.calendar, name="public-calendar"),
+    path("p/<slug:slug>/photo.jpg", public.photo, name="public-photo"),
     path("draws/<slug:slug>/", draw_page, name="draw"),
     path("draws/<slug:slug>/proof.json", draw_proof, name="draw-proof"),
     path("api/v1/subscribers/", Subscribers.as_view()),
@@ -19,4 +23,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]
+handler404 = "bot.public.pages.not_found"
 handler500 = "config.web.outage.server_error"

@@ -1,12 +1,17 @@
 """What `pools` must ask of the bot, which it cannot import. `bot/gateway.py` has the answers."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from datetime import datetime
+from typing import TYPE_CHECKING, Final, Literal, Protocol
 
 from pools.models import Claim, Holder, Pool
 
 if TYPE_CHECKING:
     from pools.posts.models import PostDesign
+
+# None means that a required chat cannot be checked, and UNSEEN that only this person cannot.
+UNSEEN: Final = "unseen"
+Membership = bool | Literal["unseen"] | None
 
 
 class Gateway(Protocol):
@@ -15,8 +20,11 @@ class Gateway(Protocol):
     def link_prefix(self) -> str:
         """What comes before a link's payload. It is empty while the bot's name is unknown."""
 
-    def still_members(self, pool: Pool, holders: Sequence[Holder]) -> Sequence[bool | None]:
-        """Whether each is in the pool's required chats, or None if Telegram would not say."""
+    def still_members(self, pool: Pool, holders: Sequence[Holder]) -> Sequence[Membership]:
+        """Whether each of them is in the pool's required chats."""
+
+    def ask_to_confirm(self, claims: Sequence[Claim], deadline: datetime) -> None:
+        """Lead these would-be winners, whom Telegram cannot find, to open the bot in time."""
 
     def check_design(self, pool: Pool, design: "PostDesign") -> None:
         """Raise ValidationError if Telegram would not take this post."""

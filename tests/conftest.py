@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+from django.core.cache import cache
 
 from bot import registration
 from bot.models import Message
@@ -25,6 +26,12 @@ def no_wordings_yet(monkeypatch):
     """The process's copy of them starts empty and never ages, so counts of queries are exact."""
     monkeypatch.setattr(overrides, "time", SimpleNamespace(monotonic=lambda: 0))
     monkeypatch.setattr(overrides, "_copy", overrides._Copy(read_at=0, stamps={}))
+
+
+@pytest.fixture(autouse=True)
+def public_pages_built_afresh(monkeypatch):
+    monkeypatch.setattr("bot.public.pages.SHARED_SECONDS", 0)
+    cache.clear()
 
 
 @pytest.fixture(autouse=True)

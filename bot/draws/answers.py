@@ -1,4 +1,4 @@
-"""Answering about a ticket where the person asked. Nobody is sent a message unasked about one."""
+"""Answering a person about their ticket, in the chat where they asked."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -12,7 +12,7 @@ from bot.draws.texts import posts, tickets
 from bot.draws.tickets import can_withdraw, is_ticket, results_for, verdict
 from bot.identity import deep_link
 from bot.models import Message
-from bot.turns import Response, Turn, press_answer
+from bot.turns import Response, Turn, press_answer, quietly
 from bot.words.phrases import Form
 from bot.words.voice import cut
 from pools.claiming import Result, own_claims_in
@@ -27,7 +27,7 @@ SHOWN_FOR = timedelta(days=30)
 def about_tickets(
     pool: Pool, turns: Sequence[Turn], results: Sequence[Result]
 ) -> dict[int, Response]:
-    """By holder id, for those of a crowd who have a ticket and no prize."""
+    """The answers, by holder id, to those of a crowd who have a ticket and no prize."""
     if not pool.is_draw:
         return {}
     served = {turn.holder.pk: (turn, result) for turn, result in zip(turns, results, strict=True)}
@@ -48,8 +48,14 @@ def about_tickets(
 
 def about_ticket(turn: Turn, claim: Claim, result: TicketResult, outcome: str) -> Response:
     request, voice, ticket = turn.request, turn.voice, str(claim.ticket)
-    if request.is_private and not request.is_press:
-        return Response(outcome, [ticket_reply(turn, claim, result)])
+    if request.is_private and (result.confirm_by or not request.is_press):
+        return Response(outcome, [ticket_reply(turn, claim, result)], quietly(turn))
+    if result.confirm_by and (link := deep_link(turn.bot_username, claim.pool.slug)):
+        if request.is_press:
+            return Response(outcome, answer=press_answer(url=link))
+        button = voice.link(answers.OPEN_BOT_BUTTON, link)
+        text = voice.message(posts.CONFIRM_BY, [button], ticket=ticket, time=result.confirm_by)
+        return Response(outcome, [turn.reply(text.params())])
     if not can_withdraw(claim):
         if request.is_press or result.fate is not Fate.PASSED_OVER:
             return turn.say(outcome, verdict(claim, result), ticket=ticket, place=result.reserve)
@@ -62,11 +68,11 @@ def about_ticket(turn: Turn, claim: Claim, result: TicketResult, outcome: str) -
         buttons = [voice.link(answers.OPEN_BOT_BUTTON, link)] if link else []
         reply = turn.reply(voice.message(phrase, buttons, ticket=ticket).params())
         return Response(outcome, [reply])
-    text = voice.plain(phrase, ticket=ticket)
+    words = voice.plain(phrase, ticket=ticket)
     if request.is_private and claim.pool.show_winners:
         # They came by /pools, and have not read the post.
-        text = cut(f"{text}\n{voice.plain(posts.NAMES_SHOWN)}", Form.POPUP.limit)
-    return Response(outcome, answer=press_answer(text))
+        words = cut(f"{words}\n{voice.plain(posts.NAMES_SHOWN)}", Form.POPUP.limit)
+    return Response(outcome, answer=press_answer(words))
 
 
 def withdrawn(turn: Turn, claim: Claim) -> Response:
@@ -75,14 +81,14 @@ def withdrawn(turn: Turn, claim: Claim) -> Response:
 
 
 def past_tickets(holder: Holder) -> list[Claim]:
-    """Their newest that were in a draw and have no prize, unless they gave it up themselves."""
+    """Their newest tickets that ended without a prize, but for those that they gave up."""
     ended = holder.claims.filter(ticket__isnull=False, ended_at__gt=timezone.now() - SHOWN_FOR)
     gave_up = Event.objects.filter(claim=OuterRef("pk"), actor="holder", at=OuterRef("ended_at"))
     return list(ended.exclude(Exists(gave_up)).select_related("pool").order_by("-pk")[:MAX_PAST])
 
 
 def ticket_replies(turn: Turn, claims: Sequence[Claim]) -> dict[int, Message]:
-    """By claim id, for those of these claims that are tickets."""
+    """The replies, by claim id, for those of these claims that are tickets."""
     own = [claim for claim in claims if is_ticket(claim)]
     fates = results_for(own)
     return {claim.pk: ticket_reply(turn, claim, fates[claim.pk]) for claim in own}

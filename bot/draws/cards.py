@@ -1,6 +1,8 @@
 """A ticket, and the offer of a prize, in their holder's private chat."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+
+from django.utils import timezone
 
 from bot import buttondata
 from bot.claims.texts import cards
@@ -14,14 +16,19 @@ from bot.turns import Turn
 from bot.words.phrases import Phrase
 from bot.words.values import Html
 from bot.words.voice import Voice
+from pools.draws import awarding
 from pools.draws.results import TicketResult
 from pools.models import Claim
 
 
 def ticket_reply(turn: Turn, claim: Claim, result: TicketResult) -> Message:
+    """A would-be winner who is asked to open the bot has done so by asking for this."""
     voice = turn.voice.about(claim.pool)
     if can_withdraw(claim):
         reply = turn.reply(_entry(voice, claim).params())
+    elif result.confirm_by and result.confirm_by > timezone.now():
+        awarding.confirm(claim)
+        reply = turn.reply(voice.message(tickets.CONFIRMED, ticket=str(claim.ticket)).params())
     else:
         text = voice.message(verdict(claim, result), ticket=str(claim.ticket), place=result.reserve)
         reply = turn.reply(text.params())
@@ -54,3 +61,8 @@ def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
     ]
     won = voice.line(news, ticket=str(claim.ticket), name=claim.holder.name)
     return voice.join([won, deadline], buttons)
+
+
+def confirmation_request(voice: Voice, claim: Claim, deadline: datetime) -> Text:
+    button = voice.button(tickets.CONFIRM_BUTTON, buttondata.claim(claim.pool.slug))
+    return voice.message(tickets.CONFIRM, [button], ticket=str(claim.ticket), time=deadline)

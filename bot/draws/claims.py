@@ -7,9 +7,9 @@ from bot.claims.texts import cards
 from bot.claims.tidying import tidy_earlier_cards
 from bot.draws import answers
 from bot.draws.cards import prize_offer
-from bot.draws.catching_up import untold_prizes
 from bot.draws.texts import prizes
 from bot.draws.tickets import forfeit, is_ticket, results_for
+from bot.draws.winners import ask_those_now_reachable, untold_prizes
 from bot.models import Message
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn
@@ -74,4 +74,5 @@ class Tickets(Extension):
         return answers.ticket_replies(turn, claims)
 
     def untold(self, holder_ids: Collection[int]) -> list[Claim]:
+        ask_those_now_reachable(holder_ids)
         return untold_prizes(holder_ids)

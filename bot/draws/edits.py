@@ -1,4 +1,4 @@
-"""When a giveaway's post cannot go by the usual round of edits."""
+"""Edits of a giveaway's post that cannot wait their turn: for its seal, and for an erasure."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,10 +6,9 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from bot import buttondata
 from bot.models import Message
 from bot.outbox.queue import cancel
-from bot.posts.edits import EDIT_EVERY
+from bot.posts.edits import EDIT_EVERY, copies_of
 from bot.posts.models import Post
 from bot.telegram.markup import units
 from pools.actions.erasing import TRACES, Trace
@@ -30,7 +29,7 @@ def hurry(events: Sequence[Event], **kwargs: Any) -> None:
 
 
 def _naming(holder: Holder) -> QuerySet[Post]:
-    """Whatever `show_winners` says now: it may have been switched off since."""
+    """The posts that may have named this person. `show_winners` may have been on earlier."""
     won = holder.claims.filter(pick__isnull=False)
     return Post.objects.filter(pool__in=won.values("pool"))
 
@@ -38,21 +37,11 @@ def _naming(holder: Holder) -> QuerySet[Post]:
 def _copies_naming(holder: Holder) -> Iterable[int]:
     """The send queue keeps each wording that a post has had."""
     for post in _naming(holder).select_related("pool"):
-        button = buttondata.claim(post.pool.slug)
-        kinds = [Message.Kind.POST, Message.Kind.EDIT]
-        since = Message.objects.filter(
-            chat_id=post.chat_id, kind__in=kinds, created_at__gte=post.pool.closes_at
-        )
-        yield from (
-            each.pk
-            for each in since
-            if button in buttondata.in_keyboard(each.params.get("reply_markup"))
-        )
-        yield from [post.message_id] if post.message_id else []
+        yield from copies_of(post).values_list("pk", flat=True)
 
 
 def _blot_names(ids: Sequence[int]) -> None:
-    """Letter for letter, so that the formatting still fits."""
+    """Each name keeps its length, so that the offsets of the formatting stay right."""
     for message in Message.objects.filter(pk__in=ids).order_by("pk"):
         for field in {"text", "caption"} & set(message.params):
             text = message.params[field]

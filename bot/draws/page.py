@@ -1,4 +1,4 @@
-"""What a giveaway's page says. No query here grows with the number of entries."""
+"""What a giveaway's public page says. No query here grows with the number of entries."""
 
 import re
 import unicodedata
@@ -6,19 +6,21 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from bot import identity
 from bot.draws.texts import page
 from bot.posts import texts
-from bot.words.values import runs_from_the_right
+from bot.public.summaries import Summary
+from bot.words.phrases import Phrase
 from bot.words.voice import Voice
-from pools.draws import algorithm, progress, quicknet, results
-from pools.draws.models import Draw, Pick
+from pools.draws import algorithm, quicknet, restoring, results
+from pools.draws.models import Draw, Intervention, Pick
 from pools.draws.results import Fate, Stage
 from pools.errors import Refusal
-from pools.models import Claim, Pool
+from pools.models import Pool
 
 LISTED = 200
 MAX_TYPED = 40
@@ -29,10 +31,10 @@ RELOAD_SECONDS = 15
 TICKET = re.compile(r"\D*(\d+(?:[\s,.'’٬]\d{3})*)\D*")
 
 LABELS = {
-    "entries": page.ENTRIES,
-    "prizes": page.PRIZES,
-    "removed": page.BANNED,
-    "enter": page.ENTER,
+    "next": page.NEXT,
+    "unchecked": page.UNCHECKED,
+    "interventions": page.INTERVENTIONS,
+    "drawn_at": page.DRAWN_AT,
     "winners": page.WINNERS,
     "passed_over": page.PASSED_OVER,
     "more": page.MORE,
@@ -56,7 +58,7 @@ FATES = {
     Fate.WON: page.WON,
     Fate.PASSED_OVER: page.PASSED_OVER,
     Fate.RESERVE: page.RESERVE,
-    Fate.CALLED_OFF: texts.CALLED_OFF,
+    Fate.CALLED_OFF: page.TICKET_CALLED_OFF,
 }
 REASONS = {
     Pick.Reason.LEFT: page.LEFT_CHAT,
@@ -65,35 +67,68 @@ REASONS = {
     Pick.Reason.UNCOLLECTED: page.UNCOLLECTED,
     Pick.Reason.DECLINED: page.DECLINED,
     Pick.Reason.TAKEN_AWAY: page.TAKEN_AWAY,
+    Pick.Reason.UNCONFIRMED: page.UNCONFIRMED,
+}
+ACTS: dict[str, Phrase] = {
+    Intervention.Act.PAUSED: page.DID_PAUSE,
+    Intervention.Act.RESUMED: page.DID_RESUME,
+    Intervention.Act.CALLED_OFF: page.DID_CALL_OFF,
+    Intervention.Act.CHATS_DROPPED: page.DID_DROP_CHATS,
+    Intervention.Act.CODES_ADDED: page.DID_ADD_CODES,
+    Intervention.Act.CODES_REMOVED: page.DID_REMOVE_CODES,
+    Intervention.Act.COLLECTED_FOR: page.DID_COLLECT,
+    Intervention.Act.NEWS_STOPPED: page.DID_STOP_NEWS,
+    Intervention.Act.RULE_ADDED: page.DID_ADD_RULE,
 }
 
 
-def context_of(pool: Pool, language: str, typed: str) -> dict[str, Any]:
-    """For `public/draw.html`. `typed` is what the visitor gave as their ticket."""
-    voice, draw, now = Voice(language, pool), results.draw_of(pool), timezone.now()
+def context_of(voice: Voice, pool: Pool) -> dict[str, Any]:
+    """The part of `public/draw.html` that is the same for every reader of a language."""
+    draw, now = results.draw_of(pool), timezone.now()
     stage = results.stage_of(pool, draw)
-    is_open = not pool.shut_because(now)
+    figures = _figures(voice, pool, draw)
+    if draw and draw.removed:
+        figures.append((voice.plain(page.BANNED), voice.show("count", {"count": draw.removed})))
+    confirm_within = results.time_to_confirm(pool, draw)
     return {
-        "language": language,
-        "languages": settings.LANGUAGES,
-        "direction": "rtl" if runs_from_the_right(language) else "ltr",
         "words": {name: voice.plain(phrase) for name, phrase in LABELS.items()},
         "slug": pool.slug,
-        "title": pool.in_language("title", language),
-        "description": pool.in_language("description", language),
+        "title": pool.in_language("title", voice.language),
+        "description": pool.in_language("description", voice.language),
         "stage": stage.value,
         "status": _status(voice, pool, draw, now),
         "cautions": _cautions(voice, pool, draw),
         "reload": _reload_after(stage, draw, now),
-        "entries": voice.show("count", {"count": pool.entries}),
-        "prizes": voice.show("count", {"count": draw.prizes if draw else pool.capacity}),
-        "removed": draw and draw.removed and voice.show("count", {"count": draw.removed}),
-        "link": is_open and identity.deep_link(identity.profile().username, pool.slug),
+        "figures": figures,
+        **_way_to_the_bot(voice, pool, draw, now),
         "max_typed": MAX_TYPED,
-        "lookup": _look_up(voice, pool, typed) if typed.strip() else None,
+        "rule": confirm_within and voice.plain(page.HOW_CONFIRMED, duration=confirm_within),
         "seal": _seal(draw) if draw and draw.digest else None,
+        **(_interventions(voice, draw) if draw else {}),
         **(_picks(voice, pool, draw) if draw and draw.signature else {}),
     }
+
+
+def summary_of(voice: Voice, pool: Pool) -> Summary:
+    """What a giveaway's `/p/` page says of the draw. It names no winner."""
+    draw = results.draw_of(pool)
+    status = _status(voice, pool, draw, timezone.now())
+    link = (voice.plain(page.ABOUT), reverse("draw", args=[pool.slug]))
+    return Summary(status, _figures(voice, pool, draw), [link])
+
+
+def _figures(voice: Voice, pool: Pool, draw: Draw | None) -> list[tuple[str, str]]:
+    counts = {page.ENTRIES: pool.entries, page.PRIZES: draw.prizes if draw else pool.capacity}
+    return [(voice.plain(label), voice.show("count", {"count": n})) for label, n in counts.items()]
+
+
+def _way_to_the_bot(voice: Voice, pool: Pool, draw: Draw | None, now: datetime) -> dict[str, str]:
+    """Winners get a link too, so that deleting the post cannot keep them from their prizes."""
+    can_enter = not pool.shut_because(now) and not pool.personal_only
+    if not can_enter and not (draw and draw.signature and not pool.called_off_at):
+        return {}
+    link = identity.deep_link(identity.profile().username, pool.slug)
+    return {"link": link, "link_label": voice.plain(page.ENTER if can_enter else page.COLLECT)}
 
 
 def ticket_in(typed: str) -> int | None:
@@ -106,6 +141,8 @@ def ticket_in(typed: str) -> int | None:
 def _status(voice: Voice, pool: Pool, draw: Draw | None, now: datetime) -> str:
     if pool.called_off_at:
         return voice.plain(page.CALLED_OFF, time=pool.called_off_at)
+    if draw and pool.paused:
+        return voice.plain(page.PAUSED)
     if draw and draw.stage == Stage.DRAWN:
         return voice.plain(page.DRAWN if pool.taken else page.NO_WINNERS)
     if draw and draw.signature:
@@ -125,17 +162,45 @@ def _status(voice: Voice, pool: Pool, draw: Draw | None, now: datetime) -> str:
 def _cautions(voice: Voice, pool: Pool, draw: Draw | None) -> list[str]:
     key = (draw and draw.public_key) or settings.DIBS_BEACON_KEY
     cautions = [voice.plain(page.TEST_BEACON)] if key != quicknet.PUBLIC_KEY else []
-    return cautions + [voice.plain(page.RESTORED, time=at) for at in progress.restored_at(pool)]
+    cautions += [voice.plain(page.RESTORED, time=at) for at in restoring.restored_at(pool)]
+    if not draw or pool.called_off_at:
+        return cautions
+    if draw.unfilled:
+        cautions.append(voice.plain(page.UNFILLED, count=draw.unfilled))
+    asked = results.asked_to_confirm(draw)[:LISTED] if draw.stage == Stage.AWARDING else []
+    return cautions + [
+        voice.plain(page.CONFIRM, ticket=str(pick.claim.ticket), time=pick.confirm_by)
+        for pick in asked
+        if pick.confirm_by
+    ]
+
+
+def _interventions(voice: Voice, draw: Draw) -> dict[str, Any]:
+    """A list that is cut keeps the first of each act, so that none is buried under others."""
+    acts = list(draw.interventions.order_by("pk")[: LISTED + 1])
+    if has_more := len(acts) > LISTED:
+        firsts = draw.interventions.values("act").annotate(first=Min("pk")).values("first")
+        later = draw.interventions.filter(pk__in=firsts, pk__gte=acts.pop().pk)
+        acts += later.order_by("pk")
+    lines = [
+        (each.at, voice.plain(ACTS[each.act], count=each.count or 0, ticket=str(each.ticket)))
+        for each in acts
+    ]
+    return {
+        "interventions": [(_to_the_second(at), words) for at, words in lines],
+        "more_interventions": has_more,
+    }
 
 
 def _reload_after(stage: Draw.Stage, draw: Draw | None, now: datetime) -> int | None:
-    """In seconds, for a visitor who waits for the result."""
-    if not draw or draw.drawn_at or stage == Stage.CALLED_OFF:
+    """After how many seconds the page reloads itself, for a reader who waits for the result."""
+    if not draw or stage == Stage.CALLED_OFF or draw.drawn_at:
         return None
     return max(int(((results.round_time(draw) or now) - now).total_seconds()), 0) + RELOAD_SECONDS
 
 
-def _look_up(voice: Voice, pool: Pool, typed: str) -> dict[str, Any]:
+def look_up(voice: Voice, pool: Pool, typed: str) -> dict[str, Any]:
+    """What became of the ticket that a reader has typed."""
     ticket = ticket_in(typed)
     result = results.result_of(pool, ticket or 0)
     is_out = result.fate is Fate.WITHDRAWN
@@ -154,6 +219,7 @@ def _seal(draw: Draw) -> dict[str, Any]:
     return {
         "digest": draw.digest,
         "at": _to_the_second(draw.sealed_at),
+        "drawn_at": _to_the_second(draw.drawn_at),
         "round": draw.round,
         "round_at": _to_the_second(results.round_time(draw)),
         "relay": is_public and f"{quicknet.RELAYS[0]}/{quicknet.CHAIN_HASH}/public/{draw.round}",
@@ -166,8 +232,15 @@ def _picks(voice: Voice, pool: Pool, draw: Draw) -> dict[str, Any]:
     winners, more_winners = _first(draw.picks.filter(Pick.WINNING), "claim__holder")
     passed, more_passed = _first(draw.picks.exclude(reason=""), "claim")
     named = pool.show_winners and not pool.called_off_at
+    # Whoever a pause, a call-off or a lack of codes keeps from a prize is there for all to see.
+    leading = results.leading(draw, LISTED) if draw.stage != Stage.DRAWN or draw.unfilled else []
+    won = {pick.claim.ticket for pick in winners}
     return {
-        "winners": [(p.claim.ticket, _name(p.claim) if named else "") for p in winners],
+        "next": [ticket for ticket in leading if ticket not in won],
+        "winners": [
+            (p.claim.ticket, results.name_shown(p.claim) if named else "", p.won_unchecked)
+            for p in winners
+        ],
         "more_winners": more_winners,
         "passed_over": [(p.claim.ticket, _reason(voice, p.reason)) for p in passed],
         "more_passed_over": more_passed,
@@ -177,12 +250,6 @@ def _picks(voice: Voice, pool: Pool, draw: Draw) -> dict[str, Any]:
 def _first(picks: QuerySet[Pick], related: str) -> tuple[list[Pick], bool]:
     found = list(picks.prefetch_related(related).order_by("place")[: LISTED + 1])
     return found[:LISTED], len(found) > LISTED
-
-
-def _name(claim: Claim) -> str:
-    """Writing to the bot brings an erased name back, but not onto the page of an earlier entry."""
-    erased_at = claim.holder.erased_at
-    return "" if erased_at and erased_at >= claim.claimed_at else claim.holder.name
 
 
 def _reason(voice: Voice, reason: str) -> str:

@@ -1,4 +1,4 @@
-"""What a giveaway says of itself in public, at each stage."""
+"""What a giveaway says of itself in its post and in /pools, at each stage."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -8,51 +8,82 @@ from django.utils import timezone
 from bot import buttondata
 from bot.draws.texts import posts as giveaways
 from bot.posts import texts
+from bot.posts.layouts import Layout, Room
 from bot.telegram import markup
 from bot.telegram.markup import units
+from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Code, Html, as_html
 from bot.words.voice import Button, Voice, cut
-from pools.draws import progress, results
+from pools.draws import algorithm, progress, results
 from pools.draws.models import Draw
 from pools.errors import Refusal
 from pools.models import Claim, Pool
 from pools.validators import link_flaw
 
-# A draw takes a few seconds. After this long, people are owed a word.
+# A draw takes a few seconds. After this long, the post says that it is delayed.
 PATIENCE = timedelta(seconds=30)
-# What a photo's caption of 1,024 leaves beside the link, line breaks and some description.
-ROOM = 1024 - 100 - 10 - 100
-# Each name is an entity, and a message takes 100 of them.
 MAX_NAMES = 40
 MAX_NAME = 32
 MAX_TICKETS = 200
+# A post's text must leave room for this many winners, and names this many who must open the bot.
+FEW = 3
 
 
-def details(voice: Voice, pool: Pool) -> Html:
-    """The lines below a post's description."""
-    if pool.called_off_at:
-        return voice.line(texts.CALLED_OFF)
-    draw, now = results.draw_of(pool) if pool.sealed else None, timezone.now()
-    lines = [
-        voice.line(giveaways.PRIZES, count=draw.prizes if draw else pool.capacity),
-        voice.line(giveaways.ENTRIES, count=pool.entries),
-    ]
-    if not draw and pool.is_unclosed(now):
-        shut = [availability(voice, pool)] if pool.shut_because(now) else []
-        return _stacked([*lines, *shut, *terms(voice, pool)])
-    seal = _seal(voice, draw)
-    count = results.winners(pool).count() if draw and draw.drawn_at else 0
-    # With nobody holding a prize, one may yet be on its way to a reserve.
-    if not (count or (draw and draw.stage == Draw.Stage.DRAWN)):
+class GiveawayLayout(Layout):
+    inviting = giveaways.ENTER_BUTTON
+
+    def applies_to(self, pool: Pool) -> bool:
+        return pool.is_draw
+
+    def details(self, voice: Voice, pool: Pool, room: Room) -> Html:
+        draw, now = results.draw_of(pool) if pool.sealed else None, timezone.now()
+        seal = _seal(voice, draw)
+        if pool.called_off_at:
+            return _stacked([voice.line(texts.CALLED_OFF), *seal])
+        lines = _counts(voice, pool, draw)
+        if not draw and pool.is_unclosed(now):
+            shut = [availability(voice, pool)] if pool.shut_because(now) else []
+            return _stacked([*lines, *shut, *terms(voice, pool)])
+        waits = _waits(voice, pool, draw) if draw else []
+        if draw and draw.signature and (count := results.winners(pool).count()):
+            if draw.stage != Draw.Stage.DRAWN and not waits:
+                waits = [voice.line(giveaways.MORE_TO_COME)]
+            listed = _winners(voice, pool, count, room)
+            return _stacked([*lines, *_result(voice, pool, [*listed, *waits]), *seal])
+        if draw and draw.stage == Draw.Stage.DRAWN:
+            return _stacked([*lines, voice.line(giveaways.NO_WINNERS), *seal])
         phrase = giveaways.DELAYED if _is_late(pool, draw, now) else giveaways.UNDER_WAY
-        return _stacked([*lines, voice.line(phrase), *_to_winners(voice, pool), *seal])
-    if not count:
-        return _stacked([*lines, voice.line(giveaways.NO_WINNERS), *seal])
-    lines += [Html(""), voice.line(giveaways.WINNERS)]
-    below = [Html(""), _collecting(voice, pool), *seal]
-    longest = _stacked([*lines, voice.line(giveaways.MORE_WINNERS, count=count), *below])
-    room = ROOM - _length(longest.source) - _length(voice.show("title", {}))
-    return _stacked([*lines, *_winners(voice, pool, count, room), *below])
+        return _stacked([*lines, voice.line(phrase), *waits, *_to_winners(voice, pool), *seal])
+
+    def details_to_come(self, voice: Voice, pool: Pool) -> list[Html]:
+        longest = {name: PLACEHOLDERS[name].longest for name in ("round", "digest", "time")}
+        lines, seal = _counts(voice, pool, None), [Html(""), voice.line(giveaways.SEAL, **longest)]
+        ticket, waits = str(pool.entries), [voice.line(giveaways.PAUSED)]
+        tickets = ", ".join([ticket] * FEW)
+        if pool.required_chats:
+            waits.append(voice.line(giveaways.CONFIRM_BY, ticket=tickets, time=longest["time"]))
+        named = "\n".join([f"{ticket} – {'N' * MAX_NAME}"] * FEW)
+        listed = Html(named if pool.show_winners else tickets)
+        more = voice.line(giveaways.MORE_WINNERS, count=pool.capacity)
+        stages = (
+            [voice.line(giveaways.DELAYED), *waits, *_to_winners(voice, pool)],
+            _result(voice, pool, [listed, more, *waits]),
+        )
+        return [_stacked([*lines, *stage, *seal]) for stage in stages]
+
+    def buttons(self, voice: Voice, pool: Pool) -> list[Button]:
+        """Whatever the first one says, a winner who presses it is taken to their prize."""
+        if pool.is_unclosed(timezone.now()):
+            return [voice.button(giveaways.ENTER_BUTTON, buttondata.claim(pool.slug))]
+        page = progress.page_url(pool)
+        # Telegram refuses the whole edit for a link that it does not take.
+        links = [] if link_flaw(page) else [voice.link(giveaways.PROOF_BUTTON, page)]
+        return [voice.button(giveaways.RESULT_BUTTON, buttondata.claim(pool.slug)), *links]
+
+    def listed(self, voice: Voice, pool: Pool) -> tuple[Html, Button | None]:
+        when = availability(voice, pool)
+        entry = voice.line(giveaways.LISTED, count=pool.capacity, availability=when)
+        return entry, voice.button(giveaways.LISTED_BUTTON, buttondata.claim(pool.slug))
 
 
 def terms(voice: Voice, pool: Pool) -> list[Html]:
@@ -73,19 +104,33 @@ def availability(voice: Voice, pool: Pool) -> Html:
     return voice.line(giveaways.CLOSES, time=pool.closes_at) if pool.closes_at else Html("")
 
 
-def buttons(voice: Voice, pool: Pool) -> list[Button]:
-    """Whatever the first one says, a winner who presses it is taken to their prize."""
-    if pool.is_unclosed(timezone.now()):
-        return [voice.button(giveaways.ENTER_BUTTON, buttondata.claim(pool.slug))]
-    page = progress.page_url(pool)
-    # Telegram refuses the whole edit for a link that it does not take.
-    links = [] if link_flaw(page) else [voice.link(giveaways.PROOF_BUTTON, page)]
-    return [voice.button(giveaways.RESULT_BUTTON, buttondata.claim(pool.slug)), *links]
+def _counts(voice: Voice, pool: Pool, draw: Draw | None) -> list[Html]:
+    return [
+        voice.line(giveaways.PRIZES, count=draw.prizes if draw else pool.capacity),
+        voice.line(giveaways.ENTRIES, count=pool.entries),
+    ]
+
+
+def _result(voice: Voice, pool: Pool, listed: Sequence[Html]) -> list[Html]:
+    return [Html(""), voice.line(giveaways.WINNERS), *listed, Html(""), _collecting(voice, pool)]
+
+
+def _waits(voice: Voice, pool: Pool, draw: Draw) -> list[Html]:
+    """The lines that say why prizes are not being given out."""
+    lines = [voice.line(giveaways.PAUSED)] if pool.paused else []
+    asked = results.asked_to_confirm(draw)[:FEW] if draw.stage == Draw.Stage.AWARDING else []
+    if deadlines := {pick.claim.ticket: pick.confirm_by for pick in asked if pick.confirm_by}:
+        tickets, first = ", ".join(map(str, deadlines)), min(deadlines.values())
+        lines.append(voice.line(giveaways.CONFIRM_BY, ticket=tickets, time=first))
+    return lines
 
 
 def _to_winners(voice: Voice, pool: Pool) -> list[Html]:
-    named = [voice.line(giveaways.NAMES_SHOWN)] if pool.show_winners else []
-    return [*named, _collecting(voice, pool)]
+    lines = [voice.line(giveaways.NAMES_SHOWN)] if pool.show_winners else []
+    if pool.required_chats:
+        allowed = timedelta(seconds=algorithm.CONFIRM_SECONDS)
+        lines.append(voice.line(giveaways.CONFIRM_RULE, duration=allowed))
+    return [*lines, _collecting(voice, pool)]
 
 
 def _collecting(voice: Voice, pool: Pool) -> Html:
@@ -95,7 +140,7 @@ def _collecting(voice: Voice, pool: Pool) -> Html:
 
 
 def _seal(voice: Voice, draw: Draw | None) -> list[Html]:
-    """It stays in the post, so that anyone can compare it with the proof."""
+    """The seal stays in the post, even after a call-off, to be compared with the proof."""
     if not draw or not (due := results.round_time(draw)):
         return []
     line = voice.line(giveaways.SEAL, round=str(draw.round), time=due, digest=Html(draw.digest))
@@ -107,13 +152,15 @@ def _is_late(pool: Pool, draw: Draw | None, now: datetime) -> bool:
     return bool(due and now > due + PATIENCE)
 
 
-def _winners(voice: Voice, pool: Pool, count: int, room: int) -> list[Html]:
-    """As many as fit, in the drawn order."""
-    most, separator = (MAX_NAMES, "\n") if pool.show_winners else (MAX_TICKETS, ", ")
-    shown = []
-    for claim in results.winners(pool)[:most]:
+def _winners(voice: Voice, pool: Pool, count: int, room: Room) -> list[Html]:
+    """As many winners as fit, in the drawn order, and a line that counts the rest."""
+    # Each name is an entity.
+    most = min(MAX_NAMES, room.entities) if pool.show_winners else MAX_TICKETS
+    separator = "\n" if pool.show_winners else ", "
+    shown, left = [], room.characters
+    for claim in results.winners(pool)[: max(most, 0)] if left else ():
         entry = _named(voice, claim) if pool.show_winners else str(claim.ticket)
-        if (room := room - _length(entry) - len(separator)) < 0:
+        if (left := left - _length(entry) - len(separator)) < 0:
             break
         shown.append(entry)
     lines = [Html(separator.join(shown))] if shown else []
@@ -122,9 +169,7 @@ def _winners(voice: Voice, pool: Pool, count: int, room: int) -> list[Html]:
 
 
 def _named(voice: Voice, claim: Claim) -> str:
-    holder = claim.holder
-    name = cut(" ".join(holder.name.split()), MAX_NAME)
-    if not name or (holder.erased_at and holder.erased_at > claim.claimed_at):
+    if not (name := cut(" ".join(results.name_shown(claim).split()), MAX_NAME)):
         return str(claim.ticket)
     # As code, a name such as "t.me/scam" does not become a link in the organiser's channel.
     return f"{claim.ticket} – {as_html(Code(name), voice.language)}"
@@ -136,3 +181,10 @@ def _stacked(lines: Sequence[Html]) -> Html:
 
 def _length(source: str) -> int:
     return units(markup.parse(source).text)
+
+
+def details(voice: Voice, pool: Pool) -> Html:
+    return GiveawayLayout().details(voice, pool, Room(400, MAX_NAMES))
+
+
+buttons = GiveawayLayout().buttons

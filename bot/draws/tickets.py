@@ -13,7 +13,8 @@ from pools.models import Claim, Pool
 from pools.models import Reason as LedgerReason
 
 Reason = Pick.Reason
-# Further back than this, and than there are prizes, a place among the reserves is a false hope.
+# A reserve is told their turn only this far back, or as far as there are prizes. Any further it
+# would be a false hope.
 HOPEFUL_RESERVES = 10
 
 _PASSED_OVER: dict[str, Phrase] = {
@@ -23,6 +24,7 @@ _PASSED_OVER: dict[str, Phrase] = {
     Reason.UNCOLLECTED: tickets.UNCOLLECTED,
     Reason.DECLINED: tickets.DECLINED,
     Reason.TAKEN_AWAY: tickets.TAKEN_AWAY,
+    Reason.UNCONFIRMED: tickets.UNCONFIRMED,
 }
 
 
@@ -37,7 +39,7 @@ def can_withdraw(claim: Claim) -> bool:
 
 
 def results_for(claims: Sequence[Claim]) -> dict[int, TicketResult]:
-    """By claim id, for tickets in any pools."""
+    """The results, by claim id, of tickets in any number of pools."""
     by_pool: dict[Pool, list[Claim]] = defaultdict(list)
     for claim in claims:
         by_pool[claim.pool].append(claim)
@@ -45,7 +47,7 @@ def results_for(claims: Sequence[Claim]) -> dict[int, TicketResult]:
 
 
 def verdict(claim: Claim, result: TicketResult) -> Phrase:
-    """For a ticket that can no longer be withdrawn. It takes `ticket` and `place`."""
+    """The words for a ticket that can no longer be withdrawn. They take `ticket` and `place`."""
     match result.fate:
         case Fate.CALLED_OFF:
             return refusals.CALLED_OFF
@@ -56,12 +58,12 @@ def verdict(claim: Claim, result: TicketResult) -> Phrase:
         case Fate.RESERVE:
             is_near = result.reserve <= max(HOPEFUL_RESERVES, claim.pool.capacity)
             return tickets.RESERVE if is_near else tickets.LOST
-    # Also if it has won since the claim was read. That news is on its way.
+    # The ticket may have won since the claim was read, but then that news is on its way.
     return tickets.BEING_DRAWN
 
 
 def forfeit(claim: Claim, reason: str) -> Phrase:
-    """For a prize that has just been lost, by the ledger's reason."""
+    """The words for a prize or an entry that has just ended for this reason of the ledger."""
     if reason == LedgerReason.CALLED_OFF:
         return endings.CALLED_OFF
     if claim.state == Claim.State.EXPIRED:

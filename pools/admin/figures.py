@@ -41,7 +41,8 @@ def pool_badge(pool: Pool, now: datetime | None = None, draw: Draw | None = None
     """A list passes each sealed giveaway's `draw`, to spare a query."""
     if pool.sealed and not pool.called_off_at:
         draw = draw or pool.draw
-        return badge("delayed") if draw.obstacle else badge(draw.stage, draw.get_stage_display())
+        stage = badge("delayed") if draw.obstacle else badge(draw.stage, draw.get_stage_display())
+        return format_html("{} {}", stage, badge("paused")) if pool.paused else stage
     shut = pool.shut_because(now or timezone.now())
     if shut is Refusal.NOT_OPEN:
         early = badge(shut.value, "Not open yet")

@@ -4,6 +4,9 @@ from collections.abc import Container, Iterable
 from hashlib import sha256
 from itertools import islice
 
+# How long a would-be winner whom Telegram cannot find has to open the bot.
+CONFIRM_SECONDS = 24 * 3600
+
 
 def digest_of(slug: str, prizes: int, tickets: Iterable[int]) -> str:
     digest = sha256(f"{slug}\n{prizes}".encode())

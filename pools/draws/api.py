@@ -16,11 +16,12 @@ from pools.api.base import KeyedView
 from pools.api.fields import Moment, Strict
 from pools.api.idempotency import write
 from pools.api.paging import PageQuery, page, page_of
-from pools.api.views import answers, pool_named
-from pools.draws import progress, results, sealing
+from pools.api.views import answers, example, pool_named
+from pools.draws import progress, restoring, results, sealing
 from pools.draws.downloads import proof_response
 from pools.draws.models import Draw, Pick
 from pools.errors import Refused
+from pools.lifecycle import change_pool
 from pools.models import Pool
 
 
@@ -37,6 +38,12 @@ class DrawSerializer(serializers.Serializer[Any]):
     round_at = Moment(allow_null=True)
     drawn_at = Moment(allow_null=True)
     page = serializers.CharField(help_text="The public page. Without `PUBLIC_URL`, its path.")
+
+
+class ResumeSerializer(Strict):
+    accept_risk = serializers.BooleanField(
+        default=False, help_text="True says that you have read the risk, and accept it."
+    )
 
 
 class WinnerSerializer(shapes.RowSerializer[Pick]):
@@ -100,6 +107,28 @@ class OneDraw(KeyedView):
         Strict.read(request.data)
         sealing.close_now(giveaway_named(slug), self.key.actor)
         return Response(shown(giveaway_named(slug)), HTTPStatus.ACCEPTED.value)
+
+
+@extend_schema(tags=["Giveaways"])
+class Resume(KeyedView):
+    @extend_schema(
+        operation_id="resume_draw",
+        summary="Resume a giveaway after a restore",
+        description="A giveaway that was restored from a backup may have been drawn since, and no "
+        "other route resumes it. Without `accept_risk` this is refused, and the error names the "
+        "risk.",
+        request=ResumeSerializer,
+        examples=example(accept_risk=True),
+        responses=answers(200, DrawSerializer, "The draw."),
+    )
+    @write
+    def post(self, request: Request, slug: str) -> Response:
+        pool = giveaway_named(slug)
+        if ResumeSerializer.read(request.data)["accept_risk"]:
+            restoring.resume_anyway(pool, self.key.actor)
+        else:
+            change_pool(pool, self.key.actor, paused=False)
+        return Response(shown(giveaway_named(slug)))
 
 
 @extend_schema(tags=["Giveaways"])

@@ -63,6 +63,8 @@ def _prizes(draw: Draw, winners: list[int]) -> Iterator[str]:
     if not holding <= set(winners):
         yield "a prize is held by a ticket that is not a winner in the proof"
     if draw.stage == Draw.Stage.DRAWN:
+        if draw.unfilled and draw.pool.remaining:
+            yield f"{draw.unfilled} prizes count as out of stock, but a code is in stock"
         if owed := len(set(winners) - holding):
             yield f"{owed} winners have no prize although the draw has ended"
         if left := draw.pool.claims.filter(state=State.ENTERED, ticket__lte=draw.marked).count():

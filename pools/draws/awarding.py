@@ -5,15 +5,19 @@ is itself passed over, and one that cannot be checked holds up no other.
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
+from pools import gateway
 from pools.books import Books, open_books
-from pools.draws import algorithm, lists, membership
-from pools.draws.models import Draw, DrawPage, Pick
+from pools.draws import algorithm, lists, prizes
+from pools.draws.models import Draw, DrawPage, Intervention, Pick
+from pools.gateway import UNSEEN, Membership
 from pools.locks import NAMELESS, lock_holders
-from pools.models import Claim, Event, Holder
+from pools.models import Claim, Event, Holder, Pool
 from pools.models import Reason as LedgerReason
 
 Of, Reason, Stage, State = DrawPage.Of, Pick.Reason, Draw.Stage, Claim.State
@@ -22,6 +26,8 @@ PLACES_A_STEP = 1000
 CHECKS_A_STEP = 30
 PRIZES_A_STEP = 250
 LOSERS_A_STEP = 2000
+# Telegram's failure to find a person often passes, so they are only asked after this many checks.
+ASK_AFTER = 3
 
 
 class Waiting(Exception):
@@ -45,25 +51,43 @@ def rank(draw: Draw, signature: str) -> None:
 
 
 def award_some(draw: Draw) -> None:
-    """One short step. Raises Waiting if it can decide nobody."""
+    """Take one short step. Raises Waiting if it can decide nobody."""
     with open_books(draw.pool_id, "draw") as books:
         pool = books.pool
         if not _may_award(books):
             return
-        _reach_further(pool.draw)
-        undecided = pool.draw.picks.filter(Pick.UNDECIDED).select_related("claim__holder")
-        size = CHECKS_A_STEP if pool.required_chats else PRIZES_A_STEP
-        picks = list(undecided.order_by("failed_checks", "place")[: min(size, pool.remaining or 1)])
-        if not picks:
-            _conclude(books)
+        has_reached_further = _reach_further(pool.draw)
+        if not (picks := _next_picks(pool)):
+            if not has_reached_further:
+                _conclude(books)
             return
-    if not pool.remaining:
-        raise Waiting(Draw.Obstacle.STOCK, "A winner is owed a prize, and no code is in stock.")
     holders = [pick.claim.holder for pick in picks]
-    members = membership.of(pool, [holder for holder in holders if not holder.banned])
-    if _decide(draw, picks, members, pool.required_chats) == len(picks):
-        why = "Whether a would-be winner is still in the required chats could not be checked."
-        raise Waiting(Draw.Obstacle.MEMBERSHIP, why)
+    members = _memberships(pool, [holder for holder in holders if not holder.banned])
+    if _decide(draw, picks, members, pool.required_chats) < len(picks):
+        return
+    if all(answer == UNSEEN for answer in members.values()):
+        raise Waiting(Draw.Obstacle.PERSON, "")
+    why = "Whether a would-be winner is still in the required chats could not be checked."
+    raise Waiting(Draw.Obstacle.MEMBERSHIP, why)
+
+
+def _next_picks(pool: Pool) -> list[Pick]:
+    """Undecided picks for which there is a prize. Those that have failed least come first."""
+    undecided = pool.draw.picks.filter(Pick.UNDECIDED)
+    # If codes are short, they are for the first in the order, however long a check takes.
+    is_short = pool.capacity < pool.draw.prizes
+    if is_short and (short := undecided.order_by("place")[pool.remaining :].first()):
+        undecided = undecided.filter(place__lt=short.place)
+    size = CHECKS_A_STEP if pool.required_chats else PRIZES_A_STEP
+    return list(undecided.select_related("claim__holder").order_by("failed_checks", "place")[:size])
+
+
+def _memberships(pool: Pool, holders: Sequence[Holder]) -> dict[int, Membership]:
+    """By holder id. The API's own holders are in no chat: whoever entered them vouches for them."""
+    asked = [holder for holder in holders if holder.telegram_id is not None]
+    answers = zip(asked, gateway.bot.still_members(pool, asked) if asked else [], strict=True)
+    found = {holder.pk: answer for holder, answer in answers}
+    return {holder.pk: found.get(holder.pk, True) for holder in holders}
 
 
 def _may_award(books: Books) -> bool:
@@ -71,24 +95,27 @@ def _may_award(books: Books) -> bool:
     return pool.draw.stage == Stage.AWARDING and not (pool.paused or pool.called_off_at)
 
 
-def _reach_further(draw: Draw) -> None:
+def _reach_further(draw: Draw) -> bool:
+    """Make picks of the next places in the order, if prizes lack one. False if it made none."""
     standing = draw.reached - draw.picks.exclude(reason="").count()
-    if wanted := min(draw.prizes - standing, PLACES_A_STEP):
-        tickets = lists.stretch(draw, Of.ORDER, draw.reached, wanted)
-        claims = dict(draw.pool.claims.filter(ticket__in=tickets).values_list("ticket", "pk"))
-        Pick.objects.bulk_create(
-            Pick(draw=draw, place=place, claim_id=claims[ticket])
-            for place, ticket in enumerate(tickets, draw.reached + 1)
-        )
-        draw.reached += len(tickets)
-        draw.save(update_fields=["reached"])
+    wanted = min(draw.prizes - standing, PLACES_A_STEP)
+    if not wanted or not (tickets := lists.stretch(draw, Of.ORDER, draw.reached, wanted)):
+        return False
+    claims = dict(draw.pool.claims.filter(ticket__in=tickets).values_list("ticket", "pk"))
+    Pick.objects.bulk_create(
+        Pick(draw=draw, place=place, claim_id=claims[ticket])
+        for place, ticket in enumerate(tickets, draw.reached + 1)
+    )
+    draw.reached += len(tickets)
+    draw.save(update_fields=["reached"])
+    return True
 
 
 @transaction.atomic
 def _decide(
-    draw: Draw, picks: Sequence[Pick], members: Mapping[int, bool | None], chats: Sequence[str]
+    draw: Draw, picks: Sequence[Pick], members: Mapping[int, Membership], chats: Sequence[str]
 ) -> int:
-    """Returns how many could not be checked. `members` are the answers about `chats`."""
+    """Returns how many stay undecided. `members` are Telegram's answers about `chats`."""
     holders = lock_holders({pick.claim.holder.key: NAMELESS for pick in picks})
     with open_books(draw.pool_id, "draw") as books:
         if not _may_award(books) or books.pool.required_chats != chats:
@@ -100,57 +127,93 @@ def _decide(
         claims = {claim.pk: claim for claim in books.numbered([p.claim_id for p in picks])}
         recent = _recent_winners(draw, list(holders.values()))
         state = State.OFFERED if books.pool.collect_seconds else State.GRANTED
-        unchecked = 0
+        won_as = LedgerReason.RESERVE if draw.drawn_at else LedgerReason.DRAW
+        waiting, to_ask = 0, []
         for pick in picks:
-            claim = claims[pick.claim_id]
+            pick.claim = claim = claims[pick.claim_id]
             member = members.get(claim.holder_id)
-            if reason := _why_not(claim.holder, member, recent):
+            if reason := _why_not(pick, member, recent, books.now):
                 pick.reason = reason
                 books.move(claim, State.LOST, reason)
-            elif member is None:
+            elif member is None or (member == UNSEEN and not pick.confirmed_at):
                 pick.failed_checks += 1
-                unchecked += 1
-            elif books.move(
-                claim, state, LedgerReason.RESERVE if draw.drawn_at else LedgerReason.DRAW
-            ):
-                pick.won_at = books.now
-        Pick.objects.bulk_update(picks, ["reason", "won_at", "failed_checks"])
-        return unchecked
+                waiting += 1
+                if member == UNSEEN and not pick.confirm_by and pick.failed_checks >= ASK_AFTER:
+                    to_ask.append(pick)
+            elif books.move(claim, state, won_as):
+                pick.won_at, pick.won_unchecked = books.now, member == UNSEEN
+        Pick.objects.bulk_update(picks, ["reason", "won_at", "won_unchecked", "failed_checks"])
+        if to_ask:
+            _ask_to_confirm(books, to_ask)
+        if state == State.OFFERED and books.pool.uses_codes:
+            books.write()
+            prizes.set_codes_aside(books.pool)
+        return waiting
 
 
-def _why_not(holder: Holder, member: bool | None, recent_winners: set[int]) -> str:
-    if holder.banned:
+def _ask_to_confirm(books: Books, picks: Sequence[Pick]) -> None:
+    """They were members when they entered, so opening the bot in time is enough to win."""
+    draw = books.pool.draw
+    if not draw.confirm_seconds:
+        # It was sealed by a version without this rule, and its proof must not hide that.
+        draw.confirm_seconds = algorithm.CONFIRM_SECONDS
+        draw.save(update_fields=["confirm_seconds"])
+        draw.interventions.create(at=books.now, act=Intervention.Act.RULE_ADDED)
+    deadline = books.now + timedelta(seconds=draw.confirm_seconds)
+    Pick.objects.filter(pk__in=[pick.pk for pick in picks]).update(confirm_by=deadline)
+    gateway.bot.ask_to_confirm([pick.claim for pick in picks], deadline)
+
+
+def confirm(claim: Claim) -> None:
+    """This would-be winner has opened the bot. The caller has locked the holder."""
+    now = timezone.now()
+    asked = Pick.objects.filter(Pick.UNDECIDED, claim=claim, confirm_by__gt=now, confirmed_at=None)
+    asked.update(confirmed_at=now)
+
+
+def _why_not(pick: Pick, member: Membership, recent_winners: set[int], now: datetime) -> str:
+    if pick.claim.holder.banned:
         return Reason.BANNED
-    if holder.pk in recent_winners:
+    if pick.claim.holder_id in recent_winners:
         return Reason.WON_RECENTLY
+    if member == UNSEEN and not pick.confirmed_at and pick.confirm_by and pick.confirm_by <= now:
+        return Reason.UNCONFIRMED
     return Reason.LEFT if member is False else ""
 
 
 def _recent_winners(draw: Draw, holders: Sequence[Holder]) -> set[int]:
-    """The holders are locked, so two draws at once cannot both miss the other's win."""
+    """Those who held a recent prize at the moment of the seal.
+
+    Nothing later counts. Otherwise an organiser who has read the order could hand out or take
+    back the prizes of another giveaway, and so choose the winners of this one.
+    """
     if not (draw.pool.exclude_winners_days and draw.sealed_at):
         return set()
     since = draw.sealed_at - timedelta(days=draw.pool.exclude_winners_days)
-    won = Claim.objects.filter(holder__in=holders, state__in=Claim.TAKING, pick__won_at__gte=since)
-    return set(won.values_list("holder", flat=True))
+    won = Claim.objects.filter(holder__in=holders, pick__won_at__range=(since, draw.sealed_at))
+    held = won.filter(Q(state__in=Claim.TAKING) | Q(ended_at__gte=draw.sealed_at))
+    return set(held.values_list("holder", flat=True))
 
 
 def _conclude(books: Books) -> None:
+    """Any pick that is still undecided lacks a code. A new one takes the draw up again."""
     draw = books.pool.draw
     draw.stage, draw.drawn_at = Stage.DRAWN, draw.drawn_at or books.now
-    draw.save(update_fields=["stage", "drawn_at"])
+    draw.unfilled = draw.picks.filter(Pick.UNDECIDED).count()
+    draw.unfilled_since = books.now if draw.unfilled else None
+    draw.save(update_fields=["stage", "drawn_at", "unfilled", "unfilled_since"])
     mark_some_losers(books)
     books.record(Event.Kind.DRAWN)
 
 
 def mark_some_losers(books: Books) -> None:
-    """With no event or message each. Until its turn, `results` already calls an entry a reserve."""
+    """Mark the next chunk, with no event or message. `results` calls them reserves meanwhile."""
     draw = books.pool.draw
     if draw.stage != Stage.DRAWN or books.pool.called_off_at:
         return
     last = min(draw.marked + LOSERS_A_STEP, books.pool.tickets_issued)
     issued = books.pool.claims.filter(ticket__range=(draw.marked + 1, last))
-    # Sifted here, so that no planner can prefer to walk all of the pool's entries.
+    # The state is tested here, so that no planner can choose to walk all of the pool's entries.
     ids = [pk for pk, state in issued.values_list("pk", "state") if state == State.ENTERED]
     Claim.objects.filter(pk__in=ids).update(state=State.LOST, ended_at=draw.drawn_at)
     draw.marked = last

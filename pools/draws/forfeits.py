@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from pools.draws.models import Draw, Pick
@@ -19,9 +20,12 @@ REASONS = {
 
 
 def note(pool: Pool, events: Sequence[Event]) -> None:
-    """After a call-off nothing is passed on, and the proof stays as it was."""
-    freeing = [event for event in events if event.taken_change < 0]
-    if not freeing or pool.called_off_at:
+    """After a call-off nothing is passed on, and the proof's result stays as it was."""
+    if pool.called_off_at:
+        return
+    if any(event.capacity_change > 0 for event in events):
+        _take_up_again(Draw.objects.filter(pool=pool, unfilled__gt=0))
+    if not (freeing := [event for event in events if event.taken_change < 0]):
         return
     claims = defaultdict(list)
     for event in freeing:
@@ -31,8 +35,12 @@ def note(pool: Pool, events: Sequence[Event]) -> None:
         if reason:
             picks.update(reason=reason)
         else:
-            picks.update(won_at=None)
-    Draw.objects.filter(pool=pool).update(stage=Draw.Stage.AWARDING, due_at=timezone.now())
+            picks.update(won_at=None, code=None)
+    _take_up_again(Draw.objects.filter(pool=pool))
+
+
+def _take_up_again(draws: QuerySet[Draw]) -> None:
+    draws.update(stage=Draw.Stage.AWARDING, due_at=timezone.now(), unfilled=0, unfilled_since=None)
 
 
 def _reason(event: Event) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
@@ -10,7 +11,7 @@ from django.utils.safestring import SafeString
 from pools.admin.display import link_to, moment, page_of
 from pools.admin.figures import CHART_STEPS, Chart, chart_of, pool_badge
 from pools.admin.panels import Panel
-from pools.draws import progress, quicknet, results, sealing
+from pools.draws import progress, quicknet, restoring, results, sealing
 from pools.draws.models import Draw, Pick
 from pools.kit.admin import actor_of, badge
 from pools.kit.operations import operation
@@ -18,6 +19,14 @@ from pools.models import Claim, Pool
 
 # The list of claims has the rest.
 PICKS_SHOWN = 50
+
+
+class RiskForm(forms.Form):
+    accept_risk = forms.BooleanField(label="I have checked, and I accept this risk")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["accept_risk"].help_text = restoring.risk_of_resuming(self.initial["row"])
 
 
 class DrawPanel(Panel):
@@ -37,6 +46,16 @@ class DrawPanel(Panel):
         sealing.close_now(pool, actor_of(request))
         return "The entries are final. This page follows the draw."
 
+    @operation(
+        "Resume after the restore",
+        form=RiskForm,
+        when=lambda pool: pool.paused and restoring.risk_of_resuming(pool),
+        danger=True,
+    )
+    def resume_restored(self, request: HttpRequest, pool: Pool, form: RiskForm) -> str:
+        restoring.resume_anyway(pool, actor_of(request))
+        return "The giveaway is no longer paused. Its public page says that it was restored."
+
 
 def draw_figures_of(request: HttpRequest, pool: Pool) -> dict[str, Any]:
     """The context of `draw.html`. No query here grows with the number of entries."""
@@ -55,7 +74,8 @@ def draw_figures_of(request: HttpRequest, pool: Pool) -> dict[str, Any]:
         "prizes": draw.prizes if draw else pool.capacity,
         "withdrawn": pool.tickets_issued - pool.entries,
         "chart": _entries_over_time(pool),
-        "public_page": progress.page_url(pool),
+        "risk": restoring.risk_of_resuming(pool) if pool.paused else "",
+        "draw_page": progress.page_url(pool),
         "has_public_url": bool(settings.PUBLIC_URL),
         **(_of_draw(request, pool, draw) if draw else {}),
     }
@@ -64,7 +84,7 @@ def draw_figures_of(request: HttpRequest, pool: Pool) -> dict[str, Any]:
 def _of_draw(request: HttpRequest, pool: Pool, draw: Draw) -> dict[str, Any]:
     picks = draw.picks.select_related("claim__holder").order_by("place")
     groups = {"Winners": picks.filter(Pick.WINNING), "Passed over": picks.exclude(reason="")}
-    if draw.obstacle == Draw.Obstacle.MEMBERSHIP and not pool.called_off_at:
+    if draw.obstacle in (Draw.Obstacle.MEMBERSHIP, Draw.Obstacle.PERSON) and not pool.called_off_at:
         groups["Waiting"] = picks.filter(Pick.UNDECIDED, failed_checks__gt=0)
     if not request.user.has_perm("pools.view_claim"):
         groups = {}
@@ -72,6 +92,12 @@ def _of_draw(request: HttpRequest, pool: Pool, draw: Draw) -> dict[str, Any]:
         "sealed": moment(draw.sealed_at, pool),
         "round_due": moment(results.round_time(draw), pool),
         "drawn": moment(draw.drawn_at, pool),
+        # Spare codes are no prizes, so this is not the pool's `remaining`.
+        "unwon": draw.prizes - pool.taken if draw.stage == Draw.Stage.DRAWN else 0,
+        "interventions": [
+            (moment(each.at, pool), each.describe())
+            for each in draw.interventions.order_by("-pk")[:PICKS_SHOWN]
+        ],
         "groups": [
             (title, count, [_row(pool, pick) for pick in group[:PICKS_SHOWN]])
             for title, group in groups.items()
@@ -93,7 +119,12 @@ def _row(pool: Pool, pick: Pick) -> dict[str, Any]:
 def _outcome(pool: Pool, pick: Pick) -> str:
     if pick.reason:
         return pick.get_reason_display()
-    return _prize(pool, pick.claim) if pick.won_at else "Their membership could not be checked"
+    if pick.won_at:
+        return _prize(pool, pick.claim)
+    if pick.confirm_by and not pick.confirmed_at:
+        deadline = moment(pick.confirm_by, pool)
+        return f"Telegram cannot find them. They win if they open the bot by {deadline}"
+    return "Their membership could not be checked"
 
 
 def _prize(pool: Pool, claim: Claim) -> SafeString:

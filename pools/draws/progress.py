@@ -2,38 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 
 from django.conf import settings
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
 
-from pools.draws import results, sealing
+from pools.draws import restoring, results, sealing
 from pools.draws.models import Draw, Pick
 from pools.draws.results import Fate, Stage
-from pools.models import Claim, Event, Pool
+from pools.models import Claim, Pool
 
 DELAYS = {
     Draw.Obstacle.BEACON: "No relay has given a valid round yet.",
     Draw.Obstacle.MEMBERSHIP: "A would-be winner's membership could not be checked.",
-    Draw.Obstacle.STOCK: "A prize cannot be given out at the moment.",
+    Draw.Obstacle.PERSON: "Telegram cannot find a would-be winner, who has a day to open the bot.",
     Draw.Obstacle.FAULT: "Its last step failed.",
 }
 
 
 def page_url(pool: Pool) -> str:
-    """Only its path, if there is no PUBLIC_URL."""
+    """The address of the draw's own page. Without a PUBLIC_URL this is only the path."""
     return f"{settings.PUBLIC_URL}{reverse('draw', args=[pool.slug])}"
 
 
 def stage_label(pool: Pool, draw: Draw | None) -> str:
     """A giveaway that is paused or yet to open has the stage `open`, but takes no entries."""
     stage = results.stage_of(pool, draw)
-    shut = pool.shut_because(timezone.now())
-    if stage == Stage.OPEN and shut:
+    if stage == Stage.OPEN and pool.shut_because(timezone.now()):
         return "Paused" if pool.paused else "Not open yet"
-    return str(stage.label)
+    is_paused = pool.paused and stage != Stage.CALLED_OFF
+    return f"{stage.label}, paused" if is_paused else str(stage.label)
 
 
 def delay_of(pool: Pool, draw: Draw | None) -> str:
@@ -41,19 +40,17 @@ def delay_of(pool: Pool, draw: Draw | None) -> str:
     stage = results.stage_of(pool, draw)
     if stage == Stage.CLOSED:
         return sealing.hindrance(pool)
-    if not draw or not draw.obstacle or stage == Stage.CALLED_OFF:
+    if not draw or stage == Stage.CALLED_OFF:
+        return ""
+    if results.is_held_back(draw):
+        return restoring.advice_on_pause(pool)
+    if not draw.obstacle:
         return ""
     return f"{DELAYS[Draw.Obstacle(draw.obstacle)]} {draw.error}".strip()
 
 
-def restored_at(pool: Pool) -> list[datetime]:
-    """Not asked by pool, so that no planner can prefer to walk all of its entries."""
-    restores = Event.objects.filter(kind=Event.Kind.RESTORED, claim=None).values_list("pool", "at")
-    return sorted(at for pool_id, at in restores if pool_id == pool.pk)
-
-
 def draws_of(pools: list[Pool]) -> dict[int, Draw]:
-    """By pool id, in one query, or in none if no giveaway has closed."""
+    """The draws by pool id. This takes one query, or none if no giveaway has closed."""
     sealed = [pool for pool in pools if pool.sealed]
     return {draw.pool_id: draw for draw in Draw.objects.filter(pool__in=sealed)}
 
@@ -62,11 +59,13 @@ def giveaway_in_numbers(pool: Pool) -> str:
     entries = f"{pool.entries:,} entr{pluralize(pool.entries, 'y,ies')}"
     if pool.taken:
         return f"{entries}, {pool.taken:,} winner{pluralize(pool.taken)}"
+    if pool.sealed and not pool.capacity:
+        return f"{entries}, no winner"
     return f"{entries} for {pool.capacity:,} prize{pluralize(pool.capacity)}"
 
 
 def ticket_notes(claims: Iterable[Claim]) -> dict[int, str]:
-    """By claim id, each ticket with what its claim's state does not tell."""
+    """A note for each entry, by claim id, that gives its ticket and what became of it."""
     by_pool = defaultdict(list)
     for claim in claims:
         if claim.ticket:

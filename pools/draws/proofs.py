@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from pools.draws import algorithm, lists, progress, quicknet, results
-from pools.draws.models import Draw, DrawPage
+from pools.draws import algorithm, lists, quicknet, restoring, results
+from pools.draws.models import Draw, DrawPage, Intervention, Pick
 from pools.errors import Refused
 from pools.models import Pool
 
@@ -17,7 +17,7 @@ def proof_of(pool: Pool) -> dict[str, Any]:
 
 
 def head_of(pool: Pool) -> dict[str, Any]:
-    """All but the tickets. Until the round is in, `signature` and what follows are empty."""
+    """The proof without its tickets. Until the round is in, the fields of the result are empty."""
     if not pool.is_draw:
         raise Refused(f"{pool.slug} is not a giveaway, so it has no draw.")
     draw = results.draw_of(pool)
@@ -34,24 +34,39 @@ def head_of(pool: Pool) -> dict[str, Any]:
         "public_key": draw.public_key,
         "round": draw.round,
         "round_at": _in_utc(results.round_time(draw)),
+        "confirm_seconds": draw.confirm_seconds,
         **_result(draw),
+        "drawn_at": _in_utc(draw.drawn_at),
+        "interventions": [_intervention(each) for each in draw.interventions.order_by("pk")],
         "called_off_at": _in_utc(pool.called_off_at),
-        "restored_at": [_in_utc(at) for at in progress.restored_at(pool)],
+        "restored_at": [_in_utc(at) for at in restoring.restored_at(pool)],
     }
 
 
 def _result(draw: Draw) -> dict[str, Any]:
     if not draw.signature:
-        return {"signature": None, "randomness": None, "winners": [], "passed_over": []}
+        empty: dict[str, Any] = {"winners": [], "passed_over": [], "owed": [], "unchecked": []}
+        return {"signature": None, "randomness": None, **empty}
     picks = results.passed_over(draw.pool).values_list("claim__ticket", "reason")
     passed = {ticket: reason for ticket, reason in picks if ticket}
     head = lists.stretch(draw, Of.ORDER, 0, draw.prizes + len(passed))
+    tickets = draw.picks.order_by("place").values_list("claim__ticket", flat=True)
+    owed = list(tickets.filter(Pick.UNDECIDED)) if draw.unfilled else []
+    without_prize = set(owed)
+    leading = algorithm.winners_of(head, draw.prizes, passed)
     return {
         "signature": draw.signature,
         "randomness": algorithm.randomness_of(draw.signature),
-        "winners": algorithm.winners_of(head, draw.prizes, passed),
+        "winners": [ticket for ticket in leading if ticket not in without_prize],
         "passed_over": [{"ticket": ticket, "reason": why} for ticket, why in passed.items()],
+        "owed": owed,
+        "unchecked": list(tickets.filter(Pick.WINNING, won_unchecked=True)),
     }
+
+
+def _intervention(each: Intervention) -> dict[str, Any]:
+    details = {name: value for name in ("count", "ticket") if (value := getattr(each, name))}
+    return {"at": _in_utc(each.at), "act": each.act, **details}
 
 
 def _in_utc(moment: datetime | None) -> str | None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from pools.draws import lists, quicknet
+from pools.draws import algorithm, lists, quicknet
 from pools.draws.models import Draw, DrawPage, Pick
 from pools.models import Claim, Event, Pool
 
@@ -29,16 +29,18 @@ class Fate(StrEnum):
 @dataclass(frozen=True)
 class TicketResult:
     fate: Fate
-    # In the drawn order, from 1. 0 until there is an order.
+    # Its place in the drawn order, from 1. It is 0 until there is an order.
     place: int = 0
-    # Of a reserve: 1 gets the next prize that comes free.
+    # A reserve's turn. Number 1 gets the next prize that comes free.
     reserve: int = 0
     # A `Pick.Reason`, if it was passed over.
     reason: str = ""
+    # Until when its holder can open the bot, if they have been asked to.
+    confirm_by: datetime | None = None
 
 
 def draw_of(pool: Pool) -> Draw | None:
-    """Read afresh, unlike `pool.draw`."""
+    """The draw as it is now. `pool.draw` may be a copy that was read earlier."""
     draw = Draw.objects.filter(pool=pool).first() if pool.is_draw else None
     if draw:
         draw.pool = pool
@@ -53,6 +55,11 @@ def stage_of(pool: Pool, draw: Draw | None) -> Draw.Stage:
     return Stage.OPEN if pool.is_unclosed(timezone.now()) else Stage.CLOSED
 
 
+def is_held_back(draw: Draw) -> bool:
+    """A pause holds back the seal and the prizes, but never the order of a sealed draw."""
+    return draw.pool.paused and draw.stage in (Stage.SEALING, Stage.AWARDING)
+
+
 def round_time(draw: Draw) -> datetime | None:
     return quicknet.time_of(draw.round) if draw.round else None
 
@@ -61,6 +68,20 @@ def winners(pool: Pool) -> QuerySet[Claim]:
     """The claims that hold a prize or the offer of one, in the drawn order."""
     holding = pool.claims.filter(state__in=Claim.TAKING)
     return holding.select_related("holder").order_by("pick__place")
+
+
+def leading(draw: Draw, most: int) -> list[int]:
+    """The first tickets in the order that are not passed over, and so have or are due a prize."""
+    passed = set(passed_over(draw.pool).values_list("claim__ticket", flat=True))
+    wanted = min(draw.prizes, most)
+    head = lists.stretch(draw, DrawPage.Of.ORDER, 0, wanted + len(passed))
+    return algorithm.winners_of(head, wanted, passed)
+
+
+def asked_to_confirm(draw: Draw) -> QuerySet[Pick]:
+    """The would-be winners whom Telegram cannot find, and who have yet to open the bot."""
+    asked = draw.picks.filter(Pick.UNDECIDED, confirm_by__isnull=False, confirmed_at=None)
+    return asked.select_related("claim").order_by("place")
 
 
 def passed_over(pool: Pool) -> QuerySet[Pick]:
@@ -81,7 +102,7 @@ def result_of(pool: Pool, ticket: int) -> TicketResult:
 
 
 def results_of(pool: Pool, claims: Sequence[Claim]) -> dict[int, TicketResult]:
-    """By claim id, in at most three queries, and in none before the close."""
+    """The results by claim id. This takes a few queries, and none before the close."""
     draw = draw_of(pool) if pool.sealed else None
     places: dict[int, int] = {}
     picks: dict[int, Pick] = {}
@@ -102,10 +123,29 @@ def _result(
         return TicketResult(Fate.CALLED_OFF, place)
     if pick and pick.reason:
         return TicketResult(Fate.PASSED_OVER, place, reason=pick.reason)
+    if pick and pick.won_at:
+        return TicketResult(Fate.WON, place)
+    if pick and draw and draw.unfilled:
+        turn = draw.picks.filter(Pick.UNDECIDED, place__lte=place).count()
+        return TicketResult(Fate.RESERVE, place, reserve=turn)
     if pick:
-        return TicketResult(Fate.WON if pick.won_at else Fate.ENTERED, place)
+        confirm_by = None if pick.confirmed_at else pick.confirm_by
+        return TicketResult(Fate.ENTERED, place, confirm_by=confirm_by)
     if claim.state == Claim.State.RELEASED:
         return TicketResult(Fate.WITHDRAWN)
     if draw and draw.drawn_at:
-        return TicketResult(Fate.RESERVE, place, reserve=place - draw.reached)
+        return TicketResult(Fate.RESERVE, place, reserve=place - draw.reached + draw.unfilled)
     return TicketResult(Fate.ENTERED, place)
+
+
+def time_to_confirm(pool: Pool, draw: Draw | None) -> timedelta | None:
+    """How long a winner whom Telegram cannot find has to open the bot, if that rule applies."""
+    if draw and draw.digest:
+        return timedelta(seconds=draw.confirm_seconds) or None
+    return timedelta(seconds=algorithm.CONFIRM_SECONDS) if pool.required_chats else None
+
+
+def name_shown(claim: Claim) -> str:
+    """Writing to the bot brings an erased name back, but not onto an earlier entry."""
+    erased_at = claim.holder.erased_at
+    return "" if erased_at and erased_at >= claim.claimed_at else claim.holder.name

@@ -9,13 +9,12 @@ from django.utils import timezone
 
 from pools.books import Books, open_books
 from pools.codes import importing
-from pools.draws import algorithm, lists, quicknet, results
+from pools.draws import algorithm, lists, quicknet, restoring, results
 from pools.draws.models import Draw, DrawPage
 from pools.errors import Refused
 from pools.models import Claim, Event, Pool
 
 TICKETS_A_READ = 50_000
-PAUSED = "It is paused. Resume it."
 
 
 class TooSlow(Exception):
@@ -28,9 +27,9 @@ def awaiting_seal() -> QuerySet[Pool]:
 
 
 def hindrance(pool: Pool) -> str:
-    """Why it must not be sealed just now. No round is chosen yet, so waiting favours nobody."""
+    """Why it cannot be sealed just now. Waiting favours nobody: no round is chosen yet."""
     if pool.paused:
-        return PAUSED
+        return restoring.advice_on_pause(pool)
     if importing.under_way(pool).exists():
         return "An import of its codes is under way."
     if pool.entries and not pool.capacity:
@@ -68,14 +67,15 @@ def close_if_due(pool: Pool) -> None:
 
 
 def _make_final(books: Books) -> Draw:
-    """Whoever enters or withdraws reads this flag under the same lock, whatever their clock."""
+    """Entering and withdrawing read `sealed` under the same lock, so no clock has to be right."""
     books.pool.sealed = True
     books.pool.save(update_fields=["sealed"])
-    return Draw.objects.create(pool=books.pool, prizes=books.pool.capacity)
+    pool = books.pool
+    return Draw.objects.create(pool=pool, prizes=pool.capacity, chats=len(pool.required_chats))
 
 
 def seal(draw: Draw) -> None:
-    """The slow part comes first and holds no lock. The round is chosen in the last moment."""
+    """Read the tickets without a lock, and choose the round last, so that it is still to come."""
     tickets = _valid_tickets(draw.pool)
     digest = algorithm.digest_of(draw.pool.slug, draw.prizes, tickets)
     lists.store(draw, DrawPage.Of.TICKETS, tickets)
@@ -83,11 +83,12 @@ def seal(draw: Draw) -> None:
     delay = timedelta(seconds=settings.DIBS_DRAW_DELAY)
     with transaction.atomic(), open_books(draw.pool_id, "draw") as books:
         draw = books.pool.draw
-        # Only these two can have changed a claim while the tickets were read.
+        # While the tickets were read, only another worker's seal or a call-off can have happened.
         if draw.stage != Draw.Stage.SEALING or books.pool.called_off_at:
             return
         draw.stage, draw.digest, draw.removed = Draw.Stage.SEALED, digest, removed
         draw.sealed_at, draw.public_key = timezone.now(), settings.DIBS_BEACON_KEY
+        draw.confirm_seconds = algorithm.CONFIRM_SECONDS if books.pool.required_chats else 0
         draw.round = quicknet.first_round_from(draw.sealed_at + delay)
         draw.due_at = quicknet.time_of(draw.round)
         draw.save()

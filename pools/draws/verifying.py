@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field, StrictInt, ValidationError
 
 from pools.draws import algorithm, quicknet
 
-# It falls in the year 9914. A later one has no date to show.
+# This round falls in the year 9914. Python cannot give the date of a much later one.
 LAST_ROUND = 83_000_000_000
 
 
@@ -23,8 +23,15 @@ class PassedOver(BaseModel):
     reason: str = Field(min_length=1)
 
 
+class Intervention(BaseModel):
+    at: AwareDatetime
+    act: str = Field(min_length=1)
+    count: StrictInt | None = Field(default=None, ge=1)
+    ticket: StrictInt | None = None
+
+
 class Proof(BaseModel):
-    # A line break in it could pass for the number of prizes in the digest's text.
+    # The digest joins its parts with line breaks, so one in the slug could fake the prizes.
     pool: str = Field(pattern=r"^[a-z0-9_-]+$")
     prizes: StrictInt = Field(ge=0, lt=2**31)
     tickets: list[StrictInt] = Field(fail_fast=True)
@@ -34,7 +41,13 @@ class Proof(BaseModel):
     randomness: str | None
     winners: list[StrictInt] = Field(fail_fast=True)
     passed_over: list[PassedOver] = Field(fail_fast=True)
+    # An earlier version's proof lacks these four.
+    owed: list[StrictInt] = Field(default=[], fail_fast=True)
+    unchecked: list[StrictInt] = Field(default=[], fail_fast=True)
+    confirm_seconds: StrictInt = Field(default=0, ge=0, lt=2**31)
+    interventions: list[Intervention] = Field(default=[], fail_fast=True)
     # These decide nothing.
+    drawn_at: AwareDatetime | None = None
     stage: str | None = None
     removed: StrictInt = Field(default=0, ge=0)
     public_key: str | None = None
@@ -58,7 +71,7 @@ def read(file: bytes) -> Proof:
 
 
 def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Otherwise a reader could see one list of winners while another is checked."""
+    """Refuse a repeated field, with which a reader could see other winners than are checked."""
     for name, count in Counter(name for name, _ in pairs).items():
         if count > 1:
             raise Unsound(f"It has the field {name[:40]!r} more than once.")
@@ -106,8 +119,22 @@ def check(proof: Proof, key: str = quicknet.PUBLIC_KEY) -> None:
     if len(passed) < len(proof.passed_over):
         raise Unsound("A ticket is passed over more than once.")
     winners = algorithm.winners_of(order, proof.prizes, passed)
-    if winners != proof.winners:
+    owed = set(proof.owed)
+    if [ticket for ticket in winners if ticket not in owed] != proof.winners:
         raise Unsound("The winners are not those that the draw gives.")
+    if [ticket for ticket in winners if ticket in owed] != proof.owed:
+        raise Unsound("The tickets that are owed a prize are not those that the draw gives.")
     reached = order.index(winners[-1]) if winners else 0
     if stray := passed.difference(order if len(winners) < proof.prizes else order[:reached]):
         raise Unsound(f"Ticket {min(stray)} is passed over, but the draw never reached it.")
+    _check_remarks(proof, {*winners, *passed})
+
+
+def _check_remarks(proof: Proof, reached: set[int]) -> None:
+    if stray := set(proof.unchecked).difference(proof.winners):
+        raise Unsound(f"Ticket {min(stray)} is listed as an unchecked winner, but has not won.")
+    if stray := {each.ticket for each in proof.interventions if each.ticket} - reached:
+        raise Unsound(f"An intervention names ticket {min(stray)}, which the draw never reached.")
+    unconfirmed = any(each.reason == "unconfirmed" for each in proof.passed_over)
+    if (unconfirmed or proof.unchecked) and not proof.confirm_seconds:
+        raise Unsound("It applies the rule about opening the bot, but states no such rule.")

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from pools.concerns import Concern, Rank, Survey, finder
-from pools.draws import running, sealing
+from pools.draws import restoring, results, sealing
 from pools.draws.models import Draw
 from pools.models import Pool
 
 Obstacle = Draw.Obstacle
 # A relay has a round within a second or two, and most failed checks pass on the next try.
 PATIENCE = timedelta(seconds=30)
+# An organiser may choose to leave a prize without a winner, so that warning ends by itself.
+UNFILLED_FOR = timedelta(days=1)
 WORDS: dict[str, tuple[str, str]] = {
     Obstacle.BEACON: (
         "cannot get its round from the beacon",
@@ -22,9 +24,10 @@ WORDS: dict[str, tuple[str, str]] = {
         "Nobody is passed over for this, and Dibs keeps trying. Make the bot an admin of each "
         "required chat, or take a chat that is gone off the pool.",
     ),
-    Obstacle.STOCK: (
-        "owes a prize and has no code in stock",
-        "Import or restock a code, and it goes to the winner within a minute.",
+    Obstacle.PERSON: (
+        "waits for a winner whom Telegram cannot find",
+        "Nothing is wrong with the required chats, and you need do nothing. The post asks them to "
+        "open the bot within a day. If they do they win, and otherwise the next reserve does.",
     ),
     Obstacle.FAULT: ("is failing", "Mend the cause, and it goes on by itself. The error: {error}"),
 }
@@ -32,19 +35,28 @@ WORDS: dict[str, tuple[str, str]] = {
 
 @finder(Rank.SOME_POOLS)
 def _draws(survey: Survey) -> Iterator[Concern]:
-    for pool in sealing.awaiting_seal().filter(closes_at__lte=survey.now - PATIENCE):
-        if why := sealing.hindrance(pool):
-            yield _held(pool.slug, why)
-    unfinished = Draw.objects.filter(due_at__isnull=False, pool__called_off_at=None)
-    for draw in unfinished.select_related("pool").order_by("pk"):
-        slug = draw.pool.slug
-        if running.is_held_back(draw):
-            yield _held(slug, sealing.PAUSED)
-        elif draw.obstacle_since and survey.now - draw.obstacle_since >= PATIENCE:
+    held = {
+        pool.slug: sealing.hindrance(pool)
+        for pool in sealing.awaiting_seal().filter(closes_at__lte=survey.now - PATIENCE)
+    }
+    for pool in Pool.objects.filter(is_draw=True, paused=True, called_off_at=None):
+        draw = results.draw_of(pool)
+        if restoring.risk_of_resuming(pool) or (draw and results.is_held_back(draw)):
+            held[pool.slug] = restoring.advice_on_pause(pool)
+    for slug, why in held.items():
+        if why:
+            title = f"The draw of {slug} is held back"
+            yield Concern(f"draw_held:{slug}", title, why, Pool, {"q": slug})
+    draws = Draw.objects.filter(pool__called_off_at=None).select_related("pool").order_by("pk")
+    for draw in draws.filter(due_at__isnull=False, obstacle_since__lte=survey.now - PATIENCE):
+        if not results.is_held_back(draw):
             what, advice = WORDS[draw.obstacle]
-            title, advice = f"The draw of {slug} {what}", advice.format(error=draw.error)
-            yield Concern(f"draw_waiting:{slug}", title, advice, Pool, {"q": slug})
+            yield _waiting(draw, what, advice.format(error=draw.error))
+    for draw in draws.filter(unfilled_since__gt=survey.now - UNFILLED_FOR):
+        advice = "Import or restock a code, and it goes to the next reserve. Or leave it as it is."
+        yield _waiting(draw, "ended with a prize that has no code in stock", advice)
 
 
-def _held(slug: str, why: str) -> Concern:
-    return Concern(f"draw_held:{slug}", f"The draw of {slug} is held back", why, Pool, {"q": slug})
+def _waiting(draw: Draw, what: str, advice: str) -> Concern:
+    slug = draw.pool.slug
+    return Concern(f"draw_waiting:{slug}", f"The draw of {slug} {what}", advice, Pool, {"q": slug})

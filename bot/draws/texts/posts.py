@@ -20,15 +20,32 @@ COLLECT = Phrase(
 COLLECT_WITHIN = Phrase(
     "giveaways.collect_within", "Winners have {duration} to collect their prizes here.", Form.LINE
 )
+CONFIRM_RULE = Phrase(
+    "giveaways.confirm_rule",
+    "A winner whose membership Telegram cannot confirm has {duration} to open the bot.",
+    Form.ENTRY,
+    can_be_reworded=False,
+)
 
 UNDER_WAY = Phrase("giveaways.under_way", "Entries are closed. The draw is under way.", Form.LINE)
 DELAYED = Phrase(
     "giveaways.delayed", "Entries are closed. The draw is delayed; tickets stay valid.", Form.LINE
 )
+PAUSED = Phrase(
+    "giveaways.paused", "The organiser has paused the prizes.", Form.LINE, can_be_reworded=False
+)
+MORE_TO_COME = Phrase("giveaways.more_to_come", "More winners will follow.", Form.LINE)
+CONFIRM_BY = Phrase(
+    "giveaways.confirm_by",
+    "Ticket {ticket}: open the bot by {time} to win.",
+    Form.ENTRY,
+    can_be_reworded=False,
+)
 SEAL = Phrase(
     "giveaways.seal",
     "Deciding round of the drand beacon: {round}, at {time}\nFingerprint of the tickets: {digest}",
     Form.ENTRY,
+    can_be_reworded=False,
 )
 WINNERS = Phrase("giveaways.winners", "<b>Winning tickets</b>", Form.LINE)
 MORE_WINNERS = Phrase(

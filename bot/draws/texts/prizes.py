@@ -27,11 +27,23 @@ YOURS_CODE = Phrase(
     "A prize in <b>{title}</b> is yours.\n\nYour code: {code}",
     also=("name", "ticket"),
 )
+# Other words for the next texts could trick a winner into losing the prize, so most are fixed.
 COLLECT_WITHIN = Phrase(
-    "prizes.collect_within", "Collect it within {duration}, or you lose it.", Form.LINE
+    "prizes.collect_within",
+    "Collect it within {duration}, or you lose it.",
+    Form.LINE,
+    can_be_reworded=False,
 )
-COLLECT_BY = Phrase("prizes.collect_by", "Collect it by {time}, or you lose it.", Form.LINE)
+COLLECT_BY = Phrase(
+    "prizes.collect_by", "Collect it by {time}, or you lose it.", Form.LINE, can_be_reworded=False
+)
 IN_BRIEF = Phrase("prizes.in_brief", "You won! See our private chat for your prize.", Form.ANSWER)
-QUESTION = Phrase("prizes.question", "Give up your prize in <b>{title}</b>? This cannot be undone.")
+QUESTION = Phrase(
+    "prizes.question",
+    "Give up your prize in <b>{title}</b>? This cannot be undone.",
+    can_be_reworded=False,
+)
 
-COLLECT_BUTTON = Phrase("prizes.collect_button", "Collect my prize", Form.BUTTON)
+COLLECT_BUTTON = Phrase(
+    "prizes.collect_button", "Collect my prize", Form.BUTTON, can_be_reworded=False
+)

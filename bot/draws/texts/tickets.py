@@ -32,36 +32,62 @@ RESERVE = Phrase(
     "prize is passed on.",
     Form.ANSWER,
 )
+CONFIRM = Phrase(
+    "tickets.confirm",
+    "Your ticket {ticket} is next to win in <b>{title}</b>, but Telegram cannot confirm that you "
+    "are in the required chats. Press the button by {time}, or the prize goes to a reserve.",
+    can_be_reworded=False,
+)
+CONFIRMED = Phrase(
+    "tickets.confirmed",
+    "Thank you. I will message you as soon as ticket {ticket} has its prize.",
+    Form.ANSWER,
+)
 
+# The organiser cannot reword why a ticket was passed over.
+UNCONFIRMED = Phrase(
+    "tickets.unconfirmed",
+    "Ticket {ticket} was passed over in <b>{title}</b>: Telegram could not confirm your "
+    "membership, and the time to open the bot ran out.",
+    Form.ANSWER,
+    can_be_reworded=False,
+)
 LEFT_CHAT = Phrase(
     "tickets.left_chat",
     "Ticket {ticket} was passed over in <b>{title}</b>: you were not in every required chat.",
     Form.ANSWER,
+    can_be_reworded=False,
 )
 BANNED = Phrase(
     "tickets.banned",
     "Ticket {ticket} was passed over in <b>{title}</b>: the organiser barred you.",
     Form.ANSWER,
+    can_be_reworded=False,
 )
 WON_RECENTLY = Phrase(
     "tickets.won_recently",
     "Ticket {ticket} was passed over in <b>{title}</b>: you won another giveaway recently.",
     Form.ANSWER,
+    can_be_reworded=False,
 )
 UNCOLLECTED = Phrase(
     "tickets.uncollected",
     "Ticket {ticket} won in <b>{title}</b>, but the time to collect the prize ran out.",
     Form.ANSWER,
+    can_be_reworded=False,
 )
 DECLINED = Phrase(
     "tickets.declined",
     "Ticket {ticket} won in <b>{title}</b>, and you declined the prize.",
     Form.ANSWER,
+    can_be_reworded=False,
 )
 TAKEN_AWAY = Phrase(
     "tickets.taken_away",
     "Ticket {ticket} won in <b>{title}</b>, but the organiser took the prize away.",
     Form.ANSWER,
+    can_be_reworded=False,
 )
 
 WITHDRAW_BUTTON = Phrase("tickets.withdraw_button", "Withdraw", Form.BUTTON)
+CONFIRM_BUTTON = Phrase("tickets.confirm_button", "I am here", Form.BUTTON, can_be_reworded=False)

@@ -1,18 +1,19 @@
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
 from pools.draws import quicknet, verifying
-from pools.draws.models import Draw
+from pools.draws.models import Draw, Intervention
 from pools.kit import commands
 
 # About twenty million tickets.
 MAX_BYTES = 200 * 2**20
-WINNERS_SHOWN = 100
+LISTED = 100
 
 
 class Command(commands.Command):
@@ -51,17 +52,37 @@ def _report(proof: verifying.Proof, key: str) -> Iterator[str]:
     yield f"Tickets: {len(proof.tickets):,}. Prizes: {proof.prizes:,}."
     if proof.removed:
         yield f"Entries that the organiser removed before the seal: {proof.removed:,}."
-    shown = ", ".join(map(str, proof.winners[:WINNERS_SHOWN])) or "none"
-    more = len(proof.winners) - WINNERS_SHOWN
-    yield f"Winning tickets: {shown}{f' and {more:,} more' if more > 0 else ''}."
+    label = "Tickets that would have won" if proof.called_off_at else "Winning tickets"
+    yield f"{label}: {_listed(proof.winners)}."
+    if proof.owed:
+        yield f"Tickets that are next, but for which no prize was in stock: {_listed(proof.owed)}."
+    if proof.confirm_seconds:
+        yield (
+            f"A winner whom Telegram could not find had {proof.confirm_seconds / 3600:g} hours to "
+            f"open the bot. Tickets that won in that way: {_listed(proof.unchecked)}."
+        )
     for reason, count in Counter(each.reason for each in proof.passed_over).items():
         yield f"Passed over on the organiser's word, as {reason[:40]!r}: {count:,}."
+    for each in proof.interventions[:LISTED]:
+        act = Intervention(**each.model_dump()).describe()
+        yield f"After the seal, at {_in_utc(each.at)}, the organiser {act}."
+    if (more := len(proof.interventions) - LISTED) > 0:
+        yield f"Further interventions in the proof: {more:,}."
     if proof.stage == Draw.Stage.AWARDING:
         yield "Prizes were still being given out, so more tickets may be passed over."
     if proof.called_off_at:
         yield "The giveaway was called off."
     if proof.restored_at:
         yield "The giveaway was restored from a backup. Look for an earlier digest or result."
-    due = f"{quicknet.time_of(proof.round):%Y-%m-%d %H:%M:%S} UTC"
+    due = _in_utc(quicknet.time_of(proof.round))
     yield f"Check that round {proof.round} and this digest were published before {due}:"
     yield proof.digest
+
+
+def _listed(tickets: list[int]) -> str:
+    shown, more = ", ".join(map(str, tickets[:LISTED])) or "none", len(tickets) - LISTED
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def _in_utc(moment: datetime) -> str:
+    return moment.isoformat(" ", "seconds").replace("+00:00", " UTC")

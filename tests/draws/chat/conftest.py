@@ -102,7 +102,6 @@ def gift(dibs, telegram, settings, time_machine, monkeypatch):
     time_machine.move_to(time.time())
     settings.BEACON_RELAYS = {telegram.beacon_url: ""}
     settings.DIBS_BEACON_KEY = telegram.beacon.key
-    monkeypatch.setattr(running, "REST_SECONDS", 0)
     monkeypatch.setattr(running, "SPELL_SECONDS", 60)
     yield Giveaway(dibs, time_machine)
     assert audit() == []

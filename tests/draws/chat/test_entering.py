@@ -80,12 +80,14 @@ def test_a_sealed_entry_stays_and_a_newcomer_is_too_late(gift, dibs, ann, bob):
     assert gift.press(bob)["text"] == "Too late: Gift is closed."
 
 
-def test_an_entry_that_others_end_is_told_only_when_asked_about(gift, dibs):
+def test_a_call_off_is_told_to_those_who_are_in_the_draw(gift, dibs):
     ann, bob = gift.open().enter(2).people
+    gift.press(stranger := gift.person())
     operating.release(gift.claim(ann), "test")
     call_off(gift.pool, "test")
     gift.wait(10)
-    assert gift.news(ann) == gift.news(bob) == []
+    assert gift.news(ann) == gift.news(stranger) == []
+    assert gift.news(bob) == ["Gift has been called off."]
     assert gift.press(bob)["text"] == "Gift has been called off."
     assert dibs.say(bob, "/mine")[0]["text"] == "Gift has been called off."
     assert (gift.post["text"], buttons(gift.post)) == ("Gift\n\nCalled off", {})

@@ -111,8 +111,8 @@ def test_every_stage_leaves_room_in_a_caption_in_every_language(gift, settings):
         for language, _ in settings.LANGUAGES:
             pool = gift.pool
             pool.language = language
-            text = post_text(pool).text
-            assert units(text) + 100 <= 1024, language
+            text = post_text(pool, limit=1024).text
+            assert units(text) <= 1024, language
             assert language != "en" or last_line in text
 
     terms = {"collect_seconds": 30 * 86400 - 1, "exclude_winners_days": 3650, "show_winners": True}
@@ -126,4 +126,4 @@ def test_every_stage_leaves_room_in_a_caption_in_every_language(gift, settings):
     gift.wait(70)
     check(last_line="… and 29")
     Pool.objects.update(show_winners=False)
-    check(last_line="… and 2")
+    check(last_line="… and 1")

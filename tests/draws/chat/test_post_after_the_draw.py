@@ -10,11 +10,11 @@ from tests.bot.shop import warnings
 from tests.draws.chat.conftest import CHANNEL
 
 
-def test_it_does_not_say_no_winner_while_a_reserve_is_owed_a_prize(gift):
+def test_it_ends_with_no_winner_when_the_codes_run_out_and_goes_on_with_a_new_one(gift):
     winner, reserve = gift.open(codes=["K-1"]).enter(2).draw()
     operating.release(gift.claim(winner), "test")
     gift.wait(60)
-    assert "The draw is delayed" in gift.post["text"]
+    assert "The draw is over, with no winner" in gift.post["text"]
     add_codes(gift.pool, ["K-2"], "test")
     gift.wait(60)
     assert f"Winning tickets\n{gift.claim(reserve).ticket}\n" in gift.post["text"]

@@ -64,7 +64,7 @@ def test_close_and_draw_now_asks_first_and_is_safe_to_click_twice(giveaways, ann
 
 
 def test_the_page_follows_the_draw_and_each_prize(giveaways, ann, telegram):
-    figures = under(giveaways.make(collect_seconds=600), "figures/")
+    figures = under(giveaways.make(collect_seconds=600), "draw/")
     assert "5 tickets issued" in read(ann, figures)
     draw = giveaways.seal()
     shown = read(ann, figures)

@@ -142,7 +142,7 @@ def test_a_long_list_is_cut_and_queries_do_not_grow(giveaways, monkeypatch):
             text = seen(ticket=3)
         counts.append(len([query for query in queries if "bot_wording" not in query["sql"]]))
         assert (text.count("Entrant"), "lists the rest" in text) == (listed, listed == 2)
-    assert counts[0] == counts[1] <= 12
+    assert counts[0] == counts[1] <= 14
 
 
 @pytest.mark.parametrize(

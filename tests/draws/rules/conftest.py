@@ -7,7 +7,6 @@ from tests.draws.rules.rig import use_beacon
 
 @pytest.fixture
 def beacon(settings, telegram, monkeypatch):
-    monkeypatch.setattr(running, "REST_SECONDS", 0)
     # However slow the machine, one turn of a worker takes a small draw as far as it can go.
     monkeypatch.setattr(running, "SPELL_SECONDS", 600)
     return use_beacon(settings, telegram)

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import ANY
 
 import pytest
 from django.core.management import call_command
@@ -8,7 +9,7 @@ from django.utils import timezone
 from pools import deadlines, operating, stock
 from pools.audit import audit
 from pools.claiming import claim_slot
-from pools.draws import awarding, lists, quicknet, results, sealing
+from pools.draws import awarding, lists, progress, quicknet, restoring, results, sealing
 from pools.draws.models import Draw, Pick
 from pools.draws.proofs import proof_of
 from pools.draws.results import Fate, TicketResult
@@ -122,11 +123,15 @@ def test_a_seen_code_is_not_passed_on_and_spare_codes_make_no_more_winners(clock
     results.winners(pool).update(collected_at=timezone.now())
     operating.release(results.winners(pool).get(), ACTOR)
     work(clock)
-    assert (holding(pool), results.draw_of(pool).obstacle, audit()) == ([], "stock", [])
+    proof = proof_of(fresh(pool))
+    assert (holding(pool), proof["stage"], audit()) == ([], "drawn", [])
+    assert (proof["winners"], proof["owed"]) == ([], [order[1]])
+    assert [results.result_of(fresh(pool), n).reserve for n in order[1:3]] == [1, 2]
+    assert progress.giveaway_in_numbers(fresh(pool)) == "6 entries, no winner"
     stock.add_codes(pool, ["B", "C"], ACTOR)
     work(clock)
     assert [(c.ticket, c.code.value) for c in results.winners(pool)] == [(order[1], "B")]
-    assert (proof_of(pool)["prizes"], counts(pool)) == (1, (2, 1))
+    assert (proof_of(pool)["prizes"], proof_of(pool)["owed"], counts(pool)) == (1, [], (2, 1))
 
 
 @pytest.mark.parametrize("fault", ["down", "lying", "wrong_round"])
@@ -175,15 +180,19 @@ def test_entries_are_not_sealed_with_nothing_to_win(clock):
 
 
 @pytest.mark.parametrize("drawn", [False, True])
-def test_a_call_off_leaves_the_proof_as_it_was(clock, drawn):
-    seal(pool := giveaway())
+def test_a_call_off_hides_no_result_even_before_the_round(clock, beacon, drawn):
+    order = foresee(pool := giveaway(), beacon)
     work(clock, 70 if drawn else 0)
     before = proof_of(pool)
     call_off(pool, ACTOR)
-    called_off = {"stage": "called_off", "called_off_at": timezone.now().isoformat()}
+    at = timezone.now().isoformat()
     work(clock)
-    assert proof_of(fresh(pool)) == before | called_off
+    changes = {"stage": "called_off", "called_off_at": at, "winners": order[:2]}
+    changes |= {"interventions": [{"at": at, "act": "called_off"}]}
+    changes |= {"signature": beacon.signature(before["round"]), "randomness": ANY}
+    assert proof_of(fresh(pool)) == before | changes
     assert not pool.claims.filter(state__in=Claim.LIVE).exists()
+    assert results.draw_of(pool).due_at is None
 
 
 def test_erasure_leaves_the_proof_as_it_was(clock):
@@ -201,7 +210,7 @@ def test_a_restored_giveaway_is_not_sealed_again_unnoticed(clock, capsys):
     restored_at = timezone.now().isoformat()
     work(clock)
     assert stage(pool) == "sealing"
-    change_pool(pool, ACTOR, paused=False)
+    restoring.resume_anyway(pool, ACTOR)
     work(clock)
     assert proof_of(pool)["restored_at"] == [restored_at]
 
@@ -214,7 +223,7 @@ def test_a_restore_takes_back_offers_of_doubtful_codes_and_keeps_the_winner(cloc
     assert (ask(pool, order[0]).claim.code, holding(pool), audit()) == (None, [], [])
     stock.withdraw_unused(pool, ACTOR)
     stock.add_codes(pool, ["B"], ACTOR)
-    change_pool(pool, ACTOR, paused=False)
+    restoring.resume_anyway(pool, ACTOR)
     work(clock)
     assert (ask(pool, order[0]).claim.code.value, passed(pool)) == ("B", {})
 

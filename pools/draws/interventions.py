@@ -1,0 +1,44 @@
+"""Recording what the organiser does to a sealed giveaway, for its proof and its public page.
+
+It is read off the ledger's events in their own transaction, so it does not matter whether the
+admin, a command, the API or the bot made the change. A ban and the release of a prize are not
+here, because the list of tickets that were passed over shows them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from pools.draws.models import Draw, Intervention
+from pools.models import Event, Pool, Reason
+
+Act, Kind = Intervention.Act, Event.Kind
+
+
+def note(pool: Pool, events: Sequence[Event]) -> None:
+    for event in events:
+        for act, details in _acts_in(pool, event):
+            pool.draw.interventions.create(at=event.at, act=act, **details)
+
+
+def _acts_in(pool: Pool, event: Event) -> Iterator[tuple[str, dict[str, int | None]]]:
+    if (claim := event.claim) and event.reason == Reason.ACCEPTED:
+        # The API's own holders have no other way to accept a prize than through the organiser.
+        if event.actor != "holder" and claim.holder.telegram_id:
+            yield Act.COLLECTED_FOR, {"ticket": claim.ticket}
+    elif event.kind == Kind.CALLED_OFF:
+        yield Act.CALLED_OFF, {}
+    elif event.kind == Kind.RESIZED:
+        act = Act.CODES_ADDED if event.capacity_change > 0 else Act.CODES_REMOVED
+        yield act, {"count": abs(event.capacity_change)}
+    elif event.kind == Kind.CHANGED:
+        changed = event.reason.split(", ")
+        yield from ((act, {}) for act in (Act.PAUSED, Act.RESUMED) if act in changed)
+        if dropped := _count_dropped_chats(pool):
+            yield Act.CHATS_DROPPED, {"count": dropped}
+
+
+def _count_dropped_chats(pool: Pool) -> int:
+    """No chat can be added after the seal, so their number tells whether one has gone."""
+    draw, left = Draw.objects.filter(pool=pool), len(pool.required_chats)
+    before = draw.get().chats
+    draw.update(chats=left)
+    return max(before - left, 0)

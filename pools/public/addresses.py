@@ -1,0 +1,19 @@
+"""The addresses of a pool's public page and calendar."""
+
+from django.conf import settings
+from django.urls import reverse
+
+from pools.models import Pool
+
+
+def page_url(pool: Pool) -> str:
+    """Empty if the pool has no page. Without a PUBLIC_URL this is only the path."""
+    path = reverse("public-page", args=[pool.link_name])
+    return f"{settings.PUBLIC_URL}{path}" if pool.has_public_page else ""
+
+
+def calendar_url(pool: Pool) -> str:
+    """Empty unless there is an address that someone in a chat could open."""
+    if not (settings.PUBLIC_URL and pool.starts_at and pool.has_public_page):
+        return ""
+    return f"{settings.PUBLIC_URL}{reverse('public-calendar', args=[pool.link_name])}"
