@@ -44,7 +44,8 @@ def routes(resolver=None, prefix="/"):
         pattern = f"{prefix}{entry.pattern}"
         if isinstance(entry, URLResolver):
             yield from routes(entry, pattern)
-        else:
+        # Django's index of an app has the names of all apps in its pattern.
+        elif entry.name != "app_list":
             yield pattern
             if entry.name:
                 yield f"#{entry.name}"

@@ -1,13 +1,11 @@
-"""The release stops in the middle of its work, and this version migrates and finishes it."""
+"""The first release stops in the middle of its work, and this version migrates and finishes it."""
 
 from collections import Counter
 from datetime import timedelta
 
 import pytest
-import time_machine
 from django.apps import apps
 from django.contrib import admin
-from django.core.management import call_command
 from django.test import Client
 
 from bot.broadcasts.models import Broadcast
@@ -15,37 +13,27 @@ from bot.inbox import failed
 from bot.models import Message, SeenUpdate
 from pools.audit import audit
 from pools.models import Claim, Event, Payment, Pool
-from tests.compatibility import upgrading
-from tests.compatibility.upgrading import CHANNEL, DATA, STOPPED_AT
+from tests.compatibility.upgrading import Release
 from tests.pools import rig
 from tests.support.driver import buttons
 from tests.webhooks.rig import follow
 
 pytestmark = pytest.mark.both
 
+RELEASE = Release(1)
+CHANNEL, DATA, STOPPED_AT = RELEASE.channel, RELEASE.data, RELEASE.stopped_at
 CHARGE_OF = {payer: charge for charge, payer, _ in DATA["charges"]}
 
 
 @pytest.fixture(scope="module", autouse=True)
 def upgraded_database(django_db_setup, django_db_blocker, postgres, tmp_path_factory):
-    name = (
-        postgres.create_database().rpartition("/")[2]
-        if postgres
-        else tmp_path_factory.mktemp("upgrade") / "dibs.sqlite3"
-    )
-    with django_db_blocker.unblock(), upgrading.connected_to(name):
-        with time_machine.travel(STOPPED_AT):
-            upgrading.load_rows()
-            call_command("migrate", verbosity=0)
+    with django_db_blocker.unblock(), RELEASE.upgraded(postgres, tmp_path_factory.mktemp("old")):
         yield
 
 
 @pytest.fixture
 def dibs(dibs, settings, time_machine):
-    """Started again five minutes after the release was stopped."""
-    settings.SECRET_KEY = DATA["secret_key"]
-    time_machine.move_to(STOPPED_AT + timedelta(minutes=5))
-    upgrading.load_chats(dibs.telegram)
+    RELEASE.restart(dibs.telegram, settings, time_machine)
     yield dibs
     assert audit() == []
 
@@ -55,8 +43,7 @@ def standing(slug):
 
 
 def old_message(chat, position=-1):
-    """As the release left it."""
-    return [message for message in DATA["messages"] if message["chat"]["id"] == chat][position]
+    return RELEASE.messages(chat)[position]
 
 
 def sent_to(dibs, chat):
@@ -83,12 +70,9 @@ def refunded(dibs):
     return sorted(call.params["telegram_payment_charge_id"] for call in calls)
 
 
-@pytest.mark.parametrize("label", upgrading.TABLES)
+@pytest.mark.parametrize("label", RELEASE.tables)
 def test_migrating_changes_no_value_that_the_release_wrote(db, label):
-    model = apps.get_model(label)
-    released = upgrading.released_rows(model)
-    old = model._base_manager.filter(pk__in=[row[model._meta.pk.attname] for row in released])
-    assert list(old.order_by("pk").values(*released[0])) == released
+    RELEASE.assert_unchanged(label)
 
 
 def test_queued_news_goes_once_and_doubtful_news_never_again(dibs, time_machine):
@@ -222,7 +206,7 @@ def test_an_old_api_key_reads_the_old_pools(dibs):
 
 def test_the_admin_shows_old_rows_of_every_sort(dibs, admin_client):
     shown = [
-        model for model in map(apps.get_model, upgrading.TABLES) if admin.site.is_registered(model)
+        model for model in map(apps.get_model, RELEASE.tables) if admin.site.is_registered(model)
     ]
     assert {Pool, Claim, Message, Broadcast, SeenUpdate} <= set(shown)
     assert admin_client.get("/admin/").status_code == 200
