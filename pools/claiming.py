@@ -137,10 +137,15 @@ def _claims_in(pool: Pool, holder_ids: Sequence[int]) -> list[Claim]:
 def _own(claims: Sequence[Claim], *, withdrawn: bool) -> dict[int, Claim]:
     own: dict[int, Claim] = {}
     for claim in claims:
-        kept = claim.code or (withdrawn and claim.ticket)
+        kept = _had_code(claim) or (withdrawn and claim.ticket)
         if claim.is_live or (kept and claim.holder_id not in own):
             own[claim.holder_id] = claim
     return own
+
+
+def _had_code(claim: Claim) -> bool:
+    """A code that only an export or an operator has seen never reached its holder."""
+    return bool(claim.code and claim.collected_at)
 
 
 def _foregone(
@@ -156,7 +161,7 @@ def _foregone(
         return None if changes else Result(current)
     if current and current.state == State.LOST:
         return Result(current)
-    had_code = bool(current and current.code)
+    had_code = bool(current and _had_code(current))
     refusal = (
         origin.refusal(pool, claimant.holder.pk, now)
         or refusal_of(pool, claimant.holder, now, had_code=had_code, member=claimant.member)

@@ -14,13 +14,13 @@ from django.utils import timezone
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event
 
-# Of codes: given to someone, and still able to return to stock.
+# Matches the codes that someone has been given, and that could still return to stock.
 UNSEEN = Q(state=Code.State.ASSIGNED, seen_at=None, claim__collected_at=None)
 
 
 @contextmanager
 def revealing(pool_id: int, claim_ids: Collection[int]) -> Iterator[None]:
-    """Whatever codes these claims of the pool are read with in here may be shown."""
+    """Marks these claims' codes as seen. Codes that are read inside this block may be shown."""
     with transaction.atomic():
         lock_pools([pool_id])
         uncollected = Claim.objects.filter(pk__in=claim_ids, collected_at=None)
@@ -36,7 +36,7 @@ def reveal(claim: Claim) -> bool:
 
 
 def holders_of(value: str) -> list[int]:
-    """Who has or had this code. Whoever asks knows the code, and now learns whose it is."""
+    """Finds who has or had this code, and marks it as seen, since the asker learns whose it is."""
     having = Claim.objects.filter(code__value=value)
     holders: list[int] = []
     for pk, pool_id in list(having.values_list("pk", "pool")):

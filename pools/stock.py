@@ -1,10 +1,11 @@
 """A pool's stock of codes. Its capacity is the codes in stock plus those assigned."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from pools import queries
@@ -17,16 +18,16 @@ from pools.queries import CHUNK
 @dataclass(frozen=True)
 class Added:
     added: int
-    # Codes that this pool already has, used or not.
+    # This pool already has these codes, used or not.
     duplicates: int
-    # Added codes that another pool has too, so that two people could end up with one.
+    # Another pool has these codes. They are left out, unless sharing them was allowed.
     in_other_pools: int
 
 
 @dataclass(frozen=True)
 class Restocked:
     restocked: int
-    # Codes that are not retired codes of this pool.
+    # These are not retired codes of this pool.
     skipped: int
 
 
@@ -36,23 +37,43 @@ def add_codes(
     actor: str,
     *,
     dry_run: bool = False,
+    allow_shared: bool = False,
     advance: Callable[[int], object] = lambda count: None,
 ) -> Added:
     """Add all the new codes or none. `advance` is told how many more have been dealt with.
 
-    This is one transaction, which may be the caller's. `pools.codes.importing` takes many.
+    A code that another pool has could go to two people, so it needs `allow_shared`. This is one
+    transaction, which may be the caller's. A large import goes in steps, as a long action.
     """
     if dry_run:
-        return _go_through(Pool.objects.get(pk=pool.pk), codes, lambda fresh: None, advance)
-    with transaction.atomic(), open_books(pool.pk, actor) as books:
-        result = _go_through(books.pool, codes, partial(queries.add_stock, pool.pk), advance)
-        count_in(books, result.added)
+        pool = Pool.objects.get(pk=pool.pk)
+        return _in_chunks(pool, codes, allow_shared, lambda fresh: None, advance)
+    with open_for_import(pool.pk, actor) as books:
+        store = partial(queries.add_stock, pool.pk)
+        result = _in_chunks(books.pool, codes, allow_shared, store, advance)
+        raise_capacity(books, result.added)
     return result
 
 
-def _go_through(
+@contextmanager
+def open_for_import(pool_id: int, actor: str) -> Iterator[Books]:
+    """Imports take turns, or two pools could each find that the other lacks a code, and add it.
+
+    The turn is taken before the pool's lock, so that waiting for it holds up no claim.
+    """
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                lock = "SELECT pg_advisory_xact_lock(%s::regclass::oid::bigint)"
+                cursor.execute(lock, [Code._meta.db_table])
+        with open_books(pool_id, actor) as books:
+            yield books
+
+
+def _in_chunks(
     pool: Pool,
     codes: Sequence[str],
+    allow_shared: bool,
     store: Callable[[list[str]], None],
     advance: Callable[[int], object],
 ) -> Added:
@@ -61,11 +82,11 @@ def _go_through(
     unique = list(dict.fromkeys(codes))
     for start in range(0, len(unique), CHUNK):
         chunk = unique[start : start + CHUNK]
-        fresh, shared = sift(pool, chunk)
+        fresh, shared = new_codes(pool, chunk, allow_shared)
         store(fresh)
         added, elsewhere = added + len(fresh), elsewhere + shared
         advance(len(chunk))
-    return Added(added, len(codes) - added, elsewhere)
+    return Added(added, len(codes) - added - (0 if allow_shared else elsewhere), elsewhere)
 
 
 def refuse_unless_it_takes_codes(pool: Pool) -> None:
@@ -79,18 +100,23 @@ def refuse_unless_it_takes_codes(pool: Pool) -> None:
         )
 
 
-def sift(pool: Pool, codes: Sequence[str]) -> tuple[list[str], int]:
-    """The codes that are new to this pool, and how many of those another pool has."""
+def new_codes(pool: Pool, codes: Sequence[str], allow_shared: bool) -> tuple[list[str], int]:
+    """Returns the codes to add, and how many of those that this pool lacks another pool has."""
     known = queries.codes_valued(codes)
     here = {code.value: code.import_id for code in known if code.pool_id == pool.pk}
     # That import may yet be undone, so its codes can be neither added nor called duplicates.
     if pool.actions.running().filter(pk__in=set(here.values()) - {None}).exists():
         raise Refused(f"An import of some of these codes into {pool.slug} is under way.")
-    elsewhere = {code.value for code in known} - here.keys()
-    return [value for value in codes if value not in here], len(elsewhere)
+    others = [code for code in known if code.value not in here]
+    # The stock of a pool that was called off will never be given out, so it is free to move.
+    called_off = Pool.objects.filter(called_off_at__isnull=False).values_list("pk", flat=True)
+    dead = set(called_off) if others else set()
+    elsewhere = {c.value for c in others if c.state != Code.State.STOCK or c.pool_id not in dead}
+    left_out = here.keys() | (set() if allow_shared else elsewhere)
+    return [value for value in codes if value not in left_out], len(elsewhere)
 
 
-def count_in(books: Books, added: int) -> None:
+def raise_capacity(books: Books, added: int) -> None:
     if added:
         books.pool.uses_codes = True
         books.pool.save(update_fields=["uses_codes"])
@@ -98,7 +124,7 @@ def count_in(books: Books, added: int) -> None:
 
 
 def spare_codes(books: Books) -> QuerySet[Code]:
-    """The stock, less the oldest codes, which the open offers and holds will take."""
+    """The stock without its oldest codes, which the open offers and holds will take."""
     stock = books.pool.codes.filter(state=Code.State.STOCK).order_by("pk")
     needed = books.pool.claims.filter(state__in=Claim.TIMED).count() if books.pool.uses_codes else 0
     return stock.filter(pk__gt=stock[needed - 1].pk) if needed else stock

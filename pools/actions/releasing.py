@@ -13,7 +13,7 @@ CLAIMS_A_STEP = 250
 
 
 def start(claims: Sequence[Claim], actor: str, kind: str = Kind.RELEASE) -> LongAction:
-    """Those who wait leave first, so a slot that a later step frees goes to nobody selected."""
+    """Waiting claims end first, so that no freed slot goes to someone else in the selection."""
     ordered = sorted(claims, key=lambda claim: (claim.state != Claim.State.WAITING, claim.pk))
     pools = {claim.pool_id for claim in claims}
     pool_id = pools.pop() if len(pools) == 1 else None

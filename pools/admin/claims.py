@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.contrib.humanize.templatetags.humanize import ordinal
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -49,6 +49,24 @@ def shown_code(claim: Claim) -> str:
     if not claim.code:
         return ""
     return format_html("<code>{}</code>", claim.code.value) if claim.code_is_seen else HIDDEN
+
+
+def codes_at_stake(request: HttpRequest, claims: QuerySet[Claim]) -> str:
+    unseen = Q(collected_at=None, code__seen_at=None)
+    counts = claims.filter(state=State.GRANTED, code__isnull=False).aggregate(
+        collected=Count("pk", filter=Q(collected_at__isnull=False)),
+        shown=Count("pk", filter=Q(collected_at=None, code__seen_at__isnull=False)),
+        unseen=Count("pk", filter=unseen),
+    )
+    retired = counts["collected"] + counts["shown"]
+    sentences = {
+        f"Codes that will be retired: {retired:,}. The capacity falls by as many.": retired,
+        f"Of those, {counts['shown']:,} never reached the winner, but were exported or shown "
+        "to someone else. Those winners may claim again. Restock the codes if you know that "
+        "nobody has used them.": counts["shown"],
+        f"Codes that will return to stock: {counts['unseen']:,}.": counts["unseen"],
+    }
+    return " ".join(sentence for sentence, count in sentences.items() if count)
 
 
 def end_many(
@@ -240,6 +258,7 @@ class ClaimAdmin(FoundByPerson[Claim]):
         danger=True,
         bulk=True,
         together="release_all",
+        forecast=codes_at_stake,
     )
     def release(self, request: HttpRequest, claim: Claim) -> str:
         if not operating.release(claim, actor_of(request)):
@@ -259,6 +278,7 @@ class ClaimAdmin(FoundByPerson[Claim]):
         danger=True,
         bulk=True,
         together="refund_all",
+        forecast=lambda request, claims: codes_at_stake(request, claims.filter(price_stars__gt=0)),
     )
     def refund(self, request: HttpRequest, claim: Claim) -> str:
         if not is_paid(claim) or not operating.release(claim, actor_of(request)):

@@ -2,7 +2,6 @@
 
 from functools import partial
 from http import HTTPStatus
-from typing import Any
 
 from django.db import transaction
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -11,7 +10,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from pools import operating, stock
+from pools import operating
 from pools.actions import calling_off, erasing, running
 from pools.api import serializers as shapes
 from pools.api.base import KeyedView
@@ -38,11 +37,6 @@ class ActionSerializer(shapes.RowSerializer[LongAction]):
             *("done", "total", "error", "refusal", "started_at"),
         ]
         read_only_fields = fields
-
-
-class RestockedSerializer(serializers.Serializer[Any]):
-    restocked = serializers.IntegerField()
-    skipped = serializers.IntegerField(help_text="Codes that are not retired codes of this pool.")
 
 
 def accepted(action: LongAction) -> Response:
@@ -75,24 +69,6 @@ class Grants(KeyedView):
         claim = operating.grant(pool, holder, self.key.actor, asked.get("party"))
         shown = shapes.ClaimSerializer(claim, context={"key": self.key}).data
         return Response(shown, (HTTPStatus.OK if claim.pk in earlier else HTTPStatus.CREATED).value)
-
-
-@extend_schema(tags=["Pools"])
-class Restock(KeyedView):
-    @extend_schema(
-        operation_id="restock",
-        summary="Restock retired codes",
-        description="Someone may have seen them, so do it only if you know that nobody can use "
-        "them. Capacity grows by the number restocked.",
-        request=shapes.NewCodesSerializer,
-        examples=example(codes=["AB-1"]),
-        responses=answers(200, RestockedSerializer, "What became of the codes."),
-    )
-    @write
-    def post(self, request: Request, slug: str) -> Response:
-        pool = pool_named(slug)
-        codes = shapes.NewCodesSerializer.read(request.data)["codes"]
-        return Response(RestockedSerializer(stock.restock(pool, codes, self.key.actor)).data)
 
 
 @extend_schema(tags=["Long actions"])

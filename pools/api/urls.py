@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
 from pools.api import guide, holders, operator, personal, views
+from pools.codes import api as codes
 from pools.door import api as door
 from pools.draws import api as draws
 from pools.events import api as events
@@ -15,7 +16,7 @@ app_name = "api"
 urlpatterns = [
     path("v1/pools/", views.Pools.as_view()),
     path("v1/pools/<slug:slug>/", views.OnePool.as_view()),
-    path("v1/pools/<slug:slug>/codes/", views.Codes.as_view()),
+    path("v1/pools/<slug:slug>/codes/", codes.Codes.as_view()),
     path("v1/pools/<slug:slug>/post/", designs.Post.as_view()),
     path("v1/pools/<slug:slug>/post/photo/", designs.PostPhoto.as_view()),
     path("v1/pools/<slug:slug>/ledger/", views.Ledger.as_view()),
@@ -25,7 +26,7 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/links/", links.Links.as_view()),
     path("v1/links/<int:id>/revoke/", links.Revoke.as_view()),
     path("v1/pools/<slug:slug>/grants/", operator.Grants.as_view()),
-    path("v1/pools/<slug:slug>/restock/", operator.Restock.as_view()),
+    path("v1/pools/<slug:slug>/restock/", codes.Restock.as_view()),
     path("v1/pools/<slug:slug>/call-off/", operator.CallOff.as_view()),
     path("v1/pools/<slug:slug>/calendar/", events.Calendar.as_view()),
     path("v1/pools/<slug:slug>/series/", events.OneSeries.as_view()),

@@ -9,7 +9,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from pools import claiming, lifecycle, operating, stock
+from pools import claiming, lifecycle, operating
 from pools.api import serializers as shapes
 from pools.api.base import KeyedView
 from pools.api.errors import Problem
@@ -124,24 +124,6 @@ class OnePool(KeyedView):
         changes = revising.with_length_kept(pool, changes)
         pool = changing.change(pool, self.key.actor, changes, later=later, confirmed=confirmed)
         return Response(shapes.PoolSerializer(pool).data)
-
-
-@extend_schema(tags=["Pools"])
-class Codes(KeyedView):
-    @extend_schema(
-        operation_id="add_codes",
-        summary="Add codes",
-        description="Capacity grows by the number added. If one code is bad, none is added.",
-        request=shapes.NewCodesSerializer,
-        examples=example(codes=["AB-1", "AB-2"]),
-        responses=answers(200, shapes.AddedCodesSerializer, "What became of the codes."),
-    )
-    @write
-    def post(self, request: Request, slug: str) -> Response:
-        pool = pool_named(slug)
-        codes = shapes.NewCodesSerializer.read(request.data)["codes"]
-        added = stock.add_codes(pool, codes, self.key.actor)
-        return Response(shapes.AddedCodesSerializer(added).data)
 
 
 @extend_schema(tags=["Pools"])

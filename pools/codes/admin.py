@@ -9,13 +9,30 @@ from django.utils.safestring import SafeString
 
 from pools import stock
 from pools.admin.claims import HIDDEN
-from pools.admin.display import link_to
+from pools.admin.display import link_to, name_of
 from pools.admin.search import FoundByPerson, find_people
 from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
-from pools.kit.operations import Outcome, operation
-from pools.models import Claim, Code
+from pools.kit.operations import ROWS_NAMED, Outcome, operation
+from pools.models import Claim, Code, Holder
 from pools.revealing import UNSEEN
+
+
+def _which_codes(request: HttpRequest, codes: QuerySet[Code]) -> str:
+    """Only retired codes are named, because showing one that is in use would mark it as seen."""
+    retired = codes.filter(state=Code.State.RETIRED)
+    values = list(retired.values_list("value", flat=True)[:ROWS_NAMED])
+    if not values or not may_see_codes(request):
+        return ""
+    more = f" and {others:,} more" if (others := retired.count() - len(values)) else ""
+    return f"Back into stock: {', '.join(values)}{more}."
+
+
+def _last_holder(code: Code) -> Holder | None:
+    # A replaced code has left its claim, and only the ledger knows who had it.
+    events = code.events.all() if code.state == Code.State.RETIRED else []
+    record = getattr(code, "claim", None) or max(events, key=attrgetter("pk"), default=None)
+    return record.holder if record else None
 
 
 @admin.register(Code)
@@ -30,11 +47,11 @@ class CodeAdmin(FoundByPerson[Code]):
         theirs = Claim.objects.filter(holder__in=find_people(term, request)).values("code")
         if not may_see_codes(request):
             return Q(pk__in=theirs)
-        # Finding the people has marked it as seen, unless it was given out just now.
+        # The search for people has marked the code as seen, unless it was given out since.
         return Q(pk__in=theirs) | Q(pk__in=Code.objects.filter(value=term).exclude(UNSEEN))
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """A filter on the text would tell whose a code is, and not mark it as a search does."""
+        """A filter on the text would show whose a code is without marking it as seen."""
         return not lookup.startswith("value") and super().lookup_allowed(lookup, value, request)
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
@@ -57,10 +74,12 @@ class CodeAdmin(FoundByPerson[Code]):
         return link_to(code.pool)
 
     def given_to(self, code: Code) -> str:
-        # A replaced code has left its claim, and only the ledger knows who had it.
-        events = code.events.all() if code.state == Code.State.RETIRED else []
-        record = getattr(code, "claim", None) or max(events, key=attrgetter("pk"), default=None)
-        return link_to(record.holder if record else None) or "-"
+        return link_to(_last_holder(code)) or "-"
+
+    def title_of(self, row: Code) -> str:
+        """It leaves out the code's text, which not every operator may see."""
+        holder = _last_holder(row)
+        return f"The code of {name_of(holder)} in {row.pool}" if holder else f"A code of {row.pool}"
 
     @operation(
         "Restock",
@@ -70,6 +89,7 @@ class CodeAdmin(FoundByPerson[Code]):
         danger=True,
         bulk=True,
         together="restock_all",
+        forecast=_which_codes,
     )
     def restock(self, request: HttpRequest, code: Code) -> Outcome:
         return self.restock_all(request, [code])

@@ -1,4 +1,4 @@
-"""What `createpool` and `importcodes` share: reading a file of codes and reporting on it."""
+"""What the commands share: reading a file of codes, importing it and reporting on it."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
@@ -15,37 +15,47 @@ from pools.management.progress import wait_for
 from pools.models import Pool
 
 
-def add_file_options(parser: ArgumentParser) -> None:
+def add_file_options(parser: ArgumentParser, *, adds_codes: bool = True) -> None:
     add_table_flags(parser)
     parser.add_argument("--header", action=BooleanOptionalAction, help="the first row has names")
+    if adds_codes:
+        help_text = "also add codes that another pool has, so that two people may get one"
+        parser.add_argument("--allow-shared", action="store_true", help=help_text)
 
 
 def read_file(path: Path, options: dict[str, Any]) -> CodeFile:
     return read_path(path, read_usable_codes, options, "header")
 
 
-def import_file(pool: Pool, found: CodeFile, *, dry_run: bool = False) -> str:
+def import_file(
+    pool: Pool, found: CodeFile, *, dry_run: bool = False, allow_shared: bool = False
+) -> str:
     """Add the codes, with a progress bar on a terminal, and return the report."""
     if dry_run:
-        result = stock.add_codes(pool, found.codes, ACTOR, dry_run=True)
+        result = stock.add_codes(pool, found.codes, ACTOR, dry_run=True, allow_shared=allow_shared)
     else:
-        result = _import(pool, found.codes)
+        result = _import(pool, found.codes, allow_shared)
     lines = [
         f"{'Dry run: ' if dry_run else ''}{result.added} added, "
         f"{result.duplicates + found.duplicates} duplicate, {len(found.rejected)} rejected.",
         *found.notes,
         *map(str, found.rejected[:REJECTS_SHOWN]),
     ]
-    if result.in_other_pools:
+    if result.in_other_pools and allow_shared:
         lines.append(f"{result.in_other_pools} of these codes are in another pool too.")
+    elif result.in_other_pools:
+        lines.append(
+            f"Left out, because another pool has them: {result.in_other_pools}. To move them, "
+            "withdraw them there first. If two people may get the same code, add --allow-shared."
+        )
     return "\n".join(lines)
 
 
-def _import(pool: Pool, codes: list[str]) -> stock.Added:
+def _import(pool: Pool, codes: list[str], allow_shared: bool) -> stock.Added:
     # This run may repeat one that was killed. That one is finished first.
     for earlier in importing.under_way(pool):
         wait_for(earlier)
-    action = importing.start(pool, codes, ACTOR)
+    action = importing.start(pool, codes, ACTOR, allow_shared=allow_shared)
     try:
         return importing.result(wait_for(action))
     except KeyboardInterrupt:

@@ -12,7 +12,6 @@ from django.db.models import QuerySet
 
 from pools import queries, stock
 from pools.actions import running
-from pools.books import open_books
 from pools.errors import Refused
 from pools.locks import lock_pools
 from pools.models import Code, LongAction, Pool
@@ -21,12 +20,16 @@ KIND = LongAction.Kind.IMPORT
 CODES_A_STEP = 5000
 
 
-def start(pool: Pool, codes: Sequence[str], actor: str) -> LongAction:
+def start(
+    pool: Pool, codes: Sequence[str], actor: str, *, allow_shared: bool = False
+) -> LongAction:
     unique = list(dict.fromkeys(codes))
     stock.refuse_unless_it_takes_codes(pool)
     with transaction.atomic():
-        action = running.start(KIND, actor, unique, CODES_A_STEP, pool=pool)
-        # Locked only now: storing a million codes takes a moment.
+        action = running.start(
+            KIND, actor, unique, CODES_A_STEP, pool=pool, tally={"allow_shared": int(allow_shared)}
+        )
+        # The pool is locked only now, because storing a million codes takes a moment.
         lock_pools([pool.pk])
         if under_way(pool).exclude(pk=action.pk).exists():
             raise Refused(f"An import into {pool.slug} is under way. Wait for its end.")
@@ -41,21 +44,32 @@ def result(action: LongAction) -> stock.Added:
     if action.refusal:
         raise Refused(action.refusal)
     added = action.tally["added"]
-    return stock.Added(added, action.total - added, action.tally["in_other_pools"])
+    duplicates = action.total - added - _left_out(action)
+    return stock.Added(added, duplicates, action.tally["in_other_pools"])
+
+
+def _left_out(action: LongAction) -> int:
+    return 0 if action.tally.get("allow_shared") else int(action.tally["in_other_pools"])
+
+
+def _report(action: LongAction) -> str:
+    added, left_out = f"Codes added: {action.tally['added']:,}.", _left_out(action)
+    return f"{added} Left out, because another pool has them: {left_out:,}." if left_out else added
 
 
 def _step(action: LongAction) -> bool:
     assert action.pool_id
     codes = running.take_batch(action)
-    with open_books(action.pool_id, action.actor) as books:
+    with stock.open_for_import(action.pool_id, action.actor) as books:
         stock.refuse_unless_it_takes_codes(books.pool)
-        fresh, elsewhere = stock.sift(books.pool, codes)
+        allow_shared = bool(action.tally.get("allow_shared"))
+        fresh, elsewhere = stock.new_codes(books.pool, codes, allow_shared)
         queries.add_stock(action.pool_id, fresh, import_id=action.pk)
         action.count(added=len(fresh), in_other_pools=elsewhere)
         if not action.left:
-            # Before the books close, because the waitlist needs the codes.
+            # The import ends before the books close, because the waitlist needs its codes.
             LongAction.objects.filter(pk=action.pk).update(state=LongAction.State.DONE)
-            stock.count_in(books, action.tally["added"])
+            stock.raise_capacity(books, action.tally["added"])
     return not action.left
 
 
@@ -69,6 +83,4 @@ def _undo(action: LongAction) -> bool:
     return len(ids) < CODES_A_STEP
 
 
-running.PROCEDURES[KIND] = running.Procedure(
-    _step, lambda action: f"Codes added: {action.tally['added']:,}.", _undo
-)
+running.PROCEDURES[KIND] = running.Procedure(_step, _report, _undo)

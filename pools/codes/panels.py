@@ -17,11 +17,11 @@ from pools.codes.forms import ImportForm, set_aside, take_back
 from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import operation
+from pools.kit.tables.rows import REJECTS_SHOWN
 from pools.models import Pool
 
-# Enough to see that the right column was read, and what is wrong with the other lines.
+# A preview shows this many codes, which is enough to see that the right column was read.
 CODES_SHOWN = 5
-REJECTS_SHOWN = 20
 
 
 class CodesPanel(Panel):
@@ -32,9 +32,7 @@ class CodesPanel(Panel):
         return {} if takes_codes and not pool.called_off_at else None
 
     def routes(self) -> list[URLPattern]:
-        return [
-            self.admin.route("<int:pk>/import/", self.import_view, "import"),
-        ]
+        return [self.admin.route("<int:pk>/import/", self.import_view, "import")]
 
     def import_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         pool = self.admin.row_or_404(request, pk)
@@ -60,7 +58,9 @@ class CodesPanel(Panel):
                     duplicates=found.duplicates + trial.duplicates,
                     sample=found.codes[:CODES_SHOWN] if may_see_codes(request) else [],
                     rejected=found.rejected[:REJECTS_SHOWN],
-                    ticket=set_aside(pool, found.codes) if trial.added else "",
+                    ticket=set_aside(pool, found.codes)
+                    if trial.added or trial.in_other_pools
+                    else "",
                 )
         return self.admin.render(request, "admin/pools/pool/import.html", **page, form=form)
 
@@ -68,7 +68,8 @@ class CodesPanel(Panel):
         try:
             with transaction.atomic():
                 codes = take_back(pool, request.POST["ticket"])
-                action = importing.start(pool, codes, actor_of(request))
+                shared = "allow_shared" in request.POST
+                action = importing.start(pool, codes, actor_of(request), allow_shared=shared)
             outcome = carry_out(request, action)
         except Refused as refusal:
             messages.error(request, str(refusal))

@@ -11,7 +11,7 @@ REASON = Reason.RESTORED
 
 @transaction.atomic
 def doubt_codes(pool: Pool, actor: str) -> None:
-    """Give no code from this stock until an operator resumes the pool or withdraws the stock.
+    """Give out no code from this stock until an operator resumes the pool or withdraws the stock.
 
     A pause does not stop an offer or a hold from taking a code, so they are taken back.
     """

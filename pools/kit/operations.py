@@ -61,6 +61,8 @@ class Operation:
     # The page that asks, and what it gets besides the usual, from the row.
     template: str = "admin/shared/confirm.html"
     context: Callable[[Any], dict[str, Any]] = lambda row: {}
+    # A sentence for that page on what it would do to the chosen rows, be they one or many.
+    forecast: Callable[[HttpRequest, QuerySet[Any]], str] = lambda request, rows: ""
 
     # Being a decorator makes it callable, and a template would call it.
     do_not_call_in_templates = True
@@ -217,9 +219,9 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
                     return redirect(back_to)
                 form.add_error(None, _reason(error))
         title = f"{spec.label}: {self.title_of(row)}"
-        return self._ask(
-            request, spec, values, title=title, form=form, original=row, **spec.context(row)
-        )
+        forecast = spec.forecast(request, self.get_queryset(request).filter(pk=pk))
+        page = {"title": title, "form": form, "original": row, "forecast": forecast}
+        return self._ask(request, spec, values, **page, **spec.context(row))
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         bulk = {
@@ -248,6 +250,7 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
             values,
             title=f"{spec.label}: {len(chosen):,} {noun}",
             action=self.url("operate_many", name),
+            forecast=spec.forecast(request, rows),
             named=[self.title_of(row) for row in rows[:ROWS_NAMED]],
             unnamed=max(0, len(chosen) - ROWS_NAMED),
         )

@@ -48,7 +48,7 @@ def test_a_file_is_previewed_then_added_once(ann):
 def test_the_preview_names_rejected_lines_and_codes_of_other_pools(ann):
     make_pool(slug="other", codes=["A-1"])
     page = preview(ann, make_pool(0), pasted=f"A-1\nB 2\n{'x' * 300}").text
-    assert "Also in other pools: 1." in page
+    assert "Left out, because another pool has them: 1." in page
     assert "Line 3: The code is longer" in page
     assert "Codes with a space inside: 1." in page
 
@@ -113,3 +113,14 @@ def test_a_preview_is_for_one_pool_and_does_not_linger(ann, time_machine):
     assert "expired" in confirm(ann, pool, previewed)
     preview(ann, pool, pasted="B-2")
     assert not Session.objects.filter(pk=previewed.context["ticket"]).exists()
+
+
+def test_codes_of_another_pool_are_added_only_by_their_own_button(ann):
+    make_pool(slug="other", codes=["A-1"])
+    pool = make_pool(0)
+    said = confirm(ann, pool, preview(ann, pool, pasted="A-1\nA-2"))
+    assert said == "Codes added: 1. Left out, because another pool has them: 1."
+    page = preview(ann, pool, pasted="A-1\nA-2").text
+    assert "Add 1, with those of other pools" in page
+    ann.post(under(pool, "import/"), {**Fields(page).values, "allow_shared": "1"})
+    assert values(pool) == ["A-2", "A-1"]

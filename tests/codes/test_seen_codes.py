@@ -7,10 +7,14 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from pools.actions.releasing import end_claims
 from pools.admin.display import page_of
 from pools.audit import audit
+from pools.books import open_books
 from pools.claiming import collect
+from pools.errors import Refusal
 from pools.exports.files import unused_codes_csv
+from pools.locks import NAMELESS, lock_holders
 from pools.models import Code, LongAction, Pool
 from pools.operating import release, replace_code
 from pools.stock import Restocked, restock, withdraw_unused
@@ -137,3 +141,63 @@ def test_the_list_shows_places_in_line(ann):
     assert [claim.place for claim in listed(ann, "claim")] == [1, 2, None]
     assert "2nd&nbsp;in&nbsp;line" in read(ann, "/admin/pools/claim/")
     assert "1st&nbsp;in&nbsp;line" in read(ann, page_of(last))
+
+
+def asked_about(client, model, action, rows):
+    chosen = {"action": action, "_selected_action": [row.pk for row in rows]}
+    return client.post(f"/admin/pools/{model}/", chosen).text
+
+
+def test_a_release_says_beforehand_which_codes_it_retires(ann):
+    pool = make_pool(codes=["A", "B", "C", "D"])
+    collected, *exported = claims_of(pool, 1, 2, 3)
+    collect([collected])
+    download(ann, pool, "claims.csv")
+    unseen = ask(pool, 4).claim
+    page = asked_about(ann, "claim", "release", [collected, *exported, unseen])
+    for words in ("be retired: 3.", "2 never reached the winner", "return to stock: 1."):
+        assert words in page
+    assert "will be retired" not in read(ann, under(unseen, "do/release/"))
+    on_all(ann, "claim", "release", [collected, *exported, unseen])
+    assert counts(pool) == (1, 1)
+
+
+def test_restocking_asks_about_the_code_by_its_text_and_its_holder(ann, vic, claim):
+    assert KEY not in read(ann, under(claim.code, "do/restock/"))
+    collect([claim])
+    release(claim, ACTOR)
+    one = read(ann, under(claim.code, "do/restock/"))
+    for page in (one, asked_about(ann, "code", "restock", [claim.code])):
+        assert f"Back into stock: {KEY}." in page
+        assert "The code of tg:1 in drop" in page
+    assert KEY not in read(vic, page_of(claim.code))
+
+
+@pytest.mark.sqlite
+def test_over_a_thousand_codes_are_restocked_from_the_admin(ann):
+    pool = make_pool(codes=[f"K{number}" for number in range(1200)])
+    holders = lock_holders({f"user{number}": NAMELESS for number in range(1200)}).values()
+    with open_books(pool.pk, ACTOR) as books:
+        claims = [books.new_claim(holder) for holder in holders]
+        for claim in claims:
+            books.move(claim, "granted")
+    end_claims([claim.pk for claim in claims], ACTOR, "operator")
+    codes = list(pool.codes.all())
+    assert (
+        "and 1,190 more"
+        in ann.post(
+            "/admin/pools/code/",
+            {"action": "restock", "select_across": "1", "_selected_action": [codes[0].pk]},
+        ).text
+    )
+    assert on_all(ann, "code", "restock", codes) == "Codes restocked: 1,200 of 1,200."
+
+
+def test_a_winner_whose_code_was_only_exported_may_claim_again(ann):
+    pool = make_pool(codes=["A", "B", "C"])
+    collected, exported = claims_of(pool, 1, 2)
+    collect([collected])
+    download(ann, pool, "claims.csv")
+    on_all(ann, "claim", "release", [collected, exported])
+    assert ask(pool, 1).refusal == Refusal.HAD_CODE
+    assert ask(pool, 2).claim.code.value == "C"

@@ -1,5 +1,9 @@
-import pytest
+import io
 
+import pytest
+from django.core.management import call_command
+
+from pools.actions import calling_off, running
 from pools.claiming import collect
 from pools.codes.files import read_codes
 from pools.errors import Refused
@@ -25,11 +29,32 @@ def test_a_file_as_people_save_it_adds_its_codes_once():
     assert (values(pool), counts(pool)) == (["00123", "AB-1"], (2, 2))
 
 
-def test_duplicates_and_codes_of_other_pools_are_counted():
+def test_a_code_of_another_pool_is_left_out_unless_it_is_meant():
     make_pool(slug="other", codes=["A", "B"])
-    pool = make_pool(codes=["A"])
-    assert add_codes(pool, ["A", "B", "b", "b"], ACTOR) == Added(2, 2, 1)
-    assert values(pool) == ["A", "B", "b"]
+    pool = make_pool(codes=["C"])
+    assert add_codes(pool, ["C", "B", "b", "b"], ACTOR) == Added(1, 2, 1)
+    assert values(pool) == ["C", "b"]
+    assert add_codes(pool, ["B"], ACTOR, allow_shared=True) == Added(1, 0, 1)
+    assert add_codes(pool, ["B"], ACTOR) == Added(0, 1, 0)
+
+
+def test_codes_that_another_pool_can_no_longer_give_may_move():
+    withdraw_unused(make_pool(slug="emptied", codes=["A"]), ACTOR)
+    abandoned = make_pool(slug="abandoned", codes=["SEEN", "B"])
+    collect([ask(abandoned, 1).claim])
+    running.finish(calling_off.start(abandoned, ACTOR))
+    assert add_codes(make_pool(0), ["A", "B", "SEEN"], ACTOR) == Added(2, 0, 1)
+
+
+def test_the_command_leaves_out_a_shared_code_and_names_the_flag(tmp_path):
+    make_pool(slug="other", codes=["AB-1"])
+    pool = make_pool(0)
+    (file := tmp_path / "keys.txt").write_text("AB-1\nAB-2\n")
+    call_command("importcodes", "drop", file, stdout=(out := io.StringIO()))
+    assert out.getvalue().startswith("1 added, 0 duplicate")
+    assert ("--allow-shared" in out.getvalue(), values(pool)) == (True, ["AB-2"])
+    call_command("importcodes", "drop", file, "--allow-shared", stdout=out)
+    assert values(pool) == ["AB-2", "AB-1"]
 
 
 def test_a_dry_run_reports_the_same_and_adds_nothing():

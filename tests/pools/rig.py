@@ -9,12 +9,19 @@ from pools.locks import lock_holder
 from pools.models import Claim, Holder
 from pools.payments import charges
 from pools.payments.charges import Charge, Order
+from pools.stock import add_codes
 
 ACTOR = "admin:ada"
 
 
-def make_pool(capacity=1, slug="drop", **fields):
-    return create_pool(slug, ACTOR, capacity=0 if "codes" in fields else capacity, **fields)
+def make_pool(capacity=1, slug="drop", *, codes=None, **fields):
+    if codes is None:
+        return create_pool(slug, ACTOR, capacity=capacity, **fields)
+    pool = create_pool(slug, ACTOR, **{"uses_codes": bool(codes), **fields})
+    # The pools of one test often have the same codes.
+    add_codes(pool, codes, ACTOR, allow_shared=True)
+    pool.refresh_from_db()
+    return pool
 
 
 def holder(number):

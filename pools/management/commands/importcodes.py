@@ -21,4 +21,5 @@ class Command(commands.Command):
         if pool.price_stars:
             # New slots go to the waitlist, whose invoices this process signs.
             commands.signing.send(self)
-        self.stdout.write(import_file(pool, read_file(file, options), dry_run=dry_run))
+        found, allow_shared = read_file(file, options), options["allow_shared"]
+        self.stdout.write(import_file(pool, found, dry_run=dry_run, allow_shared=allow_shared))

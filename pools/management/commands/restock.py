@@ -16,7 +16,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("file", type=Path, help="the codes: text, CSV or xlsx")
-        add_file_options(parser)
+        add_file_options(parser, adds_codes=False)
 
     def handle(self, *, slug: str, file: Path, **options: Any) -> None:
         pool = find_pool(slug)

@@ -93,9 +93,11 @@ def test_codes_are_cleaned_and_counted_and_capacity_follows(api):
     api.create(uses_codes=True)
     body = {"codes": ["00123", " AB-1 ", "AB-1\u200b", "SHARED"]}
 
-    first, second = (api.post("pools/seats/codes/", body).json() for _ in range(2))
+    bodies = (body, {**body, "allow_shared": True}, body)
+    first, meant, second = (api.post("pools/seats/codes/", each).json() for each in bodies)
 
-    assert first == {"added": 3, "duplicates": 1, "in_other_pools": 1}
+    assert first == {"added": 2, "duplicates": 1, "in_other_pools": 1}
+    assert meant == {"added": 1, "duplicates": 3, "in_other_pools": 1}
     assert second == {"added": 0, "duplicates": 4, "in_other_pools": 0}
     stock = Code.objects.filter(pool__slug="seats").values_list("value", flat=True)
     assert sorted(stock) == ["00123", "AB-1", "SHARED"]
