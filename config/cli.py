@@ -13,15 +13,16 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError, ProgrammingError
 
 from config.version import VERSION
+from pools.kit.errors import is_disk_full, is_transient
 
 
 def main() -> None:
-    # Django answers for each of its commands with its own version, and needs the settings first.
+    # Django would print its own version, and would need valid settings to do so.
     arguments = list(takewhile(lambda argument: argument != "--", sys.argv[1:]))
     if arguments[:1] == ["version"] or "--version" in arguments:
         print(f"Dibs {VERSION}")
         return
-    # Searching the modules for garbage, as they load and again at exit, is a fifth of a command.
+    # Searching for garbage as modules load, and again at exit, takes a fifth of a command's time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     # Exports are UTF-8 whatever the locale, which under cron or over ssh may be ASCII.
@@ -38,4 +39,7 @@ def main() -> None:
         if "--traceback" in sys.argv:
             raise
         cause = str(error).strip().splitlines()[0]
-        sys.exit(f"Database error: {cause}. Is the database up, and has `migrate` been run?")
+        is_missing = any(words in cause for words in ("no such ", "does not exist"))
+        needs_set_up = is_missing or (is_transient(error) and not is_disk_full(error))
+        advice = " Is the database up, and has `migrate` been run?" if needs_set_up else ""
+        sys.exit(f"Database error: {cause}.{advice}")

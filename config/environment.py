@@ -20,7 +20,7 @@ from bot.telegram import proxies
 from pools.draws import quicknet
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
-# Each under its own name. All but English have a folder in `bot/words/locale`.
+# Each language is named in that language. All but English have a folder in `bot/words/locale`.
 LANGUAGES = {
     "en": "English",
     "ru": "Русский",
@@ -32,10 +32,12 @@ LANGUAGES = {
     "id": "Indonesia",
 }
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-# As people copy it from a browser: the name, perhaps with a scheme, a port or a last slash.
+# A host as people copy it from a browser: its name, perhaps with a scheme, a port or a last slash.
 HOST = re.compile(r"(?:https?://)?(\*|(?:\*?\.)?[a-z0-9][a-z0-9.-]*|\[[0-9a-f:.]+\])(?::\d+)?/?")
 MAIL_SCHEMES = ["smtp", "smtps", "smtp+starttls"]
-# Close enough for one or two slips of the finger, and far from other programs' variables.
+# The values of `ssl_cert_reqs` that Celery knows. It checks no certificate after any other.
+CERTIFICATE_CHECKS = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
+# A name this much like a setting's has a typing mistake or two. Other programs' names differ more.
 LIKENESS = 0.88
 # Fewer programs share the file, so there a dropped word is caught too, as in TELEGRAM_TOKEN.
 LIKENESS_IN_FILE = 0.85
@@ -171,6 +173,13 @@ class Environment(BaseSettings):
             dj_database_url.parse(url)
         return url
 
+    @field_validator("celery_broker_url", "email_url")
+    @classmethod
+    def has_a_known_check(cls, url: AnyUrl | None) -> AnyUrl | None:
+        if url and _certificate_check(url) not in CERTIFICATE_CHECKS:
+            raise ValueError("its ssl_cert_reqs must be required or none")
+        return url
+
     @field_validator("telegram_proxy_url")
     @classmethod
     def is_a_proxy(cls, url: str | None) -> str | None:
@@ -180,7 +189,9 @@ class Environment(BaseSettings):
         return self.dibs_data_dir.expanduser().resolve()
 
     def backup_folder(self) -> Path | None:
-        if not self.dibs_backup_dir or str(self.dibs_backup_dir).lower() == "none":
+        if not self.dibs_backup_dir:
+            return self.data_folder() / "backups"
+        if str(self.dibs_backup_dir).lower() == "none":
             return None
         return self.dibs_backup_dir.expanduser().resolve()
 
@@ -207,6 +218,14 @@ class Environment(BaseSettings):
             with suppress(ValueError):
                 relays[url] = proxies.usual_proxy(url)
         return relays
+
+
+def checks_certificate(url: AnyUrl) -> bool:
+    return _certificate_check(url) not in ("none", "CERT_NONE")
+
+
+def _certificate_check(url: AnyUrl) -> str:
+    return dict(url.query_params()).get("ssl_cert_reqs", "required")
 
 
 def env_file() -> Path:
@@ -250,7 +269,7 @@ def _names_in_file() -> set[str]:
             text = line.original.string
             # A statement takes in the empty lines before it.
             number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
-            # The number alone: the line may be a secret that has lost its name.
+            # Only the number is shown, because the line may be a secret without its name.
             raise ImproperlyConfigured(f"line {number} of {path} is not NAME=value")
     return {line.key for line in lines if line.key}
 
@@ -261,12 +280,12 @@ def _misspellings(in_file: set[str]) -> Iterator[str]:
     known.append("DIBS_ENV_FILE")
     given = {name.upper() for name in in_file | {n for n, value in os.environ.items() if value}}
     for name in sorted({*in_file, *os.environ}):
-        # Such as DATABASE_URL_REPLICA: further words are no slip of the finger.
+        # A setting's name with further words, such as DATABASE_URL_REPLICA, is no typing mistake.
         if any(f"_{setting}_" in f"_{name.upper()}_" for setting in known):
             continue
         likeness = LIKENESS_IN_FILE if name in in_file else LIKENESS
         if close := difflib.get_close_matches(name.upper(), known, 1, likeness):
-            # Beside a TIME_ZONE, a TIMEZONE is another program's.
+            # If TIME_ZONE is set as well, then TIMEZONE belongs to another program.
             if close[0] not in given or name.startswith(("DIBS_", "TELEGRAM_")):
                 yield f"{name} is not a setting; did you mean {close[0]}?"
         elif name in in_file and name.startswith("DIBS_"):

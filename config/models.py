@@ -7,9 +7,9 @@ class Alert(models.Model):
 
     channel = models.CharField(max_length=10, default="mail")
     key = models.CharField(max_length=200)
-    # When it is to be told. None once it has been.
+    # When the alert is to be sent, or None once it has been.
     due_at = models.DateTimeField(null=True)
-    # When it was last told.
+    # When it was last sent, by mail or to the chat.
     mailed_at = models.DateTimeField(null=True)
     times_told = models.PositiveIntegerField(default=0)
     has_ended = models.BooleanField(default=False)
@@ -48,3 +48,18 @@ class Receipt(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class RestoreStep(models.Model):
+    """Something that an operator must check or do after a restore, because Dibs cannot know it."""
+
+    text = models.TextField("what to do")
+    done_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "step after a restore"
+        verbose_name_plural = "steps after a restore"
+        default_permissions = ("view", "change")
+
+    def __str__(self) -> str:
+        return f"Step {self.pk}"

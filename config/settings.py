@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import dj_database_url
 
-from config import environment
+from config import environment, generated
 from config.database.options import postgresql
 from config.environment import LOOPBACK_HOSTS, read_environment
 from config.generated import generated_secret, private_folder
@@ -17,6 +17,7 @@ _env = read_environment()
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = _env.data_folder()
+generated.make_private(*(DATA_DIR / name for name in generated.SECRET_FILES))
 DEBUG = _env.dibs_debug
 SECRET_KEY = _env.secret_key or generated_secret(DATA_DIR, "secret-key")
 SECRET_KEY_FALLBACKS = [key.strip() for key in _env.secret_key_fallbacks.split(",") if key.strip()]
@@ -45,7 +46,7 @@ DIBS_PRIVATE_ENDPOINTS = _env.dibs_private_endpoints
 
 # Draws
 
-# Each relay with the proxy that leads to it, or "".
+# Maps each relay to the proxy that leads to it, or to "" if none does.
 BEACON_RELAYS = _env.beacon_relays()
 DIBS_BEACON_KEY = _env.dibs_beacon_key
 DIBS_DRAW_DELAY = _env.dibs_draw_delay
@@ -59,6 +60,8 @@ else:
     _file = private_folder(DATA_DIR) / "dibs.sqlite3"
     DATABASES["default"] = {"ENGINE": "django.db.backends.sqlite3", "NAME": _file}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    generated.make_database_private(Path(DATABASES["default"]["NAME"]))
+    generated.set_aside_stale_log(Path(DATABASES["default"]["NAME"]))
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that reads and then writes fails at once instead of waiting.
         "transaction_mode": "IMMEDIATE",
@@ -67,6 +70,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     DATABASES["default"] = postgresql(DATABASES["default"], pgbouncer=_env.dibs_pgbouncer)
+    # By this name `migrate` tells Dibs's connections from those of other programs.
+    DATABASES["default"]["OPTIONS"].setdefault("application_name", "dibs")
+CHECK_BEFORE_COMMAND = "config.deployment.running.check_before_command"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Backups
@@ -87,7 +93,8 @@ FURTHER_HOSTS = [host for host in _env.dibs_allowed_hosts.split(",") if host]
 ALLOWED_HOSTS = [*LOOPBACK_HOSTS, *([str(_env.public_url.host)] if _env.public_url else [])]
 ALLOWED_HOSTS += FURTHER_HOSTS
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-# For a platform that ends TLS. Never a whole domain, which would take in its other customers.
+# A platform may end TLS before Dibs. Its whole domain is never trusted, because that would include
+# the platform's other customers.
 CSRF_TRUSTED_ORIGINS += [f"https://{host}" for host in FURTHER_HOSTS if host[0] not in "*."]
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
@@ -112,7 +119,8 @@ INSTALLED_APPS = [
     "django_otp",
     "django_otp.plugins.otp_static",
     "django_otp.plugins.otp_totp",
-    # After those: it fills the groups with their permissions, and removes django-otp's pages.
+    # This comes after the apps above, because it gives their permissions to the groups and removes
+    # django-otp's pages.
     "config",
     "config.apps.ConsoleConfig",
     "django.contrib.auth",
@@ -163,7 +171,7 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = _env.time_zone.key
-# That of the admin and the API. The bot picks a language for each reader.
+# This is the language of the admin and the API. The bot picks a language for each reader.
 LANGUAGE_CODE = "en"
 USE_I18N = True
 LANGUAGES = list(environment.LANGUAGES.items())
@@ -183,15 +191,16 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}"}
     for name in ("MinimumLengthValidator", "CommonPasswordValidator", "NumericPasswordValidator")
 ]
-# By name alone a stranger could lock an operator out, and by address alone one could lock out all.
+# A lockout is for one name from one address. By name alone, a stranger could lock an operator out.
+# By address alone, one person could lock out everybody who shares it.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = None
-# The address that the outermost proxy saw. What stands before it is the client's own word.
+AXES_CLIENT_IP_CALLABLE = "config.web.throttling.client_address"
+# Take the address that the outermost proxy saw. The client can forge any entry before that one.
 AXES_IPWARE_META_PRECEDENCE_ORDER = ["HTTP_X_FORWARDED_FOR"] * bool(PROXIES) + ["REMOTE_ADDR"]
 # django-ipware counts the entries after the client's, and the last proxy adds none for itself.
 AXES_IPWARE_PROXY_COUNT = max(PROXIES - 1, 0)
 IPWARE_STRICT = False
-# Room for a few slips, while a guesser gets twenty tries an hour.
+# This allows a few typing mistakes, and gives a guesser only twenty tries an hour.
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
@@ -202,7 +211,7 @@ AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
 REQUIRE_2FA = _env.dibs_require_2fa
 OTP_TOTP_ISSUER = f"Dibs {_env.public_url.host}" if _https and _env.public_url else "Dibs"
-# Otherwise a phone whose clock was once out would be expected to stay so.
+# django-otp would otherwise remember the error of a phone's clock, and expect it from then on.
 OTP_TOTP_SYNC = False
 
 # REST API
@@ -236,6 +245,9 @@ if _env.email_url:
     EMAIL_USE_SSL = _env.email_url.scheme == "smtps"
     EMAIL_USE_TLS = not EMAIL_USE_SSL and bool(EMAIL_HOST_USER or _env.email_url.scheme != "smtp")
     EMAIL_PORT = _env.email_url.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+    # The address can switch the check off, and mail to a relay on this machine crosses no network.
+    _is_local = EMAIL_HOST in LOOPBACK_HOSTS and not (EMAIL_USE_TLS or EMAIL_USE_SSL)
+    EMAIL_CHECKS_CERTIFICATE = not _is_local and environment.checks_certificate(_env.email_url)
     # Most servers let a login send only as itself.
     DEFAULT_FROM_EMAIL = f"Dibs <{EMAIL_HOST_USER if '@' in EMAIL_HOST_USER else ALERT_EMAIL}>"
 EMAIL_BACKEND = "config.monitoring.mail.EmailBackend"

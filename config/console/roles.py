@@ -15,11 +15,16 @@ ROLES = {
 
 
 def sync_roles(apps: Apps = installed_apps, **kwargs: Any) -> None:
+    # This module is imported before the models are.
+    from django.contrib.auth.management import create_permissions
+
     try:
         groups = apps.get_model("auth", "Group").objects
     except LookupError:
         # Only some other app has been migrated so far.
         return
+    # Django would make this app's permissions only after it has called this function.
+    create_permissions(installed_apps.get_app_config("config"), verbosity=0, apps=apps)
     permissions = apps.get_model("auth", "Permission").objects
     # Every app that has a page in the console, but for the one that manages accounts.
     shown = {m._meta.app_label for m in installed_apps.get_models() if admin.site.is_registered(m)}

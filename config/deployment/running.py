@@ -1,31 +1,57 @@
-"""Starting and ending the long-running commands."""
+"""The checks with which commands start, and the watch that long-running ones keep afterwards."""
 
+import logging
 import os
 import signal
+import sqlite3
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 
 from django.core.management import CommandError
-from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DatabaseError, InterfaceError, connection, reset_queries
 
-from config.deployment.agreement import join_deployment
+from config.deployment import agreement, readiness
+from pools.kit import jobs
+
+logger = logging.getLogger(__name__)
+
+WATCH_SECONDS = 0.5
+# Every other command is checked by `check_before_command`, so a new one needs no mention.
+UNCHECKED_COMMANDS = {
+    # These only read, which is how an operator looks into a backup.
+    *("audit", "backup", "doctor", "exportdraw", "exportperson", "status"),
+    # These mend what the check would refuse.
+    *("afterrestore", "importsqlite", "rotatesecrets"),
+    # These do not use the deployment's database.
+    *("rehearse", "translations", "verifydraw"),
+    # These make the stricter check of `require_ready_database`.
+    *("poll", "serve", "setwebhook", "up", "work"),
+}
 
 
-def require_migrations() -> None:
-    migrations = MigrationExecutor(connection)
-    if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
-        raise CommandError("The database is not up to date. Run the `migrate` command.")
+def check_before_command(name: str) -> None:
+    """Almost any change to a pool can hand a slot on, and so sign an invoice and queue it."""
+    if name not in UNCHECKED_COMMANDS:
+        _require_usable_database()
+        agreement.require_agreement("SECRET_KEY")
 
 
 def require_ready_database() -> None:
-    require_migrations()
-    join_deployment()
+    """For a process that is about to serve, which needs all the secrets of the deployment."""
+    _require_usable_database()
+    agreement.join_deployment()
+
+
+def _require_usable_database() -> None:
+    readiness.require_own_schema()
+    readiness.require_no_backup()
 
 
 def exit_unless_ready() -> None:
-    """For Celery's signals, which log an exception and start all the same."""
+    """Celery logs an exception from a signal's receiver and starts anyway, but obeys an exit."""
     try:
         require_ready_database()
     except CommandError as error:
@@ -36,9 +62,49 @@ def exit_unless_ready() -> None:
 
 
 def disconnect() -> None:
-    """Forked workers must not share this process's connections."""
+    """Close all of this process's connections, which forked workers must not share."""
     connection.close()
     getattr(connection, "close_pool", lambda: None)()
+
+
+def end_if_database_changes() -> None:
+    watch_database(then=_end)
+
+
+def watch_database(then: Callable[[], object]) -> None:
+    """Stop all background work, and call `then`, if the database is migrated or restored under us.
+
+    The watch also keeps a connection open, by which `migrate` sees that this process is alive.
+    """
+
+    def watch() -> None:
+        with ExitStack() as stack:
+            # On PostgreSQL it is the pool that keeps one open.
+            if connection.vendor == "sqlite":
+                file = sqlite3.connect(connection.settings_dict["NAME"], timeout=60)
+                stack.enter_context(closing(file)).execute("PRAGMA schema_version").fetchall()
+            while not (cause := _why_unusable()):
+                if jobs.stopping.wait(WATCH_SECONDS):
+                    return
+        logger.error("This process has stopped working, and must be started again. %s", cause)
+        jobs.stopping.set()
+        then()
+
+    threading.Thread(target=watch, name="database watch", daemon=True).start()
+
+
+def _why_unusable() -> str:
+    try:
+        # A database that is merely away has not changed.
+        with suppress(DatabaseError, InterfaceError):
+            _require_usable_database()
+    except CommandError as error:
+        return str(error)
+    finally:
+        # An open connection would go on reading a SQLite file that has been replaced.
+        connection.close()
+        reset_queries()
+    return ""
 
 
 def end_with_parent() -> None:
@@ -47,7 +113,11 @@ def end_with_parent() -> None:
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(WATCH_SECONDS)
+        _end()
 
     threading.Thread(target=watch, name="parent watch", daemon=True).start()
+
+
+def _end() -> None:
+    os.kill(os.getpid(), signal.SIGTERM)

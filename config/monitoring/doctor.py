@@ -13,19 +13,19 @@ from django.core.management import CommandError
 from django.db import DatabaseError, connection
 
 from bot import registration
-from bot.channels.causes import MAY_NOT_POST, cure_for_check, cure_for_post
-from bot.channels.lookup import bot_may_post, look_up, standing_in
+from bot.channels.causes import cure_for_check, cure_for_post
+from bot.channels.lookup import look_up, obstacles_to_posting, standing_in
 from bot.gates.models import Gate
 from bot.gates.watching import refresh_gates
 from bot.posts.models import Post
+from bot.posts.rights import chats_in_trouble
 from bot.telegram import proxies
 from bot.telegram.client import TelegramError, fetch, submit
 from bot.telegram.outcomes import Verdict
 from bot.telegram.updates import KINDS
 from config.console.factor import devices
 from config.database.base import with_advice
-from config.deployment import agreement, backups, dumping
-from config.deployment.running import require_migrations
+from config.deployment import agreement, backups, dumping, readiness
 from config.monitoring.beacon import keys_awaited, require_beacon
 from config.monitoring.figures import read_figures
 from config.monitoring.otherbot import check_other_bot
@@ -63,7 +63,7 @@ def _database() -> str:
         if connection.vendor == "sqlite":
             connection.introspection.table_names()
             return f"SQLite, in {connection.settings_dict['NAME']}."
-        # Past the pool, which would say only that it has waited.
+        # This connects directly, because the pool would say only that it has waited.
         with psycopg.connect(**connection.get_connection_params()) as direct:
             direct.execute("SELECT 1")
     except (DatabaseError, psycopg.Error) as error:
@@ -75,7 +75,7 @@ def _database() -> str:
 
 
 def _migrations() -> str:
-    require_migrations()
+    readiness.require_own_schema()
     return "All are applied."
 
 
@@ -117,15 +117,16 @@ def _workers() -> str:
 
 
 def _backups() -> str:
+    readiness.require_no_backup()
     if not settings.BACKUP_DIR:
-        return "DIBS_BACKUP_DIR is not set, so Dibs makes none by itself."
+        return "DIBS_BACKUP_DIR is none, so Dibs makes none by itself."
     backups.require_folder()
     if connection.vendor == "postgresql":
-        dumping.dump_environment()
         client, (server, *_) = dumping.client_version(), connection.get_database_version()
         advice = f"pg_dump is version {client}. Install that of the server, {server}."
         if client < server:
             raise CommandError(advice)
+        dumping.try_pg_dump()
         if client > server:
             raise Doubt(f"{advice} A newer one's dumps may not restore there.")
     last = backups.last_made_at()
@@ -171,7 +172,7 @@ def _webhook() -> str:
             )
         return "None is registered and PUBLIC_URL is not set, so updates come by polling."
     if info["url"] != ours:
-        # Never the other address: many bots keep their token in it.
+        # The other address is not shown, because many bots keep their token in it.
         found = "Updates go to another address" if info["url"] else "None is registered"
         raise CommandError(f"{found}. Run `dibs setwebhook`.")
     if missing := sorted(set(KINDS) - set(info.get("allowed_updates", KINDS))):
@@ -199,8 +200,7 @@ def _channels() -> str:
     ]
     problems += [
         f"The bot cannot post in {chat}. {cure_for_post(obstacle)}"
-        for chat in chats
-        if (obstacle := _obstacle_to_writing(str(chat)))
+        for chat, obstacle in chats_in_trouble().items()
     ]
     if problems:
         raise CommandError(" ".join(problems))
@@ -244,7 +244,7 @@ def _chats_with_posts() -> list[int]:
 def _obstacle_to_writing(named: str) -> str:
     try:
         chat = look_up(named)
-        return "" if chat.type == "private" or bot_may_post(chat) else MAY_NOT_POST
+        return "" if chat.type == "private" else obstacles_to_posting(chat)[False]
     except TelegramError as error:
         if error.outcome.verdict is not Verdict.REFUSED:
             raise

@@ -1,15 +1,21 @@
+import ssl
 from contextlib import suppress
 from smtplib import SMTPResponseException
 
+from django.conf import settings
 from django.core.mail.backends import smtp
 
 
 class EmailBackend(smtp.EmailBackend):
-    """Takes up a relay's offer of STARTTLS where the settings do not demand encryption.
+    """Also accepts a relay's offer of STARTTLS when the settings do not demand encryption."""
 
-    As between mail servers, the certificate is then not checked. No login is at stake, and a relay
-    with a certificate of its own making would otherwise get no mail at all.
-    """
+    @property
+    def ssl_context(self) -> ssl.SSLContext:
+        context = ssl.create_default_context()
+        if not settings.EMAIL_CHECKS_CERTIFICATE:
+            context.check_hostname = False
+            context.verify_mode = ssl.CERT_NONE
+        return context
 
     def open(self) -> bool | None:
         opened = super().open()
@@ -18,5 +24,5 @@ class EmailBackend(smtp.EmailBackend):
             if self.connection.has_extn("starttls"):
                 # Postfix makes the offer even when its certificate is missing, and then refuses.
                 with suppress(SMTPResponseException):
-                    self.connection.starttls()
+                    self.connection.starttls(context=self.ssl_context)
         return opened

@@ -7,24 +7,24 @@ import math
 import threading
 import time
 from http import HTTPStatus
-from ipaddress import ip_network
+from ipaddress import IPv6Address, IPv6Network
 from typing import Any
 
-from axes.helpers import get_client_ip_address
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
+from ipware import get_client_ip
 
 from bot.draws.views import too_many_requests
 from pools.api.base import KeyedView
 
 MINUTE = 60
 # Telegram and the platform must always get through.
-NEVER = {"webhook", "healthz"}
+UNLIMITED = {"webhook", "healthz"}
 # Each has a count of its own, so that a crowd on one shared address shuts out no operator.
-APART = {"metrics", "admin:login"}
+COUNTED_APART = {"metrics", "admin:login"}
 
 _counting = threading.Lock()
 
@@ -36,9 +36,12 @@ class Middleware(MiddlewareMixin):
         assert request.resolver_match
         name = request.resolver_match.view_name
         is_keyed = issubclass(getattr(view, "cls", object), KeyedView)
-        if name not in APART and (name in NEVER or name.startswith("admin:") or is_keyed):
+        if name not in COUNTED_APART and (
+            name in UNLIMITED or name.startswith("admin:") or is_keyed
+        ):
             return None
-        if not (wait := _wait_for(f"{name if name in APART else 'public'}/{_client(request)}")):
+        count = name if name in COUNTED_APART else "public"
+        if not (wait := _seconds_to_wait(f"{count}/{client_address(request)}")):
             return None
         response = HttpResponse(
             too_many_requests(request),
@@ -53,13 +56,21 @@ class Middleware(MiddlewareMixin):
         return response
 
 
-def _client(request: HttpRequest) -> str:
-    address = get_client_ip_address(request) or "unknown"
-    # One subscriber has a whole /64.
-    return str(ip_network((address, 64), strict=False)) if ":" in address else address
+def client_address(request: HttpRequest) -> str | None:
+    """The address that the throttles and the lockout count. One customer has a whole IPv6 /64."""
+    found, _ = get_client_ip(
+        request,
+        proxy_count=settings.AXES_IPWARE_PROXY_COUNT,
+        request_header_order=settings.AXES_IPWARE_META_PRECEDENCE_ORDER,
+    )
+    if not found or ":" not in found:
+        return found
+    address = IPv6Address(found)
+    # A server that listens on IPv6 sees every IPv4 client inside one and the same /64.
+    return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False).network_address)
 
 
-def _wait_for(key: str) -> int:
+def _seconds_to_wait(key: str) -> int:
     """Count a request, or say in how many seconds there is room for one.
 
     A minute's worth may come at once, and room returns at an even pace.
@@ -68,7 +79,7 @@ def _wait_for(key: str) -> int:
     with _counting:
         now = time.monotonic()
         ahead: float = max(counts.get(key, now) - now, 0) + pace
-        # Not to the last bit: the sum of a minute's paces is rounded.
+        # The margin allows for rounding in the sum of a minute's steps.
         if ahead > MINUTE + 0.001:
             return math.ceil(ahead - MINUTE)
         counts.set(key, now + ahead, MINUTE)

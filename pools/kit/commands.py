@@ -4,30 +4,30 @@ import signal
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 from django.dispatch import Signal
+from django.utils.module_loading import import_string
 
 from pools.kit.errors import Refused
 
 ACTOR = "command"
 
-# The deployment receives these, and raises CommandError if this process is not fit to go on.
-# `joining`: it is about to serve, so it needs every migration and the deployment's secrets.
-joining = Signal()
-# `signing`: it is about to sign or read invoices, so it needs the deployment's SECRET_KEY.
 signing = Signal()
-# It has started, and stays up until it is stopped.
-staying = Signal()
 
 
 class Command(BaseCommand):
     """A failure is one line that names its cause, and exit status 1."""
 
-    # They import the whole admin, which costs more than most commands do. `doctor` runs them.
+    # Django's checks import the whole admin, which takes longer than most commands do.
+    # `doctor` runs them instead.
     requires_system_checks = []
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        # The check belongs to a higher layer, which this one may not import.
+        check: Callable[[str], None] = import_string(settings.CHECK_BEFORE_COMMAND)
+        check(self.__module__.rpartition(".")[2])
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
@@ -42,6 +42,6 @@ class Command(BaseCommand):
 
 
 def on_shutdown(then: Callable[[], object]) -> None:
-    """Ctrl-C and SIGTERM ask for an orderly end instead of raising somewhere."""
+    """Have Ctrl-C and SIGTERM call `then`, so that they interrupt no work half way."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: then())

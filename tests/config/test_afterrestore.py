@@ -6,13 +6,16 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import transaction
 from django.utils import timezone
+from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 
 from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Message, Pace
 from bot.outbox import pacing
 from bot.posts.publishing import announce
+from config.deployment import readiness
 from config.deployment.agreement import join_deployment
+from config.models import RestoreStep
 from pools.audit import audit
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Claim, Code, Event, Payment, Pool
@@ -74,6 +77,7 @@ def test_nothing_that_went_out_after_the_backup_goes_out_again(dibs, telegram, t
     assert "The broadcast news is paused" in report
     assert f"The post of soon in {CHANNEL} will not be made" in report
     assert "A-3" not in report
+    assert RestoreStep.objects.filter(text__startswith="The post of soon").exists()
     assert Pace.current().paused_by and not Pool.objects.filter(paused=False).exists()
     assert {message.state for message in Message.objects.all()} == {"unknown"}
     assert Attempt.objects.get().result == "unknown"
@@ -136,7 +140,7 @@ def test_forgotten_sales_stand_and_a_second_run_changes_nothing(
     assert audit() == []
 
     def rows():
-        models = (Pool, Claim, Code, Event, Payment, Message, Pace)
+        models = (RestoreStep, Pool, Claim, Code, Event, Payment, Message, Pace)
         return [list(model.objects.order_by("pk").values()) for model in models]
 
     before = rows()
@@ -160,6 +164,7 @@ def test_an_overdue_offer_is_not_handed_on(dibs, telegram, time_machine):
 @pytest.mark.parametrize("cause", ["getStarTransactions failed", "disagree on SECRET_KEY"])
 def test_it_is_safe_even_if_payments_cannot_be_reconciled(dibs, telegram, settings, cause):
     join_deployment()
+    readiness.mark_as_backup()
     create_pool("keys", "command", codes=["A", "B"])
     dibs.post(telegram.person(1).say("/claim keys", deliver=False))
     if "SECRET_KEY" in cause:
@@ -170,6 +175,7 @@ def test_it_is_safe_even_if_payments_cannot_be_reconciled(dibs, telegram, settin
     with pytest.raises(CommandError, match=f"run `dibs afterrestore` again.*{cause}"):
         call_command("afterrestore", stdout=(output := StringIO()))
     assert "of keys may have been given out" in output.getvalue()
+    assert readiness.is_backup()
     assert Pool.objects.get().paused and Pace.current().paused_by
     assert {message.state for message in Message.objects.all()} == {"unknown"}
 
@@ -183,3 +189,24 @@ def test_a_new_secret_key_does_not_disown_recorded_sales(dibs, telegram, setting
     assert afterrestore().count("Not invoiced by Dibs") == 1
     states = Payment.objects.order_by("pk").values_list("holder__key", "state")
     assert list(states) == [("tg:1", "kept"), ("tg:2", "foreign")]
+
+
+def test_logins_and_backup_codes_from_before_the_backup_have_ended(dibs, admin_client, admin_user):
+    StaticDevice.objects.create(user=admin_user).token_set.create(token="usedsince")
+    assert admin_client.get("/admin/").status_code == 200
+    afterrestore()
+    assert admin_client.get("/admin/").url.startswith("/admin/login/")
+    assert not StaticToken.objects.exists()
+
+
+def test_the_ids_of_forgotten_claims_and_events_are_not_given_again(dibs, telegram):
+    create_pool("seats", "command", capacity=2)
+    with forgotten():
+        dibs.say(telegram.person(1), "/claim seats")
+        lost = {model: model.objects.latest("pk").pk for model in (Claim, Event)}
+    afterrestore()
+    resume()
+    dibs.say(telegram.person(2), "/claim seats")
+    # The margin is there because PostgreSQL does not take ids back when it rolls back.
+    assert all(model.objects.latest("pk").pk > pk + 1000 for model, pk in lost.items())
+    assert not Event.objects.filter(pk=lost[Event]).exists()

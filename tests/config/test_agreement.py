@@ -40,7 +40,10 @@ def test_the_token_may_change(db, settings):
     assert set(Fingerprint.objects.values_list("pk", flat=True)) == set(SECRETS)
 
 
-@pytest.mark.parametrize("command", ["setwebhook", "reconcilepayments", "importcodes paid x.txt"])
+@pytest.mark.parametrize(
+    "command",
+    ["setwebhook", "reconcilepayments", "importcodes paid x.txt", "changeevent paid --capacity=2"],
+)
 def test_a_command_that_uses_the_secrets_is_refused(db, telegram, settings, command):
     create_pool("paid", "command", codes=["A"], price_stars=5)
     join_deployment()

@@ -18,6 +18,8 @@ from config.deployment import background, backups, dumping
 from config.monitoring.doctor import examine
 from config.rehearsal.postgres import find_binaries
 from pools.kit import jobs
+from pools.lifecycle import create_pool
+from tests.shipping.copies import restore
 from tests.shipping.manual import follow
 from tests.support.waiting import wait_until
 
@@ -31,6 +33,10 @@ def folder(transactional_db, settings, tmp_path, monkeypatch):
 
 def made(folder):
     return sorted(path.name for path in folder.glob("dibs-2*"))
+
+
+def direct_url():
+    return "postgres://{USER}:{PASSWORD}@{HOST}:{PORT}/{NAME}".format_map(connection.settings_dict)
 
 
 def later(time_machine, **span):
@@ -52,9 +58,58 @@ def test_one_is_made_when_it_is_due_and_the_newest_are_kept(folder, time_machine
     assert (folder / made(folder)[0]).stat().st_mode & 0o077 == 0
 
     # As in a restored database, which cannot know of the backup that it came from.
-    Chore.objects.all().delete()
+    Chore.objects.filter(pk=backups.LAST_MADE).delete()
     backups.make_one_if_due()
     assert backups.last_made_at() == timezone.now()
+
+
+def test_backups_of_an_emptied_database_push_out_none_of_the_good_ones(folder, time_machine):
+    create_pool("keys", "command", capacity=1)
+    backups.make_one_if_due()
+    (good,) = made(folder)
+    later(time_machine, hours=1)
+    call_command("flush", interactive=False)
+    for _ in range(3):
+        backups.make_one_if_due()
+        later(time_machine, days=1)
+    assert made(folder)[0] == good == backups.newest_of_earlier_database()
+    assert len(made(folder)) == 3
+
+
+@pytest.mark.once
+def test_backups_by_an_older_version_count_as_this_databases(folder, time_machine):
+    later(time_machine, minutes=1)
+    backups.make_one_if_due()
+    Chore.objects.filter(pk=backups.OWN_SINCE).delete()
+    (old,) = folder.glob("dibs-2*/dibs.*")
+    old.chmod(0o644)
+    later(time_machine, hours=1)
+    backups.make_one_if_due()
+    assert len(made(folder)) == 1 and not backups.newest_of_earlier_database()
+    assert old.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize("schema", ["public", '"Our Dibs"'])
+def test_a_dump_holds_only_dibss_tables_and_can_be_restored(deployment, postgres, schema):
+    deployment.env["PATH"] = f"{find_binaries()}:{deployment.env['PATH']}"
+    url = deployment.database_url
+    deployment.sql("INSERT INTO django_session VALUES ('hush', '', now())")
+    deployment.sql(
+        "CREATE TABLE bot_users (id serial); CREATE SCHEMA shop; CREATE TABLE shop.orders ()"
+    )
+    if schema != "public":
+        deployment.sql(f"ALTER SCHEMA public RENAME TO {schema}")
+        deployment.env["DATABASE_URL"] += "?options=-c%20search_path%3D%22Our%5C%20Dibs%22"
+    deployment.env["DIBS_BACKUP_DATABASE_URL"] = f"{url}?sslmode=prefer&connect_timeout=9"
+    deployment.run("backup", "monday", check=True)
+    tables = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname !~ '^(pg_|information)'"
+    before = set(deployment.sql(tables))
+
+    deployment.env["DATABASE_URL"] = restore(postgres, deployment.folder / "monday")
+    assert {table for _, table in before ^ set(deployment.sql(tables))} == {"bot_users", "orders"}
+    assert deployment.sql(f"SELECT * FROM {schema}.django_session") == []
+    assert deployment.sql(f"SELECT * FROM {schema}.auth_group")
 
 
 @pytest.mark.postgresql
@@ -78,6 +133,7 @@ def test_a_failure_names_its_cause_and_costs_no_backup(folder, settings, time_ma
     assert "hush" not in fails("pg_dump failed: .*authentication failed")
     settings.BACKUP_DATABASE_URL, settings.PGBOUNCER = "", True
     fails("Set DIBS_BACKUP_DATABASE_URL")
+    settings.PGBOUNCER = False
     monkeypatch.setenv("PATH", str(folder))
     fails("pg_dump is not installed")
     monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(1000))
@@ -129,6 +185,8 @@ def test_doctor_checks_the_folder_and_pg_dump(folder, settings, monkeypatch):
     for version, start in ((9, "FAIL"), (99, "warn")):
         monkeypatch.setattr(dumping, "client_version", lambda version=version: version)
         assert verdict().startswith(f"{start}: pg_dump is version {version}.")
+    settings.BACKUP_DATABASE_URL = f"{direct_url()}_missing"
+    assert verdict().startswith("FAIL: pg_dump failed:")
     settings.BACKUP_DIR = folder / backups.LOCK
     assert verdict().startswith("FAIL: DIBS_BACKUP_DIR: cannot use")
 

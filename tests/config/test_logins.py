@@ -44,6 +44,18 @@ def test_a_lockout_is_for_one_name_at_one_address(caplog):
     assert "AXES" not in caplog.text
 
 
+def test_one_ipv6_customer_has_one_lockout():
+    for host in range(1, settings.AXES_FAILURE_LIMIT + 1):
+        log_in("guess", REMOTE_ADDR=f"2001:db8:0:1::{host}")
+    assert log_in(PASSWORD, REMOTE_ADDR="2001:db8:0:1:ffff::9").status_code == LOCKED
+    assert log_in(PASSWORD, REMOTE_ADDR="2001:db8:0:2::1").status_code == IN
+
+
+def test_ipv4_clients_of_a_server_on_ipv6_are_told_apart():
+    use_up_tries(REMOTE_ADDR=f"::ffff:{AWAY}")
+    assert log_in(PASSWORD, REMOTE_ADDR=f"::ffff:{HOME}").status_code == IN
+
+
 def test_a_lockout_ends_on_time_however_often_it_is_tried():
     use_up_tries()
     with time_machine.travel(timezone.now() + timedelta(minutes=14)):

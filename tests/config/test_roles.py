@@ -19,6 +19,7 @@ from bot.sandbox import Cut
 from bot.telegram.updates import parse_update
 from bot.words import overrides, rewording
 from config.console import roles
+from config.models import RestoreStep
 from pools.api import keys
 from pools.lifecycle import call_off, change_pool, create_pool
 from pools.links import issuing
@@ -69,6 +70,7 @@ def used(dibs, telegram):
     forwards.add([(parse_update(pasted.get().payload.encode()), timezone.now())])
     Forward.objects.update(state="set_aside", error=MARKUP, settled_at=timezone.now())
     Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)
+    RestoreStep.objects.create(text=MARKUP)
     SupportTexts(pk=1, terms=MARKUP, translations={"de": {"terms": MARKUP}}).save()
     rewording.reword(cards.WON, "de", pool, {"other": MARKUP.replace("<", "&lt;")}, "command")
     overrides.forget()

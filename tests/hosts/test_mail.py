@@ -1,7 +1,6 @@
 """Alerts through a real SMTP server that wants no login."""
 
 import ssl
-import subprocess
 from contextlib import contextmanager
 from smtplib import SMTPNotSupportedError
 from types import SimpleNamespace
@@ -10,26 +9,12 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from bot.outbox import pacing
+from config.models import Alert
 from config.monitoring.alerts import mail_new_warnings
 from config.rehearsal.processes import LOOPBACK, free_port
 from tests.config.conftest import healthy  # noqa: F401
+from tests.hosts.certificates import certificate  # noqa: F401
 from tests.hosts.rig import adopt
-from tests.support.servers import require
-
-
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    """With its key, and signed by nobody."""
-    file = tmp_path_factory.mktemp("relay") / "relay.pem"
-    command = (
-        "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=relay "
-        f"-addext subjectAltName=IP:{LOOPBACK} -keyout - -out -"
-    )
-    openssl = require("openssl", "apt install openssl")
-    file.write_bytes(
-        subprocess.check_output([openssl, *command.split()], stderr=subprocess.DEVNULL)
-    )
-    return file
 
 
 @pytest.fixture
@@ -38,7 +23,7 @@ def relay(healthy, settings, certificate):  # noqa: F811
     pacing.pause_sending("admin:ann")
 
     @contextmanager
-    def running(scheme, *, wants_tls, pretends=False):
+    def running(scheme, *, wants_tls, pretends=False, host=LOOPBACK, query=""):
         received, context = [], ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate)
 
@@ -54,8 +39,8 @@ def relay(healthy, settings, certificate):  # noqa: F811
         handler = SimpleNamespace(handle_DATA=take)
         if pretends:
             handler.handle_EHLO = offer_tls
-        server = Controller(handler, LOOPBACK, free_port(), ready_timeout=60, **tls)
-        url = f"{scheme}://{LOOPBACK}:{server.port}"
+        server = Controller(handler, host, free_port(), ready_timeout=60, **tls)
+        url = f"{scheme}://{host}:{server.port}{query}"
         adopt(settings, ["MAIL"], EMAIL_URL=url, ALERT_EMAIL="ops@example.com")
         server.start()
         try:
@@ -79,7 +64,7 @@ def test_a_relay_that_offers_starttls_and_refuses_it_gets_the_alert(relay):
     assert received == [False]
 
 
-def test_demanded_starttls_trusts_the_named_authority(relay, certificate, monkeypatch):
+def test_demanded_starttls_trusts_the_named_authority(relay, certificate, monkeypatch):  # noqa: F811
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     with relay("smtp+starttls", wants_tls=True) as received:
         mail_new_warnings()
@@ -93,3 +78,15 @@ def test_demanded_starttls_sends_nothing_to_a_stranger_or_in_the_clear(relay, of
     with relay("smtp+starttls", wants_tls=offers_tls) as received, pytest.raises(error):
         mail_new_warnings()
     assert received == []
+
+
+def test_a_remote_relay_needs_a_good_certificate_unless_its_address_says_otherwise(relay):
+    # Dibs takes only localhost, 127.0.0.1 and ::1 for this machine.
+    remote = {"wants_tls": True, "host": "127.0.0.2"}
+    with relay("smtp", **remote) as received, pytest.raises(ssl.SSLCertVerificationError):
+        mail_new_warnings()
+    assert received == []
+    Alert.objects.all().delete()
+    with relay("smtp", query="?ssl_cert_reqs=none", **remote) as received:
+        mail_new_warnings()
+    assert received == [True]

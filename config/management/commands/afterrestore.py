@@ -1,18 +1,22 @@
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db.models import Count, Max
+from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from bot.beside.models import Forward
 from bot.broadcasts.models import Broadcast
+from bot.management.commands.reconcilepayments import describe
+from bot.payments.reconciliation import reconcile
 from bot.posts.models import Post
-from config.deployment import restoring
-from config.deployment.running import require_migrations
+from config.deployment import agreement, readiness, restoring
 from pools.door.attendance import doors_open_since
 from pools.draws import restoring as draws
 from pools.draws.results import draw_of
+from pools.errors import Refused
 from pools.kit import commands
 from pools.kit.counts import counted
 from pools.models import Code, Event, Pool
@@ -20,20 +24,36 @@ from pools.webhooks.models import Endpoint
 
 
 class Command(commands.Command):
-    help = "Make a restored backup safe to start. Run it before any other process."
+    help = "Make a restored backup safe to start. `up` does this by itself."
 
-    def handle(self, **options: Any) -> None:
-        require_migrations()
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--nothing-lost",
+            action="store_true",
+            help="Dibs has not run since this copy was made, as in a move: start it as it is",
+        )
+
+    def handle(self, *, nothing_lost: bool, **options: Any) -> None:
+        readiness.require_own_schema()
+        if nothing_lost:
+            self.stdout.write("The database is taken as it is, and Dibs may be started.")
+        else:
+            self._make_safe()
+        readiness.mark_as_safe()
+
+    def _make_safe(self) -> None:
         last_event = Event.objects.aggregate(last=Max("pk", default=0))["last"]
         posts = restoring.freeze()
         try:
             if settings.TELEGRAM_BOT_TOKEN:
-                call_command("reconcilepayments", stdout=self.stdout)
+                # Under another key, every charge would be recorded as another program's.
+                agreement.require_agreement("SECRET_KEY")
+                self.stdout.write(describe(reconcile()))
             else:
                 self.stdout.write("Payments are not reconciled: TELEGRAM_BOT_TOKEN is not set.")
             restoring.finish_actions()
             restoring.doubt_codes_of(Pool.objects.all())
-        except CommandError as error:
+        except (CommandError, Refused) as error:
             raise CommandError(
                 "Pools and sending are paused, but payments are not reconciled. Mend this and run "
                 f"`dibs afterrestore` again before you start Dibs: {error}"
@@ -41,15 +61,26 @@ class Command(commands.Command):
         finally:
             # The buyer of a forgotten sale was probably told at the time.
             unknown = restoring.doubt_messages()
-            self.stdout.write("\n".join(_report(unknown, posts, last_event)))
+            restoring.add_steps(steps := list(_steps(posts, last_event)))
+            self.stdout.write("\n".join([*_summary(unknown), *(f"  - {step}" for step in steps)]))
 
 
-def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
+def _summary(unknown: int) -> Iterator[str]:
     resumable = Pool.objects.filter(paused=True, called_off_at=None)
     paused = resumable.order_by("pk").values_list("slug", flat=True)
     yield f"Sending is paused. Paused pools: {', '.join(paused) or 'none'}."
     yield f"Messages marked unknown: {unknown:,}. Refunds and edits stay queued."
-    yield "Operators' Telegram accounts are unlinked. Each can link theirs again."
+    yield "All logins have ended, and operators' Telegram accounts are unlinked."
+    yield "Left to do, as the admin also lists:"
+
+
+def _steps(posts: list[Post], last_event: int) -> Iterator[str]:
+    yield (
+        "Repeat any ban, erasure, call-off, move of an event, change of a password or a second "
+        "factor, removal of an operator, and revocation of a key or a link made since the backup."
+    )
+    if TOTPDevice.objects.exists():
+        yield "Have each operator who has a second factor make new backup codes. The old are void."
     if aside := Forward.objects.filter(state=Forward.State.SET_ASIDE).count():
         yield (
             f"Updates set aside for the other bot: {aside:,}. It may have had them since. "
@@ -96,7 +127,5 @@ def _report(unknown: int, posts: list[Post], last_event: int) -> Iterator[str]:
             f"The post of {post.pool.slug} in {post.chat_id} will not be made. "
             "If it is not there, announce the pool again."
         )
-    yield "Left to do, in the admin:"
-    yield "  1. Repeat any ban, erasure, call-off or revocation of a key made since the backup."
-    yield "  2. Settle the unknown messages in the send queue, and resume sending there."
-    yield "  3. Resume each pool. Free slots that were claimed since the backup count as free."
+    yield "Settle the unknown messages in the send queue, and resume sending there."
+    yield "Resume each pool. Slots that were claimed for free since the backup count as free."

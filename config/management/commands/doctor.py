@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from config.deployment import readiness
 from config.monitoring.doctor import CHECKS, Finding, examine
 from config.monitoring.live.check import LiveCheck
 from pools.kit import commands
@@ -18,7 +19,7 @@ class Command(commands.Command):
         which = parser.add_mutually_exclusive_group()
         which.add_argument("--only", choices=CHECKS, help="one check, and those that it needs")
         which.add_argument(
-            "--live", action="store_true", help="go through one real drop on a scratch pool"
+            "--live", action="store_true", help="try a real drop, and every kind of message"
         )
         parser.add_argument("--chat", help="where --live posts: a chat's @username, id or link")
         parser.add_argument(
@@ -44,9 +45,11 @@ class Command(commands.Command):
             raise CommandError(f"--wait takes 1 to {MAX_WAIT_SECONDS:,} seconds.")
         self.failed: list[str] = []
         if live:
+            readiness.require_no_backup()
             check = LiveCheck(str(chat), wait, self.report)
             commands.on_shutdown(check.stop)
             check.run()
+            self.stdout.write(f"\n{check.bug_report()}")
         else:
             for finding in examine([only] if only else list(CHECKS)):
                 self.report(finding)

@@ -10,10 +10,9 @@ from django.contrib.auth.models import Group, Permission
 from django.contrib.contenttypes.models import ContentType
 from django.core.management import CommandError
 from django.db import IntegrityError, connection, transaction
-from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from config.deployment.running import require_migrations
+from config.deployment import readiness
 from pools.kit import commands
 
 # `migrate` fills these, under other ids than the file has. The file's rows replace them.
@@ -33,15 +32,17 @@ class Command(commands.Command):
     def handle(self, *, file: Path, **options: Any) -> None:
         if connection.vendor != "postgresql":
             raise CommandError("Set DATABASE_URL to the PostgreSQL database to copy into.")
-        require_migrations()
+        readiness.require_own_schema()
         models = [m for m in apps.get_models(include_auto_created=True) if not m._meta.proxy]
         try:
             address = f"{file.resolve().as_uri()}?mode=rw"
             with closing(sqlite3.connect(address, uri=True, timeout=1)) as source:
-                _take(source)
+                _lock(source)
                 with transaction.atomic():
                     _clear(models)
                     rows = sum(_copy(source, model) for model in models)
+                    if _is_backup(source):
+                        readiness.mark_as_backup()
         except (sqlite3.Error, IntegrityError) as error:
             cause = str(error).splitlines()[0]
             advice = " Stop Dibs first." if "locked" in cause else ""
@@ -49,12 +50,21 @@ class Command(commands.Command):
         self.stdout.write(f"Copied {rows:,} rows of {len(models)} tables.")
 
 
-def _take(source: sqlite3.Connection) -> None:
+def _lock(source: sqlite3.Connection) -> None:
     # This fails while another process has the file open, whose later changes would be lost.
     source.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
-    applied = set(source.execute("SELECT app, name FROM django_migrations"))
-    if applied != set(MigrationRecorder(connection).applied_migrations()):
+    if (_migrations_of(source) ^ readiness.applied_migrations()) - {readiness.BACKUP_MARK}:
         raise CommandError("The file is of another version. Run `dibs migrate` on SQLite first.")
+
+
+def _migrations_of(source: sqlite3.Connection) -> set[tuple[str, str]]:
+    return set(source.execute("SELECT app, name FROM django_migrations"))
+
+
+def _is_backup(source: sqlite3.Connection) -> bool:
+    (version,) = source.execute("PRAGMA schema_version").fetchone()
+    is_marked = readiness.BACKUP_MARK in _migrations_of(source)
+    return is_marked or version == readiness.SCHEMA_VERSION_OF_A_COPY
 
 
 def _clear(models: list[type[Model]]) -> None:

@@ -21,8 +21,6 @@ class Command(commands.Command):
         )
 
     def handle(self, *, username: str, new_password: bool, **options: Any) -> None:
-        # Sessions are signed, and under another key none would be found.
-        commands.signing.send(self)
         account = User.objects.filter(username=username)
         if not (user := account.first()):
             names = User.objects.order_by("username").values_list("username", flat=True)[:20]

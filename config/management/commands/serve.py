@@ -1,5 +1,6 @@
 import gc
 import socket
+import threading
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
@@ -9,15 +10,20 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 
 from config.deployment import background
-from config.deployment.running import disconnect, end_with_parent, require_ready_database
+from config.deployment.running import (
+    disconnect,
+    end_with_parent,
+    require_ready_database,
+    watch_database,
+)
 from pools.kit import commands
 
 # Each of Telegram's 100 connections needs a thread to wait in, and all may come to one worker.
 # Waiting threads hold no database connection, and the others share a pool of eight.
 THREADS = 128
-# Open connections a worker, idle keep-alive ones included.
+# The most connections that one worker keeps open, idle ones included.
 CONNECTIONS = 1024
-# After SIGTERM. An update that is cut off was not acknowledged, and is delivered again.
+# How long requests may go on after SIGTERM. Telegram delivers again an update that is cut off.
 GRACE_SECONDS = 3
 
 
@@ -82,8 +88,16 @@ def _load() -> Any:
     end_with_parent()
     from config.wsgi import application
 
+    is_outdated = threading.Event()
+    watch_database(then=is_outdated.set)
     background.keep_watch()
-    # What start-up has loaded stays for good, and a rush should not pay for searching it.
+    # What has been loaded so far is never garbage, so a rush should not pay for searching it.
     gc.freeze()
     gc.set_threshold(20_000)
-    return application
+    return lambda *request: (_refuse if is_outdated.is_set() else application)(*request)
+
+
+def _refuse(environ: dict[str, Any], start_response: Any) -> list[bytes]:
+    """Telegram keeps an update that gets a 503, and delivers it to the next server."""
+    start_response("503 Service Unavailable", [("Content-Type", "text/plain")])
+    return [b"The database has been upgraded or restored. Dibs must be started again.\n"]

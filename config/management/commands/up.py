@@ -4,8 +4,8 @@ import subprocess
 import sys
 import threading
 from argparse import SUPPRESS, ArgumentParser
-from contextlib import suppress
 from typing import Any
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from django.conf import settings
@@ -15,10 +15,14 @@ from django.db import connection
 from django.utils import timezone
 
 from bot import identity, registration
-from bot.management.commands.poll import add_take_over_argument, poll, prepare_polling
-from config.deployment import agreement, background
-from config.deployment.running import end_with_parent, require_ready_database
+from config.deployment import agreement, background, readiness
+from config.deployment.running import (
+    end_if_database_changes,
+    end_with_parent,
+    require_ready_database,
+)
 from config.environment import LOOPBACK_HOSTS
+from config.management.commands.poll import add_take_over_argument, poll, prepare_polling
 from config.management.commands.serve import add_address_arguments, require_free_port
 from config.rehearsal import playground
 from pools.draws.progress import page_url
@@ -68,8 +72,11 @@ class Command(commands.Command):
     def _run(self, take_over: bool, sandbox_url: str | None) -> None:
         call_command("migrate", verbosity=0)
         if sandbox_url:
-            # In play, a few outdated invoices are better than a refusal to start.
+            # In the sandbox, a few outdated invoices are better than a refusal to start.
             agreement.rotate()
+        if readiness.is_backup():
+            self.stdout.write("The database is a restored backup. Making it safe to start.")
+            call_command("afterrestore", stdout=self.stdout)
         require_ready_database()
         if not settings.PUBLIC_URL:
             prepare_polling(take_over)
@@ -87,6 +94,7 @@ class Command(commands.Command):
                 else:
                     threads.append(threading.Thread(target=poll, args=[jobs.stopping]))
                     threads[0].start()
+                end_if_database_changes()
                 threads += background.start_threads()
                 self._print_addresses(sandbox_url)
                 connection.close()
@@ -105,8 +113,15 @@ class Command(commands.Command):
         direct = build_opener(ProxyHandler({}))
         direct.addheaders = [("Host", "localhost")]
         while server.poll() is None and not jobs.stopping.wait(0.1):
-            with suppress(OSError), direct.open(f"{self.local_url}/healthz", timeout=5):
+            try:
+                direct.open(f"{self.local_url}/healthz", timeout=5).close()
                 return True
+            except HTTPError as answer:
+                # A database that is away may return, but nothing will empty a full disk.
+                if "disk" in (cause := answer.read().decode().strip()):
+                    raise CommandError(cause) from None
+            except OSError:
+                continue
         return False
 
     def _print_addresses(self, sandbox_url: str | None) -> None:
@@ -137,7 +152,7 @@ class Command(commands.Command):
 
 
 def _start(*arguments: str, **environment: str) -> subprocess.Popen[bytes]:
-    # This very package, whatever the current folder holds.
+    # With -P, a folder named `config` in the current folder cannot stand in for this package.
     command = [sys.executable, "-P", "-m", "config", *arguments]
     path = os.pathsep.join(filter(None, [str(settings.BASE_DIR), os.environ.get("PYTHONPATH")]))
     # In a process group of its own, so that Ctrl-C reaches it once, through this process.

@@ -17,9 +17,6 @@ class Command(commands.Command):
 
     def handle(self, *, slug: str, holder: str, party: int | None, **options: Any) -> None:
         pool = find_pool(slug)
-        if pool.price_stars:
-            # A hold that has lapsed goes to the waitlist, whose invoices this process signs.
-            commands.signing.send(self)
         claim = grant(pool, read_key(holder), commands.ACTOR, party)
         slots = f"{claim.party} seats" if claim.party > 1 else "a slot"
         self.stdout.write(f"{claim.holder} has {slots} in {pool.slug}: claim {claim.pk}.")

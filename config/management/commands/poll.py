@@ -9,6 +9,8 @@ from bot.beside.kinds import kinds_to_ask
 from bot.identity import profile
 from bot.inbox.intake import Intake
 from bot.inbox.polling import Poller
+from config.deployment import background
+from config.deployment.running import end_if_database_changes, require_ready_database
 from pools.kit import commands
 from pools.kit.commands import on_shutdown
 
@@ -22,10 +24,11 @@ class Command(commands.Command):
     def handle(self, *, take_over: bool, **options: Any) -> None:
         stop = threading.Event()
         on_shutdown(stop.set)
-        commands.joining.send(self)
+        require_ready_database()
         prepare_polling(take_over)
         connection.close()
-        commands.staying.send(self)
+        end_if_database_changes()
+        background.keep_watch()
         self.stdout.write("Polling. Ctrl-C stops.")
         poll(stop)
 

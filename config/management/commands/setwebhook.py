@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from bot import registration
+from config.deployment.running import require_ready_database
 from pools.kit import commands
 
 
@@ -12,7 +13,7 @@ class Command(commands.Command):
         parser.add_argument("--delete", action="store_true", help="remove the webhook instead")
 
     def handle(self, *, delete: bool, **options: Any) -> None:
-        commands.joining.send(self)
+        require_ready_database()
         if delete:
             registration.delete_webhook()
             self.stdout.write("The webhook is removed.")
