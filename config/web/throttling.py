@@ -17,7 +17,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from ipware import get_client_ip
 
-from bot.draws.views import too_many_requests
+from bot.public.pages import too_many_requests
 from pools.api.base import KeyedView
 
 MINUTE = 60

@@ -46,7 +46,8 @@ def routes(resolver=None, prefix="/"):
             yield from routes(entry, pattern)
         # Django's index of an app has the names of all apps in its pattern.
         elif entry.name != "app_list":
-            yield pattern
+            # Django lists the apps that have a page, in whatever order they were registered.
+            yield re.sub(r"(?<=<app_label>)[a-z|]+", "pools|bot|auth", pattern)
             if entry.name:
                 yield f"#{entry.name}"
 

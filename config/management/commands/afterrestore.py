@@ -15,7 +15,6 @@ from bot.posts.models import Post
 from config.deployment import agreement, readiness, restoring
 from pools.door.attendance import doors_open_since
 from pools.draws import restoring as draws
-from pools.draws.results import draw_of
 from pools.errors import Refused
 from pools.kit import commands
 from pools.kit.counts import counted
@@ -100,14 +99,7 @@ def _steps(posts: list[Post], last_event: int) -> Iterator[str]:
             "Warning: the recovered sales with these claims have codes from that stock, perhaps "
             f"not the ones that their buyers were sent: {', '.join(claims)}."
         )
-    for pool in draws.unfinished():
-        if (draw := draw_of(pool)) and draw.digest:
-            yield f"The draw of {pool.slug} keeps its order. Its prizes may have been given since."
-        else:
-            yield (
-                f"Warning: {pool.slug} has lost any entries and any seal since the backup. If its "
-                "post shows a digest, resuming it would draw a second time: call it off instead."
-            )
+    yield from map(draws.advice_on_pause, filter(draws.risk_of_resuming, draws.unfinished()))
     backed_up = Event.objects.filter(pk__lte=last_event).exclude(actor=restoring.ACTOR)
     latest = backed_up.order_by("pk").last()
     for pool in doors_open_since(latest.at) if latest else ():
