@@ -27,7 +27,7 @@ def show(turn: Turn) -> Response:
         coming = [claim for claim in events if not claim.pool.is_over(timezone.now())][:MAX_CARDS]
         if not coming:
             return turn.say("pass: none", door.NO_PASSES)
-        # The next event's comes last, where the chat opens.
+        # The pass for the next event is sent last, so that it is in view when the chat opens.
         return Response("pass", [_picture(turn, claim) for claim in reversed(coming)])
     # The button of a claim that has ended shows the pass of the one that followed it.
     if not (claim := granted.filter(pool=turn.pool).first()):

@@ -17,7 +17,7 @@ from pools.admin.actions import carry_out
 from pools.admin.display import link_to, moment, name_of
 from pools.admin.search import FoundByPerson
 from pools.claiming import places_in_line
-from pools.door.checkins import check_in_of
+from pools.door.checkins import check_ins_of
 from pools.door.panels import DoorFilter
 from pools.door.passes import pass_of
 from pools.draws.progress import ticket_notes
@@ -190,8 +190,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
         return pass_of(claim) or "-"
 
     def let_in(self, claim: Claim) -> str:
-        event = check_in_of(claim)
-        return f"{moment(event.at, claim.pool)}, by {event.actor}" if event else "-"
+        times = (f"{moment(each.at, claim.pool)}, by {each.actor}" for each in check_ins_of(claim))
+        return "; ".join(times) or "-"
 
     def expires(self, claim: Claim) -> str:
         return moment(claim.expires_at, claim.pool) or "-"

@@ -33,6 +33,7 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/series/skips/", events.Skips.as_view()),
     path("v1/pools/<slug:slug>/series/pattern/", events.Pattern.as_view()),
     path("v1/pools/<slug:slug>/draw/", draws.OneDraw.as_view()),
+    path("v1/pools/<slug:slug>/draw/resume/", draws.Resume.as_view()),
     path("v1/pools/<slug:slug>/draw/winners/", draws.Winners.as_view()),
     path("v1/pools/<slug:slug>/draw/proof/", draws.Proof.as_view()),
     path("v1/holders/<str:holder>/", holders.OneHolder.as_view()),

@@ -27,7 +27,7 @@ DOORS_LISTED = 50
 
 @require_safe
 def doors(request: HttpRequest) -> HttpResponse:
-    """The nearest in time come first. An operator opens other pools' doors from their pages."""
+    """Lists the events nearest in time first. Other pools' doors open from their own pages."""
     if not staff.keeps_doors(request.user):
         raise PermissionDenied
     pools = staff.doors_of(request.user).filter(called_off_at=None)
@@ -44,25 +44,44 @@ def doors(request: HttpRequest) -> HttpResponse:
 @require_safe
 def door(request: HttpRequest, pool: Pool) -> HttpResponse:
     context = {**_frame(request), "pool": pool, "starts": moment(pool.starts_at, pool)}
-    return render(request, "admin/door/page.html", {**context, "count": attendance.count_of(pool)})
+    return render(
+        request, "admin/door/page.html", {**context, "count": attendance.count_at_the_door(pool)}
+    )
 
 
 @require_safe
 def count(request: HttpRequest, pool: Pool) -> HttpResponse:
-    return render(request, "admin/door/count.html", {"count": attendance.count_of(pool)})
+    return render(request, "admin/door/count.html", {"count": attendance.count_at_the_door(pool)})
 
 
-# What is typed may be a pass, so it stays out of addresses.
+# What is typed may be a pass, so it is posted and stays out of addresses.
 @require_POST
 def search(request: HttpRequest, pool: Pool) -> HttpResponse:
-    typed = request.POST.get("text", "")[: passes.MAX_TYPED].strip()
+    typed = _typed(request)
+    return _list(request, "admin/door/guests.html", typed, guests.find_guests(pool, typed))
+
+
+@require_POST
+def enter(request: HttpRequest, pool: Pool) -> HttpResponse:
+    """Enter was pressed. A pass, good or bad, gets a verdict, and a name only lists people."""
+    typed = _typed(request)
     found = guests.find_guests(pool, typed)
+    if passes.claim_with(typed) or (not found and passes.resembles_a_pass(typed)):
+        return scan(request, pool)
+    return _list(request, "admin/door/entered.html", typed, found)
+
+
+def _typed(request: HttpRequest) -> str:
+    return request.POST.get("text", "")[: passes.MAX_TYPED].strip()
+
+
+def _list(request: HttpRequest, template: str, typed: str, found: list[Claim]) -> HttpResponse:
     context = {
         "searched": bool(typed),
         "guests": [_guest(claim) for claim in found[: guests.MAX_SHOWN]],
         "has_more": len(found) > guests.MAX_SHOWN,
     }
-    return render(request, "admin/door/guests.html", context)
+    return render(request, template, context)
 
 
 @require_POST
@@ -95,7 +114,9 @@ def _arrived(request: HttpRequest, pool: Pool, arrival: Arrival) -> HttpResponse
         _log(request, arrival.claim, "Let in at the door.")
     event = arrival.check_in
     first = event and {"id": event.pk, "at": _clock(event.at, pool), "by": _who(event, request)}
-    return _verdict(request, pool, arrival.verdict.value, arrival.claim, check_in=first)
+    return _verdict(
+        request, pool, arrival.verdict.value, arrival.claim, check_in=first, hint=arrival.hint
+    )
 
 
 def _verdict(
@@ -103,12 +124,12 @@ def _verdict(
 ) -> HttpResponse:
     context = {"verdict": verdict, "guest": claim and _guest(claim), **more}
     return render(
-        request, "admin/door/verdict.html", {**context, "count": attendance.count_of(pool)}
+        request, "admin/door/verdict.html", {**context, "count": attendance.count_at_the_door(pool)}
     )
 
 
 def _guest(claim: Claim) -> dict[str, Any]:
-    """All that the door learns of a person."""
+    """This is all that a doorkeeper learns of a person."""
     holder = claim.holder
     return {
         "claim": claim.pk,
@@ -116,7 +137,7 @@ def _guest(claim: Claim) -> dict[str, Any]:
         "username": holder.username if holder.name else "",
         "state": claim.state,
         "party": claim.party,
-        "in_since": claim.checked_in_at and _clock(claim.checked_in_at, claim.pool),
+        "is_inside": attendance.is_inside(claim, timezone.now()),
     }
 
 
@@ -132,7 +153,7 @@ def _who(event: Event, request: HttpRequest) -> str:
 
 
 def _log(request: HttpRequest, claim: Claim, what: str) -> None:
-    """An account with a history is closed and never deleted, so its name stays its own."""
+    """An account with a history cannot be deleted, so nobody else can later get its name."""
     rows: Any = [claim]
     LogEntry.objects.log_actions(request.user.pk or 0, rows, CHANGE, what)
 
@@ -163,7 +184,7 @@ def _at_a_door(view: Callable[..., HttpResponse]) -> Any:
 
 
 def urls(admin_view: Callable[..., Any]) -> list[URLPattern]:
-    parts = {"count": count, "search": search, "scan": scan, "admit": admit, "undo": undo}
+    parts = {view.__name__: view for view in (count, search, enter, scan, admit, undo)}
     return [
         path("door/", admin_view(doors), name="doors"),
         path("door/<slug:slug>/", admin_view(_at_a_door(door)), name="door"),

@@ -3,6 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
+from django.utils import timezone
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -16,6 +17,7 @@ from pools.api.idempotency import write
 from pools.api.views import answers, claim_numbered, example, pool_named
 from pools.door import attendance, checkins
 from pools.door.checkins import Arrival, Verdict
+from pools.door.days import days_of
 from pools.models import ApiKey
 
 ADMITTED = {
@@ -30,9 +32,20 @@ class NewCheckInSerializer(Strict):
         return {"pass": Text(help_text="What the QR code holds, which is the text beside it.")}
 
 
+class DaySerializer(serializers.Serializer[Any]):
+    day = serializers.DateField()
+    checked_in = serializers.IntegerField()
+
+
 class AttendanceSerializer(serializers.Serializer[Any]):
     checked_in = serializers.IntegerField(help_text="People, so a party counts as its size.")
     expected = serializers.IntegerField(help_text="All who hold a granted slot.")
+    today = serializers.DateField(
+        required=False, help_text="With `daily_entry`, the day for which a scan now counts."
+    )
+    days = DaySerializer(
+        many=True, required=False, help_text="With `daily_entry`, who came on each day."
+    )
 
 
 def _answer(arrival: Arrival, key: ApiKey, if_invalid: HTTPStatus) -> Response:
@@ -51,12 +64,19 @@ class CheckIns(KeyedView):
         responses=answers(200, AttendanceSerializer, "The count so far."),
     )
     def get(self, request: Request, slug: str) -> Response:
-        return Response(AttendanceSerializer(attendance.count_of(pool_named(slug))).data)
+        pool = pool_named(slug)
+        count = attendance.count_of(pool)
+        shown: dict[str, Any] = {"checked_in": count.checked_in, "expected": count.expected}
+        if days := days_of(pool):
+            by_day = attendance.counts_by_day(pool).items()
+            shown["today"] = days.at(timezone.now())
+            shown["days"] = [{"day": day, "checked_in": people} for day, people in by_day]
+        return Response(AttendanceSerializer(shown).data)
 
     @extend_schema(
         operation_id="check_in_pass",
         summary="Check in by pass",
-        description="It works at any time.",
+        description="It works at any time. With `daily_entry`, a pass works once a day.",
         request=NewCheckInSerializer,
         examples=example(**{"pass": "P17-7K3M-Q9TD-2XWA-HB4R"}),
         responses={
@@ -89,7 +109,8 @@ class OneCheckIn(KeyedView):
     @extend_schema(
         operation_id="undo_check_in",
         summary="Undo a check-in",
-        description="The pass works again. A claim that is not checked in stays as it is.",
+        description="The pass works again. A claim that is not checked in stays as it is. "
+        "With `daily_entry`, only today's check-in is undone.",
         responses=answers(200, shapes.ClaimSerializer, "The claim."),
     )
     @write

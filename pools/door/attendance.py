@@ -1,25 +1,34 @@
-"""Who has come, and who has not."""
+"""Who has come, and who has not.
 
+A claim's `checked_in_at` is the time of its latest check-in that was not undone. With daily entry
+it may have earlier ones too, which only the ledger has.
+"""
+
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime
 
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
-from pools.models import Claim, Pool
+from pools.door.days import EARLY, Days, days_of
+from pools.models import Claim, Event, Pool
 
-# How long before its start a door may well have opened.
-EARLY = timedelta(hours=3)
+# A longer event is listed only by the days on which somebody came.
+MAX_DAYS_LISTED = 31
+AT_THE_DOOR = (Event.Kind.CHECKED_IN, Event.Kind.CHECK_IN_UNDONE)
 CAME = Q(checked_in_at__isnull=False)
 NOT_IN = Q(state=Claim.State.GRANTED, checked_in_at=None)
 
 
 @dataclass(frozen=True)
 class Count:
-    """In people: a party counts as its size."""
+    """It counts people, so a party counts as its size."""
 
     checked_in: int
     expected: int
+    # The day that is counted. None means that everyone who came at any time is counted.
+    day: date | None = None
 
     @property
     def missing(self) -> int:
@@ -30,6 +39,48 @@ def count_of(pool: Pool) -> Count:
     granted = pool.claims.filter(state=Claim.State.GRANTED)
     sums = {"checked_in": Sum("party", filter=CAME, default=0), "expected": Sum("party", default=0)}
     return Count(**granted.aggregate(**sums))
+
+
+def count_at_the_door(pool: Pool) -> Count:
+    """With daily entry this is today's count."""
+    if not (days := days_of(pool)):
+        return count_of(pool)
+    today = days.at(timezone.now())
+    granted = list(
+        pool.claims.filter(state=Claim.State.GRANTED).values_list("party", "checked_in_at")
+    )
+    inside = sum(party for party, at in granted if at and days.at(at) == today)
+    return Count(inside, sum(party for party, _ in granted), today)
+
+
+def counts_by_day(pool: Pool) -> dict[date, int]:
+    """Empty for a pool without daily entry."""
+    if not (days := days_of(pool)):
+        return {}
+    parties = dict(pool.claims.filter(CAME, state=Claim.State.GRANTED).values_list("pk", "party"))
+    counts = Counter[date]()
+    for claim, entries in entries_by_day(pool, days).items():
+        counts.update(dict.fromkeys(entries, parties.get(claim, 0)))
+    listed = days.all()
+    return {day: counts[day] for day in listed if day in counts or len(listed) <= MAX_DAYS_LISTED}
+
+
+def entries_by_day(pool: Pool, days: Days) -> dict[int, dict[date, datetime]]:
+    """Maps each claim's id to the days on which it was let in, and those to the times."""
+    times: dict[int, list[datetime]] = defaultdict(list)
+    events = pool.events.filter(kind__in=AT_THE_DOOR).order_by("pk")
+    for claim, kind, at in events.values_list("claim", "kind", "at"):
+        if kind == Event.Kind.CHECKED_IN:
+            times[claim].append(at)
+        else:
+            del times[claim][-1:]
+    return {claim: {days.at(at): at for at in each} for claim, each in times.items()}
+
+
+def is_inside(claim: Claim, now: datetime) -> bool:
+    """Whether its pass has been used, which with daily entry means used today."""
+    days, at = days_of(claim.pool), claim.checked_in_at
+    return bool(at and (not days or days.at(at) == days.at(now)))
 
 
 def not_in(pool: Pool) -> QuerySet[Claim]:
@@ -43,7 +94,7 @@ def doors_open_since(moment: datetime) -> list[Pool]:
 
 
 def no_shows_are_known(pool: Pool) -> bool:
-    """If nobody at all was let in, the door was not kept, and says nothing of who came."""
+    """If nobody at all was let in, nobody was checking passes, so who came is unknown."""
     return pool.is_over(timezone.now()) and pool.claims.filter(CAME).exists()
 
 

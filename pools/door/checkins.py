@@ -1,13 +1,17 @@
-"""Letting a claim's party in, once, and taking that back."""
+"""Letting a claim's party in, once or once a day, and taking that back."""
 
 from dataclasses import dataclass
 
 from django.db import models
 
-from pools.door.passes import claim_with
+from pools.door.attendance import AT_THE_DOOR, is_inside
+from pools.door.days import days_of
+from pools.door.passes import claim_with, suggests_another_layout
 from pools.errors import Refused
 from pools.models import Claim, Event, Pool
 from pools.operating import locked_claim
+
+LAYOUT_HINT = "If a scanner typed it, switch the keyboard to English (US) and scan again."
 
 
 class Verdict(models.TextChoices):
@@ -22,57 +26,80 @@ class Verdict(models.TextChoices):
 @dataclass(frozen=True)
 class Arrival:
     verdict: Verdict
-    # Never a claim of another pool.
+    # This is None for a pass of another pool, whose guests this door may not see.
     claim: Claim | None = None
-    # The ledger's line that let them in, now or earlier.
+    # The ledger's event that let them in, now or earlier.
     check_in: Event | None = None
+    # What may have gone wrong with a pass that was not recognised.
+    hint: str = ""
 
     @property
     def explanation(self) -> str:
         if self.verdict is Verdict.ALREADY_IN and self.claim and self.check_in:
             at = self.check_in.at.astimezone(self.claim.pool.zone).isoformat(timespec="seconds")
-            return f"They were first let in at {at}, by {self.check_in.actor}."
-        return str(self.verdict.label)
+            today = " today" if days_of(self.claim.pool) else ""
+            return f"They were first let in{today} at {at}, by {self.check_in.actor}."
+        return f"{self.verdict.label} {self.hint}".strip()
 
 
 def present_pass(pool: Pool, typed: str, actor: str) -> Arrival:
     """The pool's times and a pause make no difference."""
     if not (claim := claim_with(typed)):
-        return Arrival(Verdict.UNKNOWN)
+        return Arrival(Verdict.UNKNOWN, hint=LAYOUT_HINT if suggests_another_layout(typed) else "")
     if claim.pool_id != pool.pk:
         return Arrival(Verdict.OTHER_POOL)
     return check_in(claim, actor, "pass")
 
 
 def check_in(claim: Claim, actor: str, reason: str = "list") -> Arrival:
+    """With daily entry the ledger's reason ends with the day, as in `pass 2027-03-26`."""
     with locked_claim(claim, actor) as (books, current):
         if books.pool.called_off_at:
             return Arrival(Verdict.CALLED_OFF, current)
         if current.state != Claim.State.GRANTED:
             return Arrival(Verdict.NO_SLOT, current)
-        if current.checked_in_at:
-            return Arrival(Verdict.ALREADY_IN, current, check_in_of(current))
+        if is_inside(current, books.now):
+            return Arrival(Verdict.ALREADY_IN, current, check_ins_of(current)[-1])
+        if days := days_of(books.pool):
+            reason = f"{reason} {days.at(books.now)}"
         current.checked_in_at = books.now
         current.save(update_fields=["checked_in_at"])
         books.record(Event.Kind.CHECKED_IN, reason, current)
         books.write()
-        return Arrival(Verdict.ADMITTED, current, check_in_of(current))
+        return Arrival(Verdict.ADMITTED, current, check_ins_of(current)[-1])
 
 
 def undo(claim: Claim, actor: str, only_event: int | None = None) -> bool:
-    """False if they were not in. With `only_event`, an old button spares a newer check-in."""
+    """Returns False if they were not in. With daily entry, earlier days stay as they are.
+
+    A button passes the check-in that it was shown for as `only_event`, and undoes no other.
+    """
     with locked_claim(claim, actor) as (books, current):
-        if not (standing := check_in_of(current)):
+        standing = check_ins_of(current)
+        is_latest = bool(standing) and standing[-1].pk == only_event
+        if not (is_latest or is_inside(current, books.now)):
             return False
-        if only_event not in (None, standing.pk):
-            raise Refused("That was undone already, and they have been let in again since.")
-        current.checked_in_at = None
+        if only_event is not None and not is_latest:
+            raise Refused("They have been let in again since, and that check-in stays.")
+        days = days_of(books.pool)
+        day = days and days.at(standing[-1].at)
+        # A claim has several for one day if daily entry was switched off, or the event was moved.
+        while standing and (not days or days.at(standing[-1].at) == day):
+            books.record(Event.Kind.CHECK_IN_UNDONE, day_in(standing.pop().reason), current)
+        current.checked_in_at = standing[-1].at if standing else None
         current.save(update_fields=["checked_in_at"])
-        books.record(Event.Kind.CHECK_IN_UNDONE, claim=current)
         return True
 
 
-def check_in_of(claim: Claim) -> Event | None:
-    if not claim.checked_in_at:
-        return None
-    return claim.events.filter(kind=Event.Kind.CHECKED_IN).order_by("pk").last()
+def check_ins_of(claim: Claim) -> list[Event]:
+    """Its check-ins that were not undone, the oldest first."""
+    standing: list[Event] = []
+    if claim.checked_in_at:
+        for event in claim.events.filter(kind__in=AT_THE_DOOR).order_by("pk"):
+            standing = [*standing, event] if event.kind == Event.Kind.CHECKED_IN else standing[:-1]
+    return standing
+
+
+def day_in(reason: str) -> str:
+    """The day in a check-in's reason. It is empty for one that was made without daily entry."""
+    return reason.partition(" ")[2]

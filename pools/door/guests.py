@@ -1,48 +1,68 @@
 """Finding a guest by what they say at the door."""
 
+import re
 import unicodedata
+from functools import lru_cache
 
 from pools.door.passes import claim_with
 from pools.models import Claim, Pool
 
-# More than this on a phone is slower than typing another letter.
+# On a phone, scrolling through more than this is slower than typing another letter.
 MAX_SHOWN = 20
-# Unicode knows no accent on these, though people type them as if it did.
-_STROKED = str.maketrans("łøđı", "lodi")
+# A word of this length also matches across a space, since some names are written both ways.
+JOINED_FROM = 5
+
+# Keyboards differ in which of these they type: apostrophes, hyphens, and Arabic or Persian forms.
+_VARIANTS = str.maketrans("-‐–يىےكةەھہٱ", "   یییکهههها", "'’‘ʼʻʹ′`´ـ")
+# Unicode's name is all that says which letter a small capital, a boxed or a stroked letter is.
+_STYLED = re.compile(r"(?:LATIN|REGIONAL).* (?:LETTER|CAPITAL|DOTLESS) ([A-Z])(?: WITH .*)?$")
 
 
 def find_guests(pool: Pool, typed: str) -> list[Claim]:
-    """Live claims, by a pass or by parts of a name. One more than `MAX_SHOWN` if there are more.
+    """Finds claims by a pass or by parts of a name. Returns one over `MAX_SHOWN` if there are more.
 
-    Matched here, since neither database ignores both case and accents as it comes.
+    Names are matched in Python, because neither database ignores both case and accents by itself.
     """
     if (passed := claim_with(typed)) and passed.pool_id == pool.pk:
         return [passed]
     if not (words := _folded(typed).split()):
         return []
-    live = pool.claims.filter(state__in=Claim.LIVE)
-    found = []
-    for pk, state, *names in live.values_list(
+    found: dict[str, tuple[int, bool, bool, str, int]] = {}
+    for pk, state, name, username, key in pool.claims.order_by("pk").values_list(
         "pk", "state", "holder__name", "holder__username", "holder__key"
     ):
-        text = _folded(_known_as(*names))
-        if all(word in text for word in words):
-            # "Ann" must not be crowded out by "Joanna", nor a guest by the waitlist.
+        text = _folded(_known_as(name, username, key))
+        joined = text.replace(" ", "")
+        if all(word in (joined if len(word) >= JOINED_FROM else text) for word in words):
+            # "Ann" must not be crowded out by "Joanna", nor a guest by those who have no seat.
             inside = sum(f" {word}" not in f" {text}" for word in words)
-            found.append((inside, state != Claim.State.GRANTED, text, pk))
-    ids = [pk for *_, pk in sorted(found)[: MAX_SHOWN + 1]]
+            # Someone who cancelled and came back is listed once, with their live claim.
+            if key not in found or found[key][1]:
+                has_ended, has_no_seat = state not in Claim.LIVE, state != Claim.State.GRANTED
+                found[key] = (inside, has_ended, has_no_seat, text, pk)
+    ids = [pk for *_, pk in sorted(found.values())[: MAX_SHOWN + 1]]
     claims = Claim.objects.select_related("pool", "holder").in_bulk(ids)
     return [claims[pk] for pk in ids]
 
 
 def _known_as(name: str, username: str, key: str) -> str:
-    """Only what the door shows of them."""
+    """A doorkeeper can search only for what the door page shows of a person."""
     handle = f"@{username}" if username else ""
     return f"{name} {handle}".strip() or key
 
 
 def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.replace("’", "'").casefold())
-    # Accents, and marks of direction.
-    kept = (each for each in letters if unicodedata.category(each) not in ("Mn", "Cf"))
-    return "".join(kept).translate(_STROKED)
+    return "".join(map(_plain_letter, text))
+
+
+@lru_cache(maxsize=4096)
+def _plain_letter(letter: str) -> str:
+    if styled := _STYLED.search(unicodedata.name(letter, "")):
+        return styled[1].lower()
+    if letter.isdecimal():
+        return str(int(letter))
+    # The case is folded after the decomposition, because a styled capital has no lower case.
+    parts = unicodedata.normalize("NFKD", letter.translate(_VARIANTS)).casefold()
+    # This drops accents, joiners and marks of direction.
+    kept = (each for each in parts if unicodedata.category(each) not in ("Mn", "Cf"))
+    return "".join(kept).translate(_VARIANTS)

@@ -17,7 +17,7 @@ from pools.kit.admin import actor_of
 from pools.kit.operations import operation
 from pools.models import Claim, Pool
 
-# The list of claims has the rest.
+# The pool's page names this many of those who did not come. The list of claims has the rest.
 NO_SHOWS_NAMED = 12
 
 
@@ -83,6 +83,7 @@ def _door_figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:
         named = list(absent[: NO_SHOWS_NAMED + 1])
     return {
         "count": attendance.count_of(pool),
+        "days": attendance.counts_by_day(pool).items(),
         "is_over": pool.is_over(timezone.now()),
         "is_final": is_final,
         "no_shows": [(link_to(claim.holder), claim.party) for claim in named[:NO_SHOWS_NAMED]],

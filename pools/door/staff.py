@@ -52,7 +52,7 @@ def change_doorkeepers(
 
 
 def copy_doorkeepers(original: Pool, copy: Pool) -> None:
-    """In place of any that it has: a series' later date may take over the settings again."""
+    """They replace any that `copy` has, since a date of a series may take its settings again."""
     users = list(doorkeepers_of(original))
     copy.doorkeepers.all().delete()
     Doorkeeper.objects.bulk_create(Doorkeeper(pool=copy, user=user) for user in users)

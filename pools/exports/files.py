@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from pools import stock
 from pools.books import open_books
 from pools.door import attendance
+from pools.door.days import days_of
 from pools.door.passes import pass_for
 from pools.kit.spreadsheets import csv_lines
 from pools.models import Claim, Code, Pool
@@ -37,19 +38,20 @@ COLUMNS = {
     "ref": "ref",
 }
 TIMES = ("claimed_at", "collected_at", "ended_at", "checked_in_at")
-# Worked out for each row, after its columns.
+# These are worked out for each row, and follow its columns.
 DERIVED = ("pass", "came")
 
 
 def claims_csv(pool: Pool, *, with_codes: bool) -> Iterator[str]:
-    wordings = answering.wordings(pool)
+    wordings, days = answering.wordings(pool), list(map(str, attendance.counts_by_day(pool)))
 
     def cells(row: dict[str, Any]) -> list[Any]:
-        answers = row.pop("answers")
-        return [*row.values(), pool.time_zone, *map(answers.get, wordings)]
+        answers, entries = row.pop("answers"), row.pop("days", {})
+        return [*row.values(), pool.time_zone, *map(entries.get, days), *map(answers.get, wordings)]
 
     # The prefix keeps a question such as "name" from passing for that column.
-    header = [*COLUMNS, *DERIVED, "time_zone", *(f"answers: {wording}" for wording in wordings)]
+    header = [*COLUMNS, *DERIVED, "time_zone", *(f"day: {day}" for day in days)]
+    header += [f"answers: {wording}" for wording in wordings]
     return csv_lines(header, map(cells, _claims(pool, with_codes)))
 
 
@@ -76,22 +78,31 @@ def _values(codes: QuerySet[Code]) -> Iterator[tuple[str]]:
 
 
 def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
-    # Read to its end first: SQLite cannot mark a code while an older read is still open.
+    # The ids are all read first, because SQLite cannot mark a code while an older read is open.
     ids = array("q", pool.claims.order_by("pk").values_list("pk", flat=True).iterator())
     is_final = attendance.no_shows_are_known(pool)
+    days = days_of(pool)
+    entries = attendance.entries_by_day(pool, days) if days else {}
     for start in range(0, len(ids), CHUNK):
         chunk = ids[start : start + CHUNK].tolist()
         answers = answering.of_claims(pool, chunk)
         for values in _rows(chunk, pool, with_codes):
             row = dict(zip(COLUMNS, values, strict=True))
             for name in TIMES:
-                row[name] = row[name] and row[name].astimezone(pool.zone).replace(microsecond=0)
+                row[name] = row[name] and _local(row[name], pool)
             if not with_codes:
                 row["code"] = None
             shows_pass = with_codes and row["state"] == Claim.State.GRANTED
             row["pass"] = pass_for(pool, row["id"], row["claimed_at"]) if shows_pass else None
             row["came"] = attendance.came(row["state"], row["checked_in_at"], is_final)
+            if days:
+                own = entries.get(row["id"], {}).items()
+                row["days"] = {str(day): _local(at, pool) for day, at in own}
             yield row | {"answers": answers[row["id"]]}
+
+
+def _local(moment: datetime, pool: Pool) -> datetime:
+    return moment.astimezone(pool.zone).replace(microsecond=0)
 
 
 def _rows(ids: list[int], pool: Pool, with_codes: bool) -> list[tuple[Any, ...]]:

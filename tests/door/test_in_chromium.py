@@ -2,16 +2,19 @@
 
 import io
 import os
+from datetime import timedelta
 from pathlib import Path
 from urllib.request import urlopen
 
 from django.conf import settings
+from django.utils import timezone
 from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
 from pools.door.passes import pass_of
 from pools.models import Claim, Event
 from tests.door.conftest import doorkeeper, guest, make_event
+from tests.door.test_typing import CZECH, LAYOUTS, under
 from tests.support.plugin import CHROMIUM_FLAGS, chromium
 
 PHONE = {"width": 360, "height": 740}
@@ -80,7 +83,8 @@ def test_the_picture_that_the_bot_sent_is_read_through_the_camera(
 
 
 def test_without_a_camera_a_connection_or_a_login(transactional_db, browser, live_server):
-    pool = make_event(capacity=3, waitlist=True, title="W" * 100)
+    daily = {"daily_entry": True, "ends_at": timezone.now() + timedelta(days=33)}
+    pool = make_event(capacity=3, waitlist=True, title="W" * 100, **daily)
     names = ["José Núñez", "Jose " + "W" * 100, "Noor", "Josefa"]
     noor = [guest(pool, n, name, f"user_{n}") for n, name in enumerate(names, 1)][2]
     page = open_door(browser, live_server, pool)
@@ -104,16 +108,26 @@ def test_without_a_camera_a_connection_or_a_login(transactional_db, browser, liv
         box.fill(text)
         box.press("Enter")
 
-    enter("P1-AAAA-AAAA-AAAA-AAAA")
-    expect(verdict).to_contain_text("No entry")
+    enter(pass_of(noor)[:-1])
+    expect(verdict).to_have_class("verdict is-bad")
+    expect(box).to_have_value("")
+    enter("noor")
+    expect(verdict).to_contain_text("Ready")
+    expect(page.get_by_role("listitem")).to_have_count(1)
+    expect(box).to_have_value("noor")
+    enter(under(CZECH, pass_of(noor)))
+    expect(verdict).to_contain_text("switch the keyboard")
     page.emulate_media(color_scheme="dark")
     look_at(page, "no-entry")
     page.context.set_offline(True)
     enter(pass_of(noor))
     expect(verdict).to_contain_text("No answer")
     page.context.set_offline(False)
-    enter(pass_of(noor).lower())
+    enter(under(LAYOUTS["ru"], pass_of(noor)).lower())
+    box.press("Enter")
     expect(verdict).to_contain_text("✓ Let in Noor")
+    expect(page.locator("#count")).to_contain_text("2 of 3 in")
+    look_at(page, "daily")
     page.context.clear_cookies(name=settings.SESSION_COOKIE_NAME)
     page.get_by_role("button", name="Undo").tap()
     expect(verdict).to_contain_text("Log in again")

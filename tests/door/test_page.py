@@ -38,7 +38,7 @@ def test_a_second_scan_says_when_and_by_whom(event):
     dora, omar = doorkeeper("dora", event), doorkeeper("omar", event)
     first = post(dora, "scan", text=pass_of(claim))
     assert words(first) == "✓ Let in Mia 1 person. Undo 1 of 2 in"
-    at = f"{fresh(claim).checked_in_at:%H:%M:%S}"
+    at = f"{fresh(claim).checked_in_at.astimezone(event.zone):%H:%M:%S}"
     assert f"Already in Mia 1 person. First let in at {at} by dora." in words(
         post(omar, "scan", text=pass_of(claim))
     )

@@ -1,8 +1,10 @@
 import json
 from collections import Counter
+from datetime import timedelta
 from http.client import HTTPConnection
 
 import pytest
+from django.utils import timezone
 
 from pools.audit import audit
 from pools.door.checkins import Verdict, present_pass
@@ -48,3 +50,17 @@ def test_of_a_scan_and_a_cancel_at_once_one_wins(race):
         )
         assert (arrival.verdict is Verdict.ADMITTED) != result.changed
     assert audit() == []
+
+
+@pytest.mark.postgresql
+def test_of_several_scans_at_once_one_is_let_in_on_each_day(race, time_machine):
+    start = timezone.now().replace(hour=12) + timedelta(days=1)
+    times = {"starts_at": start, "ends_at": start + timedelta(days=3), "time_zone": "UTC"}
+    pool = make_pool(3, daily_entry=True, **times)
+    passes = [pass_of(claim) for claim in claims_of(pool, 1, 2, 3)]
+    for day in range(3):
+        time_machine.move_to(start + timedelta(days=day))
+        for text in passes:
+            arrivals = race(*[lambda text=text: present_pass(pool, text, ACTOR)] * 4)
+            assert Counter(each.verdict for each in arrivals) == {"admitted": 1, "already_in": 3}
+    assert (pool.events.filter(kind="checked_in").count(), audit()) == (9, [])

@@ -14,8 +14,5 @@ class Command(commands.Command):
 
     def handle(self, *, slug: str, **options: Any) -> None:
         pool = find_pool(slug)
-        if pool.price_stars:
-            # A hold that has lapsed goes to the waitlist, whose invoices this process signs.
-            commands.signing.send(self)
         for line in unused_codes_csv(pool):
             self.stdout.write(line, ending="")

@@ -18,8 +18,5 @@ class Command(commands.Command):
 
     def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
         pool = find_pool(slug)
-        if pool.price_stars:
-            # New slots go to the waitlist, whose invoices this process signs.
-            commands.signing.send(self)
         found, allow_shared = read_file(file, options), options["allow_shared"]
         self.stdout.write(import_file(pool, found, dry_run=dry_run, allow_shared=allow_shared))

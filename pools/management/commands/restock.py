@@ -20,9 +20,6 @@ class Command(commands.Command):
 
     def handle(self, *, slug: str, file: Path, **options: Any) -> None:
         pool = find_pool(slug)
-        if pool.price_stars:
-            # New slots go to the waitlist, whose invoices this process signs.
-            commands.signing.send(self)
         found = read_file(file, options)
         result = stock.restock(pool, found.codes, commands.ACTOR)
         if not result.restocked:

@@ -3,8 +3,6 @@ import { Scanner } from "./scanner.js";
 const COUNT_MS = 5000;
 const TYPING_MS = 200;
 const PATIENCE_MS = 10000;
-// Roughly: the server decides what is one.
-const LOOKS_LIKE_A_PASS = /^\W*p\d+([\W_]*[a-z\d]{4}){4}\W*$/i;
 const BUZZES = { admitted: 80, other: [200, 100, 200] };
 const CAMERA_TROUBLES = {
   NotAllowedError: "The camera is not allowed. Allow it for this site in the browser's settings.",
@@ -47,6 +45,8 @@ function clearSearch() {
 
 function announce(answer) {
   show(answer);
+  // A name was entered, and the answer is a list of people.
+  if (answer.content.getElementById("guests")) return revealGuests();
   byId("verdict").scrollIntoView({ block: "nearest" });
   navigator.vibrate?.(BUZZES[byId("verdict").dataset.verdict] ?? BUZZES.other);
 }
@@ -59,6 +59,7 @@ async function decide(action, fields) {
     byId(error instanceof ShutOut ? "shut-out" : "no-answer"),
   );
   if (turn === asked.verdict) announce(answer);
+  return answer.content.querySelector("[data-verdict]");
 }
 
 async function search() {
@@ -66,6 +67,10 @@ async function search() {
   const answer = await ask("search", { text: typed.value }).catch(() => byId("no-search"));
   if (turn !== asked.search) return;
   show(answer);
+  revealGuests();
+}
+
+function revealGuests() {
   // The keyboard covers the lower half of a phone.
   const first = byId("guests").firstElementChild?.getBoundingClientRect();
   if (first?.bottom > visualViewport.height) byId("search").scrollIntoView();
@@ -106,19 +111,26 @@ byId("camera-switch").addEventListener("click", () => setCamera((wantsCamera = !
 document.addEventListener("visibilitychange", () => wantsCamera && setCamera(!document.hidden));
 
 let typing;
+let awaited = "";
 typed.addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(search, TYPING_MS);
 });
 
-// A handheld scanner types the pass, and Enter. A name only ever lists people.
-byId("search").addEventListener("submit", (event) => {
+// A handheld scanner types the pass, and Enter. Only the server can tell a pass from a name.
+byId("search").addEventListener("submit", async (event) => {
   event.preventDefault();
   clearTimeout(typing);
   const text = typed.value;
-  if (!LOOKS_LIKE_A_PASS.test(text)) return search();
-  clearSearch();
-  decide("scan", { text });
+  // Some scanners send a second Enter, which must not wipe the verdict.
+  if (!text.trim() || text === awaited) return;
+  asked.search++;
+  awaited = text;
+  // The next scan may begin before the answer comes, and then replaces this text.
+  typed.select();
+  const wasAPass = await decide("enter", { text });
+  if (awaited === text) awaited = "";
+  if (wasAPass && typed.value === text) clearSearch();
 });
 
 document.addEventListener("click", ({ target, detail }) => {
