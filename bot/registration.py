@@ -1,5 +1,6 @@
 """What Telegram knows of this bot: its name, its webhook and its menu."""
 
+import logging
 import time
 from contextlib import suppress
 from typing import Any
@@ -11,14 +12,17 @@ from django.utils import timezone
 
 from bot.beside import menus as shared_menus
 from bot.beside.kinds import kinds_to_ask
-from bot.chat import menu
+from bot.chat import earlier_menu, menu
 from bot.identity import bot_id, profile
 from bot.inbox import reception
 from bot.models import BotProfile
+from bot.outbox import pacing
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from pools.errors import Refused
 from pools.kit import jobs
+
+logger = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 100  # The most that Telegram allows.
 # How long intake trusts the name it has read, and how long it waits for one that it lacks.
@@ -86,55 +90,73 @@ def delete_webhook() -> None:
 
 
 def register_menu() -> None:
-    if settings.DIBS_FORWARD_URL:
-        known = profile()
-        if known.menus and not known.shared_menus:
-            menu.redo_chats()
-        shared_menus.share(menu.by_app_language())
-        return
-    for code, commands in menu.by_app_language().items():
-        _set_menu(code, commands)
-    if profile().shared_menus:
-        menu.redo_chats()
-        _store(shared_menus={})
+    """For a start. Each list is compared with Telegram's, which another program may have set."""
+    # From now on `follow_menu` makes up for whatever a flood wait leaves undone.
+    _store(menus_given_back=False, menus=profile().menus or {"": None})
+    _update_menus(compare_all=True)
 
 
 @jobs.chore("menu", every=5, needs_token=True)
 def follow_menu() -> None:
     """Register again what an operator's words or an upgrade have changed."""
     known = profile()
-    if not _is_set_up(known):
-        return
-    menus = menu.by_app_language()
-    if not settings.DIBS_FORWARD_URL:
-        for code, commands in menus.items():
-            if known.menus.get(code) != commands:
-                _set_menu(code, commands)
-    elif known.menus != menus:
-        register_menu()
+    is_unshared = known.shared_menus and not settings.DIBS_FORWARD_URL
+    if _is_set_up(known) and (known.menus != menu.by_app_language() or is_unshared):
+        _update_menus(compare_all=False)
 
 
 @jobs.chore("shared menu", every=60, needs_token=True)
 def follow_other_bots_menu() -> None:
     """Most bots set their menu whenever they start, which takes Dibs's commands out of it."""
     if settings.DIBS_FORWARD_URL and _is_set_up(profile()):
-        register_menu()
+        _update_menus(compare_all=True)
 
 
 def _is_set_up(known: BotProfile) -> bool:
     """Until Dibs has been set up to receive its updates, the bot may be another program's."""
-    return bool(known.menus or (webhook_url() and known.webhook.get("url") == webhook_url()))
+    has_webhook = webhook_url() and known.webhook.get("url") == webhook_url()
+    return bool(known.menus or has_webhook) and not known.menus_given_back
+
+
+def _update_menus(*, compare_all: bool) -> None:
+    """The bot works without its menu, so a flood wait only puts this off."""
+    if pacing.menus_on_hold().exists():
+        return
+    known, menus = profile(), menu.by_app_language()
+    try:
+        if settings.DIBS_FORWARD_URL:
+            if any(known.menus.values()) and not known.shared_menus:
+                menu.redo_chats()
+            shared_menus.share(menus)
+            return
+        for code, commands in menus.items():
+            if compare_all or known.shared_menus or known.menus.get(code) != commands:
+                _set_menu(code, commands)
+    except TelegramError as error:
+        if not error.outcome.retry_after:
+            raise
+        logger.warning("The command menu waits for %s s.", error.outcome.retry_after)
+        pacing.hold_menus(error.outcome)
+        return
+    if known.shared_menus:
+        menu.redo_chats()
+    _store(shared_menus={}, menus=menus)
 
 
 def _set_menu(code: str, commands: list[dict[str, str]]) -> None:
-    is_new = profile().menus.get(code) != commands
-    if is_new:
-        _store(menus=profile().menus | {code: None})
+    known = profile()
     language: dict[str, Any] = {"language_code": code} if code else {}
-    fetch("setMyCommands", commands=commands, **language)
+    if (current := fetch("getMyCommands", **language)) != commands:
+        # Stored before the call, which may take effect although it fails.
+        earlier = known.earlier_menus
+        if theirs := earlier_menu.not_ours(known, current, code):
+            logger.warning("The bot had a menu of its own. `dibs restoremenu` gives it back.")
+            earlier = earlier | {code: theirs}
+        _store(menus=known.menus | {code: None}, earlier_menus=earlier)
+        fetch("setMyCommands", commands=commands, **language)
     with transaction.atomic():
         _store(menus=profile().menus | {code: commands})
-        if is_new and code:
+        if code and known.menus.get(code) != commands:
             menu.follow_rewording(code)
 
 

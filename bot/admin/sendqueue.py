@@ -16,6 +16,7 @@ from bot.admin.masking import visible_text
 from bot.broadcasts.models import Broadcast
 from bot.models import Message, Pace
 from bot.outbox import pacing, rule, unknown
+from bot.telegram import forms
 from pools.errors import Refused
 from pools.kit.admin import actor_of, badge
 from pools.kit.history import HistoryAdmin
@@ -81,7 +82,12 @@ class MessageAdmin(HistoryAdmin[Message]):
         when = "settled_at" if obj and obj.settled_at else "due_at"
         optional = ["error", "claim", "payment", "broadcast", "telegram_message_id"]
         present = [name for name in optional if getattr(obj, name, None)]
+        present += ["sent_without"] if obj and obj.left_out else []
         return ["state_badge", "kind", "chat", *present, "created_at", when]
+
+    @admin.display(description="Left out, since Telegram refused it")
+    def sent_without(self, message: Message) -> str:
+        return forms.describe(message.left_out.split())
 
     def chat(self, message: Message) -> str | None:
         return person_link(message.chat_id)

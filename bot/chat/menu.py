@@ -8,11 +8,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from bot.chat import texts
+from bot.identity import profile
 from bot.models import Attempt, Contact, Message
+from bot.outbox import pacing
 from bot.outbox.kinds import Handler
 from bot.outbox.queue import enqueue
 from bot.words import overrides
@@ -45,7 +47,19 @@ def by_app_language() -> dict[str, list[dict[str, str]]]:
     return {"": menu(settings.DIBS_LANGUAGE), **menus}
 
 
+def is_ours(commands: list[dict[str, str]]) -> bool:
+    """Whether Dibs has set this list, in any release, language or wording."""
+    return {"pools", "mine"} <= {entry["command"] for entry in commands} <= set(MENU)
+
+
 class MenuHandler(Handler):
+    def not_waiting(self) -> Q:
+        return ~Q(kind=Message.Kind.MENU) | ~Exists(pacing.menus_on_hold())
+
+    def objections(self, messages: Sequence[Message]) -> dict[int, str]:
+        why = "The menu has been given back." if profile().menus_given_back else ""
+        return {message.pk: why for message in messages}
+
     def update_params(self, messages: Sequence[Message]) -> None:
         holders = Holder.objects.filter(key__in=[Holder.key_of(each.chat_id) for each in messages])
         chosen = dict(holders.values_list("key", "language"))
@@ -70,8 +84,12 @@ def update_chats(chat_ids: Iterable[int], wait: timedelta = timedelta()) -> None
 
 def redo_chats() -> None:
     """Take Dibs's menus out of the chats when another bot comes, and put them back when it goes."""
+    _queue(chats_with_a_menu(), timezone.now())
+
+
+def chats_with_a_menu() -> list[int]:
     choosers = Contact.objects.filter(of_this_bot()).exclude(holder__language="")
-    _queue(choosers.values_list("chat_id", flat=True), timezone.now())
+    return list(choosers.values_list("chat_id", flat=True))
 
 
 def _queue(chat_ids: Iterable[int], due_at: datetime) -> None:

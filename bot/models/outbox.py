@@ -60,6 +60,8 @@ class Message(models.Model):
     # A post or its edit can name a `photo` by its digest, and an edit the `photo_before` it.
     # With a `qr_code`, the text is the caption of that picture.
     params = models.JSONField(default=dict)
+    # The parts that its latest call omits, with spaces between them. See `bot.outbox.plainer`.
+    left_out = models.TextField(blank=True, default="", db_default="")
     # A message with a key is queued once, however often it is asked for.
     key = models.TextField(null=True, blank=True)  # noqa: DJ001
     claim = models.ForeignKey(
@@ -137,7 +139,7 @@ class Message(models.Model):
             return "setMyCommands" if "commands" in self.params else "deleteMyCommands"
         if "document" in self.params:
             return "sendDocument"
-        if "qr_code" in self.params:
+        if "qr_code" in self.params and "qr_code" not in self.left_out:
             return "sendPhoto"
         if self.sends_photo:
             return "sendPhoto" if self.kind == self.Kind.POST else "editMessageMedia"
@@ -223,12 +225,16 @@ class Pace(models.Model):
     setbacks = models.JSONField(default=dict)
     # How much of the rate has gone out since a call last had a certain outcome.
     unanswered = models.DurationField(default=timedelta)
-    # Set by a 429, a refused token or an unreachable server.
+    # Set by a 429 for a second chat, a refused token or an unreachable server.
     wait_until = models.DateTimeField(default=timezone.now)
     # Why sending is held up, until a call next gets through: one of `Verdict`'s values.
     trouble = models.CharField(max_length=20, blank=True)
     trouble_detail = models.TextField(blank=True)
     trouble_since = models.DateTimeField(null=True, blank=True)
+    # Command menus have a flood limit of their own, with waits of many minutes.
+    menus_wait_until = models.DateTimeField(null=True, blank=True)
+    # The forms that Telegram has lately refused. See `bot.outbox.plainer`.
+    lessons = models.JSONField(default=dict, db_default={}, blank=True)
     # The operator who paused all sending.
     paused_by = models.CharField(max_length=200, blank=True)
 

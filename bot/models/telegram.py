@@ -16,6 +16,10 @@ class BotProfile(models.Model):
     menus = models.JSONField(default=dict)
     # The menus that Dibs shares with another bot. See `bot.beside.menus`.
     shared_menus = models.JSONField(default=dict)
+    # The lists that another program had before Dibs replaced them, by `language_code`.
+    earlier_menus = models.JSONField(default=dict, db_default={})
+    # Whether those have been given back. Dibs then sets no menu until it is next started.
+    menus_given_back = models.BooleanField(default=False, db_default=False)
     # How far the list of Star transactions has been reconciled.
     transactions_read = models.BigIntegerField(default=0)
 

@@ -1,21 +1,25 @@
 """When messages leave. One locked row gives all senders their departures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from http import HTTPStatus
+from math import ceil
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
 from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Message, Pace
-from bot.outbox import floods, kinds
+from bot.outbox import floods, kinds, plainer
 from bot.outbox.departures import Departure
 from bot.outbox.lines import Lines, sendable
 from bot.outbox.shares import Shares
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit.backoff import Backoff
 from pools.kit.bots import of_this_bot
 
 State = Message.State
@@ -33,6 +37,7 @@ GROUP_GAP = timedelta(seconds=3.1)
 LEASE_MARGIN = timedelta(seconds=15)
 # While Telegram is unreachable or refuses the token, the wait between probes grows to this.
 LONGEST_BACKOFF = timedelta(seconds=15)
+BACKOFF = Backoff(0.5, LONGEST_BACKOFF.total_seconds())
 # So much of the rate may go out after Telegram's last answer: 41 calls at 30 a second. With those
 # that were on their way, about 50 become unknown when it hangs.
 LONGEST_SILENCE = timedelta(seconds=1.4)
@@ -57,14 +62,21 @@ def lease(room: int) -> list[Attempt]:
         attempts = _choose(pace, now, room, is_probe) if room else []
         if attempts:
             messages = [attempt.message for attempt in attempts]
-            before = [message.params for message in messages]
-            for handler, own in kinds.by_handler(messages):
-                handler.update_params(own)
-            reworded = ["params"] if before != [message.params for message in messages] else []
-            queries.save_messages(messages, "state", "attempt_number", *reworded)
+            _finish_and_save(pace, messages)
             queries.add_attempts(attempts)
             pace.save(update_fields=["next_at", "next_paid_at", "setbacks", "unanswered"])
         return attempts
+
+
+def _finish_and_save(pace: Pace, messages: Sequence[Message]) -> None:
+    """Decide what depends on the moment of departure. It is written only if it has changed."""
+    before = [(message.params, message.left_out) for message in messages]
+    for handler, own in kinds.by_handler(messages):
+        handler.update_params(own)
+    plainer.apply_lessons(pace, messages)
+    is_same = before == [(message.params, message.left_out) for message in messages]
+    changed = () if is_same else ("params", "left_out")
+    queries.save_messages(messages, "state", "attempt_number", *changed)
 
 
 def _is_silent(pace: Pace) -> bool:
@@ -138,6 +150,37 @@ def note_ended(outcomes: Sequence[Outcome]) -> None:
 
 
 @transaction.atomic
+def note_flood(attempt: Attempt, outcome: Outcome) -> None:
+    """A 429 does not say what it is about, so it is taken to be about as little as possible.
+
+    The attempt itself holds its chat back, through its `busy_until`. Only when another chat is
+    waiting too is the limit the bot's own, and then all wait for as long as both were told to.
+    """
+    if attempt.message.is_menu:
+        hold_menus(outcome)
+        return
+    Pace.locked()
+    now = timezone.now()
+    floods.note_wait(now, now + timedelta(seconds=outcome.retry_after))
+    waiting = Attempt.objects.filter(busy_until__gt=now, status=HTTPStatus.TOO_MANY_REQUESTS)
+    others = waiting.exclude(chat_id=attempt.chat_id).exclude(message__kind=Message.Kind.MENU)
+    if until := others.aggregate(until=Max("busy_until"))["until"]:
+        shared = min(outcome.retry_after, ceil((until - now).total_seconds()))
+        hold_back(replace(outcome, retry_after=shared))
+
+
+@transaction.atomic
+def hold_menus(outcome: Outcome) -> None:
+    pace, until = Pace.locked(), timezone.now() + timedelta(seconds=outcome.retry_after)
+    pace.menus_wait_until = max(pace.menus_wait_until or until, until)
+    pace.save(update_fields=["menus_wait_until"])
+
+
+def menus_on_hold() -> QuerySet[Pace]:
+    return Pace.objects.filter(menus_wait_until__gt=timezone.now())
+
+
+@transaction.atomic
 def hold_back(outcome: Outcome) -> None:
     """Make every sender wait after a 429, a refused token, a failure to connect or an outage."""
     pace = Pace.locked()
@@ -145,12 +188,10 @@ def hold_back(outcome: Outcome) -> None:
     trouble = Verdict.FLOODED if outcome.retry_after else outcome.verdict
     if pace.trouble != trouble.value or not pace.trouble_since:
         pace.trouble, pace.trouble_since = trouble.value, now
-    backoff = min(max((now - pace.trouble_since) / 2, timedelta(seconds=0.5)), LONGEST_BACKOFF)
+    backoff = BACKOFF.after_lasting(now - pace.trouble_since, 1 / 2)
     wait = timedelta(seconds=outcome.retry_after) or backoff
     pace.wait_until = max(pace.wait_until, now + wait)
     pace.trouble_detail = outcome.error
-    if outcome.retry_after:
-        floods.note_wait(now, now + wait)
     pace.save()
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from django.conf import settings
 
 from bot.models import Attempt, Message
-from bot.outbox import attachments, failures, kinds, pacing, settling
+from bot.outbox import attachments, failures, kinds, pacing, plainer, settling
 from bot.outbox.departures import Departure
 from bot.telegram import client
+from bot.telegram.forms import without_bot_preview
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.errors import is_transient
 
@@ -101,5 +102,5 @@ def _params(attempt: Attempt) -> dict[str, Any]:
     message = attempt.message
     if message.kind == Message.Kind.TIDY:
         return {"chat_id": message.chat_id, "message_id": message.edited_id}
-    content = attachments.with_attachment(message.content)
-    return kinds.handler_of(message).call_params(attempt, content)
+    content = attachments.with_attachment(plainer.content_to_send(message))
+    return without_bot_preview(kinds.handler_of(message).call_params(attempt, content))

@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from bot import contacts, queries
 from bot.models import Attempt, Message
-from bot.outbox import failures, kinds, pacing
+from bot.outbox import failures, kinds, pacing, plainer
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
+from pools.kit.backoff import Backoff
 from pools.kit.errors import is_transient
 from pools.locks import lock_holder
 from pools.models import Holder
@@ -22,8 +23,8 @@ Kind = Message.Kind
 State = Message.State
 Ended = tuple[Attempt, Outcome]
 
-# The longest wait before an edit or refund of unknown outcome is made again.
-LONGEST_RETRY = timedelta(minutes=5)
+# The wait before an edit or a refund of unknown outcome is made again.
+RETRY = Backoff(2, 300)
 LEASE_RAN_OUT = Outcome(Verdict.UNKNOWN, error="The sender stopped before it had an answer.")
 
 
@@ -110,13 +111,18 @@ def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
     is_blocked = is_forbidden and attempt.chat_id > 0 and attempt.message.kind != Kind.REFUND
     if is_blocked:
         lock_holder(Holder.key_of(attempt.chat_id))
+    has_another_try = _can_retry(attempt, outcome) or plainer.next_form(attempt.message, outcome)
     handler.note_outcome(attempt, outcome)
-    if outcome.retry_after or outcome.verdict in (Verdict.UNREACHABLE, Verdict.UNAUTHORIZED):
+    if outcome.retry_after:
+        pacing.note_flood(attempt, outcome)
+    elif outcome.verdict in (Verdict.UNREACHABLE, Verdict.UNAUTHORIZED):
         pacing.hold_back(outcome)
+    elif outcome.ok and attempt.message.left_out:
+        plainer.learn(attempt)
     elif outcome.migrate_to:
         for follow in kinds.on_chat_migrated:
             follow(attempt.chat_id, outcome.migrate_to)
-    elif outcome.verdict is Verdict.REFUSED and not _can_retry(attempt, outcome):
+    elif outcome.verdict is Verdict.REFUSED and not has_another_try:
         handler.note_failure(attempt)
     # Last, because it locks messages.
     if is_blocked:
@@ -150,14 +156,18 @@ def _write(ended: Sequence[Ended]) -> None:
             changed.append(message)
     attempts = [attempt for attempt, _ in ended]
     queries.save_attempts(attempts, "result", "seconds", "status", "error", "busy_until")
-    queries.save_messages(changed, "state", "error", "telegram_message_id", "due_at", "settled_at")
+    fields = ("state", "error", "telegram_message_id", "due_at", "settled_at", "left_out")
+    queries.save_messages(changed, *fields)
 
 
 def _close(attempt: Attempt, outcome: Outcome, now: datetime) -> None:
     results = {Verdict.SENT: Attempt.Result.SENT, Verdict.UNKNOWN: Attempt.Result.UNKNOWN}
     attempt.result = results.get(outcome.verdict, Attempt.Result.NOT_SENT)
     attempt.seconds, attempt.status, attempt.error = outcome.seconds, outcome.status, outcome.error
-    attempt.busy_until = max(now, attempt.started_at + pacing.gap_after(attempt.chat_id))
+    # A wait that a menu was given is for all menus, and not for its chat.
+    is_chats_wait = outcome.retry_after and not attempt.message.is_menu
+    wait = timedelta(seconds=outcome.retry_after if is_chats_wait else 0)
+    attempt.busy_until = max(now + wait, attempt.started_at + pacing.gap_after(attempt.chat_id))
 
 
 def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) -> None:
@@ -168,12 +178,16 @@ def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) 
             message.telegram_message_id = outcome.result.get("message_id")
     elif outcome.verdict is Verdict.UNKNOWN and message.kind in Message.REPEATABLE:
         message.state = State.QUEUED
-        message.due_at = now + min(timedelta(seconds=2 ** min(attempt.number, 9)), LONGEST_RETRY)
+        message.due_at = now + RETRY.after_failures(attempt.number)
     elif outcome.verdict is Verdict.UNKNOWN:
         message.state = State.UNKNOWN
     elif _can_retry(attempt, outcome):
         message.state = State.QUEUED
+    elif left_out := plainer.next_form(attempt.message, outcome):
+        message.state, message.left_out = State.QUEUED, left_out
     elif outcome.verdict is Verdict.REFUSED and message.chat_id == attempt.chat_id:
+        # No plainer form has helped, so a resend starts again from the full one.
+        message.left_out = ""
         # People delete messages, and an outdated button or menu is harmless.
         is_harmless = message.kind in (Message.Kind.TIDY, Message.Kind.MENU)
         message.state = State.CANCELLED if is_harmless else State.FAILED

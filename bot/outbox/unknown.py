@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from bot import buttondata, queries
 from bot.models import Attempt, Decision, Message
-from bot.outbox import kinds, rule
+from bot.outbox import kinds, plainer, rule
 from pools.kit.bots import of_this_bot
 
 State = Message.State
@@ -50,10 +50,12 @@ def prove_arrival(sightings: Sequence[Sighting]) -> None:
             continue
         unanswered = in_chat.filter(telegram_message_id=None, attempts__result__in=DOUBTFUL)
         rows = list(unanswered.distinct().select_related("broadcast"))
-        alike = [row for row in rows if seen.text and row.content.get("text") == seen.text] or [
+        sent = [(row, plainer.content_to_send(row)) for row in rows]
+        alike = [row for row, content in sent if seen.text and content.get("text") == seen.text]
+        alike = alike or [
             row
-            for row in rows
-            if seen.button_data in buttondata.in_keyboard(row.content.get("reply_markup"))
+            for row, content in sent
+            if seen.button_data in buttondata.in_keyboard(content.get("reply_markup"))
         ]
         if len(alike) == 1:
             proofs[alike[0]] = seen.message_id

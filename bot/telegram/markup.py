@@ -7,6 +7,8 @@ parser will not do: it reads the `&reg` of a link's `&region=` as a character.
 
 import html
 import re
+import time
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import groupby, pairwise
@@ -16,8 +18,9 @@ from pools.validators import link_flaw
 
 MAX_TEXT = 4096
 MAX_ENTITIES = 100
-# The text of a time that has a format, in UTF-16 units.
+# The longest text under a time, in UTF-16 units.
 MAX_FORMATTED_TIME = 31
+MAX_UNFORMATTED_TIME = 127
 # Telegram takes no time that is over 1,098 days ahead. A day is spared for clocks that differ.
 FURTHEST_TIME = timedelta(days=1097)
 # More would have their labels cut on a phone.
@@ -104,8 +107,8 @@ class _Opened(NamedTuple):
     first_span: int  # The spans from this one on lie inside the tag.
 
 
-def parse(source: str, *, buttons: bool = False) -> Text:
-    """With `buttons`, `<button data|url|copy="...">Label</button>` adds a row to the keyboard."""
+def parse(source: str, *, stored: bool = False) -> Text:
+    """A time that Telegram would refuse is an error, or plain text if the source is `stored`."""
     result = Text()
     opened: list[_Opened] = []
     spans: list[_Span] = []
@@ -115,7 +118,7 @@ def parse(source: str, *, buttons: bool = False) -> Text:
         result.text += _unescape(source[position : tag.start()])
         position = tag.end()
         closing, name = tag[1], tag[2].lower()
-        if not tag[4] or not (name in ENTITY_TYPES or (buttons and name == "button")):
+        if not tag[4] or name not in ENTITY_TYPES:
             raise MarkupError(
                 f"{tag[0][:30]} is not a tag that Telegram knows. Write &lt; for a plain <. "
                 f"The tags are {TAG_LIST}."
@@ -127,13 +130,11 @@ def parse(source: str, *, buttons: bool = False) -> Text:
             expected = f"; </{opened[-1].name}> must come first" if opened else ""
             raise MarkupError(f"</{name}> closes nothing{expected}.")
         _, attributes, start, first = opened.pop()
-        if name == "button":
-            result.buttons.append(_button(result.text[start:], attributes))
-            result.text = result.text[:start]
-            del spans[first:]
-        else:
-            entity = _entity(name, attributes, result.text[start:])
+        entity = _entity(name, attributes, result.text[start:])
+        if not (flaw := _flaw_in_time(entity, result.text[start:])):
             spans[first:] = _nest(_Span(start, len(result.text), entity), spans[first:])
+        elif not stored:
+            raise MarkupError(flaw)
         if len(spans) > MAX_TEXT:
             raise MarkupError(_TOO_MANY_ENTITIES)
     if opened:
@@ -183,7 +184,8 @@ def _with_language(outer: _Span, inner: list[_Span]) -> _Span:
 
 
 def _check_limits(result: Text) -> None:
-    if not result.text:
+    # To Telegram, a text of nothing but spaces and invisible marks is empty too.
+    if all(unicodedata.category(each) in ("Zs", "Cc", "Cf") for each in result.text):
         raise MarkupError("The text is empty.")
     if len(result.text) > MAX_TEXT:
         raise MarkupError(
@@ -234,16 +236,22 @@ def _time(attributes: dict[str, str]) -> dict[str, Any]:
     return {"unix_time": seconds} | ({"date_time_format": letters} if letters else {})
 
 
+def _flaw_in_time(entity: dict[str, Any], text: str) -> str:
+    if entity["type"] != "date_time":
+        return ""
+    most = MAX_FORMATTED_TIME if "date_time_format" in entity else MAX_UNFORMATTED_TIME
+    if units(text) > most:
+        return (
+            f"The text inside <tg-time> has {units(text):,} characters. Telegram allows "
+            f"{MAX_FORMATTED_TIME} with a format, and {MAX_UNFORMATTED_TIME} without one."
+        )
+    if entity["unix_time"] > time.time() + FURTHEST_TIME.total_seconds():
+        return "Telegram takes no <tg-time> that is over three years ahead. Write it as plain text."
+    return ""
+
+
 def _positive(digits: str, *, below: int) -> int | None:
     return int(digits) if re.fullmatch("[0-9]{1,19}", digits) and 0 < int(digits) < below else None
-
-
-def _button(label: str, attributes: dict[str, str]) -> dict[str, Any]:
-    if "copy" in attributes:
-        return {"text": label, "copy_text": {"text": attributes["copy"]}}
-    if "url" in attributes:
-        return {"text": label, "url": attributes["url"]}
-    return {"text": label, "callback_data": attributes["data"]}
 
 
 def _unescape(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import enum
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,17 @@ from typing import Any
 # the message may have gone out.
 SLOW_429_SECONDS = 7.0
 DEFAULT_RETRY_AFTER = 5
+
+# The server turns most of the core's waits into a 429, and passes on any that it does not know.
+_CORE_WAIT = re.compile(r"(?:SLOWMODE|FLOOD|FLOOD_PREMIUM)_WAIT(?:_(\d{1,7}))?|MSG_WAIT_FAILED")
+# A 400 with any of these words is about the chat, the bot or the message that is to be edited.
+_NOT_ABOUT_FORM = (
+    *("chat not found", "user not found", "peer_", "channel_", "chat_id", "deactivated"),
+    *("rights", "chat_admin", "_forbidden", "chat_restricted", "banned", "frozen", "upgraded"),
+    *("topic", "thread not found", "payment_required", "privacy_premium", "balance_too_low"),
+    *("message to edit", "message to be replied", "can't be edited", "message_id_invalid"),
+    *("edit_time_expired", "message_author", "not modified", "floodskip"),
+)
 
 
 class Verdict(enum.Enum):
@@ -41,6 +53,12 @@ class Outcome:
         """Telegram heard the call, and made it or refused it."""
         return self.ok or (self.verdict is Verdict.REFUSED and self.status is not None)
 
+    @property
+    def may_be_about_form(self) -> bool:
+        """Words that are not known count as such, because Telegram adds limits without notice."""
+        is_bad_request = self.verdict is Verdict.REFUSED and self.status == 400
+        return is_bad_request and not self.migrate_to and not self.says(*_NOT_ABOUT_FORM)
+
     def says(self, *phrases: str) -> bool:
         """Descriptions are no stable interface, so they are matched loosely."""
         return any(phrase.lower() in self.error.lower() for phrase in phrases)
@@ -65,7 +83,11 @@ def judge(status: int, body: bytes, seconds: float) -> Outcome:
     if status == 429:
         verdict = Verdict.FLOODED if seconds < SLOW_429_SECONDS else Verdict.UNKNOWN
         return Outcome(verdict, seconds, status, error, retry_after=retry_after)
-    if status in (401, 404):
+    if 400 <= status < 500 and (wait := _CORE_WAIT.search(error)):
+        retry_after = int(wait[1] or 0) or retry_after
+        return Outcome(Verdict.FLOODED, seconds, status, error, retry_after=retry_after)
+    # The last two are said of a bot that has left this server, or that belongs to another one.
+    if status in (401, 404, 421) or (status == 400 and error.lower().endswith("logged out")):
         return Outcome(Verdict.UNAUTHORIZED, seconds, status, error)
     if 400 <= status < 500:
         return Outcome(Verdict.REFUSED, seconds, status, error, migrate_to=migrate_to)

@@ -58,7 +58,12 @@ class Scope:
         if self.pool:
             texts = {"title", "description"} & set(values)
             values |= {name: self.pool.in_language(name, self.language) for name in texts}
-        text = markup.parse(fill(source, values | {"count": count}, self.language, markup.MAX_TEXT))
+        try:
+            html = fill(source, values | {"count": count}, self.language, markup.MAX_TEXT)
+            text = markup.parse(html)
+        except markup.MarkupError as error:
+            notice = '<p class="notice">For this pool the built-in text is sent instead. {}</p>'
+            return format_html(notice, error)
         return draw(markup.Text(), [text.text]) if phrase.form is Form.BUTTON else draw(text)
 
 

@@ -3,9 +3,10 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.utils import translation
@@ -14,6 +15,7 @@ from bot.telegram import markup
 from bot.telegram.markup import units
 from bot.words import overrides
 from bot.words.phrases import Form, Phrase
+from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Html, Value, as_html, day_of, keep_commands_upright, locale_of
 from pools.models import Holder, Pool
 from pools.validators import PLACEHOLDER
@@ -100,10 +102,10 @@ class Voice:
         count = values["count"] if phrase.plural else 1
         assert isinstance(count, int)
         for source in self.sources(phrase, count):
-            try:
-                return fill(source, values, self.language, limit)
-            except (KeyError, markup.MarkupError):
-                logger.warning("the text %s is broken in %s", phrase.name, self.language)
+            with suppress(KeyError, markup.MarkupError):
+                if all(placeholder in source for placeholder in _essentials(phrase)):
+                    return fill(source, values, self.language, limit)
+            logger.warning("the text %s is broken or empty in %s", phrase.name, self.language)
         return fill(phrase.text if count == 1 else phrase.plural, values, ENGLISH, limit)
 
     def dated(self, title: str, pool: Pool) -> str:
@@ -120,6 +122,13 @@ class Voice:
         if isinstance(value, datetime) and self.pool:
             return value.astimezone(self.pool.zone)
         return value
+
+
+@cache
+def _essentials(phrase: Phrase) -> list[str]:
+    """The placeholders without which the text would lose somebody's code or link."""
+    names = PLACEHOLDER.findall(phrase.text)
+    return [f"{{{name}}}" for name, it in PLACEHOLDERS.items() if it.essential and name in names]
 
 
 @lru_cache(maxsize=4096)
@@ -167,4 +176,4 @@ def cut(text: str, limit: int) -> str:
 # A crowd is mostly told the same few things.
 @lru_cache(maxsize=512)
 def _parse(source: str) -> markup.Text:
-    return markup.parse(source)
+    return markup.parse(source, stored=True)

@@ -134,3 +134,13 @@ def test_a_third_programs_webhook_is_not_taken_unasked():
     fetch("setWebhook", url=f"http://127.0.0.1:{refusing_port()}/")
     with pytest.raises(Refused, match="--take-over"):
         poll.prepare_polling(take_over=False)
+
+
+def test_a_shared_menu_is_given_back_without_dibs_commands(telegram):
+    set_theirs("shop")
+    set_theirs("private", scope=PRIVATE)
+    registration.register_menu()
+    call_command("restoremenu")
+    registration.follow_other_bots_menu()
+    assert names(speaker(telegram, "de")) == names(speaker(telegram, "en")) == ["private"]
+    assert [entry["command"] for entry in fetch("getMyCommands")] == ["shop"]

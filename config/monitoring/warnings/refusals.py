@@ -4,14 +4,21 @@ from collections.abc import Iterator
 from datetime import timedelta
 from http import HTTPStatus
 from itertools import takewhile
+from operator import attrgetter
 
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef
 
 from bot.broadcasts.models import Broadcast
 from bot.broadcasts.running import commonest_errors
 from bot.models import Attempt, Message
+from bot.outbox import plainer
+from bot.telegram import forms
 from config.monitoring.figures import Figures
 from pools.concerns import Concern, Rank, finder
+from pools.kit.counts import counted
+from pools.models import Claim
+
+State = Message.State
 
 # So many refusals in a row are no longer one bad message.
 IN_A_ROW = 3
@@ -28,7 +35,6 @@ CURES = {
     "these people started.",
     ("url", "button"): "A link or a button in them is bad: check the links of the pool.",
     ("entit", "too long", "is empty"): "Their text is bad: check what was last written or edited.",
-    ("logged out",): "The bot was logged out of this server: check TELEGRAM_API_URL.",
     ("frozen", "restricted", "peer_flood"): "Telegram has restricted the bot: ask @BotSupport.",
 }
 OTHER_CURE = "Undo what was last changed in the texts, TELEGRAM_BOT_TOKEN or TELEGRAM_API_URL."
@@ -62,6 +68,46 @@ def _every_send(figures: Figures) -> Iterator[Concern]:
 
 def _says(error: str, words: tuple[str, ...]) -> bool:
     return any(word in error.lower() for word in words)
+
+
+@finder(Rank.NEEDS_A_DECISION)
+def _failed_news(figures: Figures) -> Iterator[Concern]:
+    """Someone who has blocked the bot is told when they return, and needs no operator."""
+    told_since = Message.objects.filter(
+        claim=OuterRef("claim"), pk__gt=OuterRef("pk"), state__in=[*Message.PENDING, State.SENT]
+    )
+    failed = Message.objects.filter(
+        ~Exists(told_since),
+        state=State.FAILED,
+        priority=Message.Priority.NEWS,
+        needs_pointer=True,
+        claim__state__in=Claim.TAKING,
+        claim__holder__contact__blocked=False,
+    )
+    if latest := failed.order_by("-pk").first():
+        yield Concern(
+            "news_failed",
+            f"News of a slot did not reach its holder: {counted(failed.count(), 'message')}",
+            f"The cause: “{plainer.quotable(latest.error, latest)}”. They have their slot, and "
+            "see it if they send /mine. Resend the failed messages, or give them up.",
+            Message,
+            {"state__exact": State.FAILED},
+        )
+
+
+@finder(Rank.SOME_POOLS)
+def _plainer_forms(figures: Figures) -> Iterator[Concern]:
+    lessons = plainer.lessons(figures.pace, figures.now - plainer.SHOWN_FOR).values()
+    if latest := max(lessons, key=attrgetter("learned_at"), default=None):
+        yield Concern(
+            "sent_plainer",
+            "Telegram refuses the form of some messages, so they go in a plainer one",
+            f"It says “{latest.error}”. The latest arrived without "
+            f"{forms.describe(latest.left_out.split())}, and no code or link was lost. If the "
+            "words point to a text of yours, change it. If not, send the report of "
+            "`dibs doctor --live` to Dibs's makers. This ends a day after the last refusal.",
+            Message,
+        )
 
 
 @finder(Rank.NEEDS_A_DECISION)

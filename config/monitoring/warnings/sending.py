@@ -41,8 +41,8 @@ def _why_nothing_leaves(figures: Figures) -> Concern | None:
         return Concern(
             "token_refused",
             "Telegram refuses the bot's token",
-            "Get the current token from @BotFather, set TELEGRAM_BOT_TOKEN and restart. "
-            "The messages wait.",
+            "Get the current token from @BotFather, set TELEGRAM_BOT_TOKEN and restart. If the bot "
+            "has moved to another server, check TELEGRAM_API_URL. The messages wait.",
             *WAITING,
         )
     # Only a call that gets through ends the trouble, so with nothing to send it is old news.
@@ -83,6 +83,7 @@ def _flood(figures: Figures) -> Iterator[Concern]:
         yield Concern(
             "flood_wait",
             "Telegram has told the bot to slow down",
+            "A chat that is told to wait does so alone, and all sending waits once two are. "
             "Sending resumes by itself, and this warning ends a minute later. If it recurs, lower "
             "TELEGRAM_SEND_RATE, and check that no other program sends with this token.",
             *WAITING,

@@ -51,19 +51,6 @@ def test_an_outage_is_ridden_out_with_few_attempts_and_each_message_goes_once(di
     assert (states(), calls(dibs), Pace.current().trouble) == (["sent"] * 5, 5, "")
 
 
-def test_a_429_pauses_everybody_for_as_long_as_it_says(dibs, queue, clock):
-    dibs.telegram.fail("sendMessage", Error(429, retry_after=2282))
-    queue(7)
-    dibs.drain()
-    queue(8)
-    clock.shift(2270)
-    dibs.drain()
-    assert calls(dibs) == 1
-    clock.shift(13)
-    dibs.drain()
-    assert (states(), calls(dibs)) == (["sent", "sent"], 3)
-
-
 def test_a_refused_token_holds_the_queue_and_fails_nothing(dibs, queue, settings, clock):
     settings.TELEGRAM_BOT_TOKEN = "4242:revoked"
     queue()

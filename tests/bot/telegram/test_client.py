@@ -18,6 +18,8 @@ def send(telegram, **options):
         (Error(429, retry_after=3), Verdict.FLOODED),
         (Error(401), Verdict.UNAUTHORIZED),
         (Error(404), Verdict.UNAUTHORIZED),
+        (Error(400, "Logged out"), Verdict.UNAUTHORIZED),
+        (Error(400, "Bad Request: SLOWMODE_WAIT_9"), Verdict.FLOODED),
         (Error(400), Verdict.REFUSED),
         (Error(403), Verdict.REFUSED),
         (Error(500), Verdict.UNKNOWN),

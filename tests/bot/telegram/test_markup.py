@@ -142,6 +142,5 @@ def test_the_limit_counts_characters_after_markup():
 @settings(derandomize=True, max_examples=200, database=None)
 @given(st.text(st.sampled_from("<>&;#\"'/ b3xamplt😀{}%"), min_size=1))
 def test_escaped_text_comes_back_unchanged(value):
-    text = parse(f'[{escape(value)}]<button copy="{escape(value)}">c</button>', buttons=True)
+    text = parse(f"[{escape(value)}]")
     assert text.text == f"[{value}]"
-    assert text.buttons == [{"text": "c", "copy_text": {"text": value}}]

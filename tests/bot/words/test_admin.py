@@ -9,7 +9,6 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from bot.models import Wording
-from bot.words import overrides
 from bot.words.phrases import all_phrases
 from pools.admin.display import page_of
 from pools.lifecycle import create_pool
@@ -84,7 +83,7 @@ def test_the_row_of_a_retired_text_leads_to_the_list(olga):
     row = Wording.objects.create(name="cards.gone", language="de", forms={"other": "Weg"})
     answer = olga.get(f"{TEXTS}{row.pk}/change/")
     assert answer.url == f"{TEXTS}?language=de&pool="
-    assert "no longer has the text cards.gone" in told(answer)
+    assert "The text cards.gone is gone" in told(answer)
 
 
 def test_a_refusal_names_the_plural_form_and_keeps_what_was_typed(olga):
@@ -117,7 +116,6 @@ def test_another_operators_change_is_shown_before_it_is_replaced(olga):
 
 
 def test_the_page_shows_at_once_what_another_process_has_saved(olga, monkeypatch):
-    monkeypatch.setattr(overrides, "FRESH_SECONDS", 3600)
     submit(olga, WON, other="Alt")
     assert fields(olga, WON)["other"] == "Alt"
     Wording.objects.update(forms={"other": "Neu"}, changed_at=timezone.now())
@@ -162,3 +160,14 @@ def test_the_command_refuses(db, arguments, cause):
     with pytest.raises(CommandError, match=cause):
         reword(*arguments)
     assert not Wording.objects.exists()
+
+
+def test_a_text_that_is_empty_for_one_pool_breaks_no_page_and_no_invoice(olga, shop, ann):
+    name = "payments.invoice"
+    reword(name, "--text", "{description}")
+    scope = f"?language=en&pool={shop.pool.pk}"
+    for url in (f"{TEXTS}{scope}", f"{TEXTS}text/{name}/{scope}"):
+        assert "the built-in text is sent instead" in read(olga, url)
+    preview = olga.post(f"{TEXTS}text/{name}/preview/{scope}", {"other": "{description}"})
+    assert [preview.status_code, olga.get(page_of(shop.pool)).status_code] == [200, 200]
+    assert "10 minutes" in shop.invoice(ann)["invoice"]["description"]

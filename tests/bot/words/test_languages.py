@@ -114,12 +114,12 @@ def test_a_post_has_its_pools_language_and_a_person_their_own_title(dibs):
     assert message["invoice"]["description"].endswith("Loud.")
 
 
-def test_a_time_is_an_entity_whose_inner_text_is_the_pools_clock(dibs, full):
-    opens = datetime(2037, 3, 26, 17, tzinfo=UTC)
+def test_a_time_is_an_entity_whose_inner_text_is_the_pools_clock(dibs, clock, full):
+    opens = datetime(2027, 3, 26, 17, tzinfo=UTC)
     change_pool(full, "test", opens_at=opens, time_zone="Europe/Berlin")
     (reply,) = dibs.say(dibs.telegram.person(1, language_code="de"), "/claim gig")
     entity, inner = under(reply, "date_time")
-    assert (entity["unix_time"], inner) == (opens.timestamp(), "26. März 2037, 18:00 Europe/Berlin")
+    assert (entity["unix_time"], inner) == (opens.timestamp(), "26. März 2027, 18:00 UTC+1")
 
 
 def test_in_persian_names_codes_and_commands_keep_their_direction(dibs):

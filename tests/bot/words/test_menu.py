@@ -1,13 +1,15 @@
 """The command menu follows a person's choice and the operator's words."""
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import transaction
 
 from bot import registration
 from bot.chat import texts
+from bot.management.commands.poll import prepare_polling
 from bot.models import Message
 from bot.sandbox import Cut, Error
-from bot.telegram.client import TelegramError
+from bot.telegram.client import TelegramError, fetch
 from bot.words import rewording
 from pools import operating
 from pools.locks import lock_holder
@@ -105,3 +107,65 @@ def test_an_upgrade_registers_it_only_for_dibs_own_webhook(dibs, settings, url, 
     registration._store(webhook={"url": "https://dibs.example/telegram/webhook/"})
     registration.follow_menu()
     assert bool(dibs.telegram.commands) == menu
+
+
+def test_a_start_sets_no_menu_that_is_unchanged(dibs, mia):
+    before = len(dibs.telegram.calls_to("setMyCommands"))
+    registration.register_menu()
+    assert len(dibs.telegram.calls_to("setMyCommands")) == before
+
+
+def test_a_start_goes_on_despite_a_flood_wait_and_the_menu_follows(dibs, ann, clock):
+    dibs.telegram.flood_wait(490, "setMyCommands")
+    for _ in range(2):
+        prepare_polling(take_over=False)
+        registration.follow_menu()
+    assert dibs.say(ann, "/help")
+    assert len(dibs.telegram.calls_to("setMyCommands")) == 1
+    clock.shift(491)
+    registration.follow_menu()
+    assert first(ann) == ENGLISH
+
+
+def set_theirs(description, **where):
+    fetch("setMyCommands", commands=[{"command": "shop", "description": description}], **where)
+
+
+def test_another_programs_menu_is_given_back(dibs, ann, settings, clock):
+    settings.PUBLIC_URL = "https://dibs.example"
+    registration._store(webhook={"url": registration.webhook_url()})
+    codes = enumerate(dict(settings.LANGUAGES), start=10)
+    readers = [dibs.telegram.person(number, language_code=code) for number, code in codes]
+
+    def menus():
+        return [person.menu for person in (ann, *readers)]
+
+    set_theirs("Shop")
+    set_theirs("Laden", language_code="de")
+    before = menus()
+    registration.register_menu()
+    rewording.reword(texts.MENU_POOLS, "de", None, {"other": "Aktionen"}, "test")
+    registration.register_menu()
+    dibs.say(ann, "/language es")
+    assert first(ann) == SPANISH
+
+    dibs.telegram.fail("deleteMyCommands", Error(429, retry_after=60), after=2)
+    with pytest.raises(CommandError, match="60 seconds"):
+        call_command("restoremenu")
+    call_command("restoremenu")
+    registration.follow_menu()
+    dibs.say(ann, "/language de")
+    assert menus() == before
+
+    registration.register_menu()
+    clock.shift(3)
+    dibs.drain()
+    assert first(ann) == "Aktionen"
+
+
+def test_giving_back_leaves_a_menu_that_the_other_program_has_set_since(dibs, ann):
+    set_theirs("Old")
+    registration.register_menu()
+    set_theirs("New")
+    call_command("restoremenu")
+    assert first(dibs.telegram.person(2, language_code="de")) == "New"

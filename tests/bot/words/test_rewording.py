@@ -9,9 +9,12 @@ from bot.claims.texts import answers, cards, refusals
 from bot.models import Wording
 from bot.posts import texts as posts
 from bot.words import overrides, rewording
+from bot.words.phrases import all_phrases
+from bot.words.placeholders import PLACEHOLDERS
 from bot.words.voice import Voice
 from pools.lifecycle import change_pool, copy_pool, create_pool
 from pools.models import Claim
+from pools.validators import PLACEHOLDER
 
 
 @pytest.fixture
@@ -70,6 +73,10 @@ def test_the_winning_message_yields_only_to_the_pools_words_for_that_language(di
         (cards.WON, "x" * 4097, "4,097 characters"),
         (cards.WON, "x" * 100_000, "far more than fit"),
         (cards.WON, " ", "empty"),
+        (cards.WON, "\u200b", "empty"),
+        (cards.WON, f'<tg-time unix="5" format="t">{"x" * 32}</tg-time>', "allows 31"),
+        (cards.WON, '<tg-time unix="5">{name}</tg-time>', "127 without"),
+        (cards.WON, '<tg-time unix="2147000000">then</tg-time>', "three years ahead"),
         (cards.WON, "a\0b", "control character"),
         (cards.WON_CODE, "You won!", "Keep {code}"),
         (cards.WON_CODE, "<pre>{code}</pre>", "formatted already"),
@@ -116,7 +123,6 @@ def test_a_broken_text_gives_way_and_costs_nobody_a_slot(dibs, gig, forms):
 
 def test_a_change_by_another_process_is_read_once_the_copy_is_old(db, monkeypatch):
     reword(texts.HELP, "One")
-    monkeypatch.setattr(overrides, "FRESH_SECONDS", 3600)
     overrides.forget()
     assert Voice("en").plain(texts.HELP) == "One"
     Wording.objects.update(forms={"other": "Two"}, changed_at=timezone.now())
@@ -125,3 +131,46 @@ def test_a_change_by_another_process_is_read_once_the_copy_is_old(db, monkeypatc
     assert Voice("en").plain(texts.HELP) == "Two"
     Wording.objects.all().delete()
     assert Voice("en").plain(texts.HELP).startswith("/pools")
+
+
+def store(phrase, text, language="en"):
+    """Past the checks, as an earlier release may have stored it."""
+    Wording.objects.create(name=phrase.name, language=language, forms={"other": text})
+    overrides.forget()
+
+
+def test_a_stored_text_that_would_lose_the_code_gives_way(dibs, ann):
+    create_pool("keys", "test", codes=["K-1"])
+    store(cards.WON_CODE, "You won!")
+    assert "K-1" in dibs.say(ann, "/claim keys")[0]["text"]
+
+
+def test_a_stored_time_that_is_too_long_stays_as_text(dibs, gig, ann):
+    store(cards.WON, f'<tg-time unix="5" format="t"><b>{"x" * 40}</b></tg-time>')
+    (news,) = dibs.say(ann, "/claim gig")
+    assert (news["text"], [each["type"] for each in news["entities"]]) == ("x" * 40, ["bold"])
+
+
+def test_a_fixed_text_cannot_be_reworded_and_ignores_stored_words(db, monkeypatch):
+    store(texts.HELP, "Mine")
+    monkeypatch.setitem(vars(texts.HELP), "can_be_reworded", False)
+    assert Voice("en").plain(texts.HELP).startswith("/pools")
+    with pytest.raises(ValidationError, match="cannot be changed"):
+        reword(texts.HELP, "Mine")
+
+
+@pytest.mark.parametrize("language", ["en", "fa"])
+@pytest.mark.parametrize("blank", ["", " "])
+def test_any_text_that_comes_out_empty_gives_way(db, language, blank):
+    values = {name: each.usual for name, each in PLACEHOLDERS.items()}
+    values |= {name: blank for name, value in values.items() if isinstance(value, str)}
+    voice, emptied = Voice(language), {}
+    for phrase in all_phrases().values():
+        names = [name for name in phrase.placeholders if values[name] == blank]
+        if names and not phrase.plural and PLACEHOLDER.sub("", phrase.text).strip():
+            emptied[phrase] = voice.plain(phrase, **values)
+            forms = {"other": f"<b>{{{names[0]}}}</b>"}
+            Wording.objects.create(name=phrase.name, language=language, forms=forms)
+    overrides.forget()
+    assert len(emptied) > 50
+    assert {phrase: voice.plain(phrase, **values) for phrase in emptied} == emptied

@@ -1,8 +1,8 @@
 """Every text, in every language."""
 
-import ast
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,6 +19,7 @@ from bot.words.placeholders import PLACEHOLDERS
 from bot.words.rewording import plural_examples
 from bot.words.values import Code
 from bot.words.voice import Voice, built_in
+from pools.kit.subjects import import_parts
 
 pytestmark = pytest.mark.django_db
 
@@ -108,23 +109,17 @@ def test_a_long_title_is_cut_and_the_end_of_the_pop_up_stays():
     assert text.endswith("😀… ist pausiert. Bitte versuche es später erneut.")
 
 
-def test_the_code_names_only_texts_that_exist_and_every_text_is_used():
-    used = set()
-    for path in [*Path(settings.BASE_DIR, "bot").rglob("*.py")]:
-        nodes = list(ast.walk(ast.parse(path.read_text())))
-        modules = {
-            alias.asname or alias.name: alias.name
-            for node in nodes
-            if isinstance(node, ast.ImportFrom) and node.module == "bot.words.texts"
-            for alias in node.names
-        }
-        used |= {
-            f"{modules[node.value.id]}.{node.attr.lower()}"
-            for node in nodes
-            if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in modules
-            if node.attr.isupper()
-        }
-    assert used == set(all_phrases())
+def test_every_text_is_used():
+    files = Path(settings.BASE_DIR, "bot").rglob("*.py")
+    mentions = Counter(re.findall(r"\b[A-Z][A-Z_]+\b", "".join(path.read_text() for path in files)))
+    definitions = Counter(
+        name
+        for module in import_parts("bot", "texts")
+        for name, value in vars(module).items()
+        if isinstance(value, Phrase)
+    )
+    assert len(definitions) > 100
+    assert [name for name, count in definitions.items() if mentions[name] <= count] == []
 
 
 def test_a_name_cannot_be_used_twice():

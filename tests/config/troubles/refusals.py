@@ -4,13 +4,13 @@ from bot import changeover
 from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.models import Message, SupportTexts
-from bot.outbox import failures, unknown
+from bot.outbox import failures, plainer, unknown
 from bot.outbox.queue import enqueue_one
 from bot.sandbox import Error, Sandbox
 from pools.lifecycle import create_pool
 from pools.models import Claim
 from pools.operating import release
-from tests.config.troubles import trouble
+from tests.config.troubles import skip, trouble
 
 
 def start_broadcast(dibs, people, **options):
@@ -85,3 +85,22 @@ def the_old_bot_owes_a_refund(dibs, telegram, settings):
     settings.TELEGRAM_BOT_TOKEN = telegram.token
     call_command("changebot", "--refund")
     settings.TELEGRAM_BOT_TOKEN = "5151:another-token"
+
+
+@trouble("sent_plainer")
+def telegram_refuses_every_entity(dibs, telegram, time_machine):
+    create_pool("keys", "test", codes=["K-1"])
+    telegram.refuse_entities(words="Bad Request: NEW_LIMIT")
+    dibs.say(telegram.person(7), "/claim keys")
+    yield "NEW_LIMIT", "without formatting", "doctor --live"
+    skip(time_machine, plainer.SHOWN_FOR.total_seconds() + 1)
+
+
+@trouble("news_failed")
+def a_winners_card_is_refused(dibs, telegram):
+    create_pool("keys", "test", codes=["K-1"])
+    telegram.fail("sendMessage", Error(400, "Bad Request: chat not found"))
+    dibs.say(telegram.person(7), "/claim keys")
+    yield "did not reach its holder", "chat not found", "Resend"
+    unknown.resend(Message.objects.get(), "admin:ann")
+    dibs.drain()
