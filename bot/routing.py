@@ -4,6 +4,7 @@ from bot.chat import language, routes
 from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.door import routes as door
+from bot.events import routes as events
 from bot.operators import routes as operators
 from bot.operators.linking import is_invitation
 from bot.payments import routes as payments
@@ -20,6 +21,7 @@ ROUTES: dict[str, Route] = {
     "/claim": Route(routes.list_pools),
     "/claim SLUG": claims.CLAIM,
     "/cancel": Route(claims.cancel, ordered=True),
+    "/cancel SLUG": events.CANCEL,
     "/mine": Route(claims.mine, indispensable=True),
     "/pass": door.COMMAND,
     "/pools": Route(routes.list_pools, indispensable=True),
@@ -37,7 +39,7 @@ ROUTES: dict[str, Route] = {
     "keep:": buttons.KEEP,
     "accept:": buttons.ACCEPT,
     "party:": buttons.RESIZE,
-    "calendar:": buttons.CALENDAR,
+    "calendar:": events.CALENDAR,
     "invoice:": buttons.INVOICE,
     "pass:": door.BUTTON,
     "language:": Route(language.choose),

@@ -51,6 +51,8 @@ def refusal_to_cancel(claim: Claim) -> Refusal | None:
         return Refusal.CHECKED_IN
     if claim.code and claim.collected_at:
         return Refusal.CODE_SEEN
+    if is_moved_to_another_day(claim):
+        return None
     if claim.state == Claim.State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:
         return Refusal.PAID
     deadline = claim.state == Claim.State.GRANTED and last_moment_to_cancel(claim)
@@ -59,3 +61,15 @@ def refusal_to_cancel(claim: Claim) -> Refusal | None:
 
 def last_moment_to_cancel(claim: Claim) -> datetime | None:
     return claim.pool.kind.last_moment_to_cancel(paid=bool(claim.price_stars))
+
+
+def is_moved_to_another_day(claim: Claim) -> bool:
+    """Whether the event, which has not begun, is on another day than the one they signed up for.
+
+    They never agreed to that day, so the pool's terms for cancelling do not bind them.
+    """
+    pool = claim.pool
+    if not (pool.moves and pool.starts_at and timezone.now() < pool.starts_at):
+        return False
+    known = pool.start_as_of(claim.claimed_at)
+    return timezone.localdate(known, pool.zone) != timezone.localdate(pool.starts_at, pool.zone)

@@ -79,7 +79,7 @@ def _answer_press(turn: Turn, claim: Claim, changed: bool, place: int) -> dict[s
 
 
 def _reply_in_group(turn: Turn, claim: Claim, changed: bool, place: int) -> Message:
-    voice, link = turn.voice, deep_link(turn.bot_username, claim.pool.slug)
+    voice, link = turn.voice, deep_link(turn.bot_username, claim.pool.link_name)
     will_be_told = claim.state == State.WAITING and turn.contacts.is_reachable(turn.holder)
     buttons = [voice.link(answers.OPEN_BOT_BUTTON, link)] if link and not will_be_told else []
     text = voice.message(_brief(claim, changed), buttons, place=place, count=claim.party)
@@ -98,7 +98,7 @@ def _link_if_needed(turn: Turn, claim: Claim, changed: bool) -> str:
         return ""
     came_for_it = not changed and (claim.code_id or claim.state in Claim.TIMED)
     needed = came_for_it or not turn.contacts.is_reachable(turn.holder)
-    return deep_link(turn.bot_username, claim.pool.slug) if needed else ""
+    return deep_link(turn.bot_username, claim.pool.link_name) if needed else ""
 
 
 def _brief(claim: Claim, changed: bool) -> Phrase:

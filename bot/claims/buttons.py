@@ -14,7 +14,6 @@ from bot.claims.extensions import EXTENSIONS, Occasion, first, worded
 from bot.claims.parties import standing_shown
 from bot.claims.texts import answers
 from bot.claims.tidying import tidy_pressed
-from bot.events.calendars import send_calendar
 from bot.models import Message
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, unowned
@@ -41,7 +40,7 @@ def stale_button(turn: Turn) -> Response:
     return unowned(turn.say("stale button", answers.OUTDATED))
 
 
-def _route(act: Callable[[Turn, Claim], Response], only_if: str = "") -> Route:
+def claim_route(act: Callable[[Turn, Claim], Response], only_if: str = "") -> Route:
     def handle(turn: Turn) -> Response:
         if not turn.pool or not turn.request.is_private:
             return stale_button(turn)
@@ -119,10 +118,9 @@ def _send_invoice(turn: Turn, hold: Claim) -> Response:
     return response
 
 
-CANCEL = _route(_cancel)
-GIVE_UP = _route(_give_up)
-KEEP = _route(_keep)
-ACCEPT = _route(_claim_again, only_if=State.OFFERED)
-RESIZE = _route(_claim_again)
-CALENDAR = _route(send_calendar, only_if=State.GRANTED)
-INVOICE = _route(_send_invoice, only_if=State.HELD)
+CANCEL = claim_route(_cancel)
+GIVE_UP = claim_route(_give_up)
+KEEP = claim_route(_keep)
+ACCEPT = claim_route(_claim_again, only_if=State.OFFERED)
+RESIZE = claim_route(_claim_again)
+INVOICE = claim_route(_send_invoice, only_if=State.HELD)

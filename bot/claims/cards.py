@@ -6,12 +6,10 @@ from html import escape
 from django.utils import timezone
 
 from bot import buttondata
-from bot.claims.extensions import EXTENSIONS, Occasion, first, worded
+from bot.claims.extensions import EXTENSIONS, Occasion, details_of, first, worded
 from bot.claims.links import claim_data
 from bot.claims.parties import with_fewer_seats, with_seats
 from bot.claims.texts import cards, endings, parties
-from bot.events import texts
-from bot.events.details import calendar_button, with_details
 from bot.telegram.markup import Text
 from bot.words.phrases import Phrase
 from bot.words.values import Code, Html, Value
@@ -47,7 +45,7 @@ _ASKED_FOR = (Occasion.CLAIMED_AGAIN, Occasion.LOOKED_UP)
 _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
     State.OFFERED: (endings.OFFER_LAPSED, endings.OFFER_LAPSED),
     State.HELD: (endings.HOLD_LAPSED, endings.HOLD_LAPSED),
-    State.WAITING: (texts.LINE_ENDED, texts.LINE_ENDED),
+    State.WAITING: (endings.LINE_ENDED, endings.LINE_ENDED),
     Reason.CANCELLED: (endings.CANCELLED, endings.CANCELLED_REFUND),
     Reason.DECLINED: (endings.DECLINED, endings.DECLINED),
     Reason.LEFT: (endings.LEFT, endings.LEFT),
@@ -67,7 +65,8 @@ def card_of(claim: Claim, occasion: Occasion, place: int = 0) -> Text:
     voice, is_resized = Voice.to(claim.holder, claim.pool), occasion is Occasion.RESIZED
     card = _of_state(voice, claim, Occasion.LOOKED_UP if is_resized else occasion, place)
     card = with_seats(voice, card, claim, has_changed=is_resized)
-    card = with_details(voice, claim.pool, card)
+    if details := details_of(voice, claim.pool):
+        card = voice.extended(card, details)
     for each in EXTENSIONS:
         card = each.extend(voice, claim, card)
     return card
@@ -96,6 +95,7 @@ def ending_of(claim: Claim, reason: str, payment: Payment | None) -> Text:
     may_return = may_return and not claim.pool.line_has_ended(timezone.now())
     again = claim_data(claim.pool, claim.party if claim.party > 1 else None)
     buttons = [voice.button(endings.AGAIN_BUTTON, again)] if may_return else []
+    buttons += [button for each in EXTENSIONS for button in each.ending_buttons(voice, claim)]
     if payment:
         return voice.message(with_refund, buttons, price=payment.amount)
     return voice.message(plain, buttons)
@@ -121,8 +121,7 @@ def cancel_button(voice: Voice, label: Phrase, claim: Claim) -> Button:
 
 def _granted(voice: Voice, claim: Claim, occasion: Occasion) -> Text:
     values: dict[str, Value] = {"name": claim.holder.name, "code": "", "ticket": str(claim.ticket)}
-    buttons = [calendar_button(voice, claim)] if claim.pool.is_event else []
-    buttons += [button for each in EXTENSIONS for button in each.buttons(voice, claim)]
+    buttons = [button for each in EXTENSIONS for button in each.buttons(voice, claim)]
     if claim.code:
         values["code"] = Code(claim.code.value)
         copy = {"text": claim.code.value}

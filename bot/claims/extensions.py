@@ -9,9 +9,11 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from bot.models import Message
+from bot.requests import Request
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn
 from bot.words.phrases import Phrase
+from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.claiming import Result
 from pools.models import Claim, Event, Holder, Pool
@@ -52,11 +54,21 @@ class Extension:
         """Further buttons on the card of a granted claim."""
         return []
 
+    def ending_buttons(self, voice: Voice, claim: Claim) -> list[Button]:
+        """Further buttons on the news that a claim has ended."""
+        return []
+
+    def details(self, voice: Voice, pool: Pool) -> Html | None:
+        """Lines about the pool for its cards and invoices, such as an event's time and place."""
+
     def extend(self, voice: Voice, claim: Claim, card: Text) -> Text:
         """The finished card of a live claim, with whatever is to be added."""
         return card
 
     # Answers
+
+    def redirect(self, requests: Sequence[Request], pools: dict[str, Pool]) -> None:
+        """Lead requests to other pools, by changing their `slug` and adding it to `pools`."""
 
     def answers(
         self, pool: Pool, turns: Sequence[Turn], results: Sequence[Result]
@@ -94,3 +106,7 @@ def first(answers: Iterable[T | None]) -> T | None:
 
 def worded(claim: Claim, usual: Phrase, occasion: Occasion | None = None) -> Phrase:
     return first(each.phrase(claim, usual, occasion) for each in EXTENSIONS) or usual
+
+
+def details_of(voice: Voice, pool: Pool) -> Html | None:
+    return first(each.details(voice, pool) for each in EXTENSIONS)

@@ -6,9 +6,9 @@ from datetime import timedelta
 from django.conf import settings
 from django.core.signing import BadSignature, Signer
 
+from bot.claims.extensions import details_of
 from bot.claims.texts import invoices as words
 from bot.claims.texts import parties
-from bot.events.details import for_an_invoice
 from bot.models import Message
 from bot.words.voice import Voice
 from pools.models import Claim, Holder
@@ -25,7 +25,10 @@ def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
     payload = Signer(salt=SALT).sign(f"{order}:{hold.party}" if is_party else order)
     voice = Voice.to(hold.holder, hold.pool)
     title = voice.plain(words.TITLE)
-    told = for_an_invoice(voice, hold.pool)
+    told = hold.pool.in_language("description", voice.language)
+    if details := details_of(voice, hold.pool):
+        # They come first, since it is the end of a long text that is cut.
+        told = f"{voice.join([details]).text}\n{told}".strip()
     if hold.expires_at and not first:
         phrase = parties.INVOICE_UNTIL if is_party else words.INVOICE_UNTIL
         about = voice.plain(phrase, count=hold.party, time=hold.expires_at, description=told)
@@ -46,7 +49,7 @@ def invoice_for(hold: Claim, chat_id: int, *, first: bool) -> Message:
             "currency": STARS,
             "prices": [{"label": title, "amount": hold.price_stars}],
             # With this, a forwarded copy has a link to the bot in place of its Pay button.
-            "start_parameter": hold.pool.slug,
+            "start_parameter": hold.pool.link_name,
         },
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bot import buttondata
-from bot.events.links import lead_to_next_dates
+from bot.claims.extensions import EXTENSIONS
 from bot.requests import Request
 from pools.links.payloads import JOINT, destinations
 from pools.models import Pool
@@ -16,10 +16,11 @@ def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
     found = destinations({request.slug for request in named})
     for request in named:
         if destination := found.get(request.slug):
-            # One that the gate has led to a series' next date keeps its tag.
+            # A request that was redirected for the gate comes here again, and keeps its tag.
             request.source, request.token = destination.source or request.source, destination.token
     pools = {payload: destination.pool for payload, destination in found.items()}
-    lead_to_next_dates(named, pools)
+    for each in EXTENSIONS:
+        each.redirect(named, pools)
     for request in named:
         request.pool_slug = pool.slug if (pool := pools.get(request.slug)) else ""
     return pools

@@ -2,27 +2,62 @@
 
 from datetime import datetime
 
+from babel.dates import format_skeleton
+
 from bot import buttondata
 from bot.events import texts
 from bot.telegram.markup import Text
-from bot.words.values import Html
+from bot.words.values import Html, Value, locale_of
 from bot.words.voice import Button, Voice
+from pools.events.times import DAY, wall_time
+from pools.kit.localtime import on_wall_clock
 from pools.models import Claim, Pool
+from pools.public.addresses import calendar_url
+from pools.validators import link_flaw
 
 
 def details(voice: Voice, pool: Pool) -> Html:
-    """Empty for a pool that has none."""
+    """It is empty for a pool that has no time or place."""
     lines = [
-        pool.starts_at and voice.line(texts.STARTS, time=pool.starts_at),
-        pool.ends_at and voice.line(texts.ENDS, time=pool.ends_at),
+        *_times(voice, pool),
         voice.line(texts.WHERE, venue=pool.place) if pool.place else None,
         voice.line(texts.CANCEL_BY, time=until) if (until := _cancel_by(pool)) else None,
     ]
     return Html("\n".join(line.source for line in lines if line))
 
 
+def _times(voice: Voice, pool: Pool) -> list[Html]:
+    if not pool.starts_at:
+        return []
+    if not pool.all_day:
+        end = [voice.line(texts.ENDS, time=pool.ends_at)] if pool.ends_at else []
+        return [voice.line(texts.STARTS, time=pool.starts_at), *end]
+    first, last = wall_time(pool, "starts_at"), wall_time(pool, "ends_at") - DAY
+    days = (
+        {texts.ON_DAY: first} if first == last else {texts.FIRST_DAY: first, texts.LAST_DAY: last}
+    )
+    return [
+        voice.line(phrase, time=_formatted(voice, "yMMMd", day)) for phrase, day in days.items()
+    ]
+
+
+def shown_start(voice: Voice, pool: Pool, start: datetime) -> Value:
+    """A day is plain text, because the apps would show a time on the reader's own clock."""
+    return _formatted(voice, "yMMMd", on_wall_clock(start, pool.zone)) if pool.all_day else start
+
+
+def date_label(voice: Voice, pool: Pool) -> str:
+    """For a button that chooses among the dates of a series, of which two may share a day."""
+    day = _formatted(voice, "MMMEd", start := wall_time(pool, "starts_at"))
+    return day if pool.all_day else f"{day}, {start:%H:%M}"
+
+
+def _formatted(voice: Voice, skeleton: str, wall: datetime) -> str:
+    return format_skeleton(skeleton, wall, locale=locale_of(voice.language))
+
+
 def _cancel_by(pool: Pool) -> datetime | None:
-    """It would promise a refund that a buyer cannot have, or the return of a code."""
+    """It is left out where it would promise a refund, or the return of a code, in vain."""
     never = pool.uses_codes or (pool.price_stars and not pool.buyer_may_cancel)
     return None if never else pool.cancel_until
 
@@ -32,13 +67,8 @@ def with_details(voice: Voice, pool: Pool, text: Text) -> Text:
     return voice.extended(text, lines) if lines.source else text
 
 
-def for_an_invoice(voice: Voice, pool: Pool) -> str:
-    """The details come first, since it is the end that is cut."""
-    description = pool.in_language("description", voice.language)
-    if not (lines := details(voice, pool)).source:
-        return description
-    return f"{voice.join([lines]).text}\n{description}".strip()
-
-
 def calendar_button(voice: Voice, claim: Claim) -> Button:
+    """A link if the event has a public page, since a file in the chat may not open on an iPhone."""
+    if (url := calendar_url(claim.pool)) and not link_flaw(url):
+        return voice.link(texts.CALENDAR_BUTTON, f"{url}?lang={voice.language}")
     return voice.button(texts.CALENDAR_BUTTON, buttondata.of_claim("calendar", claim))

@@ -3,7 +3,7 @@
 A message that waited in the queue for its time would hold back all later news of its claim.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from django.db import transaction
@@ -15,29 +15,32 @@ from bot.claims.cards import cancel_button
 from bot.claims.texts import cards
 from bot.door.cards import with_pass
 from bot.events import texts
-from bot.events.details import calendar_button, with_details
+from bot.events.details import calendar_button, shown_start, with_details
 from bot.events.models import Mailing
-from bot.events.staleness import key_of
 from bot.models import Message
 from bot.outbox.queue import enqueue
 from bot.telegram.markup import Text
 from bot.words.voice import Button, Voice
-from pools.admission import refusal_to_cancel
-from pools.events import reminders, revising
+from pools.admission import is_moved_to_another_day, refusal_to_cancel
+from pools.events import reminders
 from pools.kinds import not_over
 from pools.kit import jobs
 from pools.models import Claim, Pool
 
 State = Claim.State
-# Far more than can be sent in the second between two sweeps.
+# This is far more than can be sent in the second between two sweeps.
 CHUNK = 500
 # The `lead` of the news of a change.
 CHANGE = 0
 
+BEGUN = "The event has begun."
+OVER = "The event is over, or called off."
+REPLACED = "The event has changed since, or a later reminder is due."
+
 
 @jobs.sweep("reminders")
 def queue_due() -> bool:
-    """Whether there was any to queue."""
+    """Returns whether there was any to queue."""
     now = timezone.now()
     on = Pool.objects.filter(not_over(now), starts_at__isnull=False, called_off_at=None)
     due = [
@@ -64,7 +67,7 @@ def _due(pool: Pool, now: datetime) -> Iterator[int]:
 
 @transaction.atomic
 def _queue_chunk(pool: Pool, lead: int) -> None:
-    """The pool is not locked: what a change makes untrue is cancelled at its departure."""
+    """The pool is not locked. If a change makes a message untrue, `objections` cancels it."""
     locked = Mailing.objects.select_for_update(no_key=True)
     mailing, _ = locked.get_or_create(pool=pool, revision=pool.revision, lead=lead)
     if mailing.is_done:
@@ -83,12 +86,12 @@ def _queue_chunk(pool: Pool, lead: int) -> None:
 
 def _audience(pool: Pool, lead: int) -> QuerySet[Claim]:
     if lead == CHANGE:
-        return revising.concerned(pool).filter(claimed_at__lte=pool.revised_at)
+        return pool.claims.filter(state__in=Claim.LIVE, claimed_at__lte=pool.revised_at)
     return reminders.to_remind(pool, lead)
 
 
 def _message(claim: Claim, lead: int, chat_id: int) -> Message:
-    message = Message(chat_id=chat_id, claim=claim, key=key_of(claim, lead))
+    message = Message(chat_id=chat_id, claim=claim, key=_key_of(claim, lead))
     # If the claim moves on first, its new card has the time and place as they are.
     message.drawn_for = claim.standing
     if lead == CHANGE:
@@ -100,9 +103,10 @@ def _message(claim: Claim, lead: int, chat_id: int) -> Message:
 
 
 def sample_of_change(pool: Pool) -> Text:
-    """For a preview: in the language of its posts, and without the buttons."""
+    """For a preview: in the language of its posts, and without the pass or the buttons."""
     voice = Voice(pool.post_language, pool)
-    return with_details(voice, pool, voice.message(texts.CHANGED))
+    text = with_details(voice, pool, voice.message(texts.CHANGED))
+    return _with_old_start(voice, pool, text, pool.revised_at or pool.created_at)
 
 
 def _news_of_change(claim: Claim) -> Text:
@@ -112,7 +116,20 @@ def _news_of_change(claim: Claim) -> Text:
         buttons = [calendar_button(voice, claim), *_way_out(voice, claim)]
     elif claim.state == State.WAITING:
         buttons = [cancel_button(voice, cards.LEAVE_BUTTON, claim)]
-    return with_details(voice, claim.pool, voice.message(texts.CHANGED, buttons))
+    text = with_details(voice, claim.pool, voice.message(texts.CHANGED, buttons))
+    text = _with_old_start(voice, claim.pool, text, claim.claimed_at)
+    is_buyer = claim.state == State.GRANTED and claim.price_stars
+    if is_buyer and is_moved_to_another_day(claim) and not refusal_to_cancel(claim):
+        text = voice.extended(text, voice.line(texts.MAY_CANCEL))
+    # It takes the place of a reminder that is due about now, so it must have the pass too.
+    return with_pass(voice, claim, text)
+
+
+def _with_old_start(voice: Voice, pool: Pool, text: Text, known_at: datetime) -> Text:
+    """Add the start that someone knew at that time, if it is not the one that holds now."""
+    if not (old := pool.start_as_of(known_at)) or old == pool.starts_at:
+        return text
+    return voice.extended(text, voice.line(texts.PLANNED_FOR, time=shown_start(voice, pool, old)))
 
 
 def _reminder(claim: Claim) -> Text:
@@ -124,3 +141,25 @@ def _reminder(claim: Claim) -> Text:
 
 def _way_out(voice: Voice, claim: Claim) -> list[Button]:
     return [] if refusal_to_cancel(claim) else [cancel_button(voice, texts.GIVE_UP_BUTTON, claim)]
+
+
+def _key_of(claim: Claim, lead: int) -> str:
+    return f"event:{claim.pk}:{claim.pool.revision}:{lead}"
+
+
+def objections(messages: Sequence[Message]) -> dict[int, str]:
+    """By id, why each of these messages is no longer true, or "" if it still is."""
+    claims = Claim.objects.select_related("pool").in_bulk({each.claim_id for each in messages})
+    return {each.pk: _objection(each, claims[each.claim_id]) for each in messages}
+
+
+def _objection(message: Message, claim: Claim) -> str:
+    pool, now = claim.pool, timezone.now()
+    lead: int | None = CHANGE
+    if pool.called_off_at or not pool.is_event or pool.is_over(now):
+        return OVER
+    if message.kind == Message.Kind.REMINDER:
+        if reminders.reminded_of(pool) <= now:
+            return BEGUN
+        lead = reminders.due_lead(pool, now)
+    return "" if lead is not None and message.key == _key_of(claim, lead) else REPLACED

@@ -4,7 +4,7 @@ from pools.models import Pool
 
 
 class Mailing(models.Model):
-    """How far one reminder, or the news of one change, has been queued. It outlasts pruning."""
+    """How far one reminder, or the news of one change, has been queued. It is never pruned."""
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="mailings", db_index=False)
     # The pool's `revision` that it speaks of.

@@ -1,4 +1,4 @@
-"""Posting each date of a series where the one before it was posted."""
+"""Posting each date of a series in the chats in which the series was last posted."""
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -8,23 +8,27 @@ from bot.posts.models import Post
 from bot.posts.publishing import announce
 from pools.events.dates import ACTOR
 from pools.events.models import Series
-from pools.kinds import not_over
 from pools.kit import jobs
 from pools.locks import lock_pools
 from pools.models import Pool
 
-# What is known of a chat, which a new post there need not learn again.
+# A new post in the same chat need not ask Telegram for these again.
 OF_THE_CHAT = ("chat_name", "in_group")
 
 
 @jobs.sweep("series posts", if_any=Series)
 def post_due_dates() -> None:
-    """When a date opens or, if it has no opening, when the dates before it are over."""
+    """Post a date when it opens or, if it has no opening, when those before it have ended.
+
+    One that names no end counts until its start, or the next post would come in the night.
+    """
     now = timezone.now()
     earlier = Pool.objects.filter(series=OuterRef("series"), occurrence__lt=OuterRef("occurrence"))
+    sooner = Pool.objects.filter(series=OuterRef("series"), starts_at__lt=OuterRef("starts_at"))
+    running = Q(ends_at__gt=now) | Q(ends_at=None, starts_at__gt=now)
     due = Pool.objects.unclosed(now).filter(
         Q(opens_at__lte=now)
-        | Q(~Exists(earlier.filter(not_over(now), called_off_at=None)), opens_at=None),
+        | Q(~Exists(sooner.filter(running, called_off_at=None)), opens_at=None),
         ~Exists(Post.objects.filter(pool=OuterRef("pk"))),
         Exists(earlier.filter(posts__isnull=False)),
         series__is_posted=True,
@@ -41,12 +45,12 @@ def posts_before(pool: Pool) -> QuerySet[Post]:
 
 
 def _post(pool: Pool) -> None:
-    if not (models := {(each.chat_id, each.topic_id): each for each in posts_before(pool)}):
+    if not (by_chat := {(each.chat_id, each.topic_id): each for each in posts_before(pool)}):
         return
     with transaction.atomic():
         (pool,) = lock_pools([pool.pk])
         if pool.shut_because(timezone.now()) or pool.posts.exists():
             return
-        for model in models.values():
-            post = announce(pool, model.chat_id, ACTOR, topic_id=model.topic_id)
-            Post.objects.filter(pk=post.pk).update(**{n: getattr(model, n) for n in OF_THE_CHAT})
+        for old in by_chat.values():
+            post = announce(pool, old.chat_id, ACTOR, topic_id=old.topic_id)
+            Post.objects.filter(pk=post.pk).update(**{n: getattr(old, n) for n in OF_THE_CHAT})

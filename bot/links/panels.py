@@ -64,7 +64,9 @@ class LinksPanel(Panel):
         pool, source = self.admin.row_or_404(request, pk), request.GET.get("source", "")
         payload = problem = ""
         try:
-            payload = tagged(pool, source) if source.strip() else ""
+            payload = (
+                tagged(pool, source, for_series="series" in request.GET) if source.strip() else ""
+            )
         except ValidationError as error:
             problem = " ".join(error.messages)
         link = payload and (prefix := gateway.bot.link_prefix()) and prefix + payload

@@ -9,18 +9,20 @@ from django.utils import timezone
 from bot import buttondata
 from bot.draws import posting as draws
 from bot.draws.texts import posts as giveaways
+from bot.events import series
 from bot.guests.names import guests_of, seats_of
 from bot.operators import texts as words
 from bot.posts import texts
-from bot.posts.cards import availability
+from bot.posts.layouts import availability
 from bot.telegram.markup import Text
 from bot.words.phrases import Form
 from bot.words.values import Html
 from bot.words.voice import Voice, cut
 from pools.errors import Refusal
+from pools.events import dates
 from pools.models import Claim, Event, Pool
 
-# What each deed takes. These are the permissions of the same in the admin.
+# The permissions that each deed needs. They are the ones that it needs in the admin.
 PERMISSIONS = {
     "counts": ["pools.view_pool"],
     "guests": ["pools.view_pool", "pools.view_claim"],
@@ -59,9 +61,19 @@ def choice_of_pools(voice: Voice) -> Text:
     return voice.message(words.WHICH_POOL, buttons)
 
 
+def choice_of_dates(voice: Voice, first: Pool, deed: str) -> Text:
+    """For a command that names a series while one date is going on and the next is ahead."""
+    buttons = []
+    for date in series.current_dates(list(dates.coming(first.series_id or 0))):
+        drawn_at = last_switch(date) if deed in ("pause", "resume") else None
+        buttons.append(series.choice_of(voice, date, buttondata.manage(deed, date.pk, drawn_at)))
+    return voice.message(words.WHICH_DATE, buttons, title=series.title_of_series(voice, first))
+
+
 def _label(pool: Pool) -> str:
     """The dates of a series share their title, and the short name tells them apart."""
-    return pool.slug if pool.title == pool.slug else f"{cut(pool.title, 24)} ({pool.slug})"
+    name = pool.link_name
+    return name if pool.title == pool.slug else f"{cut(pool.title, 24)} ({name})"
 
 
 def counts(voice: Voice, pool: Pool, user: User) -> Text:

@@ -14,6 +14,7 @@ from bot.claims.buttons import stale_button
 from bot.claims.routes import no_such_pool
 from bot.claims.texts import refusals
 from bot.claims.tidying import tidy_pressed
+from bot.events import series
 from bot.guests.listing import guest_list
 from bot.operators import cards, linking
 from bot.operators import texts as words
@@ -21,6 +22,7 @@ from bot.operators.models import OperatorLink
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, quietly
 from pools.books import open_books
+from pools.draws.restoring import risk_of_resuming
 from pools.lifecycle import change_pool
 from pools.models import Pool
 
@@ -28,7 +30,7 @@ from pools.models import Pool
 def _take_up(turn: Turn) -> Response:
     request = turn.request
     if not request.is_private:
-        # Everybody there has seen it.
+        # Everybody in the group has now seen the invitation, so it must not work any more.
         linking.revoke(request.slug)
     elif user := linking.take_up(request.slug, turn.holder):
         return turn.say("operator: linked", words.LINKED, name=user.get_username())
@@ -74,6 +76,9 @@ def _do(turn: Turn, user: User, deed: str) -> Response:
         )
     if not (pool := turn.pool):
         return no_such_pool(turn)
+    if not turn.request.is_press and series.names_a_series(turn):
+        which = cards.choice_of_dates(turn.voice, pool, deed)
+        return Response("operator: which date?", [turn.reply(which.params())])
     if deed == "guests":
         listed = guest_list(turn.voice, pool, turn.request.user.id)
         return Response(f"{pool.slug}: guest list", listed, quietly(turn))
@@ -94,6 +99,8 @@ def _switch(turn: Turn, user: User, pool: Pool, *, paused: bool) -> Response:
         return turn.say(f"{pool.slug}: called off", refusals.CALLED_OFF)
     if pool.stock_in_doubt and not paused:
         return turn.say(f"{pool.slug}: stock in doubt", words.STOCK_IN_DOUBT)
+    if pool.paused and not paused and risk_of_resuming(pool):
+        return turn.say(f"{pool.slug}: restored", words.MAY_BE_DRAWN)
     if turn.request.is_press:
         tidy_pressed(turn.request)
     if (pressed := _pressed(turn.request)) and pressed.drawn_at != cards.last_switch(pool):
@@ -108,7 +115,10 @@ def _switch(turn: Turn, user: User, pool: Pool, *, paused: bool) -> Response:
 
 
 def _is_overtaken(turn: Turn, pool: Pool) -> bool:
-    """Marked under the negative of the pool's id, apart from their own /claim and /cancel."""
+    """Whether a newer /pause or /resume of theirs has already been handled.
+
+    The mark has the negative of the pool's id, which keeps it apart from their /claim and /cancel.
+    """
     if (asked := turn.request).is_press:
         return False
     mark = queries.Mark(turn.holder.pk, -pool.pk, asked.date, asked.user.id, asked.message_id)

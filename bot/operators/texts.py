@@ -36,6 +36,12 @@ STOCK_IN_DOUBT = Phrase(
     "admin.",
     Form.ANSWER,
 )
+MAY_BE_DRAWN = Phrase(
+    "operators.may_be_drawn",
+    "It was restored from a backup, and may have been drawn since. Resuming it could give its "
+    "prizes twice, so confirm that in the admin.",
+    Form.ANSWER,
+)
 OVERTAKEN = Phrase(
     "operators.overtaken",
     "It has been paused or resumed since this message, so I changed nothing.",
@@ -46,3 +52,4 @@ REFRESH_BUTTON = Phrase("operators.refresh_button", "Count again", Form.BUTTON)
 GUESTS_BUTTON = Phrase("operators.guests_button", "Guest list", Form.BUTTON)
 PAUSE_BUTTON = Phrase("operators.pause_button", "Pause", Form.BUTTON)
 RESUME_BUTTON = Phrase("operators.resume_button", "Resume", Form.BUTTON)
+WHICH_DATE = Phrase("operators.which_date", "Which date of <b>{title}</b>?")

@@ -1,6 +1,6 @@
 """How people, pools and times appear in the admin's lists and pages."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Model
 from django.urls import reverse
@@ -42,3 +42,12 @@ def moment(at: datetime | None, pool: Pool | None = None) -> str | None:
     local = timezone.localtime(at, pool.zone if pool else None)
     day = dateformat.format(local, "j M Y")
     return f"{day}, {local:%H:%M:%S %Z}" if local.second else f"{day}, {local:%H:%M %Z}"
+
+
+def time_of(pool: Pool, name: str) -> str | None:
+    """One of the pool's times. An event of whole days has a first and a last day, with no hour."""
+    at = getattr(pool, name)
+    if not (at and pool.all_day and name in ("starts_at", "ends_at")):
+        return moment(at, pool)
+    noon = at + timedelta(hours=12 if name == "starts_at" else -12)
+    return dateformat.format(noon.astimezone(pool.zone), "j M Y")

@@ -1,6 +1,6 @@
 """The forms that make, change and copy a pool."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, partial
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -9,20 +9,23 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from pools.admin.display import moment
+from pools.admin.display import time_of
 from pools.admin.kinds import KindForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
+from pools.events import times
 from pools.events.forms import EventForm
 from pools.fields import GIVEAWAY, SCHEDULE, TIMES
 from pools.gates.forms import ChatsForm
-from pools.kit.localtime import in_zone, on_wall_clock
+from pools.kit.localtime import on_wall_clock, parse_time
 from pools.languages import TRANSLATED
 from pools.models import Pool
 from pools.questions.forms import QuestionsForm
 
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
 YEARS = range(2000, 3000)
+# An event of whole days has these as days.
+WHOLE_DAYS = ("starts_at", "ends_at")
 # Ten years, which keeps a copy's times inside the calendar.
 MAX_DAYS_LATER = 3650
 # The hidden field with the closing time in the past that the operator has been asked about.
@@ -55,7 +58,7 @@ class WallClockField(forms.Field):
         if not value or isinstance(value, datetime):
             return value or None
         try:
-            typed = datetime.fromisoformat(value.strip())
+            typed = parse_time(value.strip())
         except ValueError:
             raise ValidationError("Enter a date and a time, such as 2027-03-26 18:00.") from None
         if typed.year not in YEARS:
@@ -94,7 +97,9 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         required=False,
         help_text="Empty keeps it open, or an event until it starts. A giveaway is drawn then.",
     )
-    starts_at = WallClockField(required=False)
+    starts_at = WallClockField(
+        required=False, help_text="If you move it, the times that you leave alone move with it."
+    )
     ends_at = WallClockField(required=False)
     cancel_until = WallClockField(
         required=False, help_text="From then on, nobody can give up their slot or get a refund."
@@ -127,7 +132,12 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         zones = self.fields["time_zone"]
         zones.choices = [(name, name) for name in sorted({*zone_names(), pool.time_zone})]  # type: ignore[attr-defined]
         zones.initial = pool.time_zone
-        self.initial.update({name: _on_form(getattr(pool, name), pool.zone) for name in TIMES})
+        self.initial.update({name: _on_form(pool, name, pool.zone) for name in TIMES})
+        if self["all_day"].value() if "all_day" in self.fields else False:
+            for name in WHOLE_DAYS:
+                self.fields[name].widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+                if typed := self.data.get(name):
+                    self.put(name, typed.strip()[:10])
 
     def clean_slug(self) -> str:
         return str(self.cleaned_data["slug"]).lower()
@@ -143,11 +153,11 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
             return super().shown(row, name)
         # A new zone takes over the hours. Otherwise the form's zone is the clock to compare on.
         kept = "time_zone" not in self.changed_data and "time_zone" in self.cleaned_data
-        return _on_form(getattr(row, name), ZoneInfo(self["time_zone"].data) if kept else row.zone)
+        return _on_form(row, name, ZoneInfo(self["time_zone"].data) if kept else row.zone)
 
     def quoted(self, name: str) -> str:
         if name in TIMES:
-            return moment(getattr(self.instance, name), self.instance) or ""
+            return time_of(self.instance, name) or ""
         return super().quoted(name)
 
     @property
@@ -166,9 +176,13 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         for name in self.edited.intersection(TIMES):
             try:
                 if data.get(name):
-                    data[name] = in_zone(data[name], zone)
-            except Refused as refusal:
-                self.add_error(name, str(refusal))
+                    data[name] = times.read_time(name, data[name], zone)
+            except ValidationError as error:
+                self.add_error(None, error)
+        if not self.errors:
+            # The pool is checked with the times that a new start takes along.
+            given = {name: data[name] for name in self.edited & {*TIMES, "all_day", "time_zone"}}
+            data.update(times.complete(self.instance, given))
         self.report_conflicts()
         # Only a page from before the call-off has this field.
         if self.instance.called_off_at and "time_zone" in self.data:
@@ -204,8 +218,12 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         return str(self.data.get(ASKED, ""))
 
 
-def _on_form(at: datetime | None, zone: ZoneInfo) -> datetime | None:
-    return at and on_wall_clock(at, zone).replace(second=0, microsecond=0)
+def _on_form(pool: Pool, name: str, zone: ZoneInfo) -> datetime | None:
+    at = getattr(pool, name)
+    if at and pool.all_day and name in WHOLE_DAYS:
+        # The form shows the last day itself, and not the midnight after it.
+        return times.wall_time(pool, name) - (times.DAY if name == "ends_at" else timedelta())
+    return on_wall_clock(at, zone).replace(second=0, microsecond=0) if at else None
 
 
 class CopyForm(forms.Form):

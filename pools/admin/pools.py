@@ -18,7 +18,7 @@ from pools import lifecycle
 from pools.actions import calling_off
 from pools.admin import sections
 from pools.admin.actions import carry_out
-from pools.admin.display import moment, pool_name
+from pools.admin.display import moment, pool_name, time_of
 from pools.admin.figures import pool_badge
 from pools.admin.forms import CopyForm, PoolForm
 from pools.admin.panels import Panel
@@ -27,7 +27,7 @@ from pools.draws.models import Draw
 from pools.draws.progress import giveaway_in_numbers
 from pools.errors import Refused
 from pools.events import changing, series
-from pools.events.panels import BACK, CONFIRMED, preview_page
+from pools.events.panels import BACK, preview_page, save_change
 from pools.kinds import past_closing
 from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.kit.localtime import on_wall_clock
@@ -133,7 +133,7 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         if pool.called_off_at:
             return f"Called off {moment(pool.called_off_at, pool)}"
         if pool.starts_at:
-            return f"On {moment(pool.starts_at, pool)}"
+            return f"On {time_of(pool, 'starts_at')}"
         if pool.opens_at and pool.opens_at > timezone.now():
             return f"From {moment(pool.opens_at, pool)}"
         return f"Until {moment(pool.closes_at, pool)}" if pool.closes_at else None
@@ -187,9 +187,9 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         only_save = {"show_save_and_continue": False, "show_save_and_add_another": False}
         try:
             return super().changeform_view(request, object_id, extra_context=only_save)
-        except changing.Unconfirmed as preview:
+        except changing.Unconfirmed as stopped:
             if BACK not in request.POST:
-                return preview_page(self, request, int(object_id or 0), preview.notices)
+                return preview_page(self, request, int(object_id or 0), stopped.preview)
             request.META[REFUSAL] = ValidationError({NON_FIELD_ERRORS: NOT_CONFIRMED})
         except (Refused, ValidationError) as refusal:
             request.META[REFUSAL] = refusal
@@ -205,8 +205,7 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
                 changes = form.changes
                 if form.edited.intersection(form.translating):
                     changes["translations"] = form.translations_of(books.pool)
-            confirmed = CONFIRMED in request.POST
-            changing.change(obj, actor_of(request), changes, later=later, confirmed=confirmed)
+            save_change(request, obj, changes, later=later)
             for panel in self.panels:
                 panel.after_save(request, obj, form.changed_data)
         else:

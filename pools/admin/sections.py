@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 
-from pools.admin.display import moment
+from pools.admin.display import moment, time_of
 from pools.admin.forms import PoolForm
 from pools.admin.translating import translations_as_text
 from pools.events.forms import leads_in_words
@@ -33,8 +33,8 @@ def _text(label: str, show: Callable[[Pool], str | None]) -> Callable[[Pool], st
 AS_TEXT = {
     "opens_at": _text("opens", lambda pool: moment(pool.opens_at, pool) or "At once"),
     "closes_at": _text("closes", lambda pool: moment(pool.closing, pool) or "Never"),
-    "starts_at": _text("starts", lambda pool: moment(pool.starts_at, pool)),
-    "ends_at": _text("ends", lambda pool: moment(pool.ends_at, pool)),
+    "starts_at": _text("starts", lambda pool: time_of(pool, "starts_at")),
+    "ends_at": _text("ends", lambda pool: time_of(pool, "ends_at")),
     "cancel_until": _text("cancelling ends", lambda pool: moment(pool.cancel_until, pool)),
     "remind_seconds": _text(
         "reminders",

@@ -1,5 +1,7 @@
 """The bodies of requests and answers."""
 
+from contextlib import suppress
+from datetime import datetime
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -8,19 +10,22 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
-from pools.api.fields import CodeList, HolderKey, Moment, Strict, Tag, Text, TranslationsField
+from pools.api.fields import HolderKey, Moment, Strict, Tag, Text, TranslationsField
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
 from pools.door.passes import pass_of
 from pools.draws.results import results_of
-from pools.errors import Refusal, Refused
+from pools.errors import Refusal
+from pools.events.changing import Ask
 from pools.events.recurrence import MAX_LENGTH
+from pools.events.times import read_time
 from pools.fields import TIMES, names
 from pools.gates.serializers import RequiredChats, with_chat_fields
-from pools.kit.localtime import in_zone
+from pools.kit.localtime import Day, parse_time
 from pools.models import Claim, Event, Pool
 from pools.models.claims import MAX_REF
 from pools.models.pools import MAX_PARTY
+from pools.public.addresses import page_url
 from pools.questions.serializers import Answers, Questions
 
 Row = TypeVar("Row", bound=models.Model)
@@ -43,6 +48,24 @@ def tell_holders_field() -> serializers.BooleanField:
     return serializers.BooleanField(required=False, help_text=about)
 
 
+def preview_field() -> serializers.BooleanField:
+    about = "Change nothing. The answer is 409 `unconfirmed`, whose message is the preview."
+    return serializers.BooleanField(required=False, help_text=about)
+
+
+def pop_ask(values: dict[str, Any]) -> Ask:
+    confirmed, preview = values.pop("tell_holders", False), values.pop("preview", False)
+    return Ask.given(confirmed=confirmed, preview=preview)
+
+
+class MomentOrDay(Moment):
+    def to_internal_value(self, value: Any) -> datetime:
+        with suppress(TypeError, ValueError):
+            if isinstance(day := parse_time(value), Day):
+                return day
+        return super().to_internal_value(value)
+
+
 class RowSerializer(serializers.ModelSerializer[Row]):
     serializer_field_mapping = {
         **serializers.ModelSerializer.serializer_field_mapping,
@@ -51,6 +74,11 @@ class RowSerializer(serializers.ModelSerializer[Row]):
 
 
 class PoolRowSerializer(RowSerializer[Pool]):
+    serializer_field_mapping = {
+        **RowSerializer.serializer_field_mapping,
+        models.DateTimeField: MomentOrDay,
+    }
+
     translations = TranslationsField(required=False)
     required_chats = RequiredChats()
     remind_seconds = serializers.ListField(
@@ -67,6 +95,10 @@ class PoolRowSerializer(RowSerializer[Pool]):
 class PoolSerializer(PoolRowSerializer):
     state = serializers.SerializerMethodField()
     series = serializers.CharField(source="series.slug", read_only=True, allow_null=True)
+    link_name = serializers.CharField(
+        read_only=True, help_text="What follows `?start=` in a link to this very pool or date."
+    )
+    page_url = serializers.SerializerMethodField(help_text="Null if it has no public page.")
     # It may be empty, which the schema of a URL would forbid.
     join_url = serializers.CharField(read_only=True)
     language = serializers.CharField(read_only=True, help_text="Of posts. Empty is the bot's own.")
@@ -81,10 +113,15 @@ class PoolSerializer(PoolRowSerializer):
             "uses_codes",
             *WRITABLE,
             "series",
+            "link_name",
+            "page_url",
             "created_at",
             "called_off_at",
         ]
         read_only_fields = fields
+
+    def get_page_url(self, pool: Pool) -> str | None:
+        return page_url(pool) or None
 
     @extend_schema_field(serializers.ChoiceField(POOL_STATES))
     def get_state(self, pool: Pool) -> str:
@@ -94,20 +131,25 @@ class PoolSerializer(PoolRowSerializer):
 class PoolChangeSerializer(Strict, PoolRowSerializer):
     """A time without an offset is on the clock of the pool's `time_zone`.
 
-    A `closes_at` in the past closes the pool at once. A new `starts_at` takes `ends_at` along,
-    unless that is given too.
+    A `closes_at` in the past closes the pool at once. A new `starts_at` takes the other times
+    along, unless they are given too.
     """
 
     later = serializers.BooleanField(required=False, help_text="Also its series' later dates.")
     tell_holders = tell_holders_field()
+    preview = preview_field()
 
     class Meta:
         model = Pool
-        fields = [*WRITABLE, "later", "tell_holders"]
+        fields = [*WRITABLE, "later", "tell_holders", "preview"]
 
 
 class NewPoolSerializer(Strict, PoolRowSerializer):
-    """A time without an offset is on the clock of the pool's `time_zone`."""
+    """A time without an offset is on the clock of the pool's `time_zone`.
+
+    Days such as 2027-08-14 in `starts_at` and `ends_at` make an event of whole days, of which the
+    last is included. It is read back with `all_day`, and ends at the midnight after that day.
+    """
 
     slug = serializers.RegexField(
         r"^[A-Za-z0-9_-]+$",
@@ -123,26 +165,8 @@ class NewPoolSerializer(Strict, PoolRowSerializer):
 
 
 def with_zoned_times(values: dict[str, Any], time_zone: str) -> dict[str, Any]:
-    """Place the times in the zone that `values` name, or else in `time_zone`."""
     zone = ZoneInfo(values.get("time_zone", time_zone))
-    zoned = dict(values)
-    for name in TIMES:
-        if values.get(name):
-            try:
-                zoned[name] = in_zone(values[name], zone)
-            except Refused as reason:
-                raise serializers.ValidationError({name: [str(reason)]}) from None
-    return zoned
-
-
-class NewCodesSerializer(Strict):
-    codes = CodeList()
-
-
-class AddedCodesSerializer(serializers.Serializer[Any]):
-    added = serializers.IntegerField()
-    duplicates = serializers.IntegerField(help_text="Codes that the pool already had.")
-    in_other_pools = serializers.IntegerField(help_text="Added codes that another pool has too.")
+    return values | {n: read_time(n, values[n], zone) for n in TIMES if values.get(n)}
 
 
 class NewClaimSerializer(Strict):

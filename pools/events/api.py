@@ -17,7 +17,7 @@ from pools.actions import running
 from pools.api.base import KeyedView
 from pools.api.fields import Moment, Strict
 from pools.api.idempotency import write
-from pools.api.serializers import repeat_field, tell_holders_field
+from pools.api.serializers import pop_ask, preview_field, repeat_field, tell_holders_field
 from pools.api.views import ERRORS, answers, example, pool_named
 from pools.events import calendars, changing, dates, series
 from pools.events.models import Series
@@ -43,7 +43,7 @@ class SeriesSerializer(serializers.Serializer[Any]):
 class SeriesChangeSerializer(Strict):
     repeat = repeat_field()
     is_posted = serializers.BooleanField(
-        required=False, help_text="Each date is posted where the one before it was."
+        required=False, help_text="Each date is posted where the series was last posted."
     )
 
 
@@ -53,7 +53,14 @@ class SkipSerializer(Strict):
 
 
 class PatternSerializer(Strict):
+    only = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The parts to carry: `post`, `words`, `doorkeepers`, or a pool's settings. "
+        "Without it all are carried, but not the day of a date that was moved.",
+    )
     tell_holders = tell_holders_field()
+    preview = preview_field()
 
 
 def _date_named(slug: str) -> Pool:
@@ -70,7 +77,7 @@ def _shown(slug: str) -> Response:
         "repeat": its.rule,
         "is_posted": its.is_posted,
         "next": upcoming and upcoming.slug,
-        "dates": series.coming_dates(its, DATES_LISTED),
+        "dates": dates.listed(its, DATES_LISTED),
     }
     return Response(SeriesSerializer(shown).data)
 
@@ -108,7 +115,8 @@ class OneSeries(KeyedView):
     @extend_schema(
         operation_id="change_series",
         summary="Start, change or stop a series",
-        description="A new rule counts from the last date that is made. Dates that are made stay.",
+        description="Dates that are made stay, and a new rule takes over after them. Its COUNT "
+        "is that of the whole series.",
         request=SeriesChangeSerializer,
         examples=example(repeat="FREQ=WEEKLY"),
         responses=answers(200, SeriesSerializer, "The series."),
@@ -139,7 +147,7 @@ class Skips(KeyedView):
         pool, asked = _date_named(slug), SkipSerializer.read(request.data)
         if asked["is_skipped"]:
             for action in series.skip(pool, asked["day"], self.key.actor):
-                # Only after the commit: a step takes its locks in an order of its own.
+                # A step takes its locks in an order of its own, so it must wait for the commit.
                 transaction.on_commit(partial(running.hurry, action), robust=True)
         else:
             series.unskip(pool, asked["day"], self.key.actor)
@@ -157,6 +165,7 @@ class Pattern(KeyedView):
     )
     @write
     def post(self, request: Request, slug: str) -> Response:
-        confirmed = PatternSerializer.read(request.data).get("tell_holders", False)
-        changing.use_for_later_dates(_date_named(slug), self.key.actor, confirmed=confirmed)
+        pool, asked = _date_named(slug), PatternSerializer.read(request.data)
+        act = partial(series.use_for_later_dates, pool, self.key.actor, asked.get("only"))
+        changing.previewed(pool, act, later=True, ask=pop_ask(asked))
         return _shown(slug)

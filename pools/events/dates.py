@@ -1,82 +1,160 @@
-"""Making a series' dates, each once: under the series' lock, in the transaction that notes it."""
+"""Finding a series' dates, and making each once: under the series' lock, from its pattern."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import count, dropwhile
-from zoneinfo import ZoneInfo
+from itertools import count, dropwhile, islice
+from operator import attrgetter
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from pools import lifecycle
-from pools.events import recurrence
+from pools.events import pattern, recurrence
 from pools.events.models import Series
-from pools.events.times import times_at
-from pools.fields import COPIED, TIMES
+from pools.events.pattern import occurrence_of
+from pools.events.times import instant, printed, times_at
+from pools.kinds import not_over
 from pools.kit import jobs
 from pools.models import Pool
 
 ACTOR = "series"
-# So many dates that have not begun always exist. More do, if they open earlier than that.
+# This many dates that have not begun always exist. More do if their sign-up opens earlier.
 AHEAD = 2
 MOST_AHEAD = 60
 BEFORE_OPENING = timedelta(minutes=1)
+# How many dates ahead a series is looked through, such as for a day to skip.
+FORESEEN = 5000
 
 
 @dataclass(frozen=True)
-class Planned:
-    """A date that has not been made."""
+class Date:
+    """A date that has not begun. It has no pool until it is made."""
 
+    series: Series
     occurrence: datetime
-    times: dict[str, datetime]
-    # On the wall clock, as in 2027-04-06.
-    day: str
+    starts_at: datetime
+    pool: Pool | None = None
 
     @property
-    def starts_at(self) -> datetime:
-        return self.times["starts_at"]
+    def day(self) -> str:
+        return self.starts_at.astimezone((self.pool or self.series).zone).date().isoformat()
 
+    @property
+    def is_skipped(self) -> bool:
+        return bool(self.pool.called_off_at) if self.pool else self.day in self.series.skipped
 
-def shared_fields() -> list[str]:
-    return [name for name in COPIED if name not in TIMES]
+    @property
+    def is_moved(self) -> bool:
+        return bool(self.pool and pattern.is_moved(self.pool))
 
+    def as_pool(self) -> Pool:
+        """Its pool, or else an unsaved one with the settings that it will have."""
+        return self.pool or Pool(slug=self.series.slug, **_fields_of(self))
 
-def zone_of(series: Series) -> ZoneInfo:
-    return ZoneInfo(series.settings["time_zone"])
+    def __str__(self) -> str:
+        all_day = self.pool.all_day if self.pool else pattern.setting(self.series, "all_day")
+        return printed(self.starts_at, (self.pool or self.series).zone, all_day)
 
 
 def lock(series_id: int) -> Series:
-    """Before any of its pools."""
+    """Call it before any of the series' pools is locked."""
     return Series.objects.select_for_update(no_key=True).get(pk=series_id)
 
 
-def next_date(series_id: int) -> Pool | None:
-    return (
-        Pool.objects.coming(timezone.now()).filter(series=series_id).order_by("starts_at").first()
-    )
+def series_named(name: str) -> Series | None:
+    return Series.objects.filter(slug=name.lower()).first()
 
 
-def current_date(series_id: int) -> Pool | None:
-    """The one that is going on, or else the next, or else the last that was held."""
-    held = Pool.objects.filter(series=series_id, called_off_at=None, starts_at__lte=timezone.now())
-    last = held.order_by("starts_at").last()
-    return last if last and not last.is_over(timezone.now()) else next_date(series_id) or last
+def coming(series: Series | int) -> QuerySet[Pool]:
+    """The dates that are made, and neither called off nor over, the earliest first."""
+    on = Pool.objects.filter(not_over(timezone.now()), series=series, called_off_at=None)
+    return on.order_by("starts_at", "pk")
 
 
-def planned(series: Series) -> Iterator[Planned]:
-    """Skipped days included. Those that began while no worker ran are never made."""
-    zone, last = zone_of(series), datetime.fromisoformat(_last_made(series).occurrence)
-    latest = max(timezone.now(), times_at(last, series.offsets, zone)["starts_at"])
-    occurrences = recurrence.after(series.rule, datetime.fromisoformat(series.anchor), zone)
-    for occurrence in dropwhile(last.__ge__, occurrences):
-        times = times_at(occurrence, series.offsets, zone)
-        # A skipped 02:30 and the 03:30 after it are one moment.
-        if times["starts_at"] > latest:
-            latest = times["starts_at"]
-            yield Planned(occurrence, times, latest.astimezone(zone).date().isoformat())
+def next_date(series: Series | int) -> Pool | None:
+    """The first that has not begun, or that still takes latecomers."""
+    ahead = Pool.objects.coming(timezone.now()).filter(series=series)
+    return ahead.order_by("starts_at", "pk").first()
+
+
+def shown_for(series: Series) -> Pool:
+    """The date that stands for the series: the next, or else the last that was held."""
+    held = series.dates.filter(called_off_at=None).order_by("starts_at", "pk")
+    return next_date(series) or held.last() or last_made(series)
+
+
+def has_ended(series: Series) -> bool:
+    return not (series.due_at or coming(series).exists())
+
+
+def last_made(series: Series) -> Pool:
+    return series.dates.latest("occurrence")
+
+
+def occurrences(series: Series) -> Iterator[datetime]:
+    """From the anchor on, whether they are made or not."""
+    anchor = datetime.fromisoformat(series.anchor)
+    given = recurrence.occurrences(series.rule, anchor, series.zone, series.counted)
+    return (at + series.shift for at in given)
+
+
+def planned(series: Series) -> Iterator[Date]:
+    """The dates that are yet to be made, with those that are skipped.
+
+    One that began while no worker ran is never made.
+    """
+    last = occurrence_of(last_made(series))
+    latest = max(timezone.now(), instant(last, series.zone))
+    for occurrence in dropwhile(last.__ge__, occurrences(series)):
+        # A 02:30 that the clocks skip and the 03:30 after it are one moment.
+        if (start := instant(occurrence, series.zone)) > latest:
+            latest = start
+            yield Date(series, occurrence, start)
+
+
+def listed(series: Series, most: int) -> list[Date]:
+    """The first dates that have not begun, made or not, with those that are skipped."""
+    found = [*made_ahead(series), *islice(planned(series), most)]
+    return sorted(found, key=attrgetter("starts_at"))[:most]
+
+
+def made_ahead(series: Series) -> list[Date]:
+    made = series.dates.filter(starts_at__gt=timezone.now()).order_by("starts_at", "pk")
+    return [
+        Date(series, occurrence_of(each), each.starts_at, each) for each in made if each.starts_at
+    ]
+
+
+def rule_in_words(series: Series) -> str:
+    """Dates that were made under an earlier rule stay, so it says from when this one holds."""
+    if not series.rule:
+        return "It no longer repeats"
+    words, anchor = recurrence.in_words(series.rule), datetime.fromisoformat(series.anchor)
+    if days := ((anchor + series.shift).date() - anchor.date()).days:
+        words += f", each moved by {days:+} day{'s' if abs(days) > 1 else ''}"
+    ahead = [each for each in listed(series, MOST_AHEAD + AHEAD + 1) if not each.is_skipped]
+    ahead.sort(key=attrgetter("occurrence"))
+    for number, date in enumerate(ahead):
+        if _rule_gives(series, ahead[number:]):
+            return f"{words}, from {date.occurrence:%Y-%m-%d} on" if number else words
+    return words
+
+
+def _rule_gives(series: Series, dates: list[Date]) -> bool:
+    """Whether the rule, begun at the first of these, gives the days of all of them."""
+    times = [date.occurrence - series.shift for date in dates]
+    if not recurrence.gives(rule := recurrence.endless(series.rule), times[0]):
+        return False
+    days, missing = recurrence.occurrences(rule, times[0], series.zone), {t.date() for t in times}
+    for at in days:
+        if not missing or at.date() > min(missing):
+            break
+        missing.discard(at.date())
+    return not missing
 
 
 @jobs.sweep("series", if_any=Series)
@@ -95,36 +173,37 @@ def make_dates(series_id: int) -> None:
     ahead = series.dates.filter(starts_at__gt=now, called_off_at=None).count()
     series.due_at = None
     for date in planned(series):
-        if date.day in series.skipped:
+        if date.is_skipped:
             continue
-        due_at = date.times.get("opens_at", date.starts_at) - BEFORE_OPENING
+        fields = _fields_of(date)
+        due_at = fields.get("opens_at", date.starts_at) - BEFORE_OPENING
         if ahead >= MOST_AHEAD or (ahead >= AHEAD and due_at > now):
             series.due_at = due_at
             break
-        _make(series, date)
+        slug = free_slug(series, date.starts_at)
+        made = lifecycle.create_pool(slug, ACTOR, series=series, **fields)
+        pattern.give_belongings(series, made, pattern.BELONGINGS)
         ahead += 1
     series.save(update_fields=["due_at"])
 
 
-def _last_made(series: Series) -> Pool:
-    return series.dates.latest("occurrence")
+def _fields_of(date: Date) -> dict[str, Any]:
+    series = date.series
+    shared = {name: pattern.setting(series, name) for name in pattern.SHARED}
+    times = times_at(date.occurrence, series.offsets, series.zone)
+    return shared | times | {"occurrence": date.occurrence.isoformat()}
 
 
-def _make(series: Series, date: Planned) -> None:
-    previous = _last_made(series)
-    # A field that an upgrade has added is not among the settings.
-    fields = {name: series.settings.get(name, getattr(previous, name)) for name in shared_fields()}
-    fields |= date.times | {"series": series, "occurrence": date.occurrence.isoformat()}
-    made = lifecycle.create_pool(_free_slug(series, date), ACTOR, **fields)
-    lifecycle.copy_belongings(previous, made)
-
-
-def _free_slug(series: Series, date: Planned) -> str:
-    room = Pool._meta.get_field("slug").max_length or 0
-    clock = f"{date.starts_at.astimezone(zone_of(series)):%H%M}"
+def free_slug(series: Series, start: datetime) -> str:
+    """The series' name with the day. If that is taken, the hour follows, and then a number."""
+    room, start = Pool._meta.get_field("slug").max_length or 0, start.astimezone(series.zone)
     for attempt in count():
-        ending = "-".join(["", date.day, clock, str(attempt)][: attempt + 2])
+        ending = "-".join(["", f"{start:%Y-%m-%d}", f"{start:%H%M}", str(attempt)][: attempt + 2])
         slug = series.slug[: room - len(ending)].rstrip("-") + ending
-        if not Pool.objects.filter(slug=slug).exists():
+        if not Pool.objects.filter(Q(slug=slug) | Q(date_slug=slug)).exists():
             break
     return slug
+
+
+def current_date(series_id: int) -> Pool:
+    return shown_for(Series.objects.get(pk=series_id))

@@ -1,53 +1,57 @@
-"""The reading of a command's times, and what commands print of an event."""
+"""The flags that the commands about events share, and what they print."""
 
 from argparse import ArgumentParser
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from django.core.management import CommandError
 
-from pools.events import recurrence, series
-from pools.events.changing import Unconfirmed
-from pools.events.times import printed
-from pools.fields import TIMES
-from pools.kit.localtime import in_zone
+from pools.events import dates, series
+from pools.events.changing import DATES_SHOWN, Ask, Preview, Unconfirmed
+from pools.kit.localtime import parse_time
 from pools.models import Pool
-
-DATES_LISTED = 6
 
 
 def time(text: str) -> datetime:
-    """Its name is what argparse calls a value that it cannot read."""
-    return datetime.fromisoformat(text)
+    """When argparse cannot read a value, its message names this function."""
+    return parse_time(text)
 
 
-def add_confirming_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--tell-holders", action="store_true", help="go ahead although people will be told"
-    )
+def add_preview_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--tell-holders", action="store_true", help="go ahead although people will be told")
+    add("--preview", action="store_true", help="only show what would change")
 
 
-def zoned(fields: Mapping[str, Any], zone: ZoneInfo) -> dict[str, Any]:
-    return {
-        n: in_zone(value, zone) if value and n in TIMES else value for n, value in fields.items()
-    }
-
-
-def how_to_confirm(preview: Unconfirmed) -> CommandError:
-    return CommandError(f"{preview} To go ahead, add --tell-holders.")
+def with_preview(options: Mapping[str, Any], change: Callable[[Ask], Preview]) -> list[str]:
+    """Make the change as far as those flags allow. Returns the lines to print."""
+    try:
+        preview = change(Ask.given(confirmed=options["tell_holders"], preview=options["preview"]))
+    except Unconfirmed as stopped:
+        if not options["preview"]:
+            raise CommandError(f"{stopped} To go ahead, add --tell-holders.") from None
+        preview = stopped.preview
+    lines = ["Nothing was changed yet."] if options["preview"] else []
+    lines += preview.warnings
+    for each in preview.revisions:
+        lines += [each.headline, *(f"  {line}" for line in (*each.lines, *each.notes))]
+    return lines + (_listing(preview.pool, preview.rule, preview.coming) if preview.rule else [])
 
 
 def dates_of(pool: Pool) -> str:
     """Its series, with the dates to come."""
     its = series.series_of(pool)
-    its.refresh_from_db()
-    rule = recurrence.in_words(its.rule) if its.rule else "It no longer repeats"
-    lines = [f"{rule}. In the bot, {its.slug} leads to the next date."]
-    for date in series.coming_dates(its, DATES_LISTED):
-        name = date.pool.slug if date.pool else "not made yet"
-        lines.append(
-            f"{printed(date.starts_at, pool.zone)}  {'skipped' if date.is_skipped else name}"
+    return "\n".join(_listing(pool, dates.rule_in_words(its), dates.listed(its, DATES_SHOWN)))
+
+
+def _listing(pool: Pool, rule: str, coming: list[dates.Date]) -> list[str]:
+    # A series that was started only for a preview is no longer there to be read.
+    name = coming[0].series.slug if coming else pool.slug
+    lines = [f"{rule}. In the bot, {name} leads to the next date." if coming else f"{rule}."]
+    for date in coming:
+        name = (
+            date.pool.slug + (" (moved)" if date.is_moved else "") if date.pool else "not made yet"
         )
-    return "\n".join(lines)
+        lines.append(f"{date}  {'skipped' if date.is_skipped else name}")
+    return lines

@@ -1,7 +1,7 @@
 """The parts of a pool's form, and the small forms, that only an event has."""
 
 import re
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -9,8 +9,12 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from pools.events import recurrence, series
-from pools.events.times import printed
+from pools import scope
+from pools.errors import Refused
+from pools.events import changing, dates, pattern, recurrence, series
+from pools.events.changing import Ask, Preview, Unconfirmed
+from pools.events.models import Series
+from pools.events.times import printed_time
 from pools.fields import DROP, EVENT, lacked_by
 from pools.kit.stale import StaleAwareForm
 from pools.models import Pool
@@ -86,7 +90,7 @@ class RepeatFields(forms.Form):
 
 
 class EventForm(RepeatFields, StaleAwareForm):
-    # Fields that say how to save, and are none of the pool's.
+    # These fields say how to save, and are not settings of the pool.
     INSTRUCTIONS = frozenset({"repeat", "rule", "later"})
 
     remind_seconds = LeadsField(
@@ -95,14 +99,11 @@ class EventForm(RepeatFields, StaleAwareForm):
         widget=forms.TextInput({"class": "vTextField"}),
         help_text="How long before the start, such as “1 day, 2 hours” for two reminders.",
     )
-    later = forms.BooleanField(
-        label="Make these changes to all later dates too",
-        required=False,
-        help_text="Otherwise they are for this date alone.",
-    )
+    later = forms.BooleanField(required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["later"] = scope.later_field(self.instance)
         if not self.instance.pk:
             self.initial["remind_seconds"] = [SECONDS_IN["day"]]
 
@@ -111,7 +112,7 @@ class EventForm(RepeatFields, StaleAwareForm):
         return super().edited - self.INSTRUCTIONS
 
     def add_error(self, field: str | None, error: Any) -> None:
-        """A start that is wrong is missing too, which is no fault of the event's other fields."""
+        """The pool takes a wrong start for none, and would blame each field that needs one."""
         if "starts_at" in self.errors and hasattr(error, "error_dict"):
             found = error.error_dict.items()
             need_a_start = {each.name for each in lacked_by(DROP) if EVENT in each.kinds}
@@ -133,50 +134,135 @@ class EventForm(RepeatFields, StaleAwareForm):
         )
 
 
-class RepeatForm(RepeatFields):
+class PreviewedForm(forms.Form):
+    """Sent for the first time, or with other values, it is not valid but has a `preview`."""
+
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
+    preview: Preview | None = None
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        pool: Pool = self.initial["row"]
-        self.first, rule = timezone.localtime(pool.starts_at, pool.zone), ""
+        self.pool: Pool = self.initial["row"]
+
+    def act(self, actor: str) -> object:
+        raise NotImplementedError
+
+    def is_valid(self) -> bool:
+        if not super().is_valid():
+            return False
+        values = repr([value for name, value in self.cleaned_data.items() if name != "seen"])
+        if self.cleaned_data["seen"] == values:
+            return True
+        try:
+            changing.previewed(self.pool, lambda: self.act("preview"), later=True, ask=Ask.ALWAYS)
+        except Unconfirmed as stopped:
+            self.preview, self.data = stopped.preview, self.data.copy()  # type: ignore[attr-defined]
+            self.data["seen"] = values  # type: ignore[index]
+        except Refused as refusal:
+            self.add_error(None, str(refusal))
+        except ValidationError as error:
+            self.add_error(None, ValidationError(error.messages))
+        return False
+
+
+class RepeatForm(PreviewedForm, RepeatFields):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        pool, rule = self.pool, ""
+        self.first = timezone.localtime(pool.starts_at, pool.zone)
+        choice: Any = self.fields["repeat"]
+        choice.required, choice.choices = True, [each for each in REPEATS.items() if each[0]]
         if pool.series:
-            self.first, rule = series.last_start(pool.series), pool.series.rule
-            self.fields["repeat"].help_text = (
-                f"It counts from the last date that is made, {self.first:%Y-%m-%d}. "
-                "Dates that are made stay: skip any that should not be held."
+            self.first, rule = pattern.occurrence_of(dates.last_made(pool.series)), pool.series.rule
+            choice.help_text = (
+                f"The dates up to {self.first:%Y-%m-%d} are made, and stay. To move those too, "
+                "change a date's start for all later dates."
             )
         monthly = {
             recurrence.on_the_same_weekday(self.first, from_the_end=True): LAST_WEEKDAY,
             recurrence.on_the_same_weekday(self.first): SAME_WEEKDAY,
         }
-        self.initial["repeat"] = rule if rule in REPEATS else monthly.get(rule, OTHER)
+        self.initial["repeat"] = (
+            (rule or "FREQ=WEEKLY") if rule in REPEATS else monthly.get(rule, OTHER)
+        )
         self.initial["rule"] = rule
+
+    def act(self, actor: str) -> Pool:
+        return series.repeat(self.pool, self.chosen_rule(self.first), actor)
+
+
+class PatternForm(PreviewedForm):
+    parts = forms.MultipleChoiceField(
+        label="Give all later dates this one's",
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose what the later dates should get."},
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        found = series.differences(self.pool) if self.pool.series_id else {}
+        labels = {part: pattern.label(part) for part in found}
+        if "starts_at" in found:
+            labels["starts_at"] = f"Day and hour: {printed_time(self.pool, 'starts_at')}"
+        self.fields["parts"].choices = list(labels.items())  # type: ignore[attr-defined]
+        self.initial["parts"] = [part for part, is_usual in found.items() if is_usual]
+
+    def act(self, actor: str) -> None:
+        series.use_for_later_dates(self.pool, actor, self.cleaned_data["parts"])
+
+
+class StopForm(forms.Form):
+    call_off = forms.BooleanField(required=False, initial=False, label="The dates that are made")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        its = self.initial["row"].series
+        made = (
+            [_with_taken(each) for each in dates.made_ahead(its) if not each.is_skipped]
+            if its
+            else []
+        )
+        field = self.fields["call_off"]
+        field.help_text = "; ".join(made)
+        choices = [(False, "Hold them"), (True, "Call them off: people are told and refunded")]
+        field.widget = forms.RadioSelect(choices=choices) if made else forms.HiddenInput()
+
+
+def _with_taken(date: dates.Date) -> str:
+    moved = ", moved there" if date.is_moved else ""
+    return f"{date} ({date.pool.taken:,} taken{moved})" if date.pool else str(date)
 
 
 class DayForm(forms.Form):
-    day = forms.TypedChoiceField(coerce=date.fromisoformat)
+    day = forms.ChoiceField(label="Date")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         pool: Pool = self.initial["row"]
-        days = self.days(pool) if pool.series else {}
+        days = self.days(pool.series) if pool.series else {}
         self.fields["day"].choices = [("", "Choose a date"), *days.items()]  # type: ignore[attr-defined]
 
-    def days(self, pool: Pool) -> dict[str, str]:
+    def days(self, its: Series) -> dict[str, str]:
         raise NotImplementedError
 
 
 class SkipForm(DayForm):
-    def days(self, pool: Pool) -> dict[str, str]:
+    def days(self, its: Series) -> dict[str, str]:
+        """A date that was moved to another day may share it, so its value is its slug."""
         days: dict[str, str] = {}
-        for each in series.coming_dates(series.series_of(pool), DAYS_OFFERED):
-            if not each.is_skipped:
-                day = timezone.localdate(each.starts_at, pool.zone).isoformat()
-                taken = f" ({each.pool.taken:,} taken)" if each.pool else ""
-                several = f"{day}: all of its dates"
-                days[day] = several if day in days else printed(each.starts_at, pool.zone) + taken
+        self.moved: dict[str, Pool] = {}
+        for each in dates.listed(its, DAYS_OFFERED):
+            if each.is_skipped:
+                continue
+            if each.pool and each.occurrence.date().isoformat() != each.day:
+                days[each.pool.link_name] = _with_taken(each)
+                self.moved[each.pool.link_name] = each.pool
+            else:
+                several = f"{each.day}: all of its dates"
+                days[each.day] = several if each.day in days else _with_taken(each)
         return days
 
 
 class UnskipForm(DayForm):
-    def days(self, pool: Pool) -> dict[str, str]:
-        return {day: day for day in series.restorable(series.series_of(pool))}
+    def days(self, its: Series) -> dict[str, str]:
+        return {day: day for day in series.restorable(its)}

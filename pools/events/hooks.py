@@ -1,19 +1,50 @@
 """Where events join the core."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
+from django.core.exceptions import ValidationError
+
+from pools import scope
 from pools.books import Books
-from pools.events import revising
+from pools.events import series, times
+from pools.events import waitlists as waitlists
 from pools.models import Claim, Pool
 from pools.subjects import Subject
 
+# A change to any of these is a new revision, which everybody with a claim is told of.
+TIME_AND_PLACE = {"starts_at", "ends_at", "all_day", "place"}
+
 
 class Events(Subject):
+    def check_new(self, pool: Pool) -> None:
+        if first := Pool.objects.filter(date_slug=pool.slug).exclude(date_slug="").first():
+            raise ValidationError({"slug": f"That is the link of the first date of {first.slug}."})
+        if pool.all_day:
+            vars(pool).update(times.complete(pool, {}))
+
+    def complete(self, pool: Pool, changes: dict[str, Any]) -> dict[str, Any]:
+        return times.complete(pool, changes)
+
     def after_change(self, books: Books, changed: Collection[str], before: Pool) -> None:
-        revising.note_changes(books, changed)
+        pool = books.pool
+        if "starts_at" in changed and before.starts_at:
+            pool.moves = [*pool.moves, [books.now.isoformat(), before.starts_at.isoformat()]]
+        if TIME_AND_PLACE.intersection(changed):
+            pool.revision, pool.revised_at = pool.revision + 1, books.now
+            pool.save(update_fields=["revision", "revised_at", "moves"])
+        if (end := pool.kind.waitlist_end) and end != before.kind.waitlist_end:
+            pool.claims.filter(state=Claim.State.OFFERED, expires_at__gt=end).update(expires_at=end)
+            # The waitlist may have ended, and now goes on.
+            books.slots_came_free = True
 
     def audit(self, pool: Pool) -> Iterator[str]:
         end = pool.kind.waitlist_end
         offers = pool.claims.filter(state=Claim.State.OFFERED)
         if end and (late := offers.filter(expires_at__gt=end).count()):
             yield f"{late} offers outlast the event's waitlist"
+        if pool.series and pool.series.slug == pool.link_name:
+            yield "the first date of a series has no link of its own"
+
+
+scope.on_later.append(series.use_for_later_dates)

@@ -1,3 +1,6 @@
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
 from django.db import models
 from django.utils import timezone
 
@@ -5,23 +8,34 @@ from django.utils import timezone
 class Series(models.Model):
     """An event that repeats. Each date is a pool. Change it through `pools.events.series`.
 
-    An *occurrence* is a time that the rule gives, on the wall clock, as in 2027-03-23T19:00:00.
+    An *occurrence* is a start that the series gives, on the wall clock, as in 2027-03-23T19:00:00.
+    The *pattern* is what each new date is made from. A change to one date alone does not reach it.
     """
 
-    # That of its first date. In the bot it names the next date.
+    # The slug of its first date. In the bot it names the series, and leads to the next date.
     slug = models.CharField(max_length=48, unique=True)
-    # An RRULE, counted from the occurrence `anchor`. Empty once an operator has stopped it.
-    rule = models.CharField(max_length=200, blank=True)
+    # An RRULE that begins at the time `anchor`. It is empty once an operator has stopped it.
+    rule = models.CharField(max_length=250, blank=True)
     anchor = models.CharField(max_length=26)
-    # What a new date is made with: the pool's fields, and for each of its times the seconds on the
-    # wall clock from the occurrence. A change to one date alone does not reach them.
-    settings = models.JSONField(default=dict)
-    offsets = models.JSONField(default=dict)
+    # How many of the series' dates came before the anchor. The rule's COUNT includes them.
+    counted = models.PositiveIntegerField(default=0)
+    # The seconds from each time of the rule to its occurrence. An earlier release moved a series in
+    # this way, and such dates may fit no rule. The next move or new rule sets it back to zero.
+    shift_seconds = models.FloatField(default=0)
     # Days, as in 2027-04-06, on which no date is made.
     skipped = models.JSONField(default=list)
-    # Whether each date is posted where the one before it was.
+
+    # The pattern: a pool's settings, the seconds on the wall clock from its start to each of its
+    # times, and its rows in other tables.
+    settings = models.JSONField(default=dict)
+    offsets = models.JSONField(default=dict)
+    belongings = models.JSONField(default=dict)
+    # This keeps the photo of the pattern's post from being pruned while no date has it.
+    photo = models.ForeignKey("Photo", models.PROTECT, null=True, related_name="series")
+
+    # Whether each date is posted in the chats in which the series was last posted.
     is_posted = models.BooleanField(default=True)
-    # The date that comes next is made by then at the latest. Empty when there is none.
+    # The next date is made by then at the latest. It is empty when there is no next date.
     due_at = models.DateTimeField(null=True, default=timezone.now)
 
     class Meta:
@@ -30,3 +44,11 @@ class Series(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings["time_zone"])
+
+    @property
+    def shift(self) -> timedelta:
+        return timedelta(seconds=self.shift_seconds)

@@ -1,49 +1,73 @@
-"""An event's page: its time and place, the preview of a change, and its series."""
+"""An event's part of the pool's page: saving a change after its preview, and its series."""
 
+from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import get_text_list
 
 from pools import gateway
+from pools.actions import calling_off
 from pools.admin.actions import carry_out
-from pools.admin.display import moment, page_of
+from pools.admin.display import page_of, time_of
 from pools.admin.panels import Panel
-from pools.events import changing, recurrence, series
-from pools.events.changing import Notice
-from pools.events.forms import RepeatForm, SkipForm, UnskipForm
-from pools.fields import COPIED
+from pools.events import changing, dates, pattern, series
+from pools.events.changing import DATES_SHOWN, Ask, Preview
+from pools.events.forms import PatternForm, RepeatForm, SkipForm, StopForm, UnskipForm
 from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.kit.operations import operation
 from pools.models import Pool
 
-DATES_SHOWN = 6
 # The buttons of a preview's page.
 CONFIRMED, BACK = "_tell_holders", "_back_to_form"
 # A form's own tokens, which the preview's form gets afresh.
 TOKENS = ("csrfmiddlewaretoken", "_once")
-# These stand in the series' panel.
-OF_THE_SERIES = ("skip", "unskip", "use_for_later", "stop_posting", "start_posting")
+PREVIEWED = "admin/pools/pool/pattern.html"
+
+
+def save_change(
+    request: HttpRequest, pool: Pool, changes: Mapping[str, Any], *, later: bool
+) -> None:
+    """Save what was edited in the pool's form, and say which dates of a series have got it."""
+    ask = Ask.NEVER if CONFIRMED in request.POST else Ask.IF_DATES_CHANGE
+    reaches_later = later and bool(changes)
+    pool = changing.revise(pool, actor_of(request), changes, later=reaches_later, ask=ask).pool
+    if not pool.series_id:
+        return
+    if changes:
+        which = "this and all later dates" if later else "this date alone"
+        messages.info(request, f"The change is for {which}.")
+    if later and (left := _departures(pool)):
+        messages.warning(
+            request,
+            f"The later dates have not got this one's {left}, which you did not change now. "
+            "Press “Use for later dates” to choose what they get.",
+        )
+
+
+def _departures(pool: Pool) -> str:
+    parts = pattern.departures(series.series_of(pool), pool)
+    return str(get_text_list([f"“{pattern.label(part)}”" for part in parts], "and"))
 
 
 def preview_page(
-    admin: ReadOnlyAdmin[Pool], request: HttpRequest, pk: int, notices: list[Notice]
+    admin: ReadOnlyAdmin[Pool], request: HttpRequest, pk: int, preview: Preview
 ) -> HttpResponse:
     """It sends the pool's form again, as it was filled in."""
     pool = admin.row_or_404(request, pk)
     sent = [(name, value) for name, values in request.POST.lists() for value in values]
+    told = next((each for each in preview.revisions if each.people), None)
     return admin.render(
         request,
         "admin/pools/pool/revision.html",
-        title=f"Change the time or place: {pool}",
+        title=f"Check the change: {pool}",
         original=pool,
         sent=[(name, value) for name, value in sent if name not in TOKENS],
-        notices=shown_notices(notices),
+        preview=preview,
+        bubble=told and gateway.bot.picture_of_change(told.pool),
     )
-
-
-def shown_notices(notices: list[Notice]) -> list[tuple[Notice, str]]:
-    """Each with the message that it sends."""
-    return [(notice, gateway.bot.picture_of_change(notice.pool)) for notice in notices]
 
 
 class SeriesPanel(Panel):
@@ -52,18 +76,34 @@ class SeriesPanel(Panel):
     def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
         if not pool.series:
             return None
-        own = [self.admin.operations[name] for name in OF_THE_SERIES]
+        own = [
+            member.operation
+            for member in vars(SeriesPanel).values()
+            if hasattr(member, "operation")
+        ]
         buttons = self.admin.buttons(request, pool)
         return {
             "series": pool.series,
-            "series_rule": recurrence.in_words(pool.series.rule),
+            "series_rule": dates.rule_in_words(pool.series),
             "series_dates": [
-                (moment(date.starts_at, pool), date, date.pool and page_of(date.pool))
-                for date in series.coming_dates(pool.series, DATES_SHOWN)
+                (time_of(each.as_pool(), "starts_at"), each, each.pool and page_of(each.pool))
+                for each in dates.listed(pool.series, DATES_SHOWN)
             ],
+            "departures": _departures(pool),
             "series_buttons": [button for button in buttons if button.operation in own],
             "buttons": [button for button in buttons if button.operation not in own],
         }
+
+    @operation(
+        "Use for later dates",
+        form=PatternForm,
+        when=lambda pool: pool.series_id and not pool.called_off_at and series.differences(pool),
+        template=PREVIEWED,
+    )
+    def use_for_later(self, request: HttpRequest, pool: Pool, form: PatternForm) -> str:
+        form.act(actor_of(request))
+        labels: list[Any] = [f"“{pattern.label(part)}”" for part in form.cleaned_data["parts"]]
+        return f"All later dates have this one's {get_text_list(labels, 'and')}."
 
     @operation(
         "Repeat",
@@ -72,12 +112,10 @@ class SeriesPanel(Panel):
         when=lambda pool: (
             pool.series_id or (pool.is_event and not (pool.called_off_at or pool.uses_codes))
         ),
+        template=PREVIEWED,
     )
     def repeat(self, request: HttpRequest, pool: Pool, form: RepeatForm) -> str:
-        its = series.repeat(pool, form.chosen_rule(form.first), actor_of(request)).series
-        return (
-            f"{recurrence.in_words(its.rule)}." if its and its.rule else "No more dates are made."
-        )
+        return f"{dates.rule_in_words(series.series_of(form.act(actor_of(request))))}."
 
     @operation(
         "Skip a date",
@@ -86,10 +124,13 @@ class SeriesPanel(Panel):
         when=lambda pool: pool.series_id,
     )
     def skip(self, request: HttpRequest, pool: Pool, form: SkipForm) -> str:
-        day = form.cleaned_data["day"]
-        call_offs = series.skip(pool, day, actor_of(request))
+        chosen, actor = form.cleaned_data["day"], actor_of(request)
+        if chosen in form.moved:
+            call_offs = [calling_off.start(form.moved[chosen], actor)]
+        else:
+            call_offs = series.skip(pool, date.fromisoformat(chosen), actor, moved_too=False)
         reports = [carry_out(request, action).text for action in call_offs]
-        return " ".join([f"{day} is skipped.", *reports])
+        return " ".join([f"{chosen} is skipped.", *reports])
 
     @operation(
         "Restore a date",
@@ -97,22 +138,8 @@ class SeriesPanel(Panel):
         when=lambda pool: pool.series and series.restorable(pool.series),
     )
     def unskip(self, request: HttpRequest, pool: Pool, form: UnskipForm) -> str:
-        series.unskip(pool, day := form.cleaned_data["day"], actor_of(request))
+        series.unskip(pool, day := date.fromisoformat(form.cleaned_data["day"]), actor_of(request))
         return f"{day} is no longer skipped."
-
-    @operation(
-        "Use for later dates",
-        warning="All later dates get this one's settings, hours, post, words and doorkeepers, in "
-        "place of their own.",
-        when=lambda pool: pool.series_id and not pool.called_off_at,
-        template="admin/pools/pool/pattern.html",
-        context=lambda pool: {
-            "notices": pool.series_id and shown_notices(changing.preview(pool, {}, COPIED))
-        },
-    )
-    def use_for_later(self, request: HttpRequest, pool: Pool) -> str:
-        changing.use_for_later_dates(pool, actor_of(request), confirmed=CONFIRMED in request.POST)
-        return "All later dates are like this one."
 
     @operation("Stop posting dates", when=lambda pool: pool.series and pool.series.is_posted)
     def stop_posting(self, request: HttpRequest, pool: Pool) -> str:
@@ -122,4 +149,18 @@ class SeriesPanel(Panel):
     @operation("Post each date", when=lambda pool: pool.series and not pool.series.is_posted)
     def start_posting(self, request: HttpRequest, pool: Pool) -> str:
         series.set_posted(pool, True, actor_of(request))
-        return "Each date is posted where the one before it was."
+        return "Each date is posted where the series was last posted."
+
+    @operation(
+        "Stop the series",
+        warning="No more dates are made. “Repeat” can start the series again.",
+        form=StopForm,
+        when=lambda pool: pool.series and pool.series.rule,
+        danger=True,
+    )
+    def stop_series(self, request: HttpRequest, pool: Pool, form: StopForm) -> str:
+        call_offs = series.stop(pool, actor_of(request), call_off=form.cleaned_data["call_off"])
+        for action in call_offs:
+            carry_out(request, action)
+        made = f"Dates called off: {len(call_offs)}." if call_offs else "Those that are made stay."
+        return f"The series is stopped, and no more dates are made. {made}"

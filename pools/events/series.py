@@ -1,81 +1,55 @@
 """What an operator can do with a series. Each function takes any one of its dates."""
 
 from collections.abc import Collection
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from itertools import islice, takewhile
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from pools import lifecycle
 from pools.actions import calling_off
 from pools.books import open_books
 from pools.errors import Refused
-from pools.events import dates, recurrence
+from pools.events import dates, pattern, recurrence, rescheduling
 from pools.events.models import Series
-from pools.events.times import offset_of, times_at
-from pools.fields import CHANGEABLE, COPIED, TIMES
-from pools.kit.localtime import on_wall_clock
+from pools.events.pattern import occurrence_of, wall_start
+from pools.events.times import wall_time
+from pools.fields import COPIED
 from pools.locks import lock_pools
-from pools.models import Event, LongAction, Pool, required
-
-# How far ahead a day can be skipped, in dates.
-FORESEEN = 5000
-
-
-class Date(NamedTuple):
-    starts_at: datetime
-    # None until it is made.
-    pool: Pool | None
-    is_skipped: bool
+from pools.models import Event, LongAction, Pool
 
 
 def series_of(pool: Pool) -> Series:
-    if not pool.series:
+    if not pool.series_id:
         raise Refused(f"{pool.slug} is no date of a series.")
-    return pool.series
-
-
-def locked_series_of(pool: Pool) -> Series:
-    return dates.lock(series_of(pool).pk)
+    return Series.objects.get(pk=pool.series_id)
 
 
 def lock_from(pool: Pool) -> tuple[Series, Pool]:
-    """Lock its series, and then this date and the later ones."""
-    series = locked_series_of(pool)
-    onward = series.dates.filter(Q(pk=pool.pk) | Q(occurrence__gt=pool.occurrence))
-    locked = lock_pools(list(onward.values_list("pk", flat=True)))
+    """Lock the series, and then this date and the later ones. Returns both as they now are."""
+    series = dates.lock(series_of(pool).pk)
+    # Someone else may have moved the series since `pool` was read.
+    own = Pool.objects.filter(pk=pool.pk).values("occurrence")
+    locked = lock_pools(list(series.dates.filter(occurrence__gte=own).values_list("pk", flat=True)))
     return series, next(each for each in locked if each.pk == pool.pk)
 
 
-def coming_dates(series: Series, most: int) -> list[Date]:
-    made = series.dates.filter(starts_at__gt=timezone.now()).order_by("starts_at")[:most]
-    found = [
-        Date(each.starts_at, each, bool(each.called_off_at)) for each in made if each.starts_at
-    ]
-    unmade = islice(dates.planned(series), most - len(found))
-    return found + [Date(each.starts_at, None, each.day in series.skipped) for each in unmade]
+# The rule
 
 
 @transaction.atomic
 def repeat(pool: Pool, rule: str, actor: str) -> Pool:
-    """Start a series, or give one a new rule, which counts from the last date that is made.
-
-    An empty rule stops it. Dates that are made stay.
-    """
+    """Start a series, or give it a new rule. An empty rule stops it. Dates that are made stay."""
+    rule = rule and recurrence.read(rule)
     if pool.series_id:
         series = dates.lock(pool.series_id)
-        # The rule is meant of the starts as they now are, which a change may have moved.
-        anchor = last_start(series)
-        rule = rule and recurrence.read(rule, anchor, dates.zone_of(series))
         if rule == series.rule:
             return pool
-        _move_occurrences(series, _shift_of(series))
-        series.rule, series.anchor = rule, anchor.isoformat()
+        rescheduling.set_rule(series, rule)
+        _check(series)
         series.save()
     elif rule:
         series = _start(pool, rule)
@@ -84,15 +58,6 @@ def repeat(pool: Pool, rule: str, actor: str) -> Pool:
     _note(pool, actor, "repeat")
     dates.make_dates(series.pk)
     return Pool.objects.get(pk=pool.pk)
-
-
-def last_start(series: Series) -> datetime:
-    """On the wall clock, that of the last date that is made, unless it was moved on its own."""
-    return datetime.fromisoformat(series.dates.latest("occurrence").occurrence) + _shift_of(series)
-
-
-def _shift_of(series: Series) -> timedelta:
-    return timedelta(seconds=int(series.offsets["starts_at"]))
 
 
 def _start(pool: Pool, rule: str) -> Series:
@@ -104,129 +69,150 @@ def _start(pool: Pool, rule: str) -> Series:
         raise ValidationError({"repeat": "Only an event can repeat. Give it a start."})
     if pool.uses_codes:
         raise ValidationError({"repeat": "A pool of codes cannot repeat: later dates have none."})
-    first = on_wall_clock(pool.starts_at, pool.zone).replace(microsecond=0)
-    pool.occurrence = first.isoformat()
-    series = Series(slug=pool.slug, rule=recurrence.read(rule, first, pool.zone))
-    series.anchor = pool.occurrence
-    _take_over(series, pool, COPIED)
+    pool.occurrence = wall_time(pool, "starts_at").isoformat()
+    series = Series(slug=pool.slug, rule=rule, anchor=pool.occurrence)
+    pattern.take_from(series, pool, [*COPIED, *pattern.BELONGINGS])
+    if not next(islice(dates.occurrences(series), 1, None), None):
+        raise recurrence.refusal(rule, "It gives no date after the first")
+    _check(series)
     series.save()
-    pool.series = series
-    pool.save(update_fields=["series", "occurrence"])
+    pool.series, pool.date_slug = series, dates.free_slug(series, pool.starts_at)
+    pool.save(update_fields=["series", "occurrence", "date_slug"])
     return series
 
 
-def _move_occurrences(series: Series, by: timedelta) -> None:
-    """No date moves: the offsets change by as much the other way."""
-    if not by:
-        return
-    # In this order no two are ever the same.
-    for each in sorted(_lock_dates(series), key=attrgetter("occurrence"), reverse=by > timedelta()):
-        each.occurrence = (datetime.fromisoformat(each.occurrence) + by).isoformat()
-        each.save(update_fields=["occurrence"])
-    seconds = by.total_seconds()
-    series.offsets = {n: s if s is None else s - seconds for n, s in series.offsets.items()}
+@transaction.atomic
+def stop(pool: Pool, actor: str, *, call_off: bool = False) -> list[LongAction]:
+    """Make no more dates. With `call_off`, returns the call-offs of those that have not begun."""
+    series = dates.lock(series_of(pool).pk)
+    ahead = series.dates.filter(starts_at__gt=timezone.now(), called_off_at=None)
+    ended = list(ahead.order_by("pk")) if call_off else []
+    lock_pools([pool.pk, *(each.pk for each in ended)])
+    repeat(pool, "", actor)
+    return [calling_off.start(each, actor) for each in ended]
 
 
-def _lock_dates(series: Series) -> list[Pool]:
-    return lock_pools(list(series.dates.values_list("pk", flat=True)))
-
-
-def _take_over(series: Series, pool: Pool, names: Collection[str]) -> None:
-    occurrence = datetime.fromisoformat(pool.occurrence)
-    for name in names:
-        if name in TIMES:
-            series.offsets[name] = offset_of(getattr(pool, name), occurrence, pool.zone)
-        elif name in COPIED:
-            series.settings[name] = getattr(pool, name)
+# The pattern
 
 
 def later_dates(pool: Pool) -> list[Pool]:
-    """Those that a change to all later dates reaches."""
+    """Those that a change for this and all later dates reaches, as far as they are made."""
     later = Pool.objects.filter(series=series_of(pool), occurrence__gt=pool.occurrence)
     return list(later.filter(starts_at__gt=timezone.now(), called_off_at=None).order_by("pk"))
-
-
-def carried(changed: Pool, names: Collection[str], later: Pool) -> dict[str, Any]:
-    """The changes that give a later date these fields as `changed` has them."""
-    model = Series()
-    _take_over(model, changed, {*names, *TIMES})
-    times = times_at(datetime.fromisoformat(later.occurrence), model.offsets, changed.zone)
-    values = model.settings | {name: times.get(name) for name in TIMES if name in names}
-    return {name: value for name, value in values.items() if name in CHANGEABLE}
-
-
-def with_companions(names: Collection[str]) -> set[str]:
-    """Fields that make sense only together."""
-    whole = set(names)
-    for group in (required.FIELDS, ("starts_at", "ends_at")):
-        whole.update(group if whole.intersection(group) else ())
-    return whole | set(TIMES) if "time_zone" in whole else whole
 
 
 @transaction.atomic
 def change_from(pool: Pool, actor: str, **changes: Any) -> Pool:
     """Change this date, every later one that is made, and all that are yet to be."""
-    series, pool = lock_from(pool)
-    pool = lifecycle.change_pool(pool, actor, **changes)
-    _carry(series, pool, with_companions(changes), actor)
-    dates.make_dates(series.pk)
+    series, before = lock_from(pool)
+    pool = lifecycle.change_pool(before, actor, **changes)
+    # A new hour for a date that was moved by itself says nothing of the other dates' day.
+    is_same_day = wall_start(pool).date() == wall_start(before).date()
+    is_unchanged = "starts_at" in changes and pool.starts_at == before.starts_at
+    _carry(series, pool, changes, actor, keep_day=is_same_day and not is_unchanged)
     return pool
 
 
+def differences(pool: Pool) -> dict[str, bool]:
+    """The parts in which later dates differ from this one, and whether each is usually carried.
+
+    A date that is moved to another day is mostly an exception, so its start is not.
+    """
+    series = series_of(pool)
+    own = pattern.departures(series, pool)
+    theirs = {part for each in later_dates(pool) for part in pattern.departures(series, each)}
+    found = {part: part in own for part in pattern.all_parts() if part in own or part in theirs}
+    if "starts_at" in found and wall_start(pool).date() != occurrence_of(pool).date():
+        found["starts_at"] = False
+    return found
+
+
 @transaction.atomic
-def use_for_later_dates(pool: Pool, actor: str) -> int:
-    """Make them like this one in everything that a copy takes. Returns how many are made."""
+def use_for_later_dates(pool: Pool, actor: str, parts: Collection[str] | None = None) -> None:
+    """Make the later dates like this one in these parts, or else in all but its day."""
     series, pool = lock_from(pool)
-    _carry(series, pool, COPIED, actor)
-    # The last one too if it is skipped, since the next is made from it.
-    later = series.dates.filter(occurrence__gt=pool.occurrence, starts_at__gt=timezone.now())
-    for each in later.order_by("pk"):
-        lifecycle.copy_belongings(pool, each)
-        _note(each, actor, f"made like {pool.slug}")
-    reached = len(later_dates(pool))
-    dates.make_dates(series.pk)
-    return reached
+    if unknown := sorted(set(parts or ()) - set(pattern.all_parts())):
+        known = ", ".join(pattern.all_parts())
+        raise ValidationError({"only": f"A series has no part {unknown[0]}. It has {known}."})
+    chosen = parts
+    if chosen is None:
+        chosen = [n for n, usual in differences(pool).items() if usual or n != "starts_at"]
+    _carry(series, pool, chosen, actor, keep_day="starts_at" not in chosen)
 
 
-def _carry(series: Series, pool: Pool, names: Collection[str], actor: str) -> None:
+def _carry(
+    series: Series, pool: Pool, chosen: Collection[str], actor: str, *, keep_day: bool
+) -> None:
+    parts = pattern.with_companions(series, pool, chosen)
+    pattern.take_from(series, pool, parts)
+    if "starts_at" in parts:
+        start = wall_start(pool)
+        day = occurrence_of(pool) if keep_day else start
+        rescheduling.move(series, pool, datetime.combine(day, start.time()))
     for later in later_dates(pool):
         try:
-            lifecycle.change_pool(later, actor, **carried(pool, names, later))
+            lifecycle.change_pool(later, actor, **pattern.settings_for(series, later, parts))
         except (Refused, ValidationError) as error:
-            raise Refused(
-                f"The later date {later.slug} cannot take this: {_cause(error)}"
-            ) from None
-    _take_over(series, pool, names)
+            why = f"The later date {later.slug} cannot take this: {_cause(error)}"
+            raise Refused(why) from None
+        if replaced := pattern.give_belongings(series, later, parts):
+            _note(later, actor, f"{', '.join(replaced)} like {pool.link_name}")
+    _check(series)
     series.save()
-    # With no later date that is made, nothing has checked the settings together.
+    # No later date need be made, and then nothing has yet checked the settings together.
     if upcoming := next(dates.planned(series), None):
         try:
-            Pool(slug=series.slug, **series.settings, **upcoming.times).clean()
+            upcoming.as_pool().clean()
         except ValidationError as error:
             raise Refused(f"The dates to come cannot take this: {_cause(error)}") from None
+    dates.make_dates(series.pk)
+
+
+def _check(series: Series) -> None:
+    hours = ("HOURLY", "MINUTELY", "BYHOUR", "BYMINUTE")
+    if pattern.setting(series, "all_day") and (
+        part := next((p for p in hours if p in series.rule), "")
+    ):
+        raise Refused(f"An event of whole days cannot repeat by a rule with {part}.")
 
 
 def _cause(error: Refused | ValidationError) -> str:
     return " ".join(error.messages) if isinstance(error, ValidationError) else str(error)
 
 
-def made_on(series: Series, day: date) -> list[Pool]:
-    """Its dates on that day that have not begun."""
-    ahead = series.dates.filter(starts_at__gt=timezone.now()).order_by("pk")
-    return [each for each in ahead if timezone.localdate(each.starts_at, each.zone) == day]
+# Skipping
+
+
+def dates_on(series: Series, day: date) -> list[dates.Date]:
+    name = day.isoformat()
+    foreseen = takewhile(
+        lambda each: each.day <= name, islice(dates.planned(series), dates.FORESEEN)
+    )
+    return [each for each in (*dates.made_ahead(series), *foreseen) if each.day == name]
 
 
 @transaction.atomic
-def skip(pool: Pool, day: date, actor: str) -> list[LongAction]:
-    """Have no date on that day. Returns the call-offs of those that are made already."""
-    series = locked_series_of(pool)
-    made, name = made_on(series, day), day.isoformat()
-    foreseen = takewhile(lambda each: each.day <= name, islice(dates.planned(series), FORESEEN))
-    if not (made or name in series.skipped or any(each.day == name for each in foreseen)):
+def skip(pool: Pool, day: date, actor: str, *, moved_too: bool = True) -> list[LongAction]:
+    """Have no date on that day. Returns the call-offs of those that are made already.
+
+    A date may have been moved onto the day of another. Then `moved_too=False` leaves it on.
+    """
+    series, name = dates.lock(series_of(pool).pk), day.isoformat()
+    found = dates_on(series, day)
+    if not (found or name in series.skipped):
         raise Refused(f"The series {series.slug} has no date to come on {name}.")
-    if name not in series.skipped:
+    regular = [each for each in found if each.occurrence.date() == day]
+    found = [each for each in (found if moved_too else regular) if not each.is_skipped] or regular
+    if len(found) > 1 and any(each not in regular for each in found):
+        names = " and ".join(each.pool.link_name for each in found if each.pool)
+        raise Refused(
+            f"There are {len(found)} dates on {name}, because one was moved there. Say which you "
+            f"mean, by calling it off: {names}."
+        )
+    if any(each in regular for each in found) and name not in series.skipped:
         series.skipped = sorted([*series.skipped, name])
         series.save(update_fields=["skipped"])
+    made = sorted((each.pool for each in found if each.pool), key=lambda each: each.pk)
     lock_pools([pool.pk, *(each.pk for each in made)])
     _note(pool, actor, f"skipped {name}")
     actions = [calling_off.start(each, actor) for each in made]
@@ -242,7 +228,7 @@ def restorable(series: Series) -> list[str]:
 
 @transaction.atomic
 def unskip(pool: Pool, day: date, actor: str) -> None:
-    series = locked_series_of(pool)
+    series = dates.lock(series_of(pool).pk)
     if (name := day.isoformat()) not in series.skipped:
         raise Refused(f"{name} is not skipped.")
     if name not in restorable(series):

@@ -4,11 +4,12 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from pools.books import open_books
+from pools.kinds import past_closing
 from pools.kit import jobs
 from pools.models import Claim, Pool
 
 State = Claim.State
-# As many as keep the pool's lock short.
+# More at once would hold the pool's lock for too long.
 ENDED_AT_ONCE = 500
 
 
@@ -17,7 +18,7 @@ def end_waitlists() -> None:
     now = timezone.now()
     left = Claim.objects.filter(pool=OuterRef("pk"), state__in=[State.WAITING, State.OFFERED])
     begun = Pool.objects.filter(Exists(left), starts_at__lte=now, called_off_at=None)
-    jobs.for_each("pool", begun.exclude(closes_at__gt=now).values_list("pk", flat=True), _end)
+    jobs.for_each("pool", begun.filter(past_closing(now)).values_list("pk", flat=True), _end)
 
 
 def _end(pool_id: int) -> None:

@@ -1,9 +1,20 @@
 """Times as people give them: on the wall clock of a pool's zone."""
 
-from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
 from pools.kit.errors import Refused
+
+
+class Day(datetime):
+    """A day that was given with no hour. Where that makes no difference, it is its midnight."""
+
+
+def parse_time(text: str) -> datetime:
+    try:
+        return Day.combine(date.fromisoformat(text), time())
+    except ValueError:
+        return datetime.fromisoformat(text)
 
 
 def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:
@@ -13,6 +24,7 @@ def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:
         raise Refused(f"The year {moment.year} is out of range.")
     if moment.tzinfo:
         return moment.astimezone(UTC)
+    moment = datetime.combine(moment.date(), moment.time())
     earlier, later = (moment.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if earlier != later:
         problem = "does not exist" if earlier > later else "happens twice"

@@ -1,6 +1,7 @@
 """What follows `?start=` in a link: `SLUG`, `SLUG--TAG`, or a personal link's token.
 
-A slug may have `--` in it, so a pool of the whole name comes before any other reading.
+A slug may have `--` in it, so a pool of the whole name comes before any other reading. The first
+date of a series has two names: its slug, which is the series' too, and its `date_slug`.
 """
 
 import re
@@ -8,6 +9,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 
 from pools import queries
 from pools.links.models import TOKEN, PersonalLink
@@ -19,6 +21,7 @@ MAX_PAYLOAD = 64
 JOINT = "--"
 # It neither starts with a hyphen nor has two in a row, so a payload splits in only one way.
 TAG = re.compile(r"(?!.*--)[a-z0-9_][a-z0-9_-]*")
+_DATED = re.compile(r"-[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 class Destination(NamedTuple):
@@ -56,13 +59,14 @@ def read_tag(text: str) -> str:
     return tag
 
 
-def tagged(pool: Pool, source: str) -> str:
-    """The payload of a campaign's link."""
+def tagged(pool: Pool, source: str, *, for_series: bool = False) -> str:
+    """The payload of a campaign's link to the pool itself, or else to its series."""
+    name = pool.series.slug if for_series and pool.series else pool.link_name
     if not (tag := read_tag(source)):
-        return pool.slug
-    payload = f"{pool.slug}{JOINT}{tag}"
+        return name
+    payload = f"{name}{JOINT}{tag}"
     if len(payload) > MAX_PAYLOAD:
-        room = MAX_PAYLOAD - len(pool.slug + JOINT)
+        room = MAX_PAYLOAD - len(name + JOINT)
         why = f"A link has {MAX_PAYLOAD} characters, so this pool's tags can have {room}."
         raise ValidationError({"source": why})
     if _pools_by_name([payload]):
@@ -73,12 +77,18 @@ def tagged(pool: Pool, source: str) -> str:
 def refuse_if_a_link(slug: str) -> None:
     """A new pool of this name would take over a campaign's link that people have used."""
     name, tag = _split(slug)
-    if tag and Claim.objects.filter(pool__slug=name, source=tag).exists():
+    linked = Q(pool__slug=name) | Q(pool__date_slug=name) | Q(pool__series__slug=name)
+    if tag and Claim.objects.filter(linked, source=tag).exists():
         raise ValidationError({"slug": f"{slug} is the link of {name} with the tag {tag}."})
 
 
 def _pools_by_name(names: Collection[str]) -> dict[str, Pool]:
-    return {pool.slug: pool for pool in queries.pools_named(names)}
+    found = {pool.slug: pool for pool in queries.pools_named(names)}
+    # Only a name with a day in it can be a first date's, which spares other crowds the query.
+    if dated := [name for name in names if name not in found and _DATED.search(name)]:
+        firsts = Pool.objects.filter(date_slug__in=dated).exclude(date_slug="")
+        found |= {pool.date_slug: pool for pool in firsts}
+    return found
 
 
 def _split(payload: str) -> tuple[str, str]:

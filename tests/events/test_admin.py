@@ -100,26 +100,40 @@ def test_another_zone_moves_the_event_and_so_has_a_preview(ada):
 def test_a_drop_with_claims_can_become_an_event_and_then_stays_one(ada):
     claims_of(pool := make_pool(), 1)
     assert "A giveaway:" not in read(ada, page_of(pool))
-    typed = {"kind": "event", "starts_at": "2027-03-23T18:00", "_tell_holders": ""}
+    typed = {"kind": "event", "starts_at": "2027-03-23T11:00", "_tell_holders": ""}
     submit(ada, page_of(pool), **typed)
     assert "kind" not in fields(ada, page_of(pool))
     submit(ada, page_of(pool), title="Meetup")
     assert (fresh(pool).title, fresh(pool).starts_at) == ("Meetup", START)
 
 
+def after_preview(client, pool, name, **typed):
+    """Returns the preview's page, and what the operator was told after confirming it."""
+    path = under(pool, f"do/{name}/")
+    preview = client.post(path, typed)
+    assert "Nothing is saved yet" in preview.text
+    seen = Fields(preview.text).values["seen"]
+    return preview.text, operate(client, pool, name, **typed, seen=seen)
+
+
 def test_the_buttons_of_a_series(ada):
     pool = event()
-    assert operate(ada, pool, "repeat", repeat="FREQ=WEEKLY") == "Every week."
+    preview, said = after_preview(ada, pool, "repeat", repeat="FREQ=WEEKLY")
+    assert "Tue 2027-04-06 19:00 CEST" in preview and said == "Every week."
     assert fields(ada, under(pool, "do/repeat/"))["repeat"] == "FREQ=WEEKLY"
-    claims_of(find_pool("meetup-2027-03-30"), 1)
+    claims_of(second := find_pool("meetup-2027-03-30"), 1)
     change_pool(pool, ACTOR, place="Park")
-    assert "Nothing was changed yet" in operate(ada, pool, "use_for_later")
-    assert submit(ada, under(pool, "do/use_for_later/")).status_code == 302
-    assert find_pool("meetup-2027-03-30").place == "Park"
+    unseen = ada.post(under(pool, "do/use_for_later/"), {"parts": "place"})
+    assert "1 person in meetup-2027-03-30" in unseen.text and fresh(second).place != "Park"
+    after_preview(ada, pool, "use_for_later", parts="place")
+    assert fresh(second).place == "Park"
     assert operate(ada, pool, "skip", day="2027-03-30").endswith("Claims ended: 1.")
     assert operate(ada, pool, "skip", day="2027-04-20") == "2027-04-20 is skipped."
     assert operate(ada, pool, "unskip", day="2027-04-20") == "2027-04-20 is no longer skipped."
-    assert operate(ada, pool, "repeat", repeat="") == "No more dates are made."
+    assert "Stop the series" in read(ada, page_of(pool))
+    assert operate(ada, pool, "stop_series").endswith("Those that are made stay.")
+    assert "It no longer repeats" in (page := read(ada, page_of(pool)))
+    assert "Stop the series" not in page and Pool.objects.filter(called_off_at=None).count() == 2
 
 
 def test_a_viewer_and_a_called_off_event_show_it_as_text(ada):

@@ -88,7 +88,7 @@ def test_a_drop_has_no_calendar_and_no_series(api):
         ("--repeat FREQ=DAILY", "--repeat needs --starts"),
         (f"{STARTS} --repeat daily", "FREQ must be one of"),
         (f"{STARTS} --remind -5", "from 1 second to 30 days"),
-        (f"{STARTS} --draw --closes 2027-03-20T12:00", "cannot also be an event"),
+        (f"{STARTS} --draw --closes 2027-03-20T12:00", "--starts does not go with --draw"),
     ],
 )
 def test_createpool_refuses_and_makes_nothing(march, flags, cause):

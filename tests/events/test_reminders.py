@@ -147,8 +147,8 @@ def test_two_quick_changes_are_one_message_to_all_who_knew_otherwise(
     dibs.say(cat, "/claim meetup")
     for person, count in ((ann, 1), (bob, 1), (cat, 0)):
         told = [text for text in texts(person.messages) if text.startswith(CHANGED)]
-        assert [text.splitlines()[-1] for text in told] == ["Place: Park"] * count
-    assert list(buttons(ann.messages[-1])) == ["Add to calendar", "I can't come"]
+        assert ["Place: Park" in text.splitlines() for text in told] == [True] * count
+    assert list(buttons(ann.messages[-1])) == ["Show my QR pass", "Add to calendar", "I can't come"]
 
     days.reach("03-24 12:00")
     change_pool(meetup, ACTOR, place="The park")

@@ -62,7 +62,7 @@ def test_the_manuals_weekly_meetup_across_a_change_of_clocks(days, dibs, ann):
         assert len(dibs.telegram.messages(GROUP)) == posted
         days.reach(opens)
         (post,) = dibs.telegram.messages(GROUP)[posted:]
-        assert f"claim:{slug}" in buttons(post).values()
+        assert f"claim:{find_pool(slug).link_name}" in buttons(post).values()
         dibs.say(ann, "/start meetup")
         assert days.state(ann, slug) == "granted"
         assert find_pool(slug).starts_at == berlin(begins)
@@ -98,7 +98,7 @@ def test_use_for_later_dates_replaces_what_they_have(reach):
     run("doorkeepers", second.slug, "--add", "dan")
     change_design(second, ACTOR, button="Go")
     assert "series meetup --use-for-later" in run("doorkeepers", "meetup", "--add", "dora")
-    assert "Use for later dates" in run("setpost", "meetup", "--post-text", "Come")
+    run("setpost", "meetup", "--post-text", "Come")
     change_pool(first, ACTOR, capacity=9, starts_at=berlin("03-23 18:00"))
     run("series", "meetup", "--use-for-later")
     reach("03-23 18:00")
@@ -185,7 +185,7 @@ def test_what_cannot_repeat(march, fields, cause):
 def test_the_link_leads_on_and_a_button_keeps_to_its_date(days, dibs, ann, bob, cat):
     publishing.announce(weekly(), GROUP, ACTOR)
     (listing,) = dibs.say(ann, "/pools")
-    assert list(buttons(listing).values()) == ["claim:meetup"]
+    assert list(buttons(listing).values()) == ["claim:meetup-2027-03-23"]
     (post,) = dibs.telegram.messages(GROUP)
     dibs.post(cat.join(GROUP, deliver=False))
     dibs.press(cat, "claim:meetup", post)
@@ -233,8 +233,14 @@ def test_at_the_door_the_series_name_means_the_date_that_is_going_on(days, dibs,
 
     assert dates_meant() == ["30 Mar"] * 3
     days.reach("03-30 19:05")
-    assert dates_meant() == ["30 Mar"] * 3
-    dibs.say(bob, "/pause meetup")
+    assert "30 Mar" in dibs.say(ann, "/pass meetup")[0]["caption"]
+    for command in ("/guests", "/counts", "/pause"):
+        (which,) = dibs.say(bob, f"{command} meetup")
+        assert which["text"] == "Which date of Meetup?"
+        assert list(buttons(which)) == ["Tue, 30 Mar, 19:00", "Tue, 6 Apr, 19:00"]
+    assert not Pool.objects.filter(paused=True)
+    dibs.press(bob, buttons(which)["Tue, 6 Apr, 19:00"], which)
+    assert bob.messages[-1]["text"].startswith("Meetup · 6 Apr")
     assert Pool.objects.get(paused=True).slug == "meetup-2027-04-06"
     days.reach("03-30 21:00")
     assert dates_meant() == ["6 Apr"] * 3

@@ -9,7 +9,6 @@ from bot.outbox import pacing
 from bot.posts import publishing
 from pools.audit import audit
 from pools.door.passes import pass_of
-from pools.events.changing import preview
 from pools.lifecycle import change_pool, copy_pool
 from pools.models import Claim, Payment
 from pools.operating import release
@@ -18,8 +17,7 @@ from tests.pools.rig import ACTOR, ask, cancel, claims_of, fresh, standing
 from tests.support.driver import buttons
 
 DETAILS = (
-    "Starts: 23 Mar 2027, 19:00 Europe/Berlin\nEnds: 23 Mar 2027, 21:00 Europe/Berlin\n"
-    "Place: The <library> & café"
+    "Starts: 23 Mar 2027, 19:00 UTC+1\nEnds: 23 Mar 2027, 21:00 UTC+1\nPlace: The <library> & café"
 )
 
 
@@ -62,7 +60,7 @@ def test_a_holder_gets_a_calendar_file_that_replaces_the_last(days, dibs, ann, b
     dibs.drain()
     second = entry()
     assert (second["uid"], second["location"]) == (first["uid"], "Park")
-    assert second["sequence"] > first["sequence"] and "dtend" not in second
+    assert second["sequence"] > first["sequence"]
 
     dibs.press(bob, data, dibs.say(bob, "/help")[0])
     dibs.say(ann, "/cancel meetup")
@@ -179,15 +177,6 @@ def test_someone_who_did_not_come_cannot_cancel_afterwards(days, dibs, ann, bob,
     assert "too late" in dibs.press(ann, buttons(card)["Cancel"], card)["text"]
     assert standing(pool) == {ann.id: "granted"}
     assert "Show my QR pass" in buttons(ann.messages[0])
-
-
-def test_a_move_points_out_the_deadlines_that_it_leaves_behind(march):
-    pool = event(closes_at=berlin("03-23 12:00"), cancel_until=berlin("03-22 19:00"))
-    claims_of(pool, 1)
-    moved = {"starts_at": berlin("03-23 20:00"), "closes_at": berlin("03-23 13:00")}
-    (notice,) = preview(pool, moved)
-    assert notice.differences[1:] == ["Cancelling still ends Mon 2027-03-22 19:00 CET"]
-    assert len(preview(pool, {"place": "Park"})[0].differences) == 1
 
 
 def test_a_reminder_has_the_pass_and_a_party_can_give_up_some_of_its_seats(days, dibs, ann):

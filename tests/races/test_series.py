@@ -18,7 +18,7 @@ pytestmark = pytest.mark.postgresql
 def test_a_date_that_is_being_made_misses_no_change_to_all_later_ones(transactional_db):
     start = timezone.now() + timedelta(hours=1)
     first = series.repeat(make_pool(5, starts_at=start), "FREQ=DAILY", ACTOR)
-    change = partial(changing.change, later=True, confirmed=True)
+    change = partial(changing.revise, later=True, ask=changing.Ask.NEVER)
     for turn in range(1, 5):
         skipped = Pool.objects.latest("pk")
         at_once(

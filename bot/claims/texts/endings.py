@@ -40,3 +40,7 @@ RESTORED = Phrase(
 )
 
 AGAIN_BUTTON = Phrase("endings.again_button", "Claim again", Form.BUTTON)
+LINE_ENDED = Phrase(
+    "events.line_ended",
+    "The waitlist for <b>{title}</b> has ended. Sorry, no slot came free for you.",
+)

@@ -20,7 +20,7 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("slug")
+        add("slug", help="a series' name gives the link that leads to its next date")
         add("--source", metavar="TAG", help="the campaign's tag, which claims keep")
         add("--ref", action="append", default=[], help="your own name for a user; can be repeated")
         add("--expires", type=time, metavar="TIME", help="of personal links, on the pool's clock")
@@ -40,5 +40,6 @@ class Command(commands.Command):
             terms["expires_at"] = in_zone(expires, pool.zone)
         with transaction.atomic():
             tokens = [issue(pool, each, **terms)[0].token for each in ref]
-        for payload in tokens or [tagged(pool, source or "")]:
+        for_series = bool(pool.date_slug) and slug.lower() == pool.slug
+        for payload in tokens or [tagged(pool, source or "", for_series=for_series)]:
             self.stdout.write(deep_link(username, payload))

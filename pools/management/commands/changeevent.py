@@ -3,12 +3,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from pools.events import changing, revising
-from pools.events import flags as eventflags
+from pools.events import changing, times
+from pools.events.flags import add_preview_options, with_preview
 from pools.fields import TIMES
 from pools.kit import commands
 from pools.lifecycle import find_pool
 from pools.management.flags import add_settings, given_settings
+from pools.scope import add_later_option
 
 # What --clear can empty: by flag, the field and its empty value.
 EMPTY: dict[str, dict[str, Any]] = {
@@ -22,30 +23,34 @@ EMPTY: dict[str, dict[str, Any]] = {
 
 
 class Command(commands.Command):
-    help = "Change an event. If people would be told, it only shows that, unless --tell-holders."
+    help = (
+        "Change an event. A new start takes the other times along, unless they are given too. If "
+        "people would be told, it only shows that, unless --tell-holders."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("slug")
         add("--capacity", type=int, metavar="N")
-        add_settings(parser, ("title", "place", "remind_seconds", *TIMES))
+        add_settings(parser, ("title", "place", "remind_seconds", "daily_entry", *TIMES))
         add("--clear", action="append", default=[], choices=EMPTY, help="empty this setting")
-        add("--later", action="store_true", help="also all later dates of its series")
-        eventflags.add_confirming_option(parser)
+        add_later_option(parser)
+        add_preview_options(parser)
 
-    def handle(self, *, slug: str, later: bool, tell_holders: bool, **options: Any) -> None:
-        pool = find_pool(slug)
-        changes = given_settings(options)
+    def handle(self, *, slug: str, later: bool, **options: Any) -> None:
+        pool, changes = find_pool(slug), given_settings(options)
         for flag in options["clear"]:
             if EMPTY[flag].keys() & changes.keys():
                 raise CommandError(f"Give --{flag} or --clear {flag}, once.")
             changes |= EMPTY[flag]
         if not changes:
             raise CommandError("Say what to change, such as --starts or --place.")
-        changes = revising.with_length_kept(pool, eventflags.zoned(changes, pool.zone))
-        try:
-            changing.change(pool, commands.ACTOR, changes, later=later, confirmed=tell_holders)
-        except changing.Unconfirmed as preview:
-            raise eventflags.how_to_confirm(preview) from None
-        done = f"Changed {pool.slug}{' and all later dates' if later else ''}."
-        self.stdout.write("\n".join([done, *revising.differences(pool, changes)]))
+        changes = times.read_times(changes, pool)
+        lines = with_preview(
+            options,
+            lambda ask: changing.revise(pool, commands.ACTOR, changes, later=later, ask=ask),
+        )
+        if not options["preview"]:
+            alone = " alone. Add --later for all later dates" if pool.series_id else ""
+            lines.insert(0, f"Changed {pool.slug}{' and all later dates' if later else alone}.")
+        self.stdout.write("\n".join(lines))

@@ -1,17 +1,15 @@
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from django.conf import settings
 from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
 
 from pools.codes.flags import add_file_options, import_file, read_file
-from pools.draws.progress import page_url
 from pools.events import flags as eventflags
 from pools.events import series
+from pools.events.times import read_times
 from pools.gates.flags import add_chat_options, chat_fields
 from pools.kit import commands
 from pools.kit.counts import counted
@@ -21,7 +19,7 @@ from pools.management.flags import add_settings, given_settings, refuse_other_ki
 from pools.models.questions import from_lines
 from pools.posts.designs import change_design
 from pools.posts.flags import add_post_options, design_changes
-from pools.validators import validate_time_zone
+from pools.public.addresses import page_url
 
 
 class Command(commands.Command):
@@ -61,8 +59,7 @@ class Command(commands.Command):
         if options["repeat"] and "starts_at" not in fields:
             raise CommandError("--repeat needs --starts.")
         fields |= chat_fields(options)
-        validate_time_zone(zone := fields.get("time_zone", settings.TIME_ZONE))
-        fields = eventflags.zoned(fields, ZoneInfo(zone))
+        fields = read_times(fields)
         fields |= _languages(options) | {"questions": from_lines(options["ask"])}
         found = read_file(codes, options) if codes else None
         design = design_changes(options)
@@ -70,11 +67,11 @@ class Command(commands.Command):
             pool = create_pool(slug, commands.ACTOR, uses_codes=bool(found), **fields)
             if design:
                 change_design(pool, commands.ACTOR, **design)
-            report = import_file(pool, found) if found else ""
+            report = import_file(pool, found, allow_shared=options["allow_shared"]) if found else ""
             series.repeat(pool, options["repeat"] or "", commands.ACTOR)
         pool.refresh_from_db()
         size = counted(pool.capacity, pool.kind.unit)
-        page = f" Its page is {page_url(pool)}" if pool.is_draw else ""
+        page = f" Its page is {url}" if (url := page_url(pool)) else ""
         self.stdout.write(f"Created {pool.slug} with {size}.{page}\n{report}")
         for question in pool.asks:
             answer = " or ".join(question.choices) or "free text"

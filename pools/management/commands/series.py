@@ -1,10 +1,13 @@
 from argparse import ArgumentParser
 from datetime import date
+from functools import partial
 from typing import Any
+
+from django.core.management import CommandError
 
 from pools.actions import running
 from pools.events import changing, series
-from pools.events import flags as eventflags
+from pools.events.flags import add_preview_options, dates_of, with_preview
 from pools.kit import commands
 from pools.kit.commands import ACTOR
 from pools.lifecycle import find_pool
@@ -12,7 +15,7 @@ from pools.management.progress import wait_for
 
 
 def day(text: str) -> date:
-    """Its name is what argparse calls a value that it cannot read."""
+    """When argparse cannot read a value, its message names this function."""
     return date.fromisoformat(text)
 
 
@@ -26,24 +29,40 @@ class Command(commands.Command):
         add("--stop", action="store_const", const="", dest="repeat", help="make no more dates")
         add("--skip", type=day, metavar="DAY", help="a date that is already made is called off")
         add("--unskip", type=day, metavar="DAY")
-        add("--use-for-later", action="store_true", help="make all later dates like this one")
-        add("--posts", choices=["on", "off"], help="post each date where the last one was")
-        eventflags.add_confirming_option(parser)
+        add(
+            "--use-for-later", action="store_true", help="make later dates like it, but for its day"
+        )
+        add(
+            "--posts", choices=["on", "off"], help="post each date where the series was last posted"
+        )
+        parser.add_argument(
+            "--only",
+            action="append",
+            metavar="PART",
+            help="with --use-for-later: post, words, doorkeepers, or a setting such as starts_at",
+        )
+        add_preview_options(parser)
 
-    def handle(self, *, slug: str, **options: Any) -> None:
+    def handle(self, *, slug: str, repeat: str | None, **options: Any) -> None:
         pool = find_pool(slug)
-        if options["repeat"] is not None:
-            pool = series.repeat(pool, options["repeat"], ACTOR)
-        elif options["skip"]:
+        if options["only"] and not options["use_for_later"]:
+            raise CommandError("--only needs --use-for-later.")
+        if options["use_for_later"] or repeat is not None:
+            act: Any = partial(series.use_for_later_dates, pool, ACTOR, options["only"])
+            if repeat is not None:
+                act = partial(series.repeat, pool, repeat, ACTOR)
+            lines = with_preview(
+                options, lambda ask: changing.previewed(pool, act, later=True, ask=ask)
+            )
+            self.stdout.write("\n".join(lines) or dates_of(pool))
+            return
+        if options["preview"]:
+            raise CommandError("--preview needs --repeat, --stop or --use-for-later.")
+        if options["skip"]:
             for action in series.skip(pool, options["skip"], ACTOR):
                 self.stdout.write(running.report(wait_for(action)))
         elif options["unskip"]:
             series.unskip(pool, options["unskip"], ACTOR)
         elif options["posts"]:
             series.set_posted(pool, options["posts"] == "on", ACTOR)
-        elif options["use_for_later"]:
-            try:
-                changing.use_for_later_dates(pool, ACTOR, confirmed=options["tell_holders"])
-            except changing.Unconfirmed as preview:
-                raise eventflags.how_to_confirm(preview) from None
-        self.stdout.write(eventflags.dates_of(pool))
+        self.stdout.write(dates_of(pool))

@@ -43,6 +43,20 @@ function labelTimes(zone) {
   label();
 }
 
+function offerWholeDays(box) {
+  const usualHours = { starts_at: "10:00", ends_at: "18:00" };
+  box.addEventListener("change", () => {
+    for (const [name, usual] of Object.entries(usualHours)) {
+      const field = box.form.elements[name];
+      // A browser empties the field when its type changes, so the value is read first.
+      const [day, hour] = field.value.split("T");
+      usualHours[name] = hour ?? usual;
+      field.type = box.checked ? "date" : "datetime-local";
+      field.value = box.checked || !day ? day : `${day}T${usualHours[name]}`;
+    }
+  });
+}
+
 function sendPasteAsFile(form) {
   // Django caps a form's text at a few megabytes, but not its files.
   form.addEventListener("formdata", ({ formData }) => {
@@ -60,5 +74,6 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-figures]").forEach(keepFresh);
   document.querySelectorAll("[data-copies]").forEach(offerCopying);
   document.querySelectorAll("#id_time_zone").forEach(labelTimes);
+  document.querySelectorAll("#id_all_day").forEach(offerWholeDays);
   document.querySelectorAll("#import").forEach(sendPasteAsFile);
 });

@@ -1,12 +1,12 @@
 """The command menu follows a person's choice and the operator's words."""
 
 import pytest
+from bot.management.commands.poll import prepare_polling
 from django.core.management import CommandError, call_command
 from django.db import transaction
 
 from bot import registration
 from bot.chat import texts
-from bot.management.commands.poll import prepare_polling
 from bot.models import Message
 from bot.sandbox import Cut, Error
 from bot.telegram.client import TelegramError, fetch
