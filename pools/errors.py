@@ -12,6 +12,7 @@ class Refusal(models.TextChoices):
     CLOSED = "closed", "The pool is closed."
     CALLED_OFF = "called_off", "The pool has been called off."
     PAUSED = "paused", "The pool is paused."
+    NO_STOCK = "no_stock", "The pool has no codes or prizes to give yet."
     SOLD_OUT = "sold_out", "No slot is left."
     BANNED = "banned", "The holder is banned."
     HAD_CODE = "had_code", "The holder has already had a code from this pool."

@@ -21,6 +21,7 @@ from pools.fields import CHANGEABLE, COPIED, SCHEDULE, TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.models import Event, Pool, required
 from pools.subjects import SUBJECTS
+from datetime import datetime
 
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
 
@@ -115,15 +116,20 @@ def _check_change(before: Pool, pool: Pool, changed: Sequence[str], capacity: in
 def copy_pool(pool: Pool, slug: str, actor: str, days_later: int = 7) -> Pool:
     """A pool like this one, at the same local times some days on, with no claims or codes."""
     fields = {name: getattr(pool, name) for name in COPIED}
-    for name in TIMES:
-        if fields[name]:
-            later = on_wall_clock(fields[name], pool.zone) + timedelta(days=days_later)
-            fields[name] = in_zone(later, pool.zone)
+    for name, wall in planned_times(pool).items():
+        fields[name] = in_zone(wall + timedelta(days=days_later), pool.zone)
     if pool.uses_codes:
         fields["capacity"] = 0
     copy = create_pool(slug, actor, **fields)
     copy_belongings(pool, copy)
     return copy
+
+
+def planned_times(pool: Pool) -> dict[str, datetime]:
+    """The times that a copy is counted from, on the pool's own clock."""
+    times = {name: getattr(pool, name) for name in TIMES}
+    times["closes_at"] = pool.planned_close or pool.closes_at
+    return {name: on_wall_clock(at, pool.zone) for name, at in times.items() if at}
 
 
 def copy_belongings(original: Pool, copy: Pool) -> None:

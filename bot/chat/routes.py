@@ -11,6 +11,7 @@ from bot.posts.cards import listing
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, unowned
 from pools.models import Pool
+from pools.models.pools import AWAITS_STOCK
 
 # With the longest titles and slugs, this many still fit in one message.
 MAX_LISTED = 15
@@ -59,7 +60,7 @@ def resubscribe(turn: Turn) -> Response:
 
 
 def list_pools(turn: Turn) -> Response:
-    on = Pool.objects.unclosed().filter(listed=True, personal_only=False)
+    on = Pool.objects.unclosed().filter(listed=True, personal_only=False).exclude(AWAITS_STOCK)
     sooner = on.filter(series=OuterRef("series"), starts_at__lt=OuterRef("starts_at"))
     pools = list(on.filter(~Exists(sooner)).order_by("-pk")[: MAX_LISTED + 1])
     text = listing(turn.voice, pools[:MAX_LISTED], more=len(pools) > MAX_LISTED)

@@ -22,6 +22,7 @@ from pools.models import Pool
 REFUSALS = {
     Refusal.SOLD_OUT: refusals.SOLD_OUT,
     Refusal.NOT_OPEN: refusals.NOT_OPEN,
+    Refusal.NO_STOCK: refusals.NO_STOCK,
     Refusal.CLOSED: refusals.CLOSED,
     Refusal.CALLED_OFF: refusals.CALLED_OFF,
     Refusal.PAUSED: refusals.PAUSED,

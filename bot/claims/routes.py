@@ -24,6 +24,7 @@ from pools.kinds import not_over
 from pools.links.models import TOKEN
 from pools.locks import lock_pools
 from pools.models import Claim, Pool, Reason
+from pools.errors import Refusal
 
 # A card is a message, and a chat takes one a second.
 MAX_CARDS = 10
@@ -145,12 +146,15 @@ def _newest_claims(turn: Turn, most: int) -> list[Claim]:
 
 def _unless_all_are_refused(turn: Turn) -> int | None:
     """Such a pool may be locked for a long while, and its refusals need not wait."""
-    pool = turn.pool
-    if not pool or pool.shut_because(timezone.now()):
+    if not (pool := turn.pool):
         return None
-    # A claim can also accept an offer, find an overdue hold, or change the size of a party.
-    may_change = pool.offer_seconds or pool.price_stars or pool.max_party > 1
-    return pool.pk if may_change or not refusal_of_everyone(pool, timezone.now()) else None
+    refusal = refusal_of_everyone(pool, timezone.now())
+    if refusal in (Refusal.NOT_OPEN, Refusal.CALLED_OFF):
+        return None
+    # Even in a pool that is full, paused or closed, a claim can accept an offer, find an overdue
+    # hold, or change the size of a party.
+    has_clocks = pool.offer_seconds or pool.collect_seconds or pool.price_stars
+    return pool.pk if not refusal or has_clocks or pool.max_party > 1 else None
 
 
 CLAIM = Route(no_such_pool, claim, gate=required_chats, locks=_unless_all_are_refused, ordered=True)

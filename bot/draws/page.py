@@ -152,6 +152,8 @@ def _status(voice: Voice, pool: Pool, draw: Draw | None, now: datetime) -> str:
     shut = pool.shut_because(now)
     if shut is Refusal.PAUSED:
         return voice.plain(texts.PAUSED)
+    if shut is Refusal.NO_STOCK:
+        return voice.plain(texts.NO_STOCK)
     if shut is Refusal.NOT_OPEN and pool.opens_at:
         return voice.plain(page.NOT_OPEN, time=pool.opens_at)
     if not shut and not draw and pool.closes_at:

@@ -99,6 +99,8 @@ def availability(voice: Voice, pool: Pool) -> Html:
     shut = pool.shut_because(timezone.now())
     if shut is Refusal.NOT_OPEN and pool.opens_at:
         return voice.line(giveaways.OPENS, time=pool.opens_at)
+    if shut is Refusal.NO_STOCK:
+        return voice.line(texts.NO_STOCK)
     if shut is Refusal.PAUSED:
         return voice.line(texts.PAUSED)
     return voice.line(giveaways.CLOSES, time=pool.closes_at) if pool.closes_at else Html("")

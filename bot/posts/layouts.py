@@ -19,6 +19,7 @@ from pools.errors import Refusal
 from pools.models import Pool
 
 _SHUT = {
+    Refusal.NO_STOCK: texts.NO_STOCK,
     Refusal.CALLED_OFF: texts.CALLED_OFF,
     Refusal.CLOSED: texts.CLOSED,
     Refusal.PAUSED: texts.PAUSED,
@@ -57,7 +58,7 @@ class Layout:
         shut = pool.shut_because(timezone.now())
         if shut is Refusal.CLOSED:
             label = self.collecting(pool)
-        elif pool.remaining or shut is Refusal.NOT_OPEN:
+        elif pool.remaining or shut in (Refusal.NOT_OPEN, Refusal.NO_STOCK):
             label = self.inviting
         else:
             label = texts.WAITLIST_BUTTON if pool.waitlist else self.collecting(pool)

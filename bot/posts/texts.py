@@ -18,6 +18,7 @@ NOT_OPEN = Phrase(
     Form.LINE,
     plural="{count} to give out. Opens at {time}",
 )
+NO_STOCK = Phrase("posts.no_stock", "Not open yet", Form.LINE)
 FULL = Phrase("posts.full", "Full, with a waitlist", Form.LINE)
 SOLD_OUT = Phrase("posts.sold_out", "Sold out", Form.LINE)
 PAUSED = Phrase("posts.paused", "Paused", Form.LINE)

@@ -48,7 +48,7 @@ def pool_badge(pool: Pool, now: datetime | None = None, draw: Draw | None = None
         early = badge(shut.value, "Not open yet")
         return format_html("{} {}", early, badge("paused")) if pool.paused else early
     if shut:
-        return badge(shut.value)
+        return badge("empty" if shut is Refusal.NO_STOCK else shut.value)
     return badge(
         "open"
         if pool.remaining or not pool.kind.first_come

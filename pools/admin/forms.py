@@ -21,6 +21,8 @@ from pools.kit.localtime import on_wall_clock, parse_time
 from pools.languages import TRANSLATED
 from pools.models import Pool
 from pools.questions.forms import QuestionsForm
+from datetime import timedelta
+from pools.lifecycle import planned_times
 
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
 YEARS = range(2000, 3000)
@@ -235,3 +237,11 @@ class CopyForm(forms.Form):
         help_text="Its times are at the same local hours, this many days on.",
     )
     leads_to: str
+
+    def times(self) -> list[tuple[str, datetime, datetime]]:
+        """The label of each time, the original's, and the copy's, on the pool's own clock."""
+        days = getattr(self, "cleaned_data", {}).get("days_later", self["days_later"].initial)
+        return [
+            (name.removesuffix("_at").replace("_", " "), wall, wall + timedelta(days=days))
+            for name, wall in planned_times(self.initial["row"]).items()
+        ]

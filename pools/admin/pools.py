@@ -33,6 +33,7 @@ from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Pool
+from pools.models.pools import AWAITS_STOCK
 
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
@@ -54,9 +55,9 @@ class StateFilter(admin.SimpleListFilter):
         unclosed = ~closed & ~off
         running = unclosed & ~early & Q(paused=False)
         return {
-            "open": running & (Q(remaining__gt=0) | Q(is_draw=True)),
+            "open": running & (Q(remaining__gt=0) | Q(is_draw=True)) & ~AWAITS_STOCK,
             "full": running & Q(remaining=0, capacity__gt=0),
-            "empty": running & Q(capacity=0, is_draw=False),
+            "empty": running & Q(capacity=0, tickets_issued=0),
             "not_open": unclosed & early,
             "paused": unclosed & Q(paused=True),
             "closed": closed & ~off,
@@ -237,12 +238,13 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         lifecycle.change_pool(pool, actor_of(request), paused=False)
         return "The pool is no longer paused."
 
-    @operation("Copy", form=CopyForm, permission="pools.add_pool")
+    @operation("Copy", form=CopyForm, permission="pools.add_pool", template="admin/pools/pool/copy.html")
     def copy(self, request: HttpRequest, pool: Pool, form: CopyForm) -> Outcome:
         made = lifecycle.copy_pool(pool, actor=actor_of(request), **form.cleaned_data)
         self.log_addition(request, made, f"Copied from {pool.slug}.")
         _warn_if_closed(request, made)
         text = f"Made {made.slug}, with the same settings and no claims or codes."
+        text += " It opens once you have imported its codes." if made.uses_codes else ""
         return Outcome(text, self.url("change", made.pk))
 
     @operation(

@@ -31,7 +31,7 @@ from pools.questions.serializers import Answers, Questions
 Row = TypeVar("Row", bound=models.Model)
 
 POOL_STATES = [
-    *("open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value),
+    *("open", Refusal.NOT_OPEN.value, Refusal.PAUSED.value, Refusal.NO_STOCK.value),
     *(Refusal.CLOSED.value, Refusal.CALLED_OFF.value),
 ]
 WRITABLE = (*names(lambda setting: setting.changeable and setting.in_api), "required_chats")

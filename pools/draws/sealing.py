@@ -52,8 +52,8 @@ def close_now(pool: Pool, actor: str) -> Draw:
         if why := hindrance(pool):
             raise Refused(f"{pool.slug} cannot be drawn yet. {why}")
         if pool.is_unclosed(books.now):
-            pool.closes_at = books.now
-            pool.save(update_fields=["closes_at"])
+            pool.planned_close, pool.closes_at = pool.closes_at, books.now
+            pool.save(update_fields=["planned_close", "closes_at"])
             books.record(Event.Kind.CHANGED, "closes_at")
         return _make_final(books)
 

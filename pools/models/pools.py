@@ -20,6 +20,7 @@ MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_PARTY = 100
 MAX_STARS = 100_000  # Telegram's limit on one invoice.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
+AWAITS_STOCK = Q(Q(uses_codes=True) | Q(is_draw=True), capacity=0, tickets_issued=0)
 
 
 def default_time_zone() -> str:
@@ -161,6 +162,8 @@ class Pool(models.Model):
     # How many tickets are in the draw, and the number of the last one.
     entries = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     tickets_issued = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    # The close as it was planned, if an operator has drawn it sooner. A copy goes by this one.
+    planned_close = models.DateTimeField(null=True, blank=True, editable=False)
     # Final. Nobody enters or withdraws any more, and the pool has its `draw`.
     sealed = models.BooleanField(default=False, db_default=False, editable=False)
     starts_at = models.DateTimeField(
@@ -375,6 +378,11 @@ class Pool(models.Model):
         """The title or the description."""
         return str(self.translations.get(language, {}).get(field) or getattr(self, field))
 
+    @property
+    def awaits_stock(self) -> bool:
+        """As a copy does, until its codes are imported. `AWAITS_STOCK` is the same for a query."""
+        return not (self.capacity or self.tickets_issued) and (self.uses_codes or self.is_draw)
+
     def is_unclosed(self, now: datetime) -> bool:
         return self.shut_because(now) not in (Refusal.CLOSED, Refusal.CALLED_OFF)
 
@@ -398,7 +406,9 @@ class Pool(models.Model):
             return Refusal.CLOSED
         if self.opens_at and now < self.opens_at:
             return Refusal.NOT_OPEN
-        return Refusal.PAUSED if self.paused else None
+        if self.paused:
+            return Refusal.PAUSED
+        return Refusal.NO_STOCK if self.awaits_stock else None
 
 
 class CodeManager(models.Manager["Code"]):

@@ -205,6 +205,7 @@ def _claim_to_grant(
     if hold:
         # It has lapsed, so its buyer gets no more than a newcomer would.
         shut = pool.shut_because(books.now)
+        shut = Refusal.NOT_OPEN if shut is Refusal.NO_STOCK else shut
     else:
         # A restored backup has forgotten a sale, which stands if it was made before the close.
         shut = Refusal.CLOSED if pool.closing and charge.at >= pool.closing else None

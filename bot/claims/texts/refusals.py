@@ -4,6 +4,9 @@ from bot.words.phrases import Form, Phrase, general
 
 SOLD_OUT = Phrase("refusals.sold_out", "Sold out: no slot is left in <b>{title}</b>.", Form.ANSWER)
 NOT_OPEN = Phrase("refusals.not_open", "Not open yet. <b>{title}</b> opens at {time}.", Form.ANSWER)
+NO_STOCK = Phrase(
+    "refusals.no_stock", "<b>{title}</b> is not ready yet. Please try again later.", Form.ANSWER
+)
 CLOSED = Phrase("refusals.closed", "Too late: <b>{title}</b> is closed.", Form.ANSWER)
 CALLED_OFF = Phrase("refusals.called_off", "<b>{title}</b> has been called off.", Form.ANSWER)
 PAUSED = Phrase("refusals.paused", "<b>{title}</b> is paused. Please try again later.", Form.ANSWER)

@@ -70,7 +70,19 @@ function sendPasteAsFile(form) {
   });
 }
 
+function followDaysLater(shown) {
+  const days = document.getElementById("id_days_later");
+  days.addEventListener("input", () => {
+    // Counting in UTC keeps the hour, as the copy does across a change of clocks.
+    const time = new Date(`${shown.dataset.copiedFrom}Z`);
+    time.setUTCDate(time.getUTCDate() + Number(days.value));
+    const [weekday, day, month, year, hour] = time.toUTCString().split(/,? /);
+    shown.textContent = hour ? `${weekday} ${Number(day)} ${month} ${year}, ${hour.slice(0, 5)}` : "";
+  });
+}
+
 document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll("[data-copied-from]").forEach(followDaysLater);
   document.querySelectorAll("[data-figures]").forEach(keepFresh);
   document.querySelectorAll("[data-copies]").forEach(offerCopying);
   document.querySelectorAll("#id_time_zone").forEach(labelTimes);
