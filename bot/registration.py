@@ -1,7 +1,6 @@
 """What Telegram knows of this bot: its name, its webhook and its menu."""
 
 import logging
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +20,7 @@ from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from pools.errors import Refused
 from pools.kit import jobs
+from pools.kit.caching import TimedCache
 
 logger = logging.getLogger(__name__)
 
@@ -29,16 +29,12 @@ MAX_CONNECTIONS = 100  # The most that Telegram allows.
 USERNAME_SECONDS = 30.0
 USERNAME_TIMEOUT = 2.0
 
-_usernames: dict[int, tuple[float, str]] = {}
+_usernames = TimedCache[str](USERNAME_SECONDS)
 
 
 def own_username() -> str:
     """For intake. Telegram is asked only if nothing has ever stored the name; "" if that fails."""
-    read_at, username = _usernames.get(bot_id(), (None, ""))
-    if read_at is None or time.monotonic() - read_at > USERNAME_SECONDS:
-        username = learn_username(USERNAME_TIMEOUT)
-        _usernames[bot_id()] = (time.monotonic(), username)
-    return username
+    return _usernames.get(lambda: learn_username(USERNAME_TIMEOUT), bot_id())
 
 
 def learn_username(wait: float) -> str:

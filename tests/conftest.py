@@ -1,6 +1,5 @@
 import time
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
 from django.core.cache import cache
@@ -24,8 +23,9 @@ pytest_plugins = ["tests.support.plugin"]
 @pytest.fixture(autouse=True)
 def no_wordings_yet(monkeypatch):
     """The process's copy of them starts empty and never ages, so counts of queries are exact."""
-    monkeypatch.setattr(overrides, "time", SimpleNamespace(monotonic=lambda: 0))
-    monkeypatch.setattr(overrides, "_copy", overrides._Copy(read_at=0, stamps={}))
+    overrides.forget()
+    monkeypatch.setattr(overrides._cache, "seconds", float("inf"))
+    overrides._cache.get(dict)
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,7 @@ def names(monkeypatch):
 @pytest.fixture
 def telegram(settings, monkeypatch):
     """A sandbox that the settings point at."""
-    monkeypatch.setattr(registration, "_usernames", {})
+    registration._usernames.clear()
     with Sandbox() as sandbox:
         settings.TELEGRAM_API_URL = sandbox.url
         settings.TELEGRAM_BOT_TOKEN = sandbox.token

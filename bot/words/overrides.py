@@ -1,51 +1,46 @@
 """The operator's words, held in each process so that a crowd does not read them again and again."""
 
-import math
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from functools import lru_cache
 
 from bot.models import Wording
 from bot.words.phrases import Phrase
+from pools.kit.caching import TimedCache
 
 # How long a process goes on with what it has read.
 FRESH_SECONDS = 2.0
 
 Forms = Mapping[str, str]
+# By the text's name, the language and the pool's id.
+Texts = dict[tuple[str, str, int | None], Forms]
 
-
-@dataclass
-class _Copy:
-    read_at: float = -math.inf
-    # When each row was changed. Compared whole, because machines' clocks and commits can cross.
-    stamps: object = None
-    texts: dict[tuple[str, str, int | None], Forms] = field(default_factory=dict)
-
-
-_copy = _Copy()
+_cache = TimedCache[Texts](FRESH_SECONDS)
 
 
 def own_words(phrase: Phrase, language: str, pool_id: int | None) -> Forms | None:
-    """For that pool alone or, with None, for the whole bot."""
-    if time.monotonic() - _copy.read_at >= FRESH_SECONDS:
-        refresh()
-    return _copy.texts.get((phrase.name, language, pool_id)) if phrase.can_be_reworded else None
+    """The words for that pool alone or, with None, for the whole bot."""
+    if not phrase.can_be_reworded:
+        return None
+    return _cache.get(_read).get((phrase.name, language, pool_id))
 
 
 def refresh() -> None:
-    """For work that must not go by what another process has just replaced."""
-    global _copy
-    _copy = _read(_copy)
+    """For work that must not use words that another process has just replaced."""
+    _cache.clear()
 
 
 def forget() -> None:
-    global _copy
-    _copy = _Copy()
+    _cache.clear()
+    _read_changed.cache_clear()
 
 
-def _read(last: _Copy) -> _Copy:
-    now, stamps = time.monotonic(), dict(Wording.objects.values_list("pk", "changed_at"))
-    if stamps == last.stamps:
-        return _Copy(now, stamps, last.texts)
+def _read() -> Texts:
+    # The newest time alone would not do, because machines' clocks and commits can cross.
+    return _read_changed(frozenset(Wording.objects.values_list("pk", "changed_at")))
+
+
+@lru_cache(maxsize=1)
+def _read_changed(times_of_change: object) -> Texts:
+    """The texts themselves are read again only if some row has changed."""
     rows = Wording.objects.values_list("name", "language", "pool", "forms")
-    return _Copy(now, stamps, {(name, code, pool): forms for name, code, pool, forms in rows})
+    return {(name, language, pool): forms for name, language, pool, forms in rows}

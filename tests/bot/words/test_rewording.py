@@ -127,7 +127,7 @@ def test_a_change_by_another_process_is_read_once_the_copy_is_old(db, monkeypatc
     assert Voice("en").plain(texts.HELP) == "One"
     Wording.objects.update(forms={"other": "Two"}, changed_at=timezone.now())
     assert Voice("en").plain(texts.HELP) == "One"
-    monkeypatch.setattr(overrides, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(overrides._cache, "seconds", 0)
     assert Voice("en").plain(texts.HELP) == "Two"
     Wording.objects.all().delete()
     assert Voice("en").plain(texts.HELP).startswith("/pools")
