@@ -6,7 +6,7 @@ raises Refused.
 
 from collections.abc import Sequence
 from copy import copy as shallow_copy
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -21,7 +21,6 @@ from pools.fields import CHANGEABLE, COPIED, SCHEDULE, TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.models import Event, Pool, required
 from pools.subjects import SUBJECTS
-from datetime import datetime
 
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
 

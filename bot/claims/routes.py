@@ -20,11 +20,11 @@ from bot.words.phrases import Phrase
 from pools import claiming
 from pools.admission import refusal_of_everyone, refusal_to_cancel
 from pools.claiming import Claimant
+from pools.errors import Refusal
 from pools.kinds import not_over
 from pools.links.models import TOKEN
 from pools.locks import lock_pools
 from pools.models import Claim, Pool, Reason
-from pools.errors import Refusal
 
 # A card is a message, and a chat takes one a second.
 MAX_CARDS = 10

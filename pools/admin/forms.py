@@ -19,10 +19,9 @@ from pools.fields import GIVEAWAY, SCHEDULE, TIMES
 from pools.gates.forms import ChatsForm
 from pools.kit.localtime import on_wall_clock, parse_time
 from pools.languages import TRANSLATED
+from pools.lifecycle import planned_times
 from pools.models import Pool
 from pools.questions.forms import QuestionsForm
-from datetime import timedelta
-from pools.lifecycle import planned_times
 
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
 YEARS = range(2000, 3000)

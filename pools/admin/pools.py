@@ -238,7 +238,9 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         lifecycle.change_pool(pool, actor_of(request), paused=False)
         return "The pool is no longer paused."
 
-    @operation("Copy", form=CopyForm, permission="pools.add_pool", template="admin/pools/pool/copy.html")
+    @operation(
+        "Copy", form=CopyForm, permission="pools.add_pool", template="admin/pools/pool/copy.html"
+    )
     def copy(self, request: HttpRequest, pool: Pool, form: CopyForm) -> Outcome:
         made = lifecycle.copy_pool(pool, actor=actor_of(request), **form.cleaned_data)
         self.log_addition(request, made, f"Copied from {pool.slug}.")

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('pools', '0022_patterns_and_links_of_dates'),
+        ("pools", "0022_patterns_and_links_of_dates"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='pool',
-            name='planned_close',
+            model_name="pool",
+            name="planned_close",
             field=models.DateTimeField(blank=True, editable=False, null=True),
         ),
     ]

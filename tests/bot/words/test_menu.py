@@ -1,7 +1,6 @@
 """The command menu follows a person's choice and the operator's words."""
 
 import pytest
-from bot.management.commands.poll import prepare_polling
 from django.core.management import CommandError, call_command
 from django.db import transaction
 
@@ -11,6 +10,7 @@ from bot.models import Message
 from bot.sandbox import Cut, Error
 from bot.telegram.client import TelegramError, fetch
 from bot.words import rewording
+from config.management.commands.poll import prepare_polling
 from pools import operating
 from pools.locks import lock_holder
 from pools.models import Holder
