@@ -30,7 +30,7 @@ class Leftovers:
 
 
 def leftovers() -> Leftovers | None:
-    """An old bot keeps its profile until the decision. One that nobody used needs none."""
+    """An old bot's profile stays until the operator decides. One that nobody used is ignored."""
     old = BotProfile.objects.exclude(of_this_bot("pk"))
     names = {profile.pk: profile.username for profile in old}
     waiting = _messages().order_by().values_list("bot_id", flat=True).distinct()

@@ -85,7 +85,7 @@ def keep_newer_marks(marks: Sequence[Mark]) -> set[int]:
 
 
 def contacts_of(holder_ids: Collection[int]) -> list[Contact]:
-    """Those that this bot has."""
+    """Those of their contacts that belong to this bot."""
     contacts = sql.select_in(Contact, "holder_id", holder_ids)
     return [contact for contact in contacts if is_this_bot(contact.bot_id)]
 
@@ -95,19 +95,19 @@ def save_contacts(contacts: Sequence[Contact]) -> None:
 
 
 def add_messages(messages: Sequence[Message]) -> None:
-    """They get no ids. One whose key has been used is left out."""
+    """The objects are not given their ids. A message whose key has been used is left out."""
     # Watching for a conflict costs PostgreSQL an extra log record for each row.
     sql.insert_all(messages, "ON CONFLICT DO NOTHING" if any(each.key for each in messages) else "")
 
 
 def unsettled_messages(chat_ids: Collection[int]) -> list[Message]:
-    # Without the state in the query: with it, a planner may walk the whole queue in a rush.
+    # The query does not name the state, or a planner might walk the whole queue in a rush.
     messages = sql.select_in(Message, "chat_id", chat_ids, "AND settled_at IS NULL")
     return [message for message in messages if is_this_bot(message.bot_id)]
 
 
 def unproved_messages(chat_ids: Collection[int]) -> list[Message]:
-    """Those that may have arrived, and whose id at Telegram is not known."""
+    """The messages that may have arrived, and whose id at Telegram is not known."""
     unproved = """AND (state IN ('sending', 'unknown')
         OR state = 'sent' AND kind = 'post' AND telegram_message_id IS NULL)"""
     messages = sql.select_in(Message, "chat_id", chat_ids, unproved)

@@ -157,7 +157,7 @@ def _set_menu(code: str, commands: list[dict[str, str]]) -> None:
 
 
 def refuse_foreign_webhook(ours: str) -> None:
-    """`ours` is "" for polling, which any webhook shuts out. The other bot's may be taken."""
+    """`ours` is "" for polling. The webhook of a bot that Dibs forwards to may be taken over."""
     theirs = refresh_profile().webhook.get("url", "")
     if theirs not in ("", ours, settings.DIBS_FORWARD_URL):
         # The path is left out: many bots keep their token in it.

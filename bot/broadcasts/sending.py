@@ -10,7 +10,7 @@ from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Contact, Message
 from bot.outbox import rule
-from bot.outbox.kinds import BulkLane, Handler
+from bot.outbox.kinds import BulkLine, Handler
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.bots import of_this_bot
 from pools.models import Claim, Holder
@@ -24,14 +24,14 @@ _PERSON = ("chat_id", "pk", "subscribed", "holder__banned", "holder__erased_at",
 
 
 class BroadcastHandler(Handler):
-    def bulk_lanes(self, now: datetime) -> list[BulkLane]:
+    def bulk_lines(self, now: datetime) -> list[BulkLine]:
         # Rows that are read through the relation have their broadcast at hand.
         broadcasts = running.running_broadcasts(now)
-        return [BulkLane(each.pk, each.paid, each.messages.all()) for each in broadcasts]
+        return [BulkLine(each.pk, each.paid, each.messages.all()) for each in broadcasts]
 
     def not_waiting(self) -> Q:
         paused = Broadcast.objects.filter(pk=OuterRef("broadcast"), state=Broadcast.State.PAUSED)
-        return Q(broadcast=None) | ~Exists(paused)
+        return Q(broadcast=None) | ~Q(Exists(paused))
 
     def objections(self, messages: Sequence[Message]) -> dict[int, str]:
         prefetch_related_objects(messages, "broadcast")

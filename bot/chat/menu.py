@@ -54,7 +54,7 @@ def is_ours(commands: list[dict[str, str]]) -> bool:
 
 class MenuHandler(Handler):
     def not_waiting(self) -> Q:
-        return ~Q(kind=Message.Kind.MENU) | ~Exists(pacing.menus_on_hold())
+        return ~Q(kind=Message.Kind.MENU) | ~Q(Exists(pacing.menus_on_hold()))
 
     def objections(self, messages: Sequence[Message]) -> dict[int, str]:
         why = "The menu has been given back." if profile().menus_given_back else ""

@@ -69,7 +69,7 @@ class Message(models.Model):
     )
     # The `Claim.standing` that it speaks of. It is true only while the claim stands so.
     drawn_for = models.CharField(max_length=32, blank=True)
-    # What a tidy edits, if Telegram's id of that may not be known yet.
+    # The message that a tidy edits, for when its id at Telegram is not known yet.
     target = models.ForeignKey(
         "self", models.CASCADE, null=True, blank=True, related_name="tidies", db_index=False
     )
@@ -225,7 +225,7 @@ class Pace(models.Model):
     setbacks = models.JSONField(default=dict)
     # How much of the rate has gone out since a call last had a certain outcome.
     unanswered = models.DurationField(default=timedelta)
-    # Set by a 429 for a second chat, a refused token or an unreachable server.
+    # All senders wait until then after a second chat's 429, a refused token or an outage.
     wait_until = models.DateTimeField(default=timezone.now)
     # Why sending is held up, until a call next gets through: one of `Verdict`'s values.
     trouble = models.CharField(max_length=20, blank=True)

@@ -1,4 +1,4 @@
-"""Keeping a call that has missed its departure from landing on top of later ones."""
+"""A call that has missed its departure waits for a new one, or it would crowd later calls."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ LONGEST_NOTICE = timedelta(seconds=2)
 
 
 class Departure:
-    """Shared by the sender's thread, which books, and the call on the event loop, which waits."""
+    """The sender's thread books a new time here, while the call waits on the event loop."""
 
     def __init__(self, attempt: Attempt) -> None:
         self.attempt = attempt
@@ -26,7 +26,7 @@ class Departure:
     def is_missed(self) -> bool:
         return bool(self._rebooked and not self._rebooked.done())
 
-    async def keep(self) -> None:
+    async def wait_if_late(self) -> None:
         """Awaited once the call has its connection, and before it writes anything."""
         while time.time() - self.attempt.started_at.timestamp() > TOLERANCE_SECONDS:
             self._rebooked = Future()
@@ -35,7 +35,7 @@ class Departure:
             await asyncio.sleep(self.attempt.started_at.timestamp() - time.time())
 
     def release(self) -> None:
-        """The attempt has a new `started_at`."""
+        """Let the call go on, now that its attempt has a new `started_at`."""
         assert self._rebooked
         self.notice = min(2 * self.notice, LONGEST_NOTICE)
         self._rebooked.set_result(None)

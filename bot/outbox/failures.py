@@ -10,17 +10,17 @@ from pools.kit import jobs
 from pools.kit.errors import is_transient
 
 SHOWN_AS = "single sends"
-# It begins the error of a message that a mishap has left unsent.
-MARK = "Dibs failed on "
-# Time for an operator or an alert to notice one that left nothing to mend.
+# The error of a message that such a fault has left unsent begins with this.
+ERROR_PREFIX = "Dibs failed on "
+# A fault that left nothing to mend is still shown this long, so that somebody can notice it.
 SHOWN_FOR = timedelta(minutes=2)
 
 
 def report(what: str, error: Exception) -> str:
-    """Return the line to keep with the message. A passing error is raised again instead."""
+    """Return the error to store with the message. A transient one is raised again instead."""
     if is_transient(error):
         raise error
-    line = MARK + jobs.log_failure(what, error)
+    line = ERROR_PREFIX + jobs.log_failure(what, error)
     Chore.show_failure(SHOWN_AS, line)
     return line
 
@@ -29,6 +29,8 @@ def report(what: str, error: Exception) -> str:
 def clear_when_over() -> None:
     shown = Chore.objects.filter(pk=SHOWN_AS, ran_at__lt=timezone.now() - SHOWN_FOR)
     retried = Q(state__in=Message.PENDING, payment__isnull=False)
-    left = Message.objects.filter(Q(state=Message.State.FAILED) | retried, error__startswith=MARK)
+    left = Message.objects.filter(
+        Q(state=Message.State.FAILED) | retried, error__startswith=ERROR_PREFIX
+    )
     if shown.exists() and not left.exists():
         shown.delete()

@@ -1,4 +1,4 @@
-"""Keeping count of 429s. A call that gets through between two of them does not end the series."""
+"""Adding up a series of 429s. A call that gets through between two does not end the series."""
 
 from datetime import datetime, timedelta
 

@@ -16,7 +16,7 @@ from bot.models import Attempt, Message
 from bot.telegram.outcomes import Outcome
 
 
-class BulkLane(NamedTuple):
+class BulkLine(NamedTuple):
     """Messages of the lowest priority that share the rate as one, such as a broadcast's copies."""
 
     number: int
@@ -27,8 +27,8 @@ class BulkLane(NamedTuple):
 class Handler:
     """The defaults suit an ordinary text. The methods stand in the order of a message's life."""
 
-    def bulk_lanes(self, now: datetime) -> list[BulkLane]:
-        """The lanes that may send now."""
+    def bulk_lines(self, now: datetime) -> list[BulkLine]:
+        """The lines that may send now."""
         return []
 
     def not_waiting(self) -> Q:

@@ -12,7 +12,7 @@ from bot import queries
 from bot.models import Attempt, Message
 from bot.outbox import failures, kinds, rule
 from bot.outbox.queue import cancel
-from bot.outbox.shares import URGENCY, Line, Shares
+from bot.outbox.shares import URGENCY, QueueLine, Shares
 
 State = Message.State
 Priority = Message.Priority
@@ -25,8 +25,8 @@ def sendable(now: datetime) -> QuerySet[Message]:
     return Message.objects.filter(state=State.QUEUED, due_at__lte=now)
 
 
-class Lines:
-    """One sender's pick, made under the lock of the pace row. It takes one message a chat."""
+class Picker:
+    """Picks one sender's next messages, at most one for each chat, under the pace row's lock."""
 
     def __init__(self, now: datetime, tidies_yield_after: datetime) -> None:
         self._now = now
@@ -39,16 +39,16 @@ class Lines:
         self._ready = self._outside(
             self._busy.exclude(message__in=tidies, started_at__lte=tidies_yield_after)
         )
-        waiting = {Line(head.priority, head.line) for head in queries.heads_of_lines()}
+        waiting = {QueueLine(head.priority, head.line) for head in queries.heads_of_lines()}
         self._personal = [line for line in waiting if line.priority != Priority.BROADCAST]
         self._bulk = {
-            Line(Priority.BROADCAST, bulk.number): bulk
+            QueueLine(Priority.BROADCAST, bulk.number): bulk
             for handler in (kinds.handlers() if len(waiting) > len(self._personal) else ())
-            for bulk in handler.bulk_lanes(now)
+            for bulk in handler.bulk_lines(now)
         }
 
     def take(self, count: int, shares: Shares, *, paid: bool) -> list[Message]:
-        """Up to `count` messages, of paid broadcasts or else of everything but those."""
+        """Take up to `count` messages, either from the paid lines or from all the others."""
         lines = {line for line, bulk in self._bulk.items() if bulk.is_paid == paid}
         lines.update(() if paid else self._personal)
         taken: list[Message] = []
@@ -63,11 +63,11 @@ class Lines:
             shares.charge(used)
         return sorted(taken, key=lambda message: URGENCY[message.priority])
 
-    def _head_of(self, line: Line, most: int) -> list[Message]:
-        """What the rule cancels does not count."""
+    def _head_of(self, line: QueueLine, most: int) -> list[Message]:
+        """The line's first messages that may go. Those that the rule cancels are not counted."""
         taken: list[Message] = []
         is_bulk = line in self._bulk
-        # More rows than departures, because several may be for one chat.
+        # It reads more rows than it needs, because several may be for one chat.
         look = most if is_bulk else 2 * most + 10
         while True:
             free = self._rows_of(line).exclude(chat_id__in=self._taken_chats)
@@ -88,7 +88,7 @@ class Lines:
             self._postponed |= handler.postponed(own, self._taken)
         return [row for row in rows if row.pk not in self._postponed]
 
-    def _rows_of(self, line: Line) -> QuerySet[Message]:
+    def _rows_of(self, line: QueueLine) -> QuerySet[Message]:
         if bulk := self._bulk.get(line):
             return (self._ready & bulk.messages).order_by("pk")
         ready = self._outside(self._busy) if line.priority == Priority.TIDY else self._ready
@@ -130,13 +130,13 @@ class Lines:
 
 
 def _cancel_forbidden(rows: list[Message]) -> list[Message]:
-    """Return the others."""
+    """Cancel the messages that the rule forbids, and return the others."""
     try:
         objections = rule.objections(rows)
     except DatabaseError:
         raise
     except Exception as error:
-        # It would stay at the head of its line, and stop every round.
+        # The message that raises is failed, or it would stop its line in every round.
         if len(rows) > 1:
             return [kept for row in rows for kept in _cancel_forbidden([row])]
         why = failures.report(f"message {rows[0].pk}", error)

@@ -16,7 +16,7 @@ from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Message, Pace
 from bot.outbox import floods, kinds, plainer
 from bot.outbox.departures import Departure
-from bot.outbox.lines import Lines, sendable
+from bot.outbox.lines import Picker, sendable
 from bot.outbox.shares import Shares
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.backoff import Backoff
@@ -33,7 +33,7 @@ HORIZON = timedelta(milliseconds=120)
 # Telegram allows about one message a second in a chat, and 20 a minute in a group.
 PRIVATE_GAP = timedelta(seconds=1)
 GROUP_GAP = timedelta(seconds=3.1)
-# Time to write an answer down after the read timeout.
+# A lease outlasts the read timeout by this much, so that there is time to store the answer.
 LEASE_MARGIN = timedelta(seconds=15)
 # While Telegram is unreachable or refuses the token, the wait between probes grows to this.
 LONGEST_BACKOFF = timedelta(seconds=15)
@@ -93,7 +93,7 @@ def _may_probe(pace: Pace, now: datetime) -> bool:
 
 
 def _choose(pace: Pace, now: datetime, room: int, is_probe: bool) -> list[Attempt]:
-    lines, shares = Lines(now, now - PRIVATE_GAP), Shares(pace.setbacks)
+    picker, shares = Picker(now, now - PRIVATE_GAP), Shares(pace.setbacks)
     length = timedelta(seconds=settings.TELEGRAM_READ_TIMEOUT) + LEASE_MARGIN
     attempts: list[Attempt] = []
     for paid in (False, True):
@@ -101,7 +101,7 @@ def _choose(pace: Pace, now: datetime, room: int, is_probe: bool) -> list[Attemp
         span = ahead if is_probe else min(ahead, LONGEST_SILENCE - pace.unanswered)
         free = min(span // _interval(paid) + 1, room - len(attempts))
         # Paid broadcasts have departures of their own, and take no share of the others.
-        for message in lines.take(free, Shares({}) if paid else shares, paid=paid):
+        for message in picker.take(free, Shares({}) if paid else shares, paid=paid):
             departure = _book(pace, now, paid)
             pace.unanswered += _interval(paid)
             message.state = State.SENDING
@@ -142,7 +142,7 @@ def rebook(missed: Sequence[Departure]) -> None:
 
 
 def note_ended(outcomes: Sequence[Outcome]) -> None:
-    """Any certain outcome ends a silence. An unknown one, after a long silence, is an outage."""
+    """A definite outcome shows that Telegram is there. A long run without one is an outage."""
     if any(outcome.verdict is not Verdict.UNKNOWN for outcome in outcomes):
         Pace.objects.filter(unanswered__gt=timedelta()).update(unanswered=timedelta())
     elif outcomes and _is_silent(Pace.current()):

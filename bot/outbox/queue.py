@@ -41,7 +41,7 @@ def enqueue_one(message: Message) -> Message:
 
 
 def enqueue_replies(replies: Sequence[Message]) -> None:
-    """Queue replies, but not one whose twin is still waiting, nor a flood for one chat."""
+    """Queue replies, but no duplicate of one that is waiting, and not too many for one chat."""
     if not replies:
         return
     waiting: dict[int, list[Any]] = defaultdict(list)
@@ -55,7 +55,7 @@ def enqueue_replies(replies: Sequence[Message]) -> None:
         if reply.claim_id or reply.key:
             needless = reply.params in ahead
         else:
-            # Only the last one is a twin: after /stop, /start, /stop the last word must be true.
+            # Only the newest counts, or /stop, /start, /stop would end on the answer to /start.
             needless = reply.params in ahead[-1:] or len(ahead) >= MAX_WAITING_REPLIES
         if not needless:
             ahead.append(reply.params)

@@ -28,7 +28,7 @@ SUPERSEDED = "The person has claimed again since."
 ANOTHER_BOT = "It belongs to another bot than the token's."
 NOTHING_TO_EDIT = "The message that it edits is not known to have arrived."
 
-# What a message about a sealed ticket is drawn for, and the states in which that holds.
+# The `drawn_for` of a message about a ticket that has not won, and the states in which it is true.
 NO_PRIZE_YET = "no prize yet"
 MAY_YET_WIN = (Claim.State.ENTERED, Claim.State.LOST)
 
@@ -70,7 +70,7 @@ class _Facts:
         keys = {Holder.key_of(message.chat_id) for message in messages if message.chat_id > 0}
         contacts = Contact.objects.filter(of_this_bot(), holder__key__in=keys)
         people = contacts.values_list("chat_id", "blocked", "holder__erased_at")
-        self.contacts = {chat_id: _Person(*rest) for chat_id, *rest in people}
+        self.contacts = {row[0]: _Person(*row[1:]) for row in people}
         drawn = {message.claim_id for message in messages if message.drawn_for}
         self.claims = Claim.objects.only("state", "code", "party").in_bulk(drawn - {None})
         self.superseded = _superseded([c.pk for c in self.claims.values() if not c.is_live])
@@ -99,7 +99,7 @@ class _Facts:
 
 
 def _superseded(ended_ids: Sequence[int]) -> set[int]:
-    """Claims whose end is no news, because a newer one followed. That of a refund always is."""
+    """Ended claims that a newer one has followed. A paid one is left out, as its refund is news."""
     if not ended_ids:
         return set()
     newer = Claim.objects.filter(
@@ -111,7 +111,7 @@ def _superseded(ended_ids: Sequence[int]) -> set[int]:
 
 
 def _was_blanked(message: Message) -> bool:
-    """Erasure cancels what is queued and blanks the rest, which outlasts the person's return."""
+    """Erasure blanks a person's past messages, and they stay blank if the person comes back."""
     has_left_the_queue = message.attempt_number or message.settled_at
     return bool(has_left_the_queue and not message.content and not message.target)
 

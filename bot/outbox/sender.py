@@ -68,7 +68,7 @@ class Sender:
 
 
 class _NotStarted(Future[Outcome]):
-    """In place of a call that Dibs failed to make."""
+    """Stands in for a call that Dibs failed to start."""
 
     def __init__(self, error: Exception) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ def _start(departure: Departure) -> Future[Outcome]:
             attempt.message.method,
             _params(attempt),
             not_before=attempt.started_at.timestamp(),
-            when_connected=departure.keep,
+            when_connected=departure.wait_if_late,
         )
     except Exception as error:
         return _NotStarted(error)

@@ -29,23 +29,23 @@ LEASE_RAN_OUT = Outcome(Verdict.UNKNOWN, error="The sender stopped before it had
 
 
 def settle(ended: Sequence[Ended]) -> None:
-    """Only a passing error is raised. Any other is shown, and touches one outcome alone."""
+    """Only a transient error is raised. Any other is shown, and affects only one outcome."""
     ended = [(attempt, in_effect(attempt.message, outcome)) for attempt, outcome in ended]
-    plain = []
+    routine = []
     for attempt, outcome in ended:
         message = attempt.message
         is_first = attempt.number == 1
         if outcome.ok and is_first and not kinds.handler_of(message).needs_outcome(message):
-            plain.append((attempt, outcome))
+            routine.append((attempt, outcome))
         else:
             _settle_one(attempt, outcome)
     try:
-        if plain:
-            _write(plain)
+        if routine:
+            _write(routine)
     except Exception as error:
         if is_transient(error):
             raise
-        for attempt, outcome in plain:
+        for attempt, outcome in routine:
             _settle_one(attempt, outcome)
     pacing.note_ended([outcome for _, outcome in ended])
     if answered := [attempt.started_at for attempt, outcome in ended if outcome.is_answer]:
@@ -60,15 +60,15 @@ def _settle_one(attempt: Attempt, outcome: Outcome) -> None:
     )
     try:
         with transaction.atomic():
-            # First, because holders and pools are locked before messages.
-            _draw_consequences(attempt, outcome)
+            # This comes first, because holders and pools must be locked before messages.
+            _act_on(attempt, outcome)
             _write([(attempt, outcome)])
     except Exception as error:
-        _settle_barely(attempt, outcome, error)
+        _save_verdict_only(attempt, outcome, error)
 
 
-def _settle_barely(attempt: Attempt, outcome: Outcome, error: Exception) -> None:
-    """Keep the verdict alone, so that what was sent is still known to have been."""
+def _save_verdict_only(attempt: Attempt, outcome: Outcome, error: Exception) -> None:
+    """After a fault of Dibs's own, store at least whether the message was sent."""
     what = f"the outcome of message {attempt.message_id}"
     why = failures.report(what, error)
     # A refund is not over until the books have it. Asked again, Telegram says that it is made.
@@ -98,14 +98,14 @@ def expire_leases() -> None:
 
 
 def in_effect(message: Message, outcome: Outcome) -> Outcome:
-    """Being told that the thing is already so is a success."""
+    """An edit or a refund that Telegram refuses as already made has succeeded."""
     done_before = outcome.says("message is not modified", "CHARGE_ALREADY_REFUNDED")
     if message.kind in Message.REPEATABLE and outcome.verdict is Verdict.REFUSED and done_before:
         return Outcome(Verdict.SENT, outcome.seconds, outcome.status, outcome.error)
     return outcome
 
 
-def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
+def _act_on(attempt: Attempt, outcome: Outcome) -> None:
     handler = kinds.handler_of(attempt.message)
     is_forbidden = outcome.status == 403 and not outcome.says("can't initiate")
     is_blocked = is_forbidden and attempt.chat_id > 0 and attempt.message.kind != Kind.REFUND
@@ -124,7 +124,7 @@ def _draw_consequences(attempt: Attempt, outcome: Outcome) -> None:
             follow(attempt.chat_id, outcome.migrate_to)
     elif outcome.verdict is Verdict.REFUSED and not has_another_try:
         handler.note_failure(attempt)
-    # Last, because it locks messages.
+    # This locks messages, so it comes last. The holder was locked above, before any pool.
     if is_blocked:
         contacts.note_forbidden(attempt.chat_id, attempt.started_at)
 
@@ -145,14 +145,14 @@ def _write(ended: Sequence[Ended]) -> None:
     messages = _lock([attempt.message_id for attempt, _ in ended])
     changed = []
     for attempt, outcome in ended:
-        _close(attempt, outcome, now)
+        _end_attempt(attempt, outcome, now)
         message = messages.get(attempt.message_id)
         # A late answer settles its own attempt, but never overrules a newer one or a person.
         if not message or message.attempt_number != attempt.number:
             continue
         needless_resend = message.state == State.QUEUED and outcome.ok
         if message.state in (State.SENDING, State.UNKNOWN) or needless_resend:
-            _apply(message, attempt, outcome, now)
+            _change_state(message, attempt, outcome, now)
             changed.append(message)
     attempts = [attempt for attempt, _ in ended]
     queries.save_attempts(attempts, "result", "seconds", "status", "error", "busy_until")
@@ -160,7 +160,7 @@ def _write(ended: Sequence[Ended]) -> None:
     queries.save_messages(changed, *fields)
 
 
-def _close(attempt: Attempt, outcome: Outcome, now: datetime) -> None:
+def _end_attempt(attempt: Attempt, outcome: Outcome, now: datetime) -> None:
     results = {Verdict.SENT: Attempt.Result.SENT, Verdict.UNKNOWN: Attempt.Result.UNKNOWN}
     attempt.result = results.get(outcome.verdict, Attempt.Result.NOT_SENT)
     attempt.seconds, attempt.status, attempt.error = outcome.seconds, outcome.status, outcome.error
@@ -170,7 +170,7 @@ def _close(attempt: Attempt, outcome: Outcome, now: datetime) -> None:
     attempt.busy_until = max(now + wait, attempt.started_at + pacing.gap_after(attempt.chat_id))
 
 
-def _apply(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) -> None:
+def _change_state(message: Message, attempt: Attempt, outcome: Outcome, now: datetime) -> None:
     message.error = outcome.error
     if outcome.ok:
         message.state = State.SENT

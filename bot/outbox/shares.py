@@ -24,9 +24,9 @@ WEIGHTS: dict[int, int] = {
 URGENCY = {priority: place for place, priority in enumerate(WEIGHTS)}
 
 
-class Line(NamedTuple):
+class QueueLine(NamedTuple):
     priority: int
-    # `Message.line`, or the id of a broadcast.
+    # This is `Message.line`, or the number of a bulk line.
     number: int
 
     @property
@@ -43,17 +43,17 @@ class Shares:
         self._setbacks = dict(setbacks)
         self._front = 0.0
 
-    def allot(self, lines: Iterable[Line], departures: int) -> dict[Line, int]:
-        """How many each line would get if none ran out, in the order of their first."""
+    def allot(self, lines: Iterable[QueueLine], departures: int) -> dict[QueueLine, int]:
+        """How many departures each line would get if none ran out, with the earliest first."""
         turns = sorted((self._start(line), URGENCY[line.priority], line) for line in lines)
-        allotted: Counter[Line] = Counter()
+        allotted: Counter[QueueLine] = Counter()
         for _ in range(departures if turns else 0):
             start, urgency, line = turns[0]
             allotted[line] += 1
             heapq.heapreplace(turns, (start + line.stride, urgency, line))
         return allotted
 
-    def charge(self, used: dict[Line, int]) -> None:
+    def charge(self, used: dict[QueueLine, int]) -> None:
         last_starts = {line: self._start(line) + (n - 1) * line.stride for line, n in used.items()}
         self._setbacks |= {line.key: start + line.stride for line, start in last_starts.items()}
         self._front = max([self._front, *last_starts.values()])
@@ -61,5 +61,5 @@ class Shares:
     def setbacks(self) -> dict[str, float]:
         return {key: at - self._front for key, at in self._setbacks.items() if at > self._front}
 
-    def _start(self, line: Line) -> float:
+    def _start(self, line: QueueLine) -> float:
         return max(self._setbacks.get(line.key, 0.0), self._front)

@@ -87,7 +87,7 @@ def resend(message: Message, actor: str) -> bool:
         return False
     rows = Message.objects.filter(state__in=[State.UNKNOWN, State.FAILED])
     again = {"state": State.QUEUED, "due_at": timezone.now(), "settled_at": None}
-    # One message is no reason to wait behind another broadcast.
+    # A single resent copy goes as a reply, so that it does not wait behind another broadcast.
     alone = {"priority": Message.Priority.REPLY} if message.broadcast_id else {}
     with transaction.atomic():
         kinds.handler_of(message).before_resend(message)

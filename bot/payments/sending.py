@@ -18,7 +18,7 @@ class RefundHandler(Handler):
     def not_waiting(self) -> Q:
         """Only the bot that took a payment can refund it."""
         foreign = Payment.objects.filter(pk=OuterRef("payment")).exclude(of_this_bot())
-        return ~Q(kind=Message.Kind.REFUND) | ~Exists(foreign)
+        return ~Q(kind=Message.Kind.REFUND) | ~Q(Exists(foreign))
 
     def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
         return content

@@ -23,7 +23,7 @@ MAX_FORMATTED_TIME = 31
 MAX_UNFORMATTED_TIME = 127
 # Telegram takes no time that is over 1,098 days ahead. A day is spared for clocks that differ.
 FURTHEST_TIME = timedelta(days=1097)
-# More would have their labels cut on a phone.
+# With more narrow buttons in a row, a phone would cut their labels.
 NARROW_IN_A_ROW = 4
 
 ENTITY_TYPES = {

@@ -128,7 +128,7 @@ def reword(
 
 @transaction.atomic
 def reset(phrase: Phrase, language: str, pool: Pool | None) -> bool:
-    """False if it had no words of the operator's."""
+    """Return False if the operator had not reworded it."""
     deleted, _ = Wording.objects.filter(name=phrase.name, language=language, pool=pool).delete()
     _spread(phrase, pool)
     return bool(deleted)

@@ -68,7 +68,7 @@ def day_of(moment: datetime, zone: tzinfo, language: str) -> str:
     return format_skeleton("MMMd", moment.astimezone(zone), zone, locale=locale_of(language))
 
 
-def keep_commands_upright(source: str, language: str) -> str:
+def isolate_commands(source: str, language: str) -> str:
     """Among words that run from the right, a command's slash would jump to its other end."""
     if not runs_from_the_right(language):
         return source

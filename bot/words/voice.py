@@ -16,7 +16,7 @@ from bot.telegram.markup import units
 from bot.words import overrides
 from bot.words.phrases import Form, Phrase
 from bot.words.placeholders import PLACEHOLDERS
-from bot.words.values import Html, Value, as_html, day_of, keep_commands_upright, locale_of
+from bot.words.values import Html, Value, as_html, day_of, isolate_commands, locale_of
 from pools.models import Holder, Pool
 from pools.validators import PLACEHOLDER
 
@@ -50,11 +50,11 @@ class Voice:
         return markup.Text(text.text, text.entities, list(buttons))
 
     def plain(self, phrase: Phrase, /, **values: Value) -> str:
-        """Within the limit of its form."""
+        """Without formatting, and within the limit of the phrase's form."""
         return _parse(self._render(phrase, phrase.form.limit, values)).text
 
     def line(self, phrase: Phrase, /, **values: Value) -> Html:
-        """For a placeholder of another text."""
+        """Rendered to stand for a placeholder of another text."""
         return Html(self._render(phrase, phrase.form.limit, values))
 
     def join(self, parts: Sequence[Html], buttons: Sequence[Button] = ()) -> markup.Text:
@@ -161,10 +161,10 @@ def fill(source: str, values: Mapping[str, Value], language: str, limit: int) ->
 
 @lru_cache(maxsize=1024)
 def _layout(source: str, language: str, empty: tuple[str, ...]) -> str:
-    """A line that holds only an empty placeholder goes."""
+    """Remove each line that holds nothing but an empty placeholder."""
     blanks = [f"{{{name}}}" for name in empty]
     lines = [line for line in source.split("\n") if line.strip() not in blanks]
-    return keep_commands_upright(re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), language)
+    return isolate_commands(re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip(), language)
 
 
 def cut(text: str, limit: int) -> str:

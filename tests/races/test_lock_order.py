@@ -91,6 +91,14 @@ def a_send_is_forbidden(dibs, buyer):
     dibs.drain()
 
 
+def a_card_is_forbidden(dibs, buyer):
+    create_pool("keys", "test", codes=["K-1"])
+    dibs.post(dibs.telegram.person(8).say("/claim keys", deliver=False))
+    dibs.telegram.fail("sendMessage", Error(403, "Forbidden: bot was blocked by the user"))
+    dibs.drain()
+    assert Claim.objects.get(state="granted").collected_at is None
+
+
 def a_refund_is_made(dibs, buyer):
     dibs.drain()
     dibs.post(buyer.charge(buyer.messages[0], deliver=False))
@@ -159,6 +167,7 @@ def a_broadcast_is_cancelled(dibs, buyer):
     [
         a_group_gets_a_new_id,
         a_send_is_forbidden,
+        a_card_is_forbidden,
         a_refund_is_made,
         a_batch_blocks_proves_and_claims,
         a_batch_cancels_in_two_pools,

@@ -72,7 +72,7 @@ def _why_nothing_leaves(figures: Figures) -> Concern | None:
 
 @finder(Rank.NOTHING_LEAVES)
 def _flood(figures: Figures) -> Iterator[Concern]:
-    """It stays until sending has been free for a while, since the next 429 is often close."""
+    """The warning outlasts the wait by a while, because another 429 often follows soon."""
     pace, calm_since = figures.pace, figures.now - floods.CALM
     one_long_wait = (
         pace.trouble == Verdict.FLOODED.value

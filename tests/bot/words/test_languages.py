@@ -8,7 +8,7 @@ from bot import registration
 from bot.posts.publishing import announce
 from bot.sandbox import commands_in
 from bot.telegram.updates import parse_update
-from bot.words.values import keep_commands_upright
+from bot.words.values import isolate_commands
 from pools import operating
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Holder
@@ -146,7 +146,7 @@ def test_in_persian_names_codes_and_commands_keep_their_direction(dibs):
 )
 def test_direction_marks_go_round_commands_and_into_no_code_or_address(source, marked):
     marks = str.maketrans("[]", "\u2066\u2069")
-    assert keep_commands_upright(source, "fa") == (marked or source).translate(marks)
+    assert isolate_commands(source, "fa") == (marked or source).translate(marks)
 
 
 def test_the_menu_is_in_each_apps_language(dibs, settings):
