@@ -3,8 +3,6 @@
 from bot import registration
 from bot.broadcasts import running as broadcasts
 from bot.claims import clocks
-from bot.events import mailings
-from bot.events import posts as series_posts
 from bot.gates import settling as kept
 from bot.gates import watching as gates
 from bot.outbox import settling
@@ -18,11 +16,9 @@ __all__ = [
     "edits",
     "gates",
     "kept",
-    "mailings",
     "posts",
     "reconciliation",
     "registration",
     "rights",
-    "series_posts",
     "settling",
 ]

@@ -23,6 +23,7 @@ from bot.words.phrases import Form, Phrase, rewordable_phrases
 from bot.words.placeholders import PLACEHOLDERS
 from bot.words.values import Value
 from bot.words.voice import Voice, built_in, fill
+from pools import scope as dates
 from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.languages import english_name, language_choices
 from pools.models import Pool
@@ -82,9 +83,16 @@ class WordingForm(forms.Form):
                 initial=next(Voice(scope.language, scope.pool).sources(phrase, counts[0])),
                 widget=forms.Textarea({"rows": rows, "dir": "auto", "lang": scope.language}),
             )
+        if not (later := dates.later_field(scope.pool)).widget.is_hidden:
+            self.fields["later"] = later
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """By plural form."""
+        return {name: text for name, text in self.cleaned_data.items() if name in self.examples}
 
     def clean(self) -> None:
-        for category, text in list(self.cleaned_data.items()):
+        for category, text in self.texts.items():
             try:
                 rewording.check(self.phrase, text.replace("\r\n", "\n"), self.scope.language)
             except ValidationError as error:
@@ -171,15 +179,17 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             if rewording.reset(phrase, scope.language, scope.pool) and row:
                 self.log_change(request, row, "Reset.")
             messages.success(request, f"{name} is reset.")
+            _carry_to_later_dates(request, scope)
             return redirect(back)
         # A script may send the text alone.
         if posted and request.POST.get("stamp", stamp) != stamp:
             form.add_error(None, OVERTAKEN)
         if form.is_valid():
             actor = actor_of(request)
-            row = rewording.reword(phrase, scope.language, scope.pool, form.cleaned_data, actor)
+            row = rewording.reword(phrase, scope.language, scope.pool, form.texts, actor)
             self.log_change(request, row, "\n".join(["Reworded:", *row.forms.values()]))
             messages.success(request, f"{name} is saved. Messages already queued keep their words.")
+            _carry_to_later_dates(request, scope)
             return redirect(back)
         return self.render(
             request,
@@ -210,6 +220,12 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
             raise BadRequest
         overrides.refresh()
         return Scope(**form.cleaned_data)
+
+
+def _carry_to_later_dates(request: HttpRequest, scope: Scope) -> None:
+    later = forms.BooleanField().to_python(request.POST.get("later"))
+    for line in dates.apply(scope.pool, "words", actor_of(request), later=bool(later)):
+        messages.info(request, line)
 
 
 def _phrase(name: str, scope: Scope) -> Phrase:

@@ -7,6 +7,7 @@ from django.core.management import CommandError
 from bot.words import rewording
 from bot.words.phrases import Phrase, rewordable_phrases
 from bot.words.voice import Voice
+from pools import scope
 from pools.kit import commands
 from pools.languages import require_language
 from pools.lifecycle import find_pool
@@ -27,6 +28,7 @@ class Command(commands.Command):
             help="in Telegram's HTML; repeat it for each plural form, in the order shown",
         )
         change.add_argument("--reset", action="store_true")
+        scope.add_later_option(parser)
 
     def handle(
         self, *, name: str | None, text: list[str] | None, reset: bool, **options: Any
@@ -48,6 +50,9 @@ class Command(commands.Command):
             rewording.reword(shown[0], language, pool, texts, commands.ACTOR)
         elif reset:
             rewording.reset(shown[0], language, pool)
+        if text or reset:
+            for line in scope.apply(pool, "words", commands.ACTOR, later=options["later"]):
+                self.stdout.write(line)
         self.stdout.write("\n".join(_described(each, Voice(language, pool)) for each in shown))
 
 

@@ -1,6 +1,7 @@
 """The admin's page of texts, and the command that does the same."""
 
 import io
+from datetime import timedelta
 from html import unescape
 
 import pytest
@@ -11,6 +12,7 @@ from django.utils import timezone
 from bot.models import Wording
 from bot.words.phrases import all_phrases
 from pools.admin.display import page_of
+from pools.events.series import repeat
 from pools.lifecycle import create_pool
 from tests.config.accounts import logged_in, read, told
 from tests.pools.admin.pages import Fields, fields, submit
@@ -171,3 +173,18 @@ def test_a_text_that_is_empty_for_one_pool_breaks_no_page_and_no_invoice(olga, s
     preview = olga.post(f"{TEXTS}text/{name}/preview/{scope}", {"other": "{description}"})
     assert [preview.status_code, olga.get(page_of(shop.pool)).status_code] == [200, 200]
     assert "10 minutes" in shop.invoice(ann)["invoice"]["description"]
+
+
+def test_a_dates_words_are_for_it_alone_or_for_the_later_dates_too(olga, dibs):
+    first = create_pool("gig", "test", capacity=5, starts_at=timezone.now() + timedelta(days=2))
+    repeat(first, "FREQ=WEEKLY", "test")
+    page, later = f"{WON}&pool={first.pk}", Wording.objects.exclude(pool=first)
+    assert "This and all later dates" in read(olga, page)
+    assert "alone" in told(olga.post(page, {"other": "Eins", "later": "False"}))
+    assert not later.exists()
+    olga.post(page, {"other": "Zwei", "later": "True"})
+    assert {row.forms["other"] for row in later} == {"Zwei"}
+    assert "all that follow" in reword(
+        "cards.won", "--language=de", "--pool=gig", "--reset", "--later"
+    )
+    assert not Wording.objects.exists()
