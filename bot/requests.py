@@ -72,6 +72,8 @@ class Request:
     arrived_at: datetime = field(default_factory=timezone.now)
     # Telegram would not say whether they are a member, and asking again will not help.
     check_refused: bool = False
+    # The required chats that could be checked for others, but not for this person.
+    unseen: tuple[str, ...] = ()
     # It has waited for its check, and its turn has come.
     was_kept: bool = False
     update_id: int = 0

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
-from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
@@ -39,8 +39,7 @@ def is_unfinished(broadcast: Broadcast) -> bool:
 
 
 def is_scheduled(broadcast: Broadcast) -> bool:
-    later = broadcast.start_at and broadcast.start_at > timezone.now()
-    return bool(later) and broadcast.state == State.RUNNING
+    return broadcast.state == State.RUNNING and broadcast.is_early
 
 
 def has_failed_copies(broadcast: Broadcast) -> bool:
@@ -88,6 +87,8 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         return broadcast.key
 
     def to(self, broadcast: Broadcast) -> str:
+        if broadcast.attendance:
+            return f"{broadcast.get_attendance_display()} to {broadcast.pool}"
         return f"Holders in {broadcast.pool}" if broadcast.pool else "All subscribers"
 
     @admin.display(description="state")
@@ -123,12 +124,16 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
     def change_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        """Saving a form that was opened before the start is no lack of permission."""
-        if request.method == "POST" and self.has_change_permission(request):
-            row = self.get_object(request, object_id)
-            if row and not is_draft(row):
-                return self.response_change(request, row)
-        return super().change_view(request, object_id, *args, **kwargs)
+        if request.method != "POST" or not self.has_change_permission(request):
+            return super().change_view(request, object_id, *args, **kwargs)
+        with transaction.atomic():
+            # The lock keeps a second save, or a start, from coming between the check and the save.
+            if found := self.get_object(request, object_id):
+                row = Broadcast.objects.select_for_update(no_key=True).get(pk=found.pk)
+                # Django would call this a lack of permission, but the form is only out of date.
+                if not is_draft(row):
+                    return self.response_change(request, row)
+            return super().change_view(request, object_id, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Broadcast, form: Any, change: bool) -> None:
         saved = running.save_draft(
@@ -139,6 +144,7 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             paid=obj.paid,
             start_at=obj.start_at,
             about_slot=obj.about_slot,
+            attendance=obj.attendance,
             translations=form.translations_of(obj),
         )
         obj.pk, obj.state = saved.pk, saved.state

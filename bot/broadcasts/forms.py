@@ -1,11 +1,11 @@
 import hashlib
 import secrets
-from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.html import format_html
 
@@ -13,6 +13,7 @@ from bot.admin.chats import ids_meant_by
 from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.telegram.markup import TAG_LIST
+from pools.admin.forms import LinesField
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.languages import english_name
 
@@ -25,17 +26,16 @@ def fresh_key() -> str:
 
 def audience(broadcast: Broadcast) -> dict[str, Any]:
     """For `admin/bot/broadcast/audience.html`."""
-    by_language = running.count_by_language(broadcast)
+    pool, by_language = broadcast.pool, running.count_by_language(broadcast)
     count = sum(readers for _, readers in by_language)
     stars = count * Decimal(str(running.STARS_PER_PAID_MESSAGE))
-    scheduled = broadcast.start_at and broadcast.start_at > timezone.now()
     return {
         "broadcast": broadcast,
         "recipients": count,
         "readers": [(english_name(code), n, code in broadcast.versions) for code, n in by_language],
         "skipped": running.count_skipped(broadcast),
         "stars": stars,
-        "scheduled": scheduled,
+        "no_check_ins": broadcast.attendance and not (pool and running.has_check_ins(pool)),
     }
 
 
@@ -44,7 +44,7 @@ def _validate_text(text: str) -> None:
 
 
 @with_translations(
-    text=forms.CharField(
+    text=LinesField(
         label="Version", widget=forms.Textarea({"rows": 3}), validators=[_validate_text]
     )
 )
@@ -58,8 +58,9 @@ class DraftForm(TranslatedForm):
 
     class Meta:
         model = Broadcast
-        fields = ["text", "pool", "about_slot", "start_at", "paid", "key"]
-        labels = {"key": "Name", "pool": "Only to holders in"}
+        fields = ["text", "pool", "attendance", "about_slot", "start_at", "paid", "key"]
+        labels = {"key": "Name", "pool": "Only to holders in", "attendance": "Who came"}
+        field_classes = {"text": LinesField}
         help_texts = {
             "text": format_html("You can use {}. Saving sends nothing.", TAG_LIST),
             "pool": "Empty sends it to all subscribers.",
@@ -72,15 +73,33 @@ class DraftForm(TranslatedForm):
         running.parse_text(text)
         return text
 
-    def clean_start_at(self) -> datetime | None:
-        start_at: datetime | None = self.cleaned_data["start_at"]
-        running.check_time(start_at)
-        return start_at
+    def clean(self) -> dict[str, Any]:
+        """A field that was not edited here keeps what the draft has now, whoever gave it that."""
+        data = super().clean() or {}
+        for name in data.keys() - self.edited:
+            data[name] = self.stored(self.instance, name)
+        self.report_conflicts()
+        try:
+            running.check_time(data.get("start_at"))
+        except ValidationError as error:
+            self.add_error("start_at", error)
+        if "pool" in data:
+            running.check_audience(
+                data["pool"], bool(data.get("about_slot")), data.get("attendance", "")
+            )
+        return data
 
-    def clean_about_slot(self) -> bool:
-        about_slot: bool = self.cleaned_data["about_slot"]
-        running.check_audience(self.cleaned_data.get("pool"), about_slot)
-        return about_slot
+    def shown(self, row: Broadcast, name: str) -> Any:
+        if name == "start_at" and row.start_at:
+            return timezone.make_naive(row.start_at).replace(second=0, microsecond=0)
+        return row.pool_id if name == "pool" else super().shown(row, name)
+
+    def quoted(self, name: str) -> str:
+        if name == "attendance":
+            return str(self.instance.get_attendance_display())
+        if name == "start_at":
+            return f"{self.shown(self.instance, name):%F %R}"
+        return super().quoted(name)
 
 
 class TestSendForm(forms.Form):
@@ -123,7 +142,8 @@ class StartForm(forms.Form):
 
     def __init__(self, data: Any, initial: dict[str, Any]) -> None:
         draft: Broadcast = initial["row"]
-        content = (draft.text, draft.pool_id, draft.about_slot, draft.paid, draft.start_at)
+        whom = (draft.pool_id, draft.about_slot, draft.attendance)
+        content = (draft.text, whom, draft.paid, draft.start_at)
         self.draft = draft
         self.digest = hashlib.sha256(repr((content, draft.translations)).encode()).hexdigest()
         super().__init__(data)

@@ -1,7 +1,7 @@
 """Broadcasts: one row for each recipient under a unique key, queued a chunk at a time."""
 
-import time
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,21 +12,22 @@ from django.utils import timezone
 
 from bot.broadcasts.models import Broadcast
 from bot.models import Contact, Message
-from bot.outbox import queue, rule, versions
-from bot.outbox.pacing import running_broadcasts
+from bot.outbox import queue
+from bot.outbox import versions as versions
 from bot.telegram import markup
-from pools.kit import jobs
+from pools.kit import chunks, jobs
 from pools.kit.bots import bot_id, of_this_bot
 from pools.languages import Translations, english_name, language_to_speak
 from pools.models import Claim, Holder, Pool
 
-State = Broadcast.State
+State, Attendance = Broadcast.State, Broadcast.Attendance
 # A chunk holds SQLite's write lock for some tens of milliseconds.
 CHUNK = 1000
 STARS_PER_PAID_MESSAGE = 0.1
 # A time is given to the minute, and the present one still counts.
 JUST_NOW = timedelta(minutes=1)
 ERRORS_SHOWN = 3
+BROADCAST_CANCELLED = "The broadcast was cancelled."
 
 
 def parse_text(text: str) -> markup.Text:
@@ -56,7 +57,9 @@ def check_time(start_at: datetime | None) -> None:
         )
 
 
-def check_audience(pool: Pool | None, about_slot: bool) -> None:
+def check_audience(pool: Pool | None, about_slot: bool, attendance: str) -> None:
+    if attendance and not (pool and pool.is_event):
+        raise ValidationError("To choose by who came, name the event's pool.")
     if about_slot and not pool:
         raise ValidationError("News about a slot needs the pool whose holders it is for.")
 
@@ -70,14 +73,16 @@ def save_draft(
     paid: bool = False,
     start_at: datetime | None = None,
     about_slot: bool = False,
+    attendance: str = "",
     translations: Translations | None = None,
 ) -> Broadcast:
     """Create or change the draft with this key. One that has started is returned unchanged."""
-    check_audience(pool, about_slot)
+    check_audience(pool, about_slot, attendance)
     values = {"text": text, "pool": pool, "paid": paid, "start_at": start_at}
+    values |= {"about_slot": about_slot, "attendance": attendance}
     draft = Broadcast(key=key, created_by=actor, **values)
     draft.clean_fields(exclude=["params", "totals", "last_test"])
-    fields = {**values, "about_slot": about_slot, "params": parse_text(text).params()}
+    fields = {**values, "params": parse_text(text).params()}
     fields |= {"translations": translations or {}, "versions": parse_versions(translations or {})}
     broadcast, _ = Broadcast.objects.get_or_create(
         key=key, defaults={**fields, "created_by": actor}
@@ -87,20 +92,46 @@ def save_draft(
     return broadcast
 
 
-def recipients(pool: Pool | None, about_slot: bool = False) -> QuerySet[Contact]:
-    """Whom it is queued for. `bot.outbox.rule` asks about each again at their departure."""
+def recipients(
+    pool: Pool | None, about_slot: bool = False, attendance: str = ""
+) -> QuerySet[Contact]:
+    """Whom it is queued for. `sending` asks about each person again as their copy leaves."""
     people = Contact.objects.filter(of_this_bot(), blocked=False, holder__banned=False)
     if not pool:
         return people.filter(subscribed=True)
+    # Where nobody kept the door, those who came look just like those who did not.
+    if attendance and not has_check_ins(pool):
+        return people.none()
     slots = Claim.objects.filter(pool=pool, holder=OuterRef("pk"), state=Claim.State.GRANTED)
+    if attendance:
+        slots = slots.filter(checked_in_at__isnull=attendance == Attendance.ABSENT)
     erased = Q(holder__erased_at__isnull=False, holder__name="")
     willing = Q(subscribed=True) | ~erased if about_slot else Q(subscribed=True)
     return people.filter(willing, Exists(slots))
 
 
+def has_check_ins(pool: Pool) -> bool:
+    return pool.claims.filter(checked_in_at__isnull=False).exists()
+
+
+def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
+    started = Q(start_at=None) | Q(start_at__lte=now)
+    return Broadcast.objects.filter(started, of_this_bot(), state=State.RUNNING)
+
+
+def choose_versions(copies: Sequence[Message]) -> None:
+    """Set each copy's `params` by the language that its recipient reads now."""
+    translated = [(c, c.broadcast.versions) for c in copies if c.broadcast and c.broadcast.versions]
+    holders = Holder.objects.filter(key__in=[Holder.key_of(copy.chat_id) for copy, _ in translated])
+    known = {key: rest for key, *rest in holders.values_list("key", "language", "app_language")}
+    for copy, offered in translated:
+        language = language_to_speak(*known.get(Holder.key_of(copy.chat_id), ("", "")))
+        copy.params = {"version": language} if language in offered else {}
+
+
 def count_by_language(broadcast: Broadcast) -> list[tuple[str, int]]:
     """Its recipients by the language that they read, the commonest first."""
-    people = recipients(broadcast.pool, broadcast.about_slot)
+    people = recipients(broadcast.pool, broadcast.about_slot, broadcast.attendance)
     groups = people.values_list("holder__language", "holder__app_language").annotate(Count("pk"))
     counts: Counter[str] = Counter()
     for chosen, of_app, count in groups:
@@ -112,7 +143,8 @@ def count_skipped(broadcast: Broadcast) -> int:
     """The holders whom it would reach too, if it were news about the slot itself."""
     if not broadcast.pool or broadcast.about_slot:
         return 0
-    return recipients(broadcast.pool, about_slot=True).filter(subscribed=False).count()
+    reachable = recipients(broadcast.pool, about_slot=True, attendance=broadcast.attendance)
+    return reachable.filter(subscribed=False).count()
 
 
 @transaction.atomic
@@ -131,7 +163,7 @@ def send_test(broadcast: Broadcast, chat_id: int, language: str | None = None) -
 
 
 def is_unstarted(broadcast: Broadcast) -> bool:
-    """It has not come to queuing anyone: it is a draft, or its time has not come."""
+    """Whether nobody has been queued yet, because it is a draft or its time has not come."""
     return not broadcast.cursor and not broadcast.all_queued
 
 
@@ -170,7 +202,7 @@ def retry(broadcast: Broadcast) -> bool:
 
 
 def reopen(broadcast: Broadcast) -> bool:
-    """Let an ended broadcast run again, unless its totals are all that is left of its rows."""
+    """Let an ended broadcast run again, unless some of its copies have been pruned."""
     if not broadcast.totals or broadcast.messages.count() < sum(broadcast.totals.values()):
         return False
     return _move(broadcast, State.RUNNING, State.DONE, State.FAILED, totals={})
@@ -183,7 +215,7 @@ def _move(broadcast: Broadcast, to: str, *allowed: str, **also: object) -> bool:
 
 
 def progress(broadcast: Broadcast) -> dict[str, int]:
-    """Its messages by state, every state present."""
+    """How many of its copies are in each state, including states that have none."""
     counts = dict.fromkeys(Message.State.values, 0)
     counts.update(broadcast.messages.values_list("state").annotate(Count("pk")))
     pruned = sum(counts.values()) < sum(broadcast.totals.values())
@@ -196,34 +228,32 @@ def commonest_errors(broadcast: Broadcast) -> list[tuple[str, int]]:
     return list(failed.annotate(count=Count("pk")).order_by("-count", "error")[:ERRORS_SHOWN])
 
 
+@transaction.atomic
 def queue_chunk(broadcast: Broadcast) -> int:
-    """Queue the next recipients and return how many. 0 once there is nothing more to do."""
-    started = time.monotonic()
-    with transaction.atomic():
-        unqueued = running_broadcasts(timezone.now()).filter(pk=broadcast.pk, all_queued=False)
-        current = unqueued.select_for_update(no_key=True).first()
-        if not current:
-            return 0
-        people = recipients(current.pool, current.about_slot).filter(pk__gt=current.cursor)
-        chunk = list(people.order_by("pk").values_list("pk", "chat_id")[:CHUNK])
-        copies = [
-            Message(
-                chat_id=chat_id,
-                kind=Message.Kind.BROADCAST,
-                broadcast=current,
-                key=f"broadcast:{current.pk}:{chat_id}",
-            )
-            for _, chat_id in chunk
-        ]
-        # Chosen again at departure, which then has to write only what has changed.
-        versions.choose(copies)
-        queue.enqueue(copies)
-        current.cursor = chunk[-1][0] if chunk else current.cursor
-        current.all_queued = len(chunk) < CHUNK
-        current.skipped = count_skipped(current) if current.all_queued else 0
-        current.save(update_fields=["cursor", "all_queued", "skipped"])
-    # Rest as long as the chunk took, so that intake gets the write lock and the processor too.
-    time.sleep(0 if current.all_queued else time.monotonic() - started)
+    """Queue the next recipients, and return how many. Returns 0 if there is nothing to do now."""
+    unqueued = running_broadcasts(timezone.now()).filter(pk=broadcast.pk, all_queued=False)
+    current = unqueued.select_for_update(no_key=True).first()
+    if not current or current.is_early:
+        return 0
+    people = recipients(current.pool, current.about_slot, current.attendance)
+    after_cursor = people.filter(pk__gt=current.cursor).order_by("pk")
+    chunk = list(after_cursor.values_list("pk", "chat_id")[:CHUNK])
+    copies = [
+        Message(
+            chat_id=chat_id,
+            kind=Message.Kind.BROADCAST,
+            broadcast=current,
+            key=f"broadcast:{current.pk}:{chat_id}",
+        )
+        for _, chat_id in chunk
+    ]
+    # They are chosen again at departure. Choosing now leaves the sender few rows to rewrite.
+    choose_versions(copies)
+    queue.enqueue(copies)
+    current.cursor = chunk[-1][0] if chunk else current.cursor
+    current.all_queued = len(chunk) < CHUNK
+    current.skipped = count_skipped(current) if current.all_queued else 0
+    current.save(update_fields=["cursor", "all_queued", "skipped"])
     return len(chunk)
 
 
@@ -238,17 +268,18 @@ def _advance(broadcast: Broadcast) -> None:
     if broadcast.state == State.CANCELLED:
         _cancel_chunk(broadcast)
         _close(broadcast, Broadcast.objects.all())
-    # Twice, to stay ahead of a paid broadcast's 1,000 a second.
-    elif queue_chunk(broadcast) + queue_chunk(broadcast) == 0:
+    # Two chunks in each sweep stay ahead of a paid broadcast's 1,000 a second.
+    elif not sum(queue_chunk(broadcast) for _ in chunks.paced(range(2), urgent=True)):
         _close(broadcast, Broadcast.objects.filter(state=State.RUNNING, all_queued=True))
 
 
 @transaction.atomic
 def _cancel_chunk(broadcast: Broadcast) -> None:
-    # Holding many rows, it must wait for none: a batch of blocks takes them in its own order.
+    # It skips locked rows. A batch of people who block the bot locks their copies in another
+    # order, so waiting for one could deadlock.
     free = broadcast.messages.select_for_update(no_key=True, skip_locked=True)
     queued = free.filter(state=Message.State.QUEUED).values_list("pk", flat=True)
-    queue.cancel(Message.objects.filter(pk__in=list(queued[: 5 * CHUNK])), rule.BROADCAST_CANCELLED)
+    queue.cancel(Message.objects.filter(pk__in=list(queued[: 5 * CHUNK])), BROADCAST_CANCELLED)
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ _NO_SUCH_CHAT = (
 )
 _MAKE_IT_ADMIN = "Make the bot an admin there."
 
-# By a phrase of the error, in lower case. The first that matches counts.
+# Each key is a phrase of Telegram's error, in lower case. The first one that matches is used.
 _OF_POSTS = {
     "kicked": _ADD_THE_BOT,
     "not a member": _ADD_THE_BOT,

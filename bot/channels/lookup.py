@@ -16,7 +16,7 @@ from pools.errors import Refused
 
 # A forum's General topic has this number in links, and none in calls.
 GENERAL_TOPIC = 1
-# An operator is waiting, or other chores are.
+# The timeout in seconds. It is short because an operator or another chore is waiting.
 WAIT = 5.0
 TEXT, PHOTOS = "can_send_messages", "can_send_photos"
 
@@ -84,10 +84,6 @@ def obstacles_to_posting(chat: Chat) -> dict[bool, str]:
         return "" if bot["status"] == "member" or bot.get(right) else MAY_NOT_POST
 
     return {False: obstacle(TEXT, MEMBERS_MAY_NOT_WRITE), True: obstacle(PHOTOS, NO_PHOTOS)}
-
-
-def bot_may_post(chat: Chat) -> bool:
-    return not obstacles_to_posting(chat)[False]
 
 
 def find_place(text: str) -> tuple[Chat, int]:

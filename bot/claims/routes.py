@@ -6,15 +6,14 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from bot.claims import parties
+from bot.claims import gating, parties
 from bot.claims.answers import about_live_claim, card
 from bot.claims.cards import cancel_button
 from bot.claims.extensions import EXTENSIONS, Occasion, first
 from bot.claims.refusing import Refuser
 from bot.claims.texts import answers, cards, links, refusals
 from bot.claims.tidying import tidy_pressed_endings
-from bot.gates import queue
-from bot.gates.invitations import required_chats
+from bot.requests import Request
 from bot.turns import Response, Route, Turn, unowned
 from bot.words.phrases import Phrase
 from pools import claiming
@@ -40,19 +39,18 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
         # Someone in line may be opening the chat for the first time. A promotion that raced with
         # this would find them unreachable, while they would be told that they still wait.
         lock_pools([pool.pk])
-    claimants, keeper = [_claimant(turn, pool) for turn in turns], queue.Keeper(pool)
-    keeper.hold_back(turns, claimants)
+    claimants = [_claimant(turn, pool) for turn in turns]
+    answer_at_gate = gating.gates.prepare(pool, turns, claimants)
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
     refuser = Refuser(pool)
     special = {k: v for each in EXTENSIONS for k, v in each.answers(pool, turns, results).items()}
+    special |= answer_at_gate(results)
     responses, used = [], []
     for turn, result in zip(turns, results, strict=True):
         request = turn.request
         if turn.holder.pk in special:
             responses.append(special[turn.holder.pk])
-        elif keeper.keeps(turn, result):
-            responses.append(keeper.keep(turn))
         elif result.refusal in parties.REFUSALS:
             responses.append(parties.refuse(turn, pool, result))
         elif result.refusal:
@@ -61,7 +59,6 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
             place = places.get(result.claim.pk, 0)
             responses.append(about_live_claim(turn, result.claim, result.changed, place))
             used += [request] if request.is_press and request.is_private else []
-    keeper.save(turns, results)
     tidy_pressed_endings(used)
     return responses
 
@@ -85,9 +82,7 @@ def no_such_pool(turn: Turn) -> Response:
 def cancel(turn: Turn) -> Response:
     """With a pool's name it acts at once."""
     if pool := turn.pool:
-        if queue.withdraw(pool, turn.holder) and not claiming.own_claims_in(pool, [turn.holder.pk]):
-            return turn.say(f"{pool.slug}: no longer kept", refusals.NO_LONGER_KEPT)
-        return give_up(turn, pool)
+        return gating.gates.withdraw(turn, pool) or give_up(turn, pool)
     return no_such_pool(turn) if turn.request.slug else _offer_what_to_cancel(turn)
 
 
@@ -157,4 +152,8 @@ def _unless_all_are_refused(turn: Turn) -> int | None:
     return pool.pk if not refusal or has_clocks or pool.max_party > 1 else None
 
 
-CLAIM = Route(no_such_pool, claim, gate=required_chats, locks=_unless_all_are_refused, ordered=True)
+def _chats_to_ask(requests: Sequence[Request]) -> Sequence[Sequence[str]]:
+    return gating.gates.chats_to_ask(requests)
+
+
+CLAIM = Route(no_such_pool, claim, gate=_chats_to_ask, locks=_unless_all_are_refused, ordered=True)

@@ -1,4 +1,4 @@
-"""What membership checks learn about a chat, on its way from the network's thread to the writer's.
+"""What membership checks learn about a chat, held until the writer's thread can store it.
 
 A rush costs a chat about one write a second, however many of its checks fail.
 """
@@ -27,7 +27,7 @@ class _Tally:
     failures: int = 0
     error: str = ""
     user_id: int = 0
-    # Failures in a row, written or not.
+    # How many checks have failed in a row, whether or not they have been stored.
     streak: int = 0
     due_at: float = 0.0
 
@@ -61,7 +61,7 @@ class Findings:
                 self._news[chat] = partial(follow_migration, int(chat), new)
 
     def write_down(self) -> None:
-        """Never fails an update: what cannot be written now, the next check finds again."""
+        """This never raises. What cannot be stored now is found again by the next check."""
         for write in self._take_due():
             try:
                 write()

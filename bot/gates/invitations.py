@@ -17,7 +17,10 @@ from pools.validators import link_flaw
 
 
 def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
-    """For each claim the chats to ask about: none if no answer could change its result."""
+    """For each claim, the chats to ask about. There are none if no answer could change its result.
+
+    A claim that cannot be checked, because a required chat does not exist, is marked as such.
+    """
     chats: list[Sequence[str]] = [()] * len(requests)
     now = timezone.now()
     named = pools_by_slug(requests)
@@ -60,7 +63,7 @@ def invitations(pool: Pool) -> list[Invitation]:
 
 
 def invitations_to(asked: Sequence[str], known: Sequence[Invitation]) -> list[Invitation]:
-    """A chat that was asked about by name may have been pinned since, even by that very check."""
+    """Find each chat by any of its names, since a check can replace a username with an id."""
     spellings = {f"@{name}": each for each in known for name in each.known_as}
     spellings |= {each.name.lower(): each for each in known if each.username}
     spellings |= {each.chat.lower(): each for each in known}
@@ -69,7 +72,7 @@ def invitations_to(asked: Sequence[str], known: Sequence[Invitation]) -> list[In
 
 
 def _invitation(chat: str, join_url: str, gate: Gate) -> Invitation:
-    # Never the chat's own invite link: whoever can see a private chat's link can join it.
+    # The chat's own invite link is never used, because anybody who saw it could join.
     username = gate.username or chat.partition("@")[2]
     linked = plain_chat(join_url).lower().removeprefix("@")
     # A link to a name that the chat has given up leads to whoever took it.

@@ -59,7 +59,7 @@ class Membership:
 
     def note_in(self, request: Request) -> None:
         request.member, request.missing = self.member, self.missing
-        request.check_refused = self.refused
+        request.check_refused, request.unseen = self.refused, self.unseen if self.is_unseen else ()
 
 
 def check_members(
@@ -135,7 +135,7 @@ class Checker:
                 return
             self.findings.note_check(chat, user_id, outcome)
             found = _membership(chat, outcome)
-            # A refusal links to the chat by name, and one known only by name is yet to be pinned.
+            # A refusal needs the chat's present name, and a username must be replaced by its id.
             if found.missing or (found.member and chat.startswith("@")):
                 self._ask_once("getChat", chat, NAME_SECONDS).add_done_callback(
                     lambda _: then(found)
@@ -196,7 +196,7 @@ class Checker:
 
 
 def _membership(chat: str, outcome: Outcome) -> Membership:
-    """An error is never a no: Telegram gives some of them for true members."""
+    """An error never counts as a no, because Telegram gives some errors for true members."""
     match outcome.result:
         case {"status": "creator" | "administrator" | "member"}:
             return Membership()

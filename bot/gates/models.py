@@ -8,7 +8,7 @@ from pools.models import Holder, Pool
 class Gate(models.Model):
     """A chat that some pool requires, under the name by which the pool requires it."""
 
-    # Fewer in a row are strays, which Telegram gives even for true members.
+    # Telegram gives a stray error now and then, so fewer failures in a row raise no warning.
     MANY_FAILURES = 3
 
     chat = models.CharField(max_length=40, primary_key=True)
@@ -16,7 +16,7 @@ class Gate(models.Model):
     username = models.CharField(max_length=64, blank=True)
     # Why the bot cannot check members there. Empty if it can.
     problem = models.TextField(blank=True)
-    # Whether `problem` has been looked for since a pool last came to need the chat.
+    # Whether Dibs has asked Telegram about the chat since a pool last began to require it.
     inspected = models.BooleanField(default=False)
     # Every username that it has been seen with, in lower case.
     known_as = models.JSONField(default=list)
@@ -48,7 +48,7 @@ class KeptClaim(models.Model):
     """A claim whose membership check is still to be answered. Written under the holder's lock."""
 
     holder = models.ForeignKey(Holder, models.CASCADE, related_name="+", db_index=False)
-    # No constraint, for the reason that `CommandMark` has.
+    # A constraint would make each insert lock the pool's row, and so wait for a busy pool.
     pool = models.ForeignKey(
         Pool, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
@@ -56,7 +56,7 @@ class KeptClaim(models.Model):
     source = models.TextField(blank=True)
     token = models.TextField(blank=True)
     asked_at = models.DateTimeField()
-    # Until then it is being checked, or Telegram wants no questions.
+    # It is not checked before this time, because a check is under way or Telegram asked for a wait.
     due_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.claims.texts import refusals
+from bot.gates import texts
 from bot.gates.models import KeptClaim
 from bot.identity import deep_link
 from bot.turns import Response, Turn, press_answer
@@ -10,7 +10,7 @@ from pools.claiming import Claimant, Result
 from pools.errors import Refusal
 from pools.models import Holder, Pool
 
-# These say nothing of a claim that the same person has made in another way.
+# These refusals are about one link, so a claim that the person made in another way stays kept.
 _ABOUT_A_LINK = (Refusal.LINK_USED, Refusal.LINK_EXPIRED)
 
 
@@ -25,7 +25,7 @@ def has_no_room_behind(pool: Pool) -> bool:
 
 
 class Keeper:
-    """For one pool and one batch."""
+    """Keeps the turn of those in one batch whose membership Telegram has yet to confirm."""
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
@@ -64,7 +64,10 @@ class Keeper:
                 first = min(first or request.arrived_at, request.arrived_at)
 
     def _recall(self, turns: Sequence[Turn], claimants: Sequence[Claimant]) -> None:
-        """Asking again, as by the link that a kept press opens, changes only what it names."""
+        """Fill in what a repeated request leaves out, from the person's kept claim.
+
+        The link that a kept press opens carries neither the party's size nor the first link's tag.
+        """
         rows = KeptClaim.objects.filter(pool=self._pool, holder__in=[t.holder.pk for t in turns])
         earlier = {kept.holder_id: kept for kept in rows}
         for turn, claimant in zip(turns, claimants, strict=True):
@@ -92,15 +95,15 @@ class Keeper:
         )
         outcome = f"{pool.slug}: kept"
         if turn.contacts.is_reachable(turn.holder):
-            return turn.say(outcome, refusals.KEPT)
-        link = deep_link(turn.bot_username, pool.slug)
+            return turn.say(outcome, texts.KEPT)
+        link = deep_link(turn.bot_username, pool.link_name)
         if link and request.is_press and turn.holder.pk in self._likely:
             # They would need the bot for their slot anyway, and it can then tell them.
             return Response(outcome, answer=press_answer(url=link))
-        return turn.say(outcome, refusals.KEPT_UNTOLD)
+        return turn.say(outcome, texts.KEPT_UNTOLD)
 
     def save(self, turns: Sequence[Turn], results: Sequence[Result]) -> None:
-        """Whoever asks again keeps their place, and whoever has a final answer needs none."""
+        """Someone who asks again keeps their place. Someone with a final answer leaves the line."""
         KeptClaim.objects.bulk_create(
             self._new,
             update_conflicts=True,

@@ -1,6 +1,5 @@
 """Settling kept claims, in their order, as Telegram answers."""
 
-import time
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import accumulate, takewhile
@@ -17,15 +16,15 @@ from bot.requests import Request
 from bot.telegram.updates import Chat, User
 from bot.turns import Turn
 from pools import admission
-from pools.kit import jobs
+from pools.kit import chunks, jobs
 from pools.locks import NAMELESS, lock_holders
 from pools.models import Pool
 
 JOB = "kept claims"
 AT_ONCE = 100
-# Nobody is watching a spinner any more.
+# The person has already had an answer, so a check may take longer than during their press.
 TIMEOUT = 15.0
-# Another worker takes over the checks of one that has died.
+# If a worker dies, another takes over its checks after this time.
 LEASE = timedelta(seconds=TIMEOUT + 5)
 SHORTEST_REST = 1.0
 # Someone whose check never works must not hold a slot, or a waitlist, for ever.
@@ -38,12 +37,15 @@ GIVEN_UP = Membership(unchecked=("",), refused=True)
 
 @jobs.chore(JOB, every=1, needs_token=True)
 def settle_kept_claims() -> None:
-    until = time.monotonic() + SPELL_SECONDS
-    settled = [True]
-    while any(settled) and time.monotonic() < until and not jobs.stopping.is_set():
-        settled.clear()
-        pool_ids = set(KeptClaim.objects.values_list("pool", flat=True).distinct())
-        jobs.for_each("pool", pool_ids, lambda pk: settled.append(_settle_front(pk)))
+    chunks.run(_settle_fronts, SPELL_SECONDS, urgent=True)
+
+
+def _settle_fronts() -> bool:
+    """Check the first in line in each pool, and return whether any claim was settled."""
+    settled: list[bool] = []
+    pool_ids = set(KeptClaim.objects.values_list("pool", flat=True).distinct())
+    jobs.for_each("pool", pool_ids, lambda pk: settled.append(_settle_front(pk)))
+    return any(settled)
 
 
 def _settle_front(pool_id: int) -> bool:
@@ -85,7 +87,8 @@ def _user_id(kept: KeptClaim) -> int:
 def _replay(pool_id: int, checked: Sequence[tuple[KeptClaim, Membership]]) -> bool:
     """Serve each as if they had just asked in private, and had got this answer from Telegram."""
     holders = lock_holders({kept.holder.key: NAMELESS for kept, _ in checked})
-    # Read under the holders' locks: a new size, a cancel or another worker may have been first.
+    # Read them again under the holders' locks. Since the check, a person may have changed their
+    # party's size or cancelled, or another worker may have settled the claim.
     rows = KeptClaim.objects.filter(pk__in=[kept.pk for kept, _ in checked])
     still_kept = rows.select_related("holder").in_bulk()
     rows.delete()
@@ -103,7 +106,7 @@ def _replay(pool_id: int, checked: Sequence[tuple[KeptClaim, Membership]]) -> bo
 
 
 def _request(kept: KeptClaim, found: Membership, is_reachable: bool) -> Request:
-    """For someone the bot cannot write to it is a press, whose answer goes nowhere."""
+    """If the bot cannot write to them, the request is a press, so that no reply is queued."""
     user_id = _user_id(kept)
     request = Request(
         "claim",

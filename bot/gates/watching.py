@@ -19,13 +19,14 @@ from bot.telegram.client import TelegramError
 from bot.telegram.outcomes import Verdict
 from pools.gates.following import chats_required_by, pools_requiring, readdress_chat
 from pools.kit import jobs
+from pools.kit.backoff import Backoff
 from pools.models import Pool
 
 NOT_AN_ADMIN = "The bot is not an admin there."
 # Failures that nobody has met again for this long may have been about one person alone.
 FAILURES_LAST = timedelta(hours=1)
 # Telegram allows a bot about 200 look-ups of usernames a day, and then refuses all for a day.
-LOOK_AGAIN_AFTER = (timedelta(minutes=2), timedelta(hours=1), timedelta(hours=8))
+LOOK_AGAIN = Backoff(10 * 60, 8 * 3600)
 NO_FAILURES = {"failures": 0, "failure": "", "failed_at": None, "failed_for": None}
 
 
@@ -117,7 +118,7 @@ def _counting_misses(chat: str) -> Iterator[None]:
     finally:
         if was_heard and chat.startswith("@") and pools_requiring(chat):
             gate, _ = Gate.objects.get_or_create(pk=chat)
-            wait = LOOK_AGAIN_AFTER[min(gate.misses, len(LOOK_AGAIN_AFTER) - 1)]
+            wait = LOOK_AGAIN.after_failures(gate.misses + 1)
             Gate.objects.filter(pk=chat).update(
                 misses=F("misses") + 1, next_look_at=timezone.now() + wait
             )

@@ -1,6 +1,6 @@
 """Taking an erased person's name out of posts, and out of Dibs's copies of lists that had it.
 
-They may have gone by another name then, so a copy loses every name.
+The person may have had another name when a list was made, so a copy loses all its names.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,9 +23,9 @@ MASK = "•".encode("utf-16-le")
 
 
 def take_names_back(events: Sequence[Event], **signal: Any) -> None:
-    """What waits is not sent as it is, and the sweep edits each post at once."""
+    """Reword or cancel the queued messages that name them, and have each post edited at once."""
     for holder in (e.holder for e in events if e.kind == Event.Kind.ERASED and e.holder):
-        # The post's row first: an edit that is being worded commits before its copy is looked for.
+        # Updating the posts first waits for any edit that is being worded, so it is found below.
         posts = _posts(holder)
         Post.objects.filter(pk__in=[post.pk for post in posts]).update(worded_at=None)
         for post in posts:
@@ -37,7 +37,7 @@ def take_names_back(events: Sequence[Event], **signal: Any) -> None:
 
 
 def _posts(holder: Holder) -> list[Post]:
-    """Whether they list guests now says nothing of what they once showed."""
+    """All group posts of their pools, since one that lists no guests now may once have done so."""
     return list(Post.objects.filter(pool__in=_pools(holder), in_group=True).select_related("pool"))
 
 

@@ -12,7 +12,7 @@ from bot.telegram.markup import Text, units
 from bot.words.voice import Voice
 from pools.models import Claim, Pool
 
-# A chat takes one message a second. The admin's export has any number.
+# A longer list would take many messages, at one a second. The admin's export has no limit.
 MAX_GUESTS = 500
 # What a message leaves beside the title, the heading and the last line.
 ROOM = 3600
@@ -21,7 +21,7 @@ PREFIX = "guests:"
 
 
 def key_prefix(pool_id: int) -> str:
-    """By which erasure finds the lists that were sent."""
+    """Erasure finds the lists that were sent by this start of their keys."""
     return f"{PREFIX}{pool_id}:"
 
 

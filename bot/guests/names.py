@@ -14,7 +14,8 @@ from bot.words.voice import cut
 from pools.models import Claim, Pool
 
 MAX_NAME = 32
-# Persian and emoji need these two. Other unseen characters can turn a line around.
+# Persian and emoji need these two joiners. Other invisible characters are dropped, because some
+# of them reverse the direction of a line.
 _JOINERS = "\u200c\u200d"
 
 

@@ -14,7 +14,7 @@ MAX_NAMES = 50
 
 def with_guests(post: Text, pool: Pool, limit: int) -> Text:
     """Where not even the heading fits, the post stays as it is."""
-    # A giveaway's winners were told beforehand whether they would be named.
+    # A giveaway names its winners only if its entrants were told so, which is another setting.
     if pool.called_off_at or pool.is_draw:
         return post
     voice, guests = Voice(pool.post_language, pool), guests_of(pool)

@@ -13,7 +13,7 @@ from pools.kit.admin import ReadOnlyAdmin, actor_of, badge
 from pools.kit.operations import operation
 from pools.posts.models import Photo
 
-# The state whose colour each status takes. The others are grey.
+# Each status takes the colour of this state of a message. The other statuses are grey.
 LOOKS = {
     Status.LIVE: "sent",
     Status.QUEUED: "queued",
@@ -46,7 +46,7 @@ class PostAdmin(ReadOnlyAdmin[Post]):
         return [self.route("photos/<slug:digest>/", self.photo_view, "photo"), *super().get_urls()]
 
     def photo_view(self, request: HttpRequest, digest: str) -> HttpResponse:
-        """For the pages that draw a post: its pool's, and the send queue's."""
+        """Serve a photo to the pages that show a post, which are the pool's and the queue's."""
         if not any(map(request.user.has_perm, SEE_PHOTOS)):
             raise PermissionDenied
         photo = get_object_or_404(Photo, pk=digest)

@@ -19,7 +19,8 @@ from pools.posts.models import PostDesign
 
 # Telegram counts a caption in code points.
 MAX_CAPTION = 1024
-# The rest of a message's 4,096 characters and 100 entities is for the title and Dibs's own lines.
+# A message can have 4,096 characters and 100 entities. These limits leave room for the title and
+# for Dibs's own lines.
 MAX_OWN_TEXT = 2500
 MAX_OWN_ENTITIES = 80
 LONGEST_USERNAME = 32
@@ -102,8 +103,8 @@ def _shortened(text: Text, pool: Pool, design: PostDesign) -> Text:
     reworded, or when a post keeps a photo that its design no longer has.
     """
     description = pool.in_language("description", pool.post_language)
-    words = markup.parse(design.text).text if design.text else description.replace("\r\n", "\n")
-    words = words.strip()
+    own = design.text and markup.parse(design.text, stored=True).text
+    words = (own or description.replace("\r\n", "\n")).strip()
     if words and (start := text.text.find(words)) >= 0:
         end = start + len(words)
         excess = len(text.text) - MAX_CAPTION + len(ELLIPSIS)

@@ -6,10 +6,11 @@ from html import escape
 
 from django.utils import timezone
 
+from bot.claims.parties import post_buttons
 from bot.claims.texts import parties
 from bot.identity import deep_link, profile
-from bot.posts import layouts, texts
-from bot.posts.layouts import EXTRA_BUTTONS, Room, layout_of
+from bot.posts import texts
+from bot.posts.layouts import Room, layout_of
 from bot.telegram.markup import MAX_ENTITIES, MAX_TEXT, Text, units
 from bot.words.phrases import Phrase
 from bot.words.values import Html, Value
@@ -17,8 +18,6 @@ from bot.words.voice import Button, Voice
 from pools.models import Pool
 from pools.posts.designs import design_of
 from pools.posts.models import PostDesign
-
-availability = layouts.availability
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +78,7 @@ def compose(pool: Pool, design: PostDesign, details: Html, bot_username: str) ->
         # The operator's own wording of the post may have left the link out.
         return post if link in post.text else voice.extended(post, links)
     if is_unclosed:
-        buttons += [button for extra in EXTRA_BUTTONS for button in extra(voice, pool)]
+        buttons += post_buttons(voice, pool)
     # A link has no character to escape, and direction marks would become part of it.
     return ending_with(Html(link), buttons)
 

@@ -1,4 +1,4 @@
-"""The edits that keep a post true. A post has one on its way at most."""
+"""The edits that keep a post up to date. A post never has more than one edit in the queue."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,29 +13,29 @@ from bot.models import Message
 from bot.outbox.queue import enqueue_one
 from bot.posts.models import Post
 from bot.posts.photos import edited_post, new_post
-from bot.posts.status import Status, status_of, whole
+from bot.posts.status import Status, status_of, with_messages
 from bot.words import overrides
 from pools.kit import jobs
+from pools.kit.backoff import Backoff
 from pools.kit.bots import of_this_bot
 from pools.models import Event, Pool
 
 State = Message.State
 # Twelve edits a minute, which leaves a group eight of its 20 messages for replies.
 EDIT_EVERY = timedelta(seconds=5)
-# An event is dated before its commit, by this much at the very most: a large import's.
+# A ledger event gets its time before it is committed. In a large import the gap can be this long.
 COMMIT_LAG = timedelta(minutes=2)
-# The wait after a refused edit doubles from the first of these to the second.
-FIRST_RETRY = timedelta(seconds=10)
-LONGEST_RETRY = timedelta(minutes=5)
-# The wording also changes with the bot's name and its version, which leave no event.
+# A post's words also change with the bot's name and Dibs's version, and neither leaves an event.
 REWORD_EVERY = timedelta(minutes=1)
-# A closed pool's posts are only ever retried or reworded this often.
+# A closed pool's posts are reworded, and their refused edits retried, only this often.
 WHEN_CLOSED = timedelta(days=1)
 REWORDED_AT_ONCE = 50
+RETRY = Backoff(10, 300)
+RETRY_WHEN_CLOSED = Backoff(10, WHEN_CLOSED.total_seconds())
 
 
 def params_of(post: Post) -> dict[str, Any]:
-    """Of the call that makes the post."""
+    """The parameters of the call that makes the post."""
     topic = {"message_thread_id": post.topic_id} if post.topic_id else {}
     return new_post(post.pool, in_group=post.in_group) | topic
 
@@ -66,7 +66,7 @@ def refresh_posts() -> None:
         | Q(pool__opens_at__range=(F("checked_at"), now))
         | Q(pool__closes_at__range=(F("checked_at"), now))
         | Q(pool__starts_at__range=(F("checked_at"), now))
-        # Until its result, a giveaway can change with no event: it may simply be late.
+        # A giveaway's post must say when its draw is late, and no event records that.
         | Q(pool__is_draw=True, pool__called_off_at=None, pool__draw__drawn_at=None)
     )
     jobs.for_each("post", stale, _refresh)
@@ -74,7 +74,10 @@ def refresh_posts() -> None:
 
 @jobs.sweep("post wording", if_any=Post)
 def reword_posts() -> None:
-    """Go through the other posts, one edit for a chat at a time, so that no new post waits."""
+    """Check the posts whose pools have not changed.
+
+    A chat gets one such edit at a time, so that a new post there does not wait behind many.
+    """
     now = timezone.now()
     due = Q(worded_at=None) | Q(worded_at__lt=now - WHEN_CLOSED)
     due |= Q(worded_at__lt=now - REWORD_EVERY, pool__in=Pool.objects.unclosed(now))
@@ -94,23 +97,23 @@ def reword_posts() -> None:
 @jobs.sweep("refused edits", if_any=Post)
 def retry_refused_edits() -> None:
     now = timezone.now()
-    refused = whole(Post.objects.filter(last_edit__state=State.FAILED, given_up_by=""))
+    refused = with_messages(Post.objects.filter(last_edit__state=State.FAILED, given_up_by=""))
     jobs.for_each("post", [post for post in refused if _retry_is_due(post, now)], retry_edit)
 
 
 @transaction.atomic
 def retry_edit(post: Post) -> None:
-    """The refused message itself goes again, so that nobody can resend an older text after it."""
+    """Queue the refused message again, since a new one would leave its old text to be resent."""
     if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
         return
-    # The post's row first, as in `_refresh`.
+    # Lock the post's row before the message's, as `_refresh` does, or the two could deadlock.
     Post.objects.filter(pk=post.pk, last_edit=edit).update(edit_refusal=edit.error)
     row = Message.objects.filter(pk=edit.pk, state=State.FAILED, attempt_number=edit.attempt_number)
     row.update(state=State.QUEUED, params=_edit_of(post), due_at=timezone.now(), settled_at=None)
 
 
 def pools_with_news(now: datetime) -> QuerySet[Pool]:
-    """Those whose posts still matter. A giveaway's seal and winners come after its close."""
+    """The pools whose posts still change. A giveaway's seal and winners come after its close."""
     recent = Q(draw__drawn_at=None) | Q(draw__drawn_at__gt=now - WHEN_CLOSED)
     giveaways = Q(recent, is_draw=True, called_off_at=None)
     return Pool.objects.filter(Q(pk__in=Pool.objects.unclosed(now)) | giveaways)
@@ -120,15 +123,14 @@ def _retry_is_due(post: Post, now: datetime) -> bool:
     if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
         return False
     has_news = pools_with_news(now).filter(pk=post.pool_id).exists()
-    longest = LONGEST_RETRY if has_news else WHEN_CLOSED
-    wait = min(FIRST_RETRY * (1 << min(max(edit.attempt_number - 1, 0), 20)), longest)
+    wait = (RETRY if has_news else RETRY_WHEN_CLOSED).after_failures(edit.attempt_number)
     return now >= (edit.settled_at or edit.created_at) + wait
 
 
 def _editable(now: datetime) -> QuerySet[Post]:
-    return whole(Post.objects.all()).filter(
+    return with_messages(Post.objects.all()).filter(
         Q(last_edit=None) | Q(last_edit__state__in=[State.SENT, State.CANCELLED]),
-        # One that has not left yet is reworded where it waits.
+        # A post that has not been sent yet is reworded in the queue.
         Q(message__telegram_message_id__isnull=False) | Q(message__state=State.QUEUED),
         of_this_bot("message__bot_id"),
         checked_at__lte=now - EDIT_EVERY,
@@ -140,17 +142,18 @@ def _editable(now: datetime) -> QuerySet[Post]:
 
 @transaction.atomic
 def _refresh(post: Post) -> bool:
-    """Whether an edit was queued."""
+    """Bring the post up to date, and return whether that queued an edit."""
     row, now = Post.objects.filter(pk=post.pk), timezone.now()
-    # Of all the workers that find it stale, the row count picks one.
+    # Several workers may find it out of date. Only the one whose update matches goes on.
     mine = row.filter(checked_at=post.checked_at).update(checked_at=now, worded_at=now)
     if not mine or not (message := post.message):
         return False
-    # A change of words clears `worded_at`, which has just been set again.
+    # Rewording a text clears `worded_at`, and the update above may have undone that. So this
+    # process must use the newest words.
     overrides.refresh()
     if not message.telegram_message_id:
         Message.objects.filter(pk=message.pk, state=State.QUEUED).update(params=params_of(post))
-        # It may have left meanwhile, in its old words.
+        # It may have been sent meanwhile with its old words, so it must be checked again.
         row.update(worded_at=None)
         return False
     params = _edit_of(post)

@@ -81,8 +81,6 @@ class Layout:
 
 
 _layouts = [Layout()]
-# Each gives buttons that follow the layout's own, until the pool closes.
-EXTRA_BUTTONS: list[Callable[[Voice, Pool], list[Button]]] = []
 # Each adds a list to the end of a post that lists its guests, within the given length.
 GUEST_LISTS: list[Callable[[Text, Pool, int], Text]] = []
 

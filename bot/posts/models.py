@@ -1,6 +1,8 @@
 from django.db import models
+from django.dispatch import receiver
 from django.utils import timezone
 
+from bot.channels.supergroups import migrated
 from bot.models import Message
 from pools.models import Pool
 from pools.posts.models import Photo
@@ -11,7 +13,7 @@ class Post(models.Model):
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="posts")
     chat_id = models.BigIntegerField()
-    # In a forum, the topic. Its General topic and every other chat have 0.
+    # The forum's topic. It is 0 for the General topic, and for a chat that is no forum.
     topic_id = models.BigIntegerField(default=0)
     # What the chat was called when Telegram was last asked, and why the bot could not post there.
     chat_name = models.CharField(max_length=330, blank=True)
@@ -29,10 +31,11 @@ class Post(models.Model):
     )
     # Why the last edit was refused, kept while it is tried again.
     edit_refusal = models.TextField(blank=True)
-    # When its text was last compared with the pool: for a change of the pool, and for any reason.
+    # Both are set when its text is compared with the pool. Only a later change of the pool than
+    # `checked_at` needs an edit. Clearing `worded_at` has it compared again soon.
     checked_at = models.DateTimeField(default=timezone.now)
     worded_at = models.DateTimeField(null=True, blank=True)
-    # The operator who ended its posting and its edits.
+    # The operator who gave it up, so that it is neither posted nor edited any more.
     given_up_by = models.CharField(max_length=200, blank=True)
     created_by = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=timezone.now)
@@ -67,3 +70,14 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return f"Upload by bot {self.bot_id}"
+
+
+@receiver(migrated)
+def _follow_group(old: int, new: int, **signal: object) -> None:
+    """If the pool already waits to be posted in the supergroup, one post is enough."""
+    posts = Post.objects.filter(chat_id=old)
+    twin = Post.objects.filter(
+        pool=models.OuterRef("pool"), chat_id=new, topic_id=0, waits_for_opening=True
+    )
+    posts.filter(models.Exists(twin), waits_for_opening=True).update(waits_for_opening=False)
+    posts.update(chat_id=new)

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.urls import URLPattern
@@ -14,10 +15,12 @@ from bot.admin.bubbles import draw
 from bot.identity import profile
 from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
 from bot.telegram.markup import TAG_LIST
+from pools import scope
 from pools.admin.forms import LinesField
 from pools.admin.panels import Panel
 from pools.kit.admin import actor_of
 from pools.kit.stale import StaleAwareForm
+from pools.locks import lock_pools
 from pools.models import Pool
 from pools.posts import designs, photos
 from pools.posts.models import PostDesign
@@ -32,7 +35,8 @@ class DesignForm(StaleAwareForm):
         required=False,
         # An iPhone turns its HEIC into a JPEG when it is asked for these.
         widget=forms.FileInput({"accept": "image/jpeg,image/png,image/webp"}),
-        help_text="JPEG, PNG or WebP, up to 10 MB. Its place, time and camera are left out.",
+        help_text=f"{photos.ACCEPTED}. A large one is shrunk. Its place, time and camera are "
+        "left out.",
     )
     no_photo = forms.BooleanField(label="Remove the photo", required=False)
 
@@ -49,6 +53,7 @@ class DesignForm(StaleAwareForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["photo_id"] = self.instance.photo_id
+        self.fields["later"] = scope.later_field(Pool.objects.get(pk=self.instance.pk))
         for name in ("file", "no_photo"):
             self.fields[name].show_hidden_initial = False
         text = self.fields["text"]
@@ -56,13 +61,19 @@ class DesignForm(StaleAwareForm):
 
     def clean_file(self) -> None:
         if file := self.cleaned_data["file"]:
+            if self["no_photo"].data:
+                raise ValidationError("Either choose a photo or remove the photo, not both.")
             self._show_photo(photos.store(file))
 
     def clean(self) -> dict[str, Any]:
-        if self["no_photo"].data:
+        if self["no_photo"].data and "file" not in self.errors:
             self._show_photo("")
-        self.report_conflicts()
         return self.cleaned_data
+
+    def compare_with(self, design: PostDesign) -> None:
+        """Report conflicts with the design as it is now. Reading a photo can take seconds."""
+        self.instance = design
+        self.report_conflicts()
 
     def _show_photo(self, digest: str) -> None:
         self.cleaned_data["photo_id"] = digest
@@ -116,7 +127,7 @@ class DesignPanel(Panel):
         form = DesignForm(instance=designs.design_of(pool))
         if request.method == "POST":
             form = self._sent_form(request, pool)
-            if form.is_valid() and self._save_design(request, pool, form):
+            if self._save_design(request, pool, form):
                 return redirect(self.admin.url("post", pk))
         return self.admin.render(
             request,
@@ -151,12 +162,19 @@ class DesignPanel(Panel):
         return DesignForm(request.POST, request.FILES, instance=designs.design_of(pool))
 
     def _save_design(self, request: HttpRequest, pool: Pool, form: DesignForm) -> bool:
+        form.full_clean()
         try:
-            designs.change_design(pool, actor_of(request), **form.changes)
+            with transaction.atomic():
+                lock_pools([pool.pk])
+                form.compare_with(designs.design_of(pool))
+                if form.errors:
+                    return False
+                designs.change_design(pool, actor_of(request), **form.changes)
         except ValidationError as error:
             form.refuse(error)
             return False
         if parts := [designs.PARTS[name] for name in form.changes]:
             self.admin.log_change(request, pool, f"Changed {', '.join(parts)}.")
-        messages.success(request, "The post is saved.")
+        dates = scope.apply(pool, "post", actor_of(request), later=form.cleaned_data["later"])
+        messages.success(request, " ".join(["The post is saved.", *dates]))
         return True

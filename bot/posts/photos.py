@@ -9,14 +9,14 @@ from django.utils import timezone
 from bot.models import Message
 from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
 from bot.posts.models import Post
-from bot.posts.status import Status, status_of, whole
+from bot.posts.status import Status, status_of, with_messages
 from pools.models import Pool
 from pools.posts.designs import design_of
 from pools.posts.models import Photo, PostDesign
 
-# A photo that Dibs has no record of, as after a restore.
+# This stands for a photo that Dibs has no record of, as can happen after a restore.
 SOME_PHOTO = ""
-# Time to save the form in which a photo was chosen.
+# A photo is stored when it is chosen, and the operator has this long to save the form.
 KEEP_UNUSED = timedelta(days=1)
 _EDITED = (Status.LIVE, Status.UNPROVED, Status.EDIT_REFUSED)
 
@@ -39,13 +39,13 @@ def _content(pool: Pool, design: PostDesign, photo: str | None, in_group: bool) 
 
 
 def shown_photo(post: Post) -> str | None:
-    """None for a text."""
+    """The digest of the photo that the post has in Telegram, or None if it has none."""
     if not (last := post.last_edit or post.message):
         return None
     photo: str | None = last.params.get("photo")
     if last.state == Message.State.SENT:
         return photo
-    # Telegram knows best what kind of message it has.
+    # These refusals of an edit say what kind of message Telegram really has.
     if "no text in the message" in last.error:
         return SOME_PHOTO
     if "no caption in the message" in last.error:
@@ -55,7 +55,7 @@ def shown_photo(post: Post) -> str | None:
 
 
 def explain_design(pool: Pool, design: PostDesign) -> list[str]:
-    posts = whole(pool.posts.order_by("pk"))
+    posts = with_messages(pool.posts.order_by("pk"))
     pictured = [p for p in posts if status_of(p) in _EDITED and shown_photo(p) is not None]
     notes = []
     if pictured and not design.photo_id:
@@ -76,7 +76,8 @@ def explain_design(pool: Pool, design: PostDesign) -> list[str]:
 @transaction.atomic
 def prune() -> None:
     """Delete the photos that no pool has and no post shows or waits to show."""
-    unused = Photo.objects.filter(designs=None, stored_at__lt=timezone.now() - KEEP_UNUSED)
+    unused = Photo.objects.filter(designs=None, series=None)
+    unused = unused.filter(stored_at__lt=timezone.now() - KEEP_UNUSED)
     if unused.exists():
         named = Post.objects.values_list("message__params__photo", "last_edit__params__photo")
         shown = {digest for pair in named for digest in pair if digest}

@@ -11,13 +11,14 @@ from bot.outbox import unknown
 from bot.outbox.queue import cancel
 from bot.posts.edits import params_of, queue_call
 from bot.posts.models import Post
-from bot.posts.status import CAN_GIVE_UP, CAN_POST_AGAIN, Status, status_of, whole
+from bot.posts.status import CAN_GIVE_UP, CAN_POST_AGAIN, Status, status_of, with_messages
 from pools.errors import Refused
 from pools.kit import jobs
 from pools.locks import lock_pools
 from pools.models import Pool
 
-# A second announcement this soon is a double click, or a colleague's. A later one is a reminder.
+# A second announcement within this time is taken for a double click, or for a colleague who did
+# not see the first. A later one is meant as a reminder, and is posted.
 SAME_ANNOUNCEMENT = timedelta(minutes=1)
 _THERE = (Status.LIVE, Status.UNPROVED, Status.UNKNOWN, Status.EDIT_REFUSED)
 
@@ -38,7 +39,7 @@ def announce_once(
     pool.refuse_if_called_off()
     now = timezone.now()
     place = {"pool": pool, "chat_id": chat_id, "topic_id": topic_id}
-    earlier = list(whole(Post.objects.filter(**place)).order_by("-pk"))
+    earlier = list(with_messages(Post.objects.filter(**place)).order_by("-pk"))
     waiting = next((post for post in earlier if post.waits_for_opening), None)
     is_early = bool(pool.opens_at and pool.opens_at > now)
     if at_opening and waiting:
@@ -65,7 +66,7 @@ def _stands_since(post: Post, since: datetime) -> bool:
 
 @transaction.atomic
 def post_again(post: Post, actor: str) -> Post:
-    """For a post that was refused, or is no longer there. It is worded afresh."""
+    """Queue a post that was refused or is no longer there, with the pool's present words."""
     post = _locked(post)
     post.pool.refuse_if_called_off()
     status = status_of(post)
@@ -108,7 +109,7 @@ def _post_at_opening(post: Post) -> None:
 
 def _locked(post: Post) -> Post:
     lock_pools([post.pool_id])
-    return whole(Post.objects.all()).get(pk=post.pk)
+    return with_messages(Post.objects.all()).get(pk=post.pk)
 
 
 def _queue(post: Post) -> Post:

@@ -17,9 +17,9 @@ from pools.models import Pool
 from pools.posts.designs import design_of
 from pools.posts.models import PostDesign
 
-# For a chat in which no post waits or is in trouble.
+# A chat in which no post waits or is in trouble is asked about only this often.
 LOOK_EVERY = timedelta(minutes=10)
-# The other chores wait for this one.
+# Each chat takes two calls, and a run must stay short.
 QUIET_CHATS_AT_ONCE = 10
 _HAS_PHOTO = Exists(PostDesign.objects.filter(pk=OuterRef("pool_id"), photo__isnull=False))
 

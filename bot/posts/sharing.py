@@ -15,7 +15,7 @@ from bot.posts.admin import PostAdmin
 from bot.posts.announcing import MAX_CHATS, announce_in
 from bot.posts.models import Post
 from bot.posts.panels import preview_of
-from bot.posts.status import advice_on, whole
+from bot.posts.status import advice_on, with_messages
 from pools.admin.display import moment
 from pools.admin.panels import Panel
 from pools.chats import CHANNEL_IDS
@@ -66,9 +66,9 @@ class SharePanel(Panel):
 
     def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any]:
         username = identity.profile().username
-        link = identity.deep_link(username, pool.slug)
+        link = identity.deep_link(username, pool.link_name)
         posts = PostAdmin(Post, self.admin.admin_site)
-        latest = whole(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
+        latest = with_messages(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
         gates = Gate.objects.filter(pk__in=pool.required_chats).order_by("chat")
         return {
             "link": link,

@@ -27,12 +27,12 @@ class Status(TextChoices):
     GIVEN_UP = "given_up", "No longer updated"
 
 
-# Those from which one click makes the post anew.
+# In these statuses the post has a Post again button.
 CAN_POST_AGAIN = (Status.REFUSED, Status.GONE, Status.LEFT_BEHIND, Status.ANOTHER_BOT)
 CAN_GIVE_UP = (Status.WAITING, Status.BLOCKED, Status.EDIT_REFUSED, *CAN_POST_AGAIN)
 
 
-def whole(posts: QuerySet[Post]) -> QuerySet[Post]:
+def with_messages(posts: QuerySet[Post]) -> QuerySet[Post]:
     """With the rows that `status_of` reads."""
     return posts.select_related("pool", "message", "last_edit")
 
@@ -40,7 +40,7 @@ def whole(posts: QuerySet[Post]) -> QuerySet[Post]:
 def maybe_troubled() -> QuerySet[Post]:
     trouble = Q(message__state=State.FAILED) | Q(last_edit__state=State.FAILED)
     trouble |= ~Q(edit_refusal="") | ~Q(obstacle="")
-    return whole(Post.objects.filter(trouble, given_up_by=""))
+    return with_messages(Post.objects.filter(trouble, given_up_by=""))
 
 
 def status_of(post: Post) -> Status:
@@ -49,7 +49,7 @@ def status_of(post: Post) -> Status:
         return Status.BLOCKED if post.obstacle else Status.WAITING
     if not message or message.state == State.CANCELLED:
         return Status.NOT_MADE
-    # One that is queued waits for the decision about all that was the other bot's.
+    # A queued post still counts as queued, because `changebot` may yet hand it to this bot.
     if not (is_this_bot(message.bot_id) or message.state in Message.PENDING or post.given_up_by):
         return Status.ANOTHER_BOT
     if message.state == State.FAILED:

@@ -11,7 +11,7 @@ from bot.posts.models import Post
 from bot.posts.status import Status, advice_on, maybe_troubled, status_of
 from pools.concerns import Concern, Rank, Survey, finder
 
-# A post is most often deleted on purpose, so its warning also ends by age.
+# A post is most often deleted on purpose, so the warning about it ends after this time.
 RECENTLY_GONE = timedelta(hours=1)
 
 

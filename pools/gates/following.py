@@ -18,7 +18,7 @@ def pools_requiring(chat: str) -> list[int]:
 
 @transaction.atomic
 def readdress_chat(old: str, new: str, actor: str) -> None:
-    """The chat stays the same, so this is done even to a pool that an operator cannot change."""
+    """Give the chat its new id in every pool, even a sealed one, since it is the same chat."""
     for pool in lock_pools(pools_requiring(old)):
         # An operator may have named another chat while this waited for the lock.
         if old in pool.required_chats:

@@ -50,7 +50,7 @@ def _read(words: list[str]) -> Requirement:
     match words:
         case [chat]:
             return Requirement(chat)
-        # Taken for a link, a second chat on the line would silently not be required.
+        # A second chat on the line must not be taken for a link, or it would not be required.
         case [chat, link] if not link.startswith(("@", "-")):
             return Requirement(chat, link if "://" in link else f"https://{link}")
     line = Truncator(" ".join(words)).chars(60)

@@ -11,6 +11,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from pools import scope
 from pools.api.base import KeyedView
 from pools.api.fields import Strict
 from pools.api.idempotency import write
@@ -66,7 +67,8 @@ class PhotoParser(BaseParser):
 def _shown(pool: Pool) -> Response:
     design = designs.design_of(pool)
     photo = Photo.objects.defer("content").filter(pk=design.photo_id or "").first()
-    post = vars(design) | {"photo": photo, "notes": designs.notes_on(pool)}
+    notes = designs.notes_on(pool) + scope.apply(pool, "post", "", later=False)
+    post = vars(design) | {"photo": photo, "notes": notes}
     return Response(PostSerializer(post).data)
 
 
@@ -103,7 +105,7 @@ class PostPhoto(KeyedView):
     @extend_schema(
         operation_id="set_photo",
         summary="Give a pool's post a photo",
-        description="The body is the file: JPEG, PNG or WebP, of up to 10 MB.",
+        description=f"The body is the file: {photos.ACCEPTED}.",
         request={"application/octet-stream": OpenApiTypes.BINARY},
         responses=answers(200, PostSerializer, "The post."),
     )

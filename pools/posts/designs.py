@@ -1,6 +1,6 @@
 """Changing how a pool's post looks. Bad values raise ValidationError, by field."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -20,6 +20,10 @@ PARTS = {
     "lists_guests": "guest list",
 }
 IN_THE_POST = fields.names(lambda setting: setting.in_post)
+OWN_TEXT = (
+    "The post has a text of its own, so it does not show the new description. "
+    "Change that text, or empty it, on the pool's Post page."
+)
 
 
 def design_of(pool: Pool) -> PostDesign:
@@ -37,7 +41,7 @@ def change_design(pool: Pool, actor: str, **changes: Any) -> PostDesign:
         if changed:
             check(books.pool, design)
             design.save()
-            # The event is also what has the pool's posts edited.
+            # Recording the event also makes the sweep edit the pool's posts.
             books.record(Event.Kind.CHANGED, ", ".join(PARTS[name] for name in changed))
     return design
 
@@ -63,6 +67,13 @@ def check_after_change(pool: Pool, changed: Sequence[str]) -> None:
 def notes_on(pool: Pool) -> list[str]:
     """What the pool's posts will not show as it was saved, and why."""
     return gateway.bot.explain_design(pool, design_of(pool))
+
+
+def hints_on_change(pool: Pool, changed: Collection[str]) -> list[str]:
+    """What to tell an operator who has changed these settings and expects the post to follow."""
+    if "description" in changed and design_of(pool).text:
+        return [OWN_TEXT]
+    return []
 
 
 def copy_design(original: Pool, copy: Pool) -> None:

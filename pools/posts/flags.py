@@ -14,7 +14,7 @@ BUTTONS_HELP = "--no-buttons posts the link alone, since buttons hide a channel'
 
 def add_post_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--photo", type=Path, metavar="FILE", help="for its post: JPEG, PNG or WebP, up to 10 MB")
+    add("--photo", type=Path, metavar="FILE", help=f"for its post: {photos.ACCEPTED}")
     add("--post-text", metavar="HTML", help="formatted, in the post in place of the description")
     add("--button", metavar="TEXT", help="the label of the post's button, in place of Claim")
     add("--buttons", action=BooleanOptionalAction, help=BUTTONS_HELP)

@@ -3,13 +3,14 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.broadcasts.models import Broadcast
+from bot.broadcasts.sending import STOPPED
 from bot.models import Message
-from bot.outbox import rule
 from bot.sandbox import Cut, Error
 from pools.lifecycle import create_pool
 from pools.operating import grant
 from tests.bot.admin.conftest import ann as ann
 from tests.config.accounts import read, told
+from tests.pools.admin.pages import submit
 
 BROADCASTS = "/admin/bot/broadcast/"
 
@@ -165,7 +166,7 @@ def test_holders_who_sent_stop_are_counted_and_can_be_reached(ann, dibs, people)
     dibs.say(people[1], "/stop")
     broadcast = write(ann, pool=pool.pk)
     assert "skips <strong>1 holder</strong>" in read(ann, f"{broadcast}do/start/")
-    no_pool = ann.post(f"{broadcast}change/", {"text": "News", "about_slot": "on"})
+    no_pool = submit(ann, f"{broadcast}change/", pool="", about_slot="on")
     assert "needs the pool" in no_pool.text
     ann.post(f"{broadcast}change/", {"text": "News", "pool": pool.pk, "about_slot": "on"})
     start(ann, broadcast)
@@ -175,7 +176,7 @@ def test_holders_who_sent_stop_are_counted_and_can_be_reached(ann, dibs, people)
 def test_one_that_reached_nobody_says_why_and_can_be_retried(ann, dibs, people):
     broadcast = write(ann)
     start(ann, broadcast)
-    dibs.telegram.fail("sendMessage", Error(400, "Bad Request: ENTITIES_TOO_LONG"), times=3)
+    dibs.telegram.fail("sendMessage", Error(400, "Bad Request: ENTITIES_TOO_LONG"), times=6)
     assert readers(dibs, people) == []
     assert 'badge-bad">Failed' in read(ann, BROADCASTS)
     assert "3 failed: Bad Request: ENTITIES_TOO_LONG" in read(ann, f"{broadcast}change/")
@@ -192,4 +193,4 @@ def test_resend_refuses_at_once_with_the_reason(ann, dibs, people):
     copy = Message.objects.get(state="unknown")
     dibs.say(dibs.telegram.person(copy.chat_id), "/stop")
     refused = ann.post(f"/admin/bot/message/{copy.pk}/do/resend/", {"attempt_number": 1})
-    assert told(refused) == f"It cannot be resent. {rule.STOPPED}"
+    assert told(refused) == f"It cannot be resent. {STOPPED}"

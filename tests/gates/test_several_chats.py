@@ -9,10 +9,11 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from bot.claims.refusing import refusal_text
 from bot.gates.findings import Findings
+from bot.gates.invitations import invitations
 from bot.gates.membership import Membership, check_members
 from bot.gates.models import Gate
+from bot.gates.refusing import where_to_join
 from bot.gates.watching import refresh_gates
 from bot.inbox.failed import run_again
 from bot.inbox.intake import Intake
@@ -23,7 +24,6 @@ from bot.telegram.markup import units
 from bot.telegram.updates import parse_update
 from bot.words.voice import Voice
 from pools.audit import audit
-from pools.errors import Refusal
 from pools.lifecycle import create_pool
 from pools.models import Claim, Pool
 from pools.models.required import read_fields
@@ -32,6 +32,7 @@ from tests.support.driver import buttons
 
 NEWS, SHOP, CLUB, STAGE = -1001, -1002, -1003, -1009
 INVITE = "https://t.me/+club"
+WAIT = "If you have asked to join, wait until you are let in."
 
 
 def requiring(*chats, slug="keys"):
@@ -67,7 +68,7 @@ def links(message):
 def test_each_refusal_names_what_is_still_missing_until_nothing_is(dibs, pool):
     person = person_in(dibs, 7, SHOP)
     (refusal,) = dibs.say(person, "/claim keys")
-    assert refusal["text"].endswith("try again:\n\n• News @news\n• R&D <club>")
+    assert refusal["text"].endswith("try again:\n\n• News @news\n• R&D <club>\n\n" + WAIT)
     assert links(refusal) == {"Join News": "https://t.me/news", "Join R&D <club>": INVITE}
     again = buttons(refusal)["Try again"]
 
@@ -84,7 +85,7 @@ def test_each_refusal_names_what_is_still_missing_until_nothing_is(dibs, pool):
 
 def test_a_pop_up_names_public_chats_and_leads_to_the_bot_for_a_private_one(dibs, pool, post):
     answer = dibs.press(person_in(dibs, 7, CLUB), "claim:keys", post)
-    assert answer["text"] == "Join @news and @shop first, then try again."
+    assert answer["text"] == f"Join @news and @shop first, then try again. {WAIT}"
 
     outsider = person_in(dibs, 8, SHOP)
     answer = dibs.press(outsider, "claim:keys", post)
@@ -148,7 +149,7 @@ def test_ten_long_names_fit_in_every_language(dibs, post, public, caplog):
     assert units(dibs.press(person, "claim:keys")["text"]) <= 200
     assert len(set(links(person.messages[-1]).values())) == 10
     for language, _ in settings.LANGUAGES:
-        text = refusal_text(Voice(language, pool), pool, Refusal.NOT_MEMBER)
+        text = where_to_join(Voice(language, pool), invitations(pool), "claim:keys")
         assert units(text.text) <= 4096
         assert all(f"{n}{'😀' * 127}" in text.text for n in range(10))
         assert len({button["text"] for button in text.buttons}) == 11

@@ -87,7 +87,11 @@ def test_a_long_list_fits_and_counts_the_rest(dibs, pool, post, has_photo, words
     assert units(text) <= (1024 if has_photo else 4096)
 
 
-def test_an_erased_name_leaves_the_post_and_every_copy_for_good(dibs, pool, post, clock, bob):
+@pytest.mark.parametrize("no_buttons", [False, True])
+def test_an_erased_name_leaves_the_post_and_every_copy_for_good(
+    dibs, pool, post, clock, bob, no_buttons
+):
+    change_design(pool, ACTOR, no_buttons=no_buttons)
     zelda = dibs.telegram.person(5, "Zelda")
     dibs.say(zelda, "/claim meetup 1")
     assert "Zelda" in post()["text"]

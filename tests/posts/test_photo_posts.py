@@ -9,8 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from bot.models import Message
-from bot.outbox import uploads
 from bot.posts import photos as postphotos
+from bot.posts import sending
 from bot.posts.captions import longest_caption
 from bot.posts.models import Post, Upload
 from bot.posts.status import Status, status_of
@@ -203,7 +203,7 @@ def test_an_upload_outlasts_a_database_that_is_away(dibs, pool, shown, monkeypat
 
     announce()
     with monkeypatch.context() as patch:
-        patch.setattr(uploads, "_file", away)
+        patch.setattr(sending, "_file", away)
         dibs.send_once()
     assert "photo" in shown()
 

@@ -16,24 +16,12 @@ HAD_CODE = Phrase(
     "You have already had a code from <b>{title}</b>. It is one a person.",
     Form.ANSWER,
 )
-NOT_MEMBER = Phrase(
-    "refusals.not_member",
-    "Join {chat} first, then try again. <b>{title}</b> is for its members.",
-    Form.ANSWER,
-)
 NOT_MEMBER_UNNAMED = Phrase(
     "refusals.not_member_unnamed",
-    "Join the organiser's chat first, then try again. <b>{title}</b> is for its members.",
+    "Join the organiser's chat first, then try again. <b>{title}</b> is for its members. "
+    "If you have asked to join, wait until you are let in.",
     Form.ANSWER,
 )
-JOIN_ALL = Phrase(
-    "refusals.join_all",
-    "To take part in <b>{title}</b>, join these first, then try again:\n\n{chat_list}",
-)
-JOIN_ALL_BRIEFLY = Phrase(
-    "refusals.join_all_briefly", "Join {chats} first, then try again.", Form.POPUP, also=("title",)
-)
-UNNAMED_CHAT = Phrase("refusals.unnamed_chat", "the organiser's chat", Form.BUTTON)
 UNCHECKED = Phrase(
     "refusals.unchecked",
     "I could not check your membership just now. Please try again.",
@@ -49,26 +37,11 @@ PAID = Phrase(
     "This slot is paid for and cannot be cancelled here. See /paysupport.",
     Form.ANSWER,
 )
-KEPT = Phrase(
-    "refusals.kept",
-    "Telegram is slow to confirm your membership. Your request keeps its turn, and I will tell "
-    "you how it ends.",
-    Form.ANSWER,
-)
-KEPT_UNTOLD = Phrase(
-    "refusals.kept_untold",
-    "Telegram is slow to confirm your membership. Your request keeps its turn. Ask again in a "
-    "minute to see how it ended.",
-    Form.ANSWER,
-)
-NO_LONGER_KEPT = Phrase("refusals.no_longer_kept", "Your request is withdrawn.", Form.ANSWER)
 NO_CLAIM = Phrase("refusals.no_claim", "You have nothing to cancel in <b>{title}</b>.", Form.ANSWER)
 NO_POOL = general(
     "refusals.no_pool", "There is no pool by that name. See /pools for what is on.", Form.ANSWER
 )
 
-JOIN_BUTTON = Phrase("refusals.join_button", "Join", Form.BUTTON)
-JOIN_NAMED_BUTTON = Phrase("refusals.join_named_button", "Join {chat}", Form.BUTTON)
 AGAIN_BUTTON = Phrase("refusals.again_button", "Try again", Form.BUTTON)
 CHECKED_IN = Phrase(
     "door.checked_in",

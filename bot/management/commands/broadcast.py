@@ -10,7 +10,7 @@ from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
 from bot.models import Chore, Message
 from bot.telegram.markup import TAG_LIST
-from pools.kit import commands
+from pools.kit import chunks, commands
 from pools.kit.counts import counted
 from pools.kit.localtime import in_zone
 from pools.languages import english_name, require_language, translated
@@ -54,6 +54,12 @@ class Command(commands.Command):
         parser.add_argument("--language", metavar="CODE", help="the version that --test sends")
         parser.add_argument("--pool", metavar="SLUG", help="only to those with a slot in it")
         parser.add_argument(
+            "--attendance",
+            choices=Broadcast.Attendance.values,
+            default="",
+            help="only to those who came to the pool's event, or, once it is over, who did not",
+        )
+        parser.add_argument(
             "--about-slot",
             action="store_true",
             help="news about the slot itself, which also reaches holders who sent /stop",
@@ -79,7 +85,7 @@ class Command(commands.Command):
         start_at = options["at"] and in_zone(options["at"], timezone.get_default_timezone())
         if not Broadcast.objects.filter(key=key).exclude(state=State.DRAFT).exists():
             running.check_time(start_at)
-        chosen = {name: options[name] for name in ("paid", "about_slot")}
+        chosen = {name: options[name] for name in ("paid", "about_slot", "attendance")}
         chosen["translations"] = translations = translated({}, versions)
         language = options["language"] and require_language(options["language"])
         broadcast = running.save_draft(
@@ -94,19 +100,16 @@ class Command(commands.Command):
         elif options["test"]:
             self._await_test(running.send_test(broadcast, options["test"], language))
         elif not running.start(broadcast):
-            same = (broadcast.text, broadcast.translations, broadcast.pool) == (
-                text,
-                translations,
-                pool,
-            )
+            sent = (broadcast.text, broadcast.translations, broadcast.pool, broadcast.attendance)
+            same = sent == (text, translations, pool, options["attendance"])
             other = "" if same else ", with another text or audience"
             self.stdout.write(f"The key {key} has been used{other}. Nothing more is queued.")
             self._print_progress(broadcast)
-        elif start_at and start_at > timezone.now():
-            self.stdout.write(f"Scheduled for {timezone.localtime(start_at):%F %R %Z}: {audience}.")
+        elif broadcast.is_early:
+            at = timezone.localtime(broadcast.leaves_at)
+            self.stdout.write(f"Scheduled for {at:%F %R %Z}: {audience}.")
         else:
-            while running.queue_chunk(broadcast):
-                pass
+            chunks.run(lambda: running.queue_chunk(broadcast), urgent=True)
             self.stdout.write(f"Queued for {audience}.")
 
     def _await_test(self, test: Message) -> None:
@@ -140,7 +143,7 @@ class Command(commands.Command):
         elif broadcast.state == State.CANCELLED:
             say(f"{heading}. Nothing was sent.")
         else:
-            at = broadcast.start_at and timezone.localtime(broadcast.start_at)
+            at = broadcast.leaves_at and timezone.localtime(broadcast.leaves_at)
             when = f", and set for {at:%F %R %Z}" if at else ""
             say(f"{heading}{when}. Nothing is queued yet. It is for {_audience(broadcast)}.")
         if broadcast.skipped:
@@ -165,6 +168,8 @@ def _audience(broadcast: Broadcast) -> str:
         audience += f", for up to {count * running.STARS_PER_PAID_MESSAGE:,.1f} Stars"
     if skipped := running.count_skipped(broadcast):
         audience += f". Holders skipped for /stop, whom --about-slot would reach: {skipped:,}"
+    if broadcast.attendance and broadcast.pool and not running.has_check_ins(broadcast.pool):
+        audience += ". Nobody has been let in at the door, so Dibs cannot tell who came"
     return audience
 
 

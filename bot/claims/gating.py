@@ -1,0 +1,29 @@
+"""Where conditions on who may claim come into a claim. `bot/gates/hooks.py` supplies them."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from bot.requests import Request
+from bot.turns import Response, Turn
+from pools.claiming import Claimant, Result
+from pools.models import Pool
+
+
+class Gates(Protocol):
+    def chats_to_ask(self, requests: Sequence[Request]) -> Sequence[Sequence[str]]:
+        """For each claim, the chats whose membership must be checked before the transaction."""
+
+    def prepare(
+        self, pool: Pool, turns: Sequence[Turn], claimants: Sequence[Claimant]
+    ) -> Callable[[Sequence[Result]], dict[int, Response]]:
+        """Runs before a crowd claims, and may change the claimants.
+
+        The function that it returns gives, by holder id, the answers to those whom a gate stopped.
+        """
+
+    def withdraw(self, turn: Turn, pool: Pool) -> Response | None:
+        """The answer to `/cancel SLUG`, if that ends a request that still waits for its check."""
+
+
+# Set when Django starts.
+gates: Gates
