@@ -99,7 +99,7 @@ OPTED_OUT = [
 STATUS_HEADERS = ("status", "state", "subscription", "subscriptionstatus", "chatmemberstatus")
 # A header means the same without these words, as `is_blocked` and `bot_blocked_at` do.
 FILLERS = ("is", "has", "was", "the", "bot", "user", "at", "on", "date", "time", "flag")
-VALUES_SHOWN = 4
+VALUES_SHOWN = 8
 
 # Parts of words that suggest an opt-out, in the bot's languages.
 _OPT_OUT = (
@@ -147,7 +147,10 @@ class ConsentColumn:
             return is_yes == self.yes_subscribes
         if (word := "".join(_words(value))) in OPTED_OUT:
             return False
-        return True if self.explained or word in (*OPTED_IN, "member") else None
+        if word in (*OPTED_IN, "member"):
+            return True
+        # The operator has named the values that are opt-outs, but may have overlooked one.
+        return True if self.explained and not suggests_opt_out(value) else None
 
 
 def find_consent_columns(
@@ -241,6 +244,8 @@ def _may_hold_opt_outs(title: str, values: list[str]) -> bool:
     if not any(values):
         return False
     if _SUGGESTS_OPT_OUT.search(header) or any(map(suggests_opt_out, values)):
+        return True
+    if {*values} & {*OPTED_OUT, "cancelled", "canceled"}:
         return True
     if _SUGGESTS_CONSENT.search(header) and not header.startswith("last"):
         return True

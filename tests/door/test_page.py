@@ -69,7 +69,7 @@ def test_each_refusal_says_why(db):
 def test_the_door_role_gets_nothing_but_its_own_doors_from_any_route(event, monkeypatch):
     monkeypatch.setattr("drf_spectacular.generators.SchemaGenerator.get_schema", lambda *a, **k: {})
     # The walk fills each slug with "1".
-    other = make_event("1", title="Secret event")
+    other = make_event("1", title="Secret event", listed=False)
     claim = guest(other, 1, "Secret Guest")
     admitted = check_in(guest(other, 2), ACTOR).check_in
     dora, stranger = doorkeeper("dora", event), Client()

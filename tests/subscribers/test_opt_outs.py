@@ -76,6 +76,7 @@ def test_a_workbooks_date_is_an_opt_out():
         (("quiet", "false", "true"), "opt_out", "2"),
         (("churned", "", "2026-05-02"), "opt_out", "churned"),
         (("note", "a friend", "blocked us"), "opt_out", "note=blocked us"),
+        (("stage", "new", "left"), "opt_out", "stage=left"),
         (("a;b", "0;0", "1;1"), "opt_out", "a, b=1"),
     ],
 )
@@ -117,3 +118,8 @@ def test_an_unreadable_line_keeps_its_person_from_broadcasts():
 def test_names_keep_their_joiners():
     names = ["نیک\u200cنام", "Jo 🧑\u200d🚀"]
     assert [person.name for person in read_subscribers(table("name", *names)).people] == names
+
+
+def test_an_opt_out_that_the_operator_overlooked_is_not_subscribed():
+    found = read_subscribers(table("note", "gone", "asked to stop"), opt_out=["note=gone"])
+    assert ([person.subscribed for person in found.people], len(found.rejected)) == ([False], 1)

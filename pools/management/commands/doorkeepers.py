@@ -24,8 +24,6 @@ class Command(commands.Command):
         joining = _named(add, staff.candidates(), "active staff login with the Door role")
         leaving = _named(remove, User.objects.all(), "login")
         if joining or leaving:
-            if pool.price_stars:
-                commands.signing.send(self)
             staff.change_doorkeepers(pool, commands.ACTOR, joining, leaving)
             for note in for_one_date(pool):
                 self.stderr.write(note)
