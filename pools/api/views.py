@@ -17,10 +17,10 @@ from pools.api.fields import Strict
 from pools.api.idempotency import write
 from pools.api.paging import PageQuery, page, page_of
 from pools.errors import Refusal, Refused
-from pools.events import changing, revising, series
+from pools.events import changing, series
+from pools.events.times import read_times
 from pools.locks import lock_holder
 from pools.models import Claim, Pool
-from pools.models.pools import default_time_zone
 from pools.models.required import with_own_link
 
 CLAIM_FILTERS = ("state", "source", "ref")
@@ -90,7 +90,7 @@ class Pools(KeyedView):
     @write
     def post(self, request: Request) -> Response:
         fields = shapes.NewPoolSerializer.read(request.data)
-        fields = shapes.with_zoned_times(fields, default_time_zone())
+        fields = read_times(fields)
         rule = fields.pop("repeat", "")
         pool = lifecycle.create_pool(actor=self.key.actor, **fields)
         pool = series.repeat(pool, rule, self.key.actor)
@@ -118,11 +118,9 @@ class OnePool(KeyedView):
     def patch(self, request: Request, slug: str) -> Response:
         pool = pool_named(slug)
         changes = shapes.PoolChangeSerializer.read(request.data, partial=True)
-        changes = shapes.with_zoned_times(changes, pool.time_zone)
-        changes = with_own_link(changes, pool.requirements)
-        later, confirmed = changes.pop("later", False), changes.pop("tell_holders", False)
-        changes = revising.with_length_kept(pool, changes)
-        pool = changing.change(pool, self.key.actor, changes, later=later, confirmed=confirmed)
+        changes = with_own_link(read_times(changes, pool), pool.requirements)
+        later, ask = changes.pop("later", False), shapes.pop_ask(changes)
+        pool = changing.revise(pool, self.key.actor, changes, later=later, ask=ask).pool
         return Response(shapes.PoolSerializer(pool).data)
 
 

@@ -15,7 +15,7 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from pools.admin.display import moment, name_of
+from pools.admin.display import moment, name_of, time_of
 from pools.door import attendance, checkins, guests, passes, staff
 from pools.door.checkins import Arrival, Verdict
 from pools.errors import Refused
@@ -37,13 +37,13 @@ def doors(request: HttpRequest) -> HttpResponse:
     nearest = sorted(pools, key=lambda pool: abs((pool.starts_at or pool.created_at) - now))
     if len(nearest) == 1:
         return redirect("admin:door", nearest[0].slug)
-    listed = [(pool, moment(pool.starts_at, pool)) for pool in nearest[:DOORS_LISTED]]
+    listed = [(pool, time_of(pool, "starts_at")) for pool in nearest[:DOORS_LISTED]]
     return render(request, "admin/door/list.html", {**_frame(request), "doors": listed})
 
 
 @require_safe
 def door(request: HttpRequest, pool: Pool) -> HttpResponse:
-    context = {**_frame(request), "pool": pool, "starts": moment(pool.starts_at, pool)}
+    context = {**_frame(request), "pool": pool, "starts": time_of(pool, "starts_at")}
     return render(
         request, "admin/door/page.html", {**context, "count": attendance.count_at_the_door(pool)}
     )

@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from pools import scope
 from pools.admin.display import link_to
 from pools.admin.panels import Panel
 from pools.door import attendance, staff
-from pools.events.terms import for_one_date
 from pools.kit.admin import actor_of
 from pools.kit.operations import operation
 from pools.models import Claim, Pool
@@ -51,6 +51,7 @@ class DoorkeepersForm(forms.Form):
         field: Any = self.fields["doorkeepers"]
         field.queryset = User.objects.filter(pk__in=listed).order_by("username")
         self.initial["doorkeepers"] = list(self.current)
+        self.fields["later"] = scope.later_field(self.initial["row"])
 
 
 class DoorPanel(Panel):
@@ -72,7 +73,14 @@ class DoorPanel(Panel):
         staff.change_doorkeepers(pool, actor_of(request), chosen, form.current - chosen)
         names = ", ".join(sorted(user.username for user in chosen))
         done = f"At the door: {names}." if names else "Only operators can work at this door."
-        return " ".join([done, *for_one_date(pool)])
+        return " ".join(
+            [
+                done,
+                *scope.apply(
+                    pool, "doorkeepers", actor_of(request), later=form.cleaned_data["later"]
+                ),
+            ]
+        )
 
 
 def _door_figures(request: HttpRequest, pool: Pool) -> dict[str, Any]:

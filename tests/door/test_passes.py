@@ -16,6 +16,7 @@ from pools.door.checkins import Verdict, check_in, present_pass, undo
 from pools.door.guests import MAX_SHOWN, find_guests
 from pools.door.passes import claim_with, pass_of
 from pools.errors import Refusal, Refused
+from pools.events import series
 from pools.exports import files as exports
 from pools.kinds import USUAL_LENGTH
 from pools.lifecycle import change_pool, copy_pool
@@ -237,3 +238,13 @@ def test_a_restore_warns_of_the_doors_that_were_open(event, telegram):
     make_event("last-week", starts_at=now - timedelta(days=7))
     warned = re.findall(r"Warning: (\S+) has lost any check-ins", run("afterrestore"))
     assert warned == ["tonight"]
+
+
+def test_doorkeepers_go_to_later_dates_only_when_asked(event):
+    account("dora", "Door")
+    series.repeat(event, "FREQ=WEEKLY", ACTOR)
+    later = Pool.objects.latest("starts_at")
+    run("doorkeepers", "meetup", "--add", "dora")
+    assert run("doorkeepers", later.slug) == ""
+    run("doorkeepers", "meetup", "--later")
+    assert run("doorkeepers", later.slug) == "dora\n"

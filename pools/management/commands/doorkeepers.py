@@ -4,9 +4,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
+from pools import scope
 from pools.door import staff
 from pools.errors import Refused
-from pools.events.terms import for_one_date
 from pools.kit import commands
 from pools.lifecycle import find_pool
 
@@ -18,6 +18,7 @@ class Command(commands.Command):
         parser.add_argument("slug")
         parser.add_argument("--add", action="append", default=[], metavar="LOGIN")
         parser.add_argument("--remove", action="append", default=[], metavar="LOGIN")
+        scope.add_later_option(parser)
 
     def handle(self, *, slug: str, add: list[str], remove: list[str], **options: Any) -> None:
         pool = find_pool(slug)
@@ -25,7 +26,8 @@ class Command(commands.Command):
         leaving = _named(remove, User.objects.all(), "login")
         if joining or leaving:
             staff.change_doorkeepers(pool, commands.ACTOR, joining, leaving)
-            for note in for_one_date(pool):
+        if joining or leaving or options["later"]:
+            for note in scope.apply(pool, "doorkeepers", commands.ACTOR, later=options["later"]):
                 self.stderr.write(note)
         for user in staff.doorkeepers_of(pool):
             self.stdout.write(user.username)
