@@ -49,7 +49,7 @@ class BroadcastHandler(Handler):
         }
 
     def update_params(self, messages: Sequence[Message]) -> None:
-        running.versions.choose(messages)
+        running.choose_versions(messages)
 
     def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
         paid = {"allow_paid_broadcast": True} if attempt.message.is_paid else {}
@@ -72,7 +72,7 @@ class BroadcastHandler(Handler):
 
 def _objection(broadcast: Broadcast, person: Any, slots: set[tuple[int, int]]) -> str:
     if broadcast.state == Broadcast.State.CANCELLED:
-        return rule.BROADCAST_CANCELLED
+        return running.BROADCAST_CANCELLED
     if not person:
         return ""
     if person.holder__banned:

@@ -8,11 +8,10 @@ from math import ceil
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Message, Pace
 from bot.outbox import floods, kinds, plainer
 from bot.outbox.departures import Departure
@@ -20,7 +19,6 @@ from bot.outbox.lines import Picker, sendable
 from bot.outbox.shares import Shares
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.backoff import Backoff
-from pools.kit.bots import of_this_bot
 
 State = Message.State
 
@@ -210,8 +208,3 @@ def pause_sending(actor: str) -> None:
 
 def resume_sending() -> None:
     Pace.objects.update(paused_by="")
-
-
-def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
-    started = Q(start_at=None) | Q(start_at__lte=now)
-    return Broadcast.objects.filter(started, of_this_bot(), state=Broadcast.State.RUNNING)

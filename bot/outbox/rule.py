@@ -19,8 +19,6 @@ Kind = Message.Kind
 
 ERASED = "The person's data was erased."
 BLOCKED = "The person has blocked the bot."
-STOPPED = "The person has unsubscribed from broadcasts."
-BROADCAST_CANCELLED = "The broadcast was cancelled."
 CODE_REPLACED = "Its code has been replaced since."
 RESIZED = "The party has changed size since."
 OUTDATED = "It is out of date: the claim is now {state}."

@@ -8,10 +8,11 @@ from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 
 from bot import identity
+from bot.broadcasts.running import running_broadcasts
 from bot.inbox import reception
 from bot.models import BotProfile, Chore, Message, Pace, Reception, SeenUpdate
 from bot.outbox import rule
-from bot.outbox.pacing import PAID_RATE, RATE_USED, running_broadcasts
+from bot.outbox.pacing import PAID_RATE, RATE_USED
 from pools.concerns import Survey
 from pools.draws.models import Draw
 from pools.draws.progress import draws_of

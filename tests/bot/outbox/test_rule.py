@@ -48,7 +48,7 @@ CHANGES = {
     sending.BANNED: lambda: operating.set_banned(holder(), True, "test"),
     rule.ERASED: lambda: operating.erase(holder(), "test"),
     sending.NO_SLOT: lambda: operating.release(Claim.objects.get(), "test"),
-    rule.BROADCAST_CANCELLED: lambda: running.cancel(Broadcast.objects.get()),
+    running.BROADCAST_CANCELLED: lambda: running.cancel(Broadcast.objects.get()),
 }
 
 

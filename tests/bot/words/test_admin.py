@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from bot.models import Wording
-from bot.words.phrases import all_phrases
+from bot.words.phrases import rewordable_phrases
 from pools.admin.display import page_of
 from pools.events.series import repeat
 from pools.lifecycle import create_pool
@@ -43,7 +43,7 @@ def reword(*arguments):
 
 def test_the_list_previews_every_text(olga):
     page = read(olga, f"{TEXTS}?language=de")
-    assert [name for name in all_phrases() if f"/text/{name}/" not in page] == []
+    assert [name for name in rewordable_phrases() if f"/text/{name}/" not in page] == []
     assert "Ein Platz bei <b>Spring meetup</b> gehört dir." in page
     assert "Broken" not in page
 
@@ -137,7 +137,7 @@ def test_a_viewer_reads_and_a_stranger_does_not(olga):
 
 
 def test_the_command_shows_sets_and_resets(dibs, gig):
-    assert reword().count("== ") == len(all_phrases())
+    assert reword().count("== ") == len(rewordable_phrases())
     scope = ("cards.won", "--language=de", "--pool=gig")
     assert reword(*scope, "--text=Ja, {title}") == (
         "== cards.won (Message) {title} {name}\nJa, {title}\n"
