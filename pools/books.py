@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet, prefetch_related_objects
-from django.utils import timezone
 
-from pools import ledger, queries
+from pools import ledger, outages, queries
 from pools.errors import Refused
+from pools.kit import clock
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool, Reason
 from pools.models.pools import MAX_CAPACITY
@@ -59,7 +59,7 @@ class Books:
     def __init__(self, pool: Pool, actor: str) -> None:
         self.pool = pool
         self.actor = actor
-        self.now = timezone.now()
+        self.now = clock.now()
         self.slots_came_free = False
         self._moved: list[Claim] = []
         self._events: list[Event] = []
@@ -181,16 +181,34 @@ class Books:
         self.record(Event.Kind.RESIZED, reason, capacity_change=change)
 
     def start_clock(self, claim: Claim) -> None:
+        allowed = self._time_allowed(claim)
+        claim.expires_at = self._capped(claim, self.now + allowed) if allowed else None
+
+    def _time_allowed(self, claim: Claim) -> timedelta:
         pool = self.pool
-        allowed: dict[str, int] = {
+        seconds: dict[str, int] = {
             State.HELD: pool.hold_seconds,
             # Offers may have been switched off while this one waited to be sent.
             State.OFFERED: pool.collect_seconds or pool.offer_seconds or pool.hold_seconds,
         }
-        seconds = allowed.get(claim.state)
-        claim.expires_at = self.now + timedelta(seconds=seconds) if seconds else None
-        if claim.state == State.OFFERED and claim.expires_at and (end := pool.kind.waitlist_end):
-            claim.expires_at = min(claim.expires_at, end)
+        return timedelta(seconds=seconds.get(claim.state) or 0)
+
+    def _capped(self, claim: Claim, deadline: datetime) -> datetime:
+        end = self.pool.kind.waitlist_end if claim.state == State.OFFERED else None
+        return min(deadline, end) if end else deadline
+
+    def _make_up_for_outage(self, overdue: list[Claim]) -> set[Claim]:
+        """Extend those whose time an outage has taken, and return the ones that still lapse."""
+        extended = []
+        if overdue and (outage := outages.latest(self.now)):
+            for claim in overdue:
+                given_back = outage.time_to_give_back(self._time_allowed(claim))
+                deadline = self._capped(claim, outage.end + given_back)
+                if claim.expires_at and claim.expires_at > outage.start and deadline > self.now:
+                    claim.expires_at = deadline
+                    extended.append(claim)
+            queries.save_claims(extended, "expires_at")
+        return set(overdue) - set(extended)
 
     def record(self, kind: str, reason: str = "", claim: Claim | None = None, **more: Any) -> None:
         details = {"actor": self.actor, "holder": claim and claim.holder, **more}
@@ -200,7 +218,7 @@ class Books:
         )
 
     def lapse_overdue(self) -> None:
-        found = set(queries.overdue_claims(self.pool.pk, self.now))
+        found = self._make_up_for_outage(queries.overdue_claims(self.pool.pk, self.now))
         if self.pool.line_has_ended(self.now):
             # Also those whose clocks are stopped.
             found.update(self.pool.claims.filter(state=State.OFFERED))

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from pools import queries
+from pools import outages, queries
 from pools.books import open_books
-from pools.kit import jobs
+from pools.kit import clock, jobs
 from pools.models import Claim
 
 
 @jobs.sweep("deadlines")
 def lapse_overdue() -> None:
-    overdue = Claim.objects.filter(state__in=Claim.TIMED, expires_at__lte=timezone.now())
+    # While nothing takes in updates, nobody can accept or pay, so nothing lapses.
+    until = outages.listened_until(clock.now())
+    overdue = Claim.objects.filter(state__in=Claim.TIMED, expires_at__lte=until)
     jobs.for_each("pool", set(overdue.values_list("pool", flat=True)), _lapse_in)
 
 

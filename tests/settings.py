@@ -38,3 +38,4 @@ from config.settings import *  # noqa: E402, F403
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each test client begins by reading the size of every static file.
 WHITENOISE_AUTOREFRESH = True
+DATABASES["default"]["FOLLOW_CLOCK"] = False  # noqa: F405

@@ -13,7 +13,7 @@ import traceback
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
 from django.db import connection, reset_queries
 
@@ -53,6 +53,8 @@ IDLE_SECONDS = 1.0
 FAILURE_SECONDS = 120
 
 _starting = threading.Lock()
+# By process id, because a forked child inherits no threads.
+_shared: dict[int, "Intake"] = {}
 
 
 class NotStored(Exception):
@@ -228,13 +230,15 @@ class Intake(Writer):
 
 def shared_intake() -> Intake:
     with _starting:
-        return _intake_of(os.getpid())
+        if os.getpid() not in _shared:
+            _shared[os.getpid()] = Intake()
+        return _shared[os.getpid()]
 
 
-@cache
-def _intake_of(pid: int) -> Intake:
-    """Each process needs its own, because a forked child inherits no threads."""
-    return Intake()
+def recent_failure() -> Exception | None:
+    """That of this process's webhook, if it has had any update."""
+    shared = _shared.get(os.getpid())
+    return shared.recent_failure if shared else None
 
 
 def _keep_as_failed(job: _Job, error: Exception) -> None:

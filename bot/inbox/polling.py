@@ -15,6 +15,7 @@ from bot.inbox.recording import Answer
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
 from bot.telegram.updates import KINDS, parse_update
+from pools import outages
 from pools.kit import jobs
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ STRAGGLER_SECONDS = 0.6
 ERROR_WAIT_SECONDS = 2.0
 # A person has stopped looking at the spinner by then, and a checkout has been cancelled.
 ANSWER_TIMEOUT = 15.0
-# How often a poller notes that it is at work.
+# How often a poller notes, for the warnings, that it is at work.
 BEAT_SECONDS = 2.0
 
 
@@ -38,7 +39,7 @@ class Poller:
         self._offset: int | None = None
         self._unconfirmed: dict[int, Future[Answer]] = {}
         self._is_failing = False
-        self._next_beat = 0.0
+        self._next_beat = self._next_note = 0.0
 
     def run(self) -> None:
         while not self._stop.is_set():
@@ -92,6 +93,10 @@ class Poller:
         if not self._is_failing and time.monotonic() >= self._next_beat:
             _note(reception.note_polling)
             self._next_beat = time.monotonic() + BEAT_SECONDS
+        is_listening = not (self._is_failing or self._intake.recent_failure)
+        if is_listening and time.monotonic() >= self._next_note:
+            _note(outages.note_listening)
+            self._next_note = time.monotonic() + outages.NOTE_SECONDS
 
 
 def _note(write: Callable[[], None]) -> None:

@@ -76,3 +76,9 @@ def may_be_a_blip(notes: Reception, now: datetime) -> bool:
 
 def _store(**fields: datetime | None) -> None:
     Reception.objects.update_or_create(pk=bot_id(), defaults=fields)
+
+
+def expects_webhooks() -> bool:
+    """Whether updates come to the web server. If they are polled for, it says nothing of them."""
+    notes = current()
+    return not notes.polled_at or last_came_by_webhook(notes)

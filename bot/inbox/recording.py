@@ -52,6 +52,13 @@ class Incoming:
         except Ignored as reason:
             self.why_ignored = str(reason)
 
+    @property
+    def payload_to_keep(self) -> str:
+        """A bot that administers a group gets all that is said there, which Dibs must not keep."""
+        message = self.update.content.message
+        is_overheard = self.why_ignored and message and not message.chat.is_private
+        return "" if is_overheard else self.update.payload
+
     def addressed(self, answer: Answer) -> Answer:
         content = self.update.content
         if answer and content.callback_query:
@@ -99,10 +106,10 @@ def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
     """Insert the seen rows. The unique constraint decides which updates are new."""
     bot = bot_id()
     copies = Counter(incoming.update.id for incoming in batch)
-    firsts = {incoming.update.id: incoming.update for incoming in reversed(batch)}
+    firsts = {each.update.id: (each.update, each.payload_to_keep) for each in reversed(batch)}
     arrivals = [
-        queries.Arrival(key, bot, u.kind, str(state), u.user_id, u.payload, copies[key] - 1)
-        for key, u in firsts.items()
+        queries.Arrival(key, bot, u.kind, str(state), u.user_id, payload, copies[key] - 1)
+        for key, (u, payload) in firsts.items()
     ]
     return {
         update_id: Seen(row_id, redeliveries < copies[update_id], answer)

@@ -26,7 +26,6 @@ Step = Callable[[LongAction], bool]
 STEPS_IN_A_REQUEST = 3
 # After this long a worker looks again for actions, so that a new one gets its turn.
 SPELL_SECONDS = 3.0
-REST_SECONDS = 0.02
 RETRY_AFTER = timedelta(seconds=10)
 
 

@@ -1,6 +1,7 @@
 """The registry of background jobs. Any number of workers may run any job at the same time.
 
-A job registers itself with a decorator, and its app's `jobs.py` imports its module.
+A job registers itself with a decorator. It is found if it is in a subject's `jobs.py`, or in a
+module that an app's `jobs.py` imports.
 """
 
 import logging
@@ -15,7 +16,7 @@ from django.db import DatabaseError, InterfaceError
 from django.db.models import Model
 from django.utils.module_loading import autodiscover_modules
 
-from pools.kit.errors import is_transient
+from pools.kit.subjects import import_parts
 
 logger = logging.getLogger(__name__)
 
@@ -45,9 +46,9 @@ _jobs: dict[str, Job] = {}
 
 
 def sweep(name: str, *, if_any: type[Model] | None = None) -> Callable[[F], F]:
-    """For what the passing of time changes. It must be quick, and make no network call.
+    """Register a quick job that every worker runs each second. It must make no network call.
 
-    `if_any` spares an install that has no such row the building of a costly query, every second.
+    With `if_any`, it is skipped while that table is empty, which saves building a costly query.
     """
 
     def register(run: F) -> F:
@@ -58,7 +59,7 @@ def sweep(name: str, *, if_any: type[Model] | None = None) -> Callable[[F], F]:
 
 
 def chore(name: str, *, every: int, needs_token: bool = False) -> Callable[[F], F]:
-    """For slow work. One worker is picked each time that it falls due."""
+    """Register a job that may be slow. Each time that it falls due, one worker runs it."""
 
     def register(run: F) -> F:
         _jobs[name] = Job(name, run, every, needs_token)
@@ -84,6 +85,8 @@ def _discovered() -> list[Job]:
 @cache
 def _import_jobs() -> None:
     autodiscover_modules("jobs")
+    for app in ("pools", "bot"):
+        import_parts(app, "jobs")
 
 
 def for_each(noun: str, items: Iterable[T], work: Callable[[T], object]) -> None:
@@ -110,10 +113,7 @@ def log_failure(what: str, error: Exception) -> str:
 
 
 def cause_of(error: Exception) -> str:
-    # Only the first line: the database's DETAIL can quote a row.
+    # Only the first line is kept, because the database's DETAIL can quote a row.
     line = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-    # It is stored, and no database takes both a NUL and half a surrogate pair.
+    # The line is stored, and the databases refuse a NUL or half a surrogate pair.
     return line.replace("\0", " ").encode(errors="replace").decode()
-
-
-is_passing = is_transient

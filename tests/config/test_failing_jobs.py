@@ -7,7 +7,7 @@ import pytest
 
 from bot.models import Chore
 from bot.outbox.sender import Sender
-from config.deployment import background
+from config.deployment import background, services
 from config.logs import OnceAMinute
 from pools import deadlines
 from pools.kit import jobs
@@ -88,9 +88,12 @@ def test_a_job_that_raises_shows_until_it_succeeds(
 
 
 def test_a_sender_that_raises_shows_until_it_stops_raising(time_machine, monkeypatch):
-    monkeypatch.setattr(background, "TICK_SECONDS", 0)
-    with patch.object(Sender, "step", side_effect=ZeroDivisionError) as step:
-        background.send(lambda: step.call_count < 2)
+    monkeypatch.setattr(services, "AFTER_FAILURE_SECONDS", 0)
+    with (
+        patch.object(Sender, "step", side_effect=ZeroDivisionError) as step,
+        patch.object(jobs.stopping, "is_set", lambda: step.call_count == 2),
+    ):
+        background.serve("send", services.sending())
     background.sweep()
     assert (step.call_count, warnings()) == (2, {"chore_failing:send"})
     skip(time_machine, 6)

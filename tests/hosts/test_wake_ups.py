@@ -8,7 +8,8 @@ from tests.support.waiting import wait_until
 
 def test_beat_leaves_no_backlog_for_a_worker_that_is_away(redis):
     app = Celery(broker=redis.url, set_as_current=False)
-    app.conf.update(beat_schedule=celery.app.conf.beat_schedule, result_expires=None)
+    shared = ("beat_schedule", "task_default_queue", "broker_transport_options")
+    app.conf.update({name: celery.app.conf[name] for name in shared}, result_expires=None)
     beat = celery.Scheduler(app)
 
     def beat_for(seconds):
@@ -17,10 +18,10 @@ def test_beat_leaves_no_backlog_for_a_worker_that_is_away(redis):
 
     with Redis.from_url(redis.url) as client:
         beat_for(30)
-        assert client.llen("celery") == celery.MOST_WAITING
-        client.delete("celery")
+        assert client.llen("dibs:dibs") == celery.MOST_WAITING
+        client.delete("dibs:dibs")
         beat_for(1)
-        assert client.llen("celery") == len(beat.schedule)
+        assert client.llen("dibs:dibs") == len(beat.schedule)
     beat.connection.release()
 
 
@@ -34,11 +35,11 @@ def test_a_worker_that_returns_starts_at_once(deployment, redis):
         def looks():
             return client.info("commandstats").get("cmdstat_llen", {}).get("calls", 0)
 
-        wait_until(lambda: client.llen("celery") >= celery.MOST_WAITING, 120)
+        wait_until(lambda: client.llen("dibs:dibs") >= celery.MOST_WAITING, 120)
         # Each look is one LLEN for each of four priorities, so this is fifteen rounds of beat.
         before = looks()
-        wait_until(lambda: looks() - before > 15 * 3 * 4, 120)
-        assert client.llen("celery") == celery.MOST_WAITING
+        wait_until(lambda: looks() - before > 15 * 2 * 4, 120)
+        assert client.llen("dibs:dibs") == celery.MOST_WAITING
 
     worker = deployment.start_celery("worker")
     for _ in "12":

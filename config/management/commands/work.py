@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import connection
 
 from config.deployment import background
-from config.deployment.running import require_ready_database
+from config.deployment.running import end_if_database_changes, require_ready_database
 from pools.kit import commands, jobs
 from pools.kit.commands import on_shutdown
 
@@ -16,6 +16,7 @@ class Command(commands.Command):
         on_shutdown(jobs.stopping.set)
         require_ready_database()
         connection.close()
+        end_if_database_changes()
         if not settings.TELEGRAM_BOT_TOKEN:
             self.stderr.write("TELEGRAM_BOT_TOKEN is not set, so messages will stay queued.")
         self.stdout.write("Working. Ctrl-C finishes the calls in flight and stops.")

@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 
 from bot.models import Chore
+from config.monitoring import health
 from config.monitoring.figures import Figures
 from pools.concerns import Concern, Rank, finder
 
@@ -24,7 +25,8 @@ SECOND_TRY = timedelta(seconds=5)
 
 @finder(Rank.WORKERS)
 def _workers(figures: Figures) -> Iterator[Concern]:
-    if not figures.worker_is_alive:
+    # A worker cannot write its heartbeat to a full disk, which has a warning of its own.
+    if not figures.worker_is_alive and not health.database_disk_is_full():
         start = "a Celery worker and beat" if settings.CELERY_BROKER_URL else "`dibs work`"
         yield Concern(
             "no_worker",
@@ -33,7 +35,9 @@ def _workers(figures: Figures) -> Iterator[Concern]:
             Chore,
             confirm_for=SLOW_START,
         )
-    failing = Chore.objects.exclude(error="").order_by("name")
+    failing = (
+        Chore.objects.exclude(error="").exclude(name__startswith=health.CLOCK_OF).order_by("name")
+    )
     # A failure to ask Telegram has a warning of its own.
     for chore in failing.exclude(name="webhook") if figures.profile.error else failing:
         yield Concern(

@@ -1,5 +1,6 @@
 import json
 import logging
+import threading
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from bot.inbox import failed, intake, recording
+from bot.inbox.polling import Poller
 from bot.models import Message, SeenUpdate
 from bot.retention import prune
 from bot.telegram.updates import parse_update
@@ -250,3 +252,30 @@ def test_an_update_that_arrives_while_a_batch_is_read_shares_its_commit(dibs, ke
     # The fourth is left for the next batch: a steady stream must not put the commit off.
     assert commits == [[1, 2, 3]]
     assert sorted(Claim.objects.values_list("holder__key", flat=True)) == ["tg:1", "tg:2"]
+
+
+def test_talk_in_a_group_leaves_its_words_in_no_row(dibs, keys):
+    person = dibs.telegram.person(7, "Bystander")
+    for text in ("my secret plans", "/claim keys"):
+        update = person.say(text, deliver=False)
+        update["message"]["chat"] = {"id": -1005, "type": "supergroup", "title": "Club"}
+        dibs.post(update)
+    talk, claim = SeenUpdate.objects.order_by("pk")
+    assert (talk.state, talk.payload, "/claim keys" in claim.payload) == ("ignored", "", True)
+
+
+@pytest.mark.both
+def test_a_statement_that_can_never_work_fails_one_update_and_stops_no_polling(
+    dibs, keys, monkeypatch
+):
+    def enqueue_or_raise(replies):
+        if Claim.objects.filter(holder__key="tg:13").exists():
+            connection.cursor().execute(f"SELECT {', '.join(['1'] * 40_000)}")
+
+    monkeypatch.setattr(recording, "enqueue_replies", enqueue_or_raise)
+    updates = [dibs.telegram.person(n).say("/claim keys") for n in (13, 7)]
+    poller = Poller(dibs.intake, threading.Event())
+    poller.step(0)
+    poller.step(0)
+    assert dibs.telegram.acknowledged == {update["update_id"] for update in updates}
+    assert dict(SeenUpdate.objects.values_list("user_id", "state")) == {13: "failed", 7: "handled"}

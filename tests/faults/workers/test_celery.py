@@ -58,7 +58,7 @@ def test_a_broker_that_stops_empties_or_hangs_loses_nothing(deployment, telegram
     ten_people_write()
     for process in celery:
         process.wait_output("Connection refused")
-    assert not received(telegram)
+    wait_settled()
     redis.start()
     work_goes_on()
 

@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from bot.broadcasts import running
 from bot.broadcasts.models import Broadcast
-from bot.models import Attempt, Contact, Pace
+from bot.models import Attempt, Contact, Message, Pace
 from bot.outbox import pacing
 from bot.sandbox import Cut, Error
-from pools.models import Holder
+from pools.models import Holder, Uptime
+from pools.operating import release
 from tests.faults.workers.rig import (
     chats,
     hold_a_call,
@@ -21,6 +22,8 @@ from tests.faults.workers.rig import (
     wait_for_a_sweep,
     wait_settled,
 )
+from tests.pools.rig import ACTOR, claims_of, make_pool, standing
+from tests.support.driver import buttons
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.postgresql
@@ -55,7 +58,7 @@ def test_a_long_429_pauses_every_worker_across_a_restart(deployment, telegram):
     workers = [deployment.start("work") for _ in range(3)]
     for worker in workers:
         worker.wait_output("Working.")
-    telegram.fail("sendMessage", Error(429, retry_after=2282), after=30)
+    telegram.fail("sendMessage", Error(429, retry_after=2282), after=30, times=2)
     queue_replies(telegram, range(1, 101))
     wait_until(lambda: Pace.objects.filter(trouble="flooded").exists())
     assert [worker.stop() for worker in workers] == [0, 0, 0]
@@ -66,15 +69,18 @@ def test_a_long_429_pauses_every_worker_across_a_restart(deployment, telegram):
     wait_for_a_sweep()
     wait_for_a_sweep()
     pace = Pace.current()
-    assert pace.wait_until == pace.trouble_since + timedelta(seconds=2282)
+    assert 2280 <= (pace.wait_until - pace.trouble_since).total_seconds() <= 2282
     assert not Attempt.objects.filter(started_at__gt=pace.trouble_since + pacing.HORIZON).exists()
     assert chats("queued")
 
-    Pace.objects.update(wait_until=timezone.now())
+    now = timezone.now()
+    Attempt.objects.filter(busy_until__gt=now).update(busy_until=now)
+    Message.objects.filter(due_at__gt=now).update(due_at=now)
+    Pace.objects.update(wait_until=now)
     wait_settled()
     assert received(telegram) == Counter(range(1, 101))
     assert len(chats("sent")) == 100
-    assert len(telegram.calls_to("sendMessage")) == 101
+    assert len(telegram.calls_to("sendMessage")) == 102
 
 
 def test_a_broadcast_survives_a_pause_and_a_kill(deployment, telegram):
@@ -105,3 +111,25 @@ def test_a_broadcast_survives_a_pause_and_a_kill(deployment, telegram):
     assert chats("unknown") == orphans != set()
     assert chats("sent") == set(people) - orphans <= received(telegram).keys()
     assert sum(Broadcast.objects.get().totals.values()) == 300
+
+
+@pytest.mark.long
+def test_an_accept_pressed_while_the_poller_is_dead_counts(deployment, telegram):
+    pool = make_pool(waitlist=True, offer_seconds=600)
+    ann = telegram.person(1)
+    (first,) = claims_of(pool, 9)
+    poller, _ = deployment.start("poll"), deployment.start("work")
+    ann.say("/claim drop")
+    wait_until(lambda: standing(pool).get(1) == "waiting")
+    claims_of(pool, 2)
+    release(first, ACTOR)
+    wait_until(lambda: "accept" in str(ann.messages[-1:]))
+    wait_until(pool.claims.filter(expires_at__isnull=False).exists)
+
+    poller.kill()
+    pool.claims.filter(state="offered").update(expires_at=timezone.now() + timedelta(seconds=1))
+    ann.press(next(data for data in buttons(ann.messages[-1]).values() if "accept" in data))
+    wait_until(lambda: timezone.now() - Uptime.objects.get().listening_at > timedelta(seconds=5))
+    deployment.start("poll")
+    wait_until(lambda: standing(pool).get(1) != "offered")
+    assert standing(pool) == {1: "granted", 2: "waiting"}

@@ -1,9 +1,14 @@
+import re
+
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import transaction
 
 from pools.actions import releasing, running
 from pools.admin.display import page_of
+from pools.claiming import Claimant, claim_slots
 from pools.codes import importing
+from pools.locks import NAMELESS, lock_holders
 from pools.models import Code, LongAction
 from tests.codes.test_import import confirm, preview, values
 from tests.config.accounts import read
@@ -54,3 +59,19 @@ def test_an_import_keeps_the_file_while_it_asks_how_to_read_it(ann):
     assert values(pool) == ["Ж-1", "Ж-2"]
     assert not Session.objects.filter(pk__in=[first, again["kept"]]).exists()
     assert "Choose it again" in preview(ann, pool, kept=first).text
+
+
+@pytest.mark.both
+def test_more_than_a_thousand_claims_can_be_released_together(ann, monkeypatch):
+    monkeypatch.setattr(releasing, "CLAIMS_A_STEP", 500)
+    pool = make_pool(1300)
+    with transaction.atomic():
+        holders = lock_holders({f"shop:{n}": NAMELESS for n in range(1300)}).values()
+        granted = claim_slots(pool, [Claimant(holder) for holder in holders], "test")
+    chosen = {"action": "release", "select_across": 1, "_selected_action": granted[0].claim.pk}
+    question = ann.post("/admin/pools/claim/", {**chosen, "index": 0})
+    assert question.status_code == 200
+    target = re.findall(r'<form[^>]* action="([^"]+)"', question.text)[-1]
+    assert ann.post(target, Fields(question.text).values).status_code == 302
+    running.work_a_while()
+    assert pool.claims.filter(state="released").count() == 1300
