@@ -13,7 +13,6 @@ from django.utils import timezone
 from bot.broadcasts.models import Broadcast
 from bot.models import Contact, Message
 from bot.outbox import queue
-from bot.outbox import versions as versions
 from bot.telegram import markup
 from pools.kit import chunks, jobs
 from pools.kit.bots import bot_id, of_this_bot

@@ -56,11 +56,11 @@ def test_one_refused_edit_does_not_end_the_edits(dibs, pool, after):
     """Field case 23."""
     announce()
     after(0)
-    dibs.telegram.fail("editMessageText", Error(400, "Bad Request: something new"))
+    dibs.telegram.fail("editMessageText", Error(400, "Bad Request: something new"), times=2)
     change_pool(pool, "test", title="Second")
     assert (after(6), status()) == (["First"], Status.EDIT_REFUSED)
     change_pool(pool, "test", title="Third")
-    assert (after(11), status()) == (["Third"], Status.LIVE)
+    assert (after(21), status()) == (["Third"], Status.LIVE)
     change_pool(pool, "test", title="Fourth")
     assert after(6) == ["Fourth"]
 
