@@ -19,6 +19,7 @@ from pools.queries import claims_of
 BANNED = "The person is banned."
 STOPPED = "The person has unsubscribed from broadcasts."
 NO_SLOT = "The person no longer has a slot in the pool."
+ATTENDANCE = "Whether the person came to the event has been corrected since."
 
 _PERSON = ("chat_id", "pk", "subscribed", "holder__banned", "holder__erased_at", "holder__name")
 
@@ -42,7 +43,7 @@ class BroadcastHandler(Handler):
         copies = [(each, each.broadcast) for each in messages if each.broadcast]
         is_for_a_pool = any(broadcast.pool_id for _, broadcast in copies)
         claims = claims_of([person.pk for person in people.values()] if is_for_a_pool else [])
-        slots = {(c.pool_id, c.holder_id) for c in claims if c.state == Claim.State.GRANTED}
+        slots = {(c.pool_id, c.holder_id): c for c in claims if c.state == Claim.State.GRANTED}
         return {
             copy.pk: _objection(broadcast, people.get(copy.chat_id), slots)
             for copy, broadcast in copies
@@ -70,7 +71,7 @@ class BroadcastHandler(Handler):
             running.reopen(message.broadcast)
 
 
-def _objection(broadcast: Broadcast, person: Any, slots: set[tuple[int, int]]) -> str:
+def _objection(broadcast: Broadcast, person: Any, slots: dict[tuple[int, int], Claim]) -> str:
     if broadcast.state == Broadcast.State.CANCELLED:
         return running.BROADCAST_CANCELLED
     if not person:
@@ -81,6 +82,8 @@ def _objection(broadcast: Broadcast, person: Any, slots: set[tuple[int, int]]) -
         return rule.ERASED
     if not person.subscribed and not broadcast.about_slot:
         return STOPPED
-    if broadcast.pool_id and (broadcast.pool_id, person.pk) not in slots:
+    if not broadcast.pool_id:
+        return ""
+    if not (claim := slots.get((broadcast.pool_id, person.pk))):
         return NO_SLOT
-    return ""
+    return "" if broadcast.is_for(claim) else ATTENDANCE
