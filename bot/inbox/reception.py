@@ -13,9 +13,10 @@ from bot.models import Reception
 
 # Time for a poller to restart, or for a deployment that is starting to register its webhook.
 GRACE = timedelta(seconds=12)
-# Looks come every three seconds. After a longer gap, nothing is known of the time between.
+# A worker looks at the bot's webhook every three seconds. After a gap longer than this, nothing is
+# known of the time in between.
 LONGEST_GAP = timedelta(seconds=8)
-# A dropped connection fails one look, or two.
+# A dropped connection fails one or two looks, so a shorter failure is not worth a warning.
 BLIP = timedelta(seconds=8)
 # Two pollers overlap for less than this when one replaces the other.
 HANDOVER = timedelta(seconds=6)
@@ -53,7 +54,7 @@ def note_rival() -> None:
 
 
 def has_no_way_in(notes: Reception) -> bool:
-    """As of the last look, so that the time for which all of Dibs was stopped does not count."""
+    """This is judged as of the last look, so a time when all of Dibs was stopped does not count."""
     if not (notes.no_webhook_since and notes.looked_at):
         return False
     since = max(notes.no_webhook_since, notes.polled_at or notes.no_webhook_since)

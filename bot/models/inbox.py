@@ -62,13 +62,13 @@ class Contact(models.Model):
     """
 
     holder = models.OneToOneField(Holder, models.CASCADE, primary_key=True, related_name="contact")
-    # For any other bot, the person has never started it.
+    # If the deployment changes its bot, the person counts as never having started the new one.
     bot_id = models.BigIntegerField(default=bots.bot_id)
     chat_id = models.BigIntegerField()
     blocked = models.BooleanField(default=False)
     # Telegram's date of the update that last set `blocked`.
     blocked_date = models.BigIntegerField(default=0)
-    # When we last learnt that the chat is open. A 403 to a call made before then is stale.
+    # When the chat was last known to be open. A 403 to a call made before then is out of date.
     heard_at = models.DateTimeField(default=timezone.now)
     greeted = models.BooleanField(default=False)
     subscribed = models.BooleanField(default=True)

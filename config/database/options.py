@@ -15,7 +15,8 @@ def postgresql(parsed: Mapping[str, Any], *, pgbouncer: bool) -> dict[str, Any]:
     # The last value of a name counts, so the URL's own lock timeout wins.
     startup = f"{OWN_OPTIONS} {theirs.pop('options', '')}".strip()
     options = {
-        # With intake's own that is nine a process, so several fit PostgreSQL's default hundred.
+        # With intake's own connection that makes nine, so several processes fit in PostgreSQL's
+        # default hundred. A worker allows one more for each chore, in case they hang.
         # The timeout is only the first wait: see `DatabaseWrapper.get_new_connection`.
         "pool": {"min_size": 1, "max_size": 8, "timeout": 0.5, "reconnect_timeout": 5},
         "connect_timeout": 5,

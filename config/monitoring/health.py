@@ -40,7 +40,7 @@ class Disk:
 
     @property
     def is_nearly_full(self) -> bool:
-        """A tenth of a small disk is too little for a drop, and of a large one is plenty."""
+        """The limit is a tenth of the disk, but at least 100 MB and at most 1 GB."""
         return self.free < min(max(self.size / 10, 100 * MB), 1024 * MB)
 
 

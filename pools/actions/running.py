@@ -22,7 +22,7 @@ State = LongAction.State
 # Does some of the work, and says whether that was the last of it.
 Step = Callable[[LongAction], bool]
 
-# As many as a request can take without keeping its operator waiting.
+# A request takes this many steps itself, which does not keep its operator waiting long.
 STEPS_IN_A_REQUEST = 3
 # After this long a worker looks again for actions, so that a new one gets its turn.
 SPELL_SECONDS = 3.0
@@ -45,7 +45,7 @@ PROCEDURES: dict[str, Procedure] = {}
 def start(
     kind: str, actor: str, items: Sequence[Any] = (), size: int = 1, **fields: Any
 ) -> LongAction:
-    """Its steps get the items through `take_batch`, `size` at a time."""
+    """Store a new action. Its steps get the items from `take_batch`, `size` at a time."""
     action = LongAction.objects.create(kind=kind, actor=actor, **{"total": len(items), **fields})
     for batch in chunks.split(items, size):
         Batch.objects.create(action=action, items=batch)
@@ -66,7 +66,7 @@ def can_stop(action: LongAction) -> bool:
 
 
 def stop(action: LongAction, actor: str) -> None:
-    """Have it undone."""
+    """Ask for the action to be undone. Its next steps do that."""
     reason = f"It was stopped by {actor}."
     running = LongAction.objects.running().filter(pk=action.pk, refusal="")
     if not can_stop(action) or not running.update(refusal=reason, due_at=timezone.now()):
@@ -116,7 +116,7 @@ def work_a_while() -> None:
 
 
 def step(action: LongAction, *, wait: bool = True) -> bool:
-    """True if there is more to do. Without `wait`, leave it to whoever is in a step of it."""
+    """Return whether there is more to do. Without `wait`, skip an action that is in a step."""
     row = LongAction.objects.running().filter(pk=action.pk)
     try:
         with transaction.atomic():

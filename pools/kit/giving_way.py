@@ -8,7 +8,7 @@ from itertools import islice
 
 from pools.kit import rush
 
-# Handing one piece to the server costs as much as making it.
+# Pieces are joined into blocks, because handing one to the server costs as much as making it.
 PIECES_A_BLOCK = 200
 # Downloads take turns. The one whose turn it is may be waiting for the database, so after this long
 # the next goes ahead as well.

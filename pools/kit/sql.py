@@ -15,16 +15,18 @@ from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.utils import CursorDebugWrapper, CursorWrapper
 from django.db.models.sql import UpdateQuery
 
-from pools.kit import lookups  # noqa: F401
+# Every process imports this module, so it is where the lookups for long lists are installed.
+from pools.kit import chunks, lookups  # noqa: F401
 
 M = TypeVar("M", bound=models.Model)
 Rows = Sequence[Sequence[Any]]
 
-# Rows a statement: with thirty columns it stays under SQLite's 32,766 parameters.
+# With this many rows and thirty columns, a statement stays under SQLite's 32,766 parameters.
 CHUNK = 1000
-# With JIT on, the cost of a scan that cannot be avoided would have it compiled.
+# JIT is off because `enable_seqscan = off` gives an unavoidable scan a huge estimated cost, and
+# PostgreSQL would then spend time compiling it.
 _PLANNER = {"enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan"}
-# Their values go to SQLite's driver as they are.
+# The values of these fields go to SQLite's driver as they are.
 _PLAIN = (models.IntegerField, models.CharField, models.TextField, models.ForeignKey)
 
 _keeps_plans = ContextVar("keeps_plans", default=False)
@@ -43,8 +45,7 @@ def insert(
         rows = [[*row, *(field.get_default() for field in omitted)] for row in rows]
     returned: list[tuple[Any, ...]] = []
     table, columns = model._meta.db_table, _quoted(fields)
-    for start in range(0, len(rows), CHUNK):
-        chunk = rows[start : start + CHUNK]
+    for chunk in chunks.split(rows, CHUNK):
         if _on_postgresql():
             source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
             params = [_as_json(fields, chunk)]
@@ -83,7 +84,7 @@ def insert_all(objects: Sequence[models.Model], then: str = "RETURNING id") -> N
 
 
 def update(model: type[models.Model], fields: Sequence[str], rows: Rows) -> None:
-    """Write these fields. Each row ends with its id. `bulk_update`'s CASE costs far more."""
+    """Write these fields. Each row ends with its id. This is far faster than `bulk_update`."""
     if not rows:
         return
     table = model._meta.db_table
@@ -133,7 +134,7 @@ def compiled_update(rows: "models.QuerySet[Any]", **values: Any) -> Callable[[in
 
 
 def select(model: type[M], condition: str, *params: Any) -> list[M]:
-    """Like `raw()`, which works out its columns anew each time."""
+    """This is faster than `raw()`, which works out its columns anew each time."""
     query = f"SELECT {_quoted(_reader(model)[0])} FROM {model._meta.db_table} WHERE {condition}"
     with _cursor() as cursor:
         cursor.execute(query, params)
@@ -149,7 +150,7 @@ def select_in(model: type[M], column: str, ids: Collection[int], also: str = "")
 
 
 def select_each(model: type[M], column: str, texts: Sequence[str]) -> list[M]:
-    """One look in the column's index for each of these different texts.
+    """Look up each of these texts, which must all differ, in the column's index.
 
     Given a long list and no statistics, PostgreSQL expects it to match most of the table, and reads
     all of that. `OFFSET 0` keeps it from making one join of the lookups.
@@ -164,16 +165,15 @@ def select_each(model: type[M], column: str, texts: Sequence[str]) -> list[M]:
 
 
 def delete(model: type[models.Model], ids: Sequence[int]) -> None:
-    """The database guards what refers to these rows. The ORM would load each of them to do so."""
+    """Nothing cascades, so no row is loaded. The database refuses if another refers to one."""
     with _cursor() as cursor:
-        for start in range(0, len(ids), CHUNK):
-            listed = _numbers(ids[start : start + CHUNK])
-            cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({listed})")
+        for chunk in chunks.split(ids, CHUNK):
+            cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({_numbers(chunk)})")
 
 
 @lru_cache
 def written_columns(model: type[models.Model]) -> list[str]:
-    """All but the id that the database draws."""
+    """Every column but the id, which the database assigns."""
     return [f.attname for f in model._meta.concrete_fields if f is not model._meta.auto_field]
 
 
@@ -249,7 +249,7 @@ def _numbers(ids: Collection[int]) -> str:
 
 
 def _as_json(fields: Sequence[str], rows: Rows) -> str:
-    """One parameter for all rows: psycopg parses a statement's placeholders in Python."""
+    """All rows go in one parameter, because psycopg is slow to parse many placeholders."""
     return msgspec.json.encode([dict(zip(fields, row, strict=True)) for row in rows]).decode()
 
 
@@ -266,7 +266,7 @@ def _for_sqlite(model: type[models.Model], fields: Sequence[str], rows: Rows) ->
 @lru_cache
 def _omitted(model: type[models.Model], given: tuple[str, ...]) -> list["models.Field[Any, Any]"]:
     rest = set(written_columns(model)) - set(given)
-    # An empty column needs no mention.
+    # A column that defaults to NULL can be left out of the statement.
     fields = (f for f in model._meta.concrete_fields if f.has_default() or not f.null)
     return [field for field in fields if field.attname in rest]
 

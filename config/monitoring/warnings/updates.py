@@ -91,7 +91,7 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
     if webhook.url and not _is_ours(webhook.url):
         yield Concern(
             "webhook_elsewhere",
-            # The host alone: other programs put their secret in the path.
+            # Only the host is shown, because other programs put their secret in the path.
             f"Telegram sends the bot's updates elsewhere, to {urlsplit(webhook.url).hostname}",
             "Run `dibs setwebhook` to take them back, or `dibs setwebhook --delete` to poll. "
             "If that address is not yours, revoke the token first."
@@ -106,7 +106,7 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
             "Telegram tries again for 24 hours.",
             SeenUpdate,
         )
-    # With no way in, a backlog is that warning's consequence.
+    # If updates have no way in, that has its own warning, and the backlog only follows from it.
     is_open = not reception.has_no_way_in(figures.reception)
     if is_open and profile.checked_at and webhook.pending > SMALL_BACKLOG:
         taken = SeenUpdate.objects.filter(received_at__gte=profile.checked_at - BACKLOG_WINDOW)
