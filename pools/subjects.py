@@ -47,6 +47,12 @@ class Subject:
     def copy(self, original: Pool, copy: Pool) -> None:
         """Copy what lies outside the pool's row, in place of what `copy` has."""
 
+    def arriving(
+        self, pool: Pool, given: Mapping[int, tuple[str, str]], earlier: Sequence[Claim]
+    ) -> Mapping[int, tuple[str, str]]:
+        """The tag and the token that each locked holder is to claim with. The pool is unlocked."""
+        return given
+
     def origins(
         self,
         pool: Pool,
@@ -57,7 +63,7 @@ class Subject:
         """By holder id, from the tag and the token that each gave, and their earlier claims."""
         return {}
 
-    def codes_for(self, pool: Pool, winners: Sequence[Claim]) -> Sequence[Code]:
+    def codes_for(self, pool: Pool, winners: Sequence[Claim]) -> Sequence[Code | None]:
         """A code from the stock for each winner, or none to give them the oldest."""
         return ()
 

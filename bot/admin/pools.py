@@ -14,12 +14,14 @@ from pools.draws.panels import DrawPanel
 from pools.events.panels import SeriesPanel
 from pools.exports.panels import ExportsPanel
 from pools.models import Pool
+from pools.public.panels import PublicPagePanel
 
 PANELS = [
     FiguresPanel,
     DrawPanel,
     CodesPanel,
     SharePanel,
+    PublicPagePanel,
     DesignPanel,
     LinksPanel,
     DoorPanel,

@@ -11,7 +11,7 @@ from bot.draws.texts import prizes, tickets
 from bot.draws.tickets import can_withdraw, verdict
 from bot.models import Message
 from bot.outbox.rule import MAY_YET_WIN, NO_PRIZE_YET
-from bot.telegram.markup import Text
+from bot.telegram.markup import MAX_TEXT, Text, units
 from bot.turns import Turn
 from bot.words.phrases import Phrase
 from bot.words.values import Html
@@ -60,7 +60,9 @@ def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
         voice.button(cards.DECLINE_BUTTON, buttondata.of_state("cancel", claim)),
     ]
     won = voice.line(news, ticket=str(claim.ticket), name=claim.holder.name)
-    return voice.join([won, deadline], buttons)
+    offer = voice.join([won, deadline], buttons)
+    # Telegram would refuse it whole, and the winner would lose the prize for the organiser's words.
+    return offer if units(offer.text) <= MAX_TEXT else voice.join([deadline], buttons)
 
 
 def confirmation_request(voice: Voice, claim: Claim, deadline: datetime) -> Text:

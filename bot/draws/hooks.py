@@ -19,4 +19,4 @@ SUMMARIES[fields.GIVEAWAY] = page.summary_of
 class Draws(Subject):
     def before_ledger(self, pool: Pool, events: Sequence[Event]) -> None:
         if pool.sealed:
-            winners.note_stopped_news(pool, events)
+            winners.note_missed_news(pool, events)

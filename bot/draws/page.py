@@ -32,6 +32,7 @@ TICKET = re.compile(r"\D*(\d+(?:[\s,.'’٬]\d{3})*)\D*")
 
 LABELS = {
     "next": page.NEXT,
+    "untold": page.UNTOLD,
     "unchecked": page.UNCHECKED,
     "interventions": page.INTERVENTIONS,
     "drawn_at": page.DRAWN_AT,
@@ -244,7 +245,7 @@ def _picks(voice: Voice, pool: Pool, draw: Draw) -> dict[str, Any]:
             for p in winners
         ],
         "more_winners": more_winners,
-        "passed_over": [(p.claim.ticket, _reason(voice, p.reason)) for p in passed],
+        "passed_over": [(p.claim.ticket, _reason(voice, p.reason), p.untold) for p in passed],
         "more_passed_over": more_passed,
     }
 

@@ -182,11 +182,4 @@ def _stacked(lines: Sequence[Html]) -> Html:
 
 
 def _length(source: str) -> int:
-    return units(markup.parse(source).text)
-
-
-def details(voice: Voice, pool: Pool) -> Html:
-    return GiveawayLayout().details(voice, pool, Room(400, MAX_NAMES))
-
-
-buttons = GiveawayLayout().buttons
+    return units(markup.parse(source, stored=True).text)

@@ -51,6 +51,3 @@ def _giveaway(slug: str) -> Pool:
     if pool := Pool.objects.filter(slug=slug.lower(), is_draw=True).first():
         return pool
     raise Http404
-
-
-too_many_requests = pages.too_many_requests

@@ -54,27 +54,32 @@ def ask_those_now_reachable(holder_ids: Collection[int]) -> None:
         _send_requests([pick.claim], pick.confirm_by)
 
 
-def note_stopped_news(pool: Pool, events: Sequence[Event]) -> None:
-    """Record each ticket whose time ran out after the organiser had stopped the message to it.
+def note_missed_news(pool: Pool, events: Sequence[Event]) -> None:
+    """Record which tickets ran out of time without a message, and whether the organiser stopped it.
 
-    Otherwise giving up that message, erasing the person or pausing all sending would take a
-    prize away, and the proof would blame the winner.
+    Otherwise giving that message up, erasing the person or changing the bot would take a prize
+    away, and the proof would blame the winner.
     """
     ran_out = {
-        event.claim.pk: event.claim
+        event.claim.pk: event.claim.ticket
         for event in events
         if event.claim
         and (event.kind == Event.Kind.EXPIRED or event.reason == Pick.Reason.UNCONFIRMED)
     }
     if not ran_out:
         return
+    now, is_news = events[0].at, Q(kind=Message.Kind.NEWS) | Q(drawn_for=Claim.State.OFFERED)
+    news = Message.objects.filter(is_news, claim__in=ran_out)
+    arrived = news.filter(state__in=[Message.State.SENT, Message.State.UNKNOWN])
+    untold = Pick.objects.filter(claim__in=ran_out.keys() - arrived.values_list("claim", flat=True))
+    # The news of an older win may have been sent and pruned.
+    untold.exclude(won_at__lte=now - settings.KEEP_MESSAGES).update(untold=True)
     stopped = Q(decisions__action__in=[Decision.Action.GIVEN_UP, Decision.Action.MARKED_SENT])
-    stopped |= Q(state=Message.State.QUEUED)
+    stopped |= Q(state=Message.State.QUEUED, kind=Message.Kind.NEWS)
     stopped |= Q(state=Message.State.CANCELLED, claim__holder__erased_at__gte=pool.draw.sealed_at)
-    news = Message.objects.filter(stopped, claim__in=ran_out, kind=Message.Kind.NEWS)
-    for claim_id in sorted(set(news.values_list("claim", flat=True))):
-        ticket, act = ran_out[claim_id].ticket, Intervention.Act.NEWS_STOPPED
-        pool.draw.interventions.create(at=events[0].at, act=act, ticket=ticket)
+    for claim_id in sorted(set(news.filter(stopped).values_list("claim", flat=True))):
+        act = Intervention.Act.NEWS_STOPPED
+        pool.draw.interventions.create(at=now, act=act, ticket=ran_out[claim_id])
 
 
 def untold_prizes(holder_ids: Collection[int]) -> list[Claim]:

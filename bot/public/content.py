@@ -47,8 +47,8 @@ class Topic(NamedTuple):
 def topic_of(name: str) -> Topic:
     """Raises Http404 unless it has a public page."""
     try:
-        series = Series.objects.filter(slug=name).first()
-        topic = Topic((series and dates.current_date(series.pk)) or find_pool(name), series)
+        series = dates.series_named(name)
+        topic = Topic(dates.shown_for(series), series) if series else Topic(find_pool(name))
     except Refused:
         raise Http404 from None
     if not topic.pool.has_public_page:
@@ -59,7 +59,7 @@ def topic_of(name: str) -> Topic:
 def context_of(voice: Voice, topic: Topic) -> dict[str, Any]:
     """For `public/pool.html`."""
     pool, design = topic.pool, design_of(topic.pool)
-    has_ended = bool(topic.series and not topic.series.dates.coming(timezone.now()))
+    has_ended = bool(topic.series and dates.has_ended(topic.series))
     summary = Summary(voice.plain(texts.NO_DATES)) if has_ended else summary_of(voice, pool)
     facts, text = "" if has_ended else _facts(voice, pool), _text(voice, pool, design)
     is_on = not (pool.called_off_at or pool.is_over(timezone.now()))
@@ -94,14 +94,14 @@ def _facts(voice: Voice, pool: Pool) -> str:
         lines.append(voice.line(price, price=pool.price_stars))
     if pool.personal_only:
         lines.append(voice.line(posts.PERSONAL_ONLY))
-    return "\n".join(markup.parse(line.source).text for line in lines if line.source)
+    return "\n".join(markup.parse(line.source, stored=True).text for line in lines if line.source)
 
 
 def _text(voice: Voice, pool: Pool, design: PostDesign) -> markup.Text:
     """The post's own text is in one language, so a reader of another prefers a translation."""
     translated = pool.translations.get(voice.language, {}).get("description")
     if design.text.strip() and (voice.language == pool.post_language or not translated):
-        return markup.parse(design.text)
+        return markup.parse(design.text, stored=True)
     return markup.Text(pool.in_language("description", voice.language))
 
 
@@ -125,7 +125,7 @@ def _dates(voice: Voice, series: Series) -> list[dict[str, str]]:
             "when": _facts(voice.about(date), date).partition("\n")[0],
             "status": summary_of(voice.about(date), date).status,
         }
-        for date in series.dates.coming(timezone.now()).order_by("starts_at")[:DATES_LISTED]
+        for date in dates.coming(series)[:DATES_LISTED]
         if date.has_public_page
     ]
 

@@ -35,10 +35,10 @@ def _page(slug: str, language: str) -> HttpResponse:
 
 
 def _calendar(slug: str, language: str) -> HttpResponse:
-    pool = topic_of(slug).pool
+    pool, series = topic_of(slug)
     if not pool.starts_at:
         raise Http404
-    content = calendars.calendar_of(pool, language or pool.post_language)
+    content = calendars.feed(series or pool, language or pool.post_language)
     return HttpResponse(content, calendars.MEDIA_TYPE)
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools.admin.display import moment
+from pools.admin.display import moment, time_of
 from pools.admin.panels import Panel
 from pools.draws.models import Draw
 from pools.errors import Refusal
@@ -76,8 +76,8 @@ def figures_of(pool: Pool) -> dict[str, Any]:
         "state": pool_badge(pool),
         "opens": moment(pool.opens_at, pool),
         "closes": moment(pool.closes_at, pool),
-        "starts": moment(pool.starts_at, pool),
-        "ends": moment(pool.ends_at, pool),
+        "starts": time_of(pool, "starts_at"),
+        "ends": time_of(pool, "ends_at"),
         "called_off": moment(pool.called_off_at, pool),
         "unclosed": pool.is_unclosed(timezone.now()),
         "counts": {state.value: counts.get(state, 0) for state in OF_A_DROP},

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from pools.models.claims import Claim
+from pools.models.claims import Claim, Holder
 from pools.models.pools import Code, Pool
 
 
@@ -44,6 +44,8 @@ class Draw(models.Model):
     confirm_seconds = models.PositiveIntegerField(default=0, db_default=0)
     # How many chats the pool required at its last change, so that dropping one is noticed.
     chats = models.PositiveSmallIntegerField(default=0, db_default=0)
+    # The ranks of the named prizes that had codes of their own when the entries became final.
+    coded = models.JSONField(default=list, blank=True)
     signature = models.CharField(max_length=96, blank=True)
     # When every prize first had its winner, or the entries ran out.
     drawn_at = models.DateTimeField(null=True, blank=True)
@@ -87,10 +89,15 @@ class Pick(models.Model):
     draw = models.ForeignKey(Draw, models.PROTECT, related_name="picks", db_index=False)
     # From 1.
     place = models.PositiveIntegerField()
+    # Where prizes are named, the place among the winners that it plays for, from 1. A reserve takes
+    # over that of a pick who was passed over. Otherwise 0.
+    position = models.PositiveIntegerField(default=0, db_default=0)
     claim = models.OneToOneField(Claim, models.PROTECT, related_name="pick")
     won_at = models.DateTimeField(null=True, blank=True)
     # Why it was passed over, before or after it won.
     reason = models.CharField(max_length=16, choices=Reason, blank=True)
+    # Its time ran out, and no message had told its holder that the time was running.
+    untold = models.BooleanField(default=False, db_default=False)
     failed_checks = models.PositiveIntegerField(default=0)
     # Telegram could not find the person, so they have until this time to open the bot.
     confirm_by = models.DateTimeField(null=True, blank=True)
@@ -118,6 +125,23 @@ class Pick(models.Model):
 
     def __str__(self) -> str:
         return f"Pick {self.pk}"
+
+
+class Invitation(models.Model):
+    """Someone new to a giveaway opened an entrant's link. It counts while they are in the draw."""
+
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="+", db_index=False)
+    holder = models.ForeignKey(Holder, models.PROTECT, related_name="invitations", db_index=False)
+    # The ticket of the entrant whose link it was.
+    inviter = models.PositiveIntegerField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="invited_once", fields=["holder", "pool"])]
+        indexes = [models.Index(name="invitation_inviter", fields=["pool", "inviter"])]
+
+    def __str__(self) -> str:
+        return f"Invitation {self.pk}"
 
 
 class Intervention(models.Model):
@@ -161,6 +185,7 @@ class DrawPage(models.Model):
         TICKETS = "tickets"  # Ascending, as sealed.
         ORDER = "order"  # The tickets as drawn.
         PLACES = "places"  # Each ticket's place, by its number. 0 if it was not sealed.
+        CHANCES = "chances"  # Each ticket's extra chances, by its number. Empty if none has any.
 
     draw = models.ForeignKey(Draw, models.PROTECT, related_name="pages", db_index=False)
     of = models.CharField(max_length=10, choices=Of)

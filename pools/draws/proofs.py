@@ -47,8 +47,11 @@ def _result(draw: Draw) -> dict[str, Any]:
     if not draw.signature:
         empty: dict[str, Any] = {"winners": [], "passed_over": [], "owed": [], "unchecked": []}
         return {"signature": None, "randomness": None, **empty}
-    picks = results.passed_over(draw.pool).values_list("claim__ticket", "reason")
-    passed = {ticket: reason for ticket, reason in picks if ticket}
+    picks = results.passed_over(draw.pool).values_list("claim__ticket", "reason", "untold")
+    passed = {
+        ticket: {"ticket": ticket, "reason": reason} | ({"untold": True} if untold else {})
+        for ticket, reason, untold in picks
+    }
     head = lists.stretch(draw, Of.ORDER, 0, draw.prizes + len(passed))
     tickets = draw.picks.order_by("place").values_list("claim__ticket", flat=True)
     owed = list(tickets.filter(Pick.UNDECIDED)) if draw.unfilled else []
@@ -58,7 +61,7 @@ def _result(draw: Draw) -> dict[str, Any]:
         "signature": draw.signature,
         "randomness": algorithm.randomness_of(draw.signature),
         "winners": [ticket for ticket in leading if ticket not in without_prize],
-        "passed_over": [{"ticket": ticket, "reason": why} for ticket, why in passed.items()],
+        "passed_over": list(passed.values()),
         "owed": owed,
         "unchecked": list(tickets.filter(Pick.WINNING, won_unchecked=True)),
     }

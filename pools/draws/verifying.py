@@ -21,6 +21,7 @@ class Unsound(Exception):
 class PassedOver(BaseModel):
     ticket: StrictInt
     reason: str = Field(min_length=1)
+    untold: bool = False
 
 
 class Intervention(BaseModel):

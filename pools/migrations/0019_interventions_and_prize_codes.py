@@ -54,6 +54,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="pick",
+            name="untold",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
+            model_name="pick",
             name="won_unchecked",
             field=models.BooleanField(db_default=False, default=False),
         ),

@@ -18,6 +18,7 @@ from pools.models.questions import Question, read_questions, tidied_questions
 
 MAX_CAPACITY = 1_000_000_000  # Sums of capacities stay within a 32-bit column.
 MAX_PARTY = 100
+MAX_INVITES = 100
 MAX_STARS = 100_000  # Telegram's limit on one invoice.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
 AWAITS_STOCK = Q(Q(uses_codes=True) | Q(is_draw=True), capacity=0, tickets_issued=0)
@@ -159,6 +160,17 @@ class Pool(models.Model):
         db_default=False,
         help_text="The post says so, so it cannot be switched on once anybody has entered.",
     )
+    # Best first, such as [{"name": "A console", "count": 1}]. A prize's rank counts from 1.
+    prizes = models.JSONField("named prizes", default=list, blank=True)
+    invites = models.PositiveSmallIntegerField(
+        "extra chances for inviting friends",
+        default=0,
+        db_default=0,
+        validators=[MaxValueValidator(MAX_INVITES)],
+        help_text="Each friend who enters by an entrant's link adds a chance, up to this many.",
+    )
+    # Such as ["username", "challenge"].
+    entry_rules = models.JSONField(default=list, blank=True)
     # How many tickets are in the draw, and the number of the last one.
     entries = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     tickets_issued = models.PositiveIntegerField(default=0, db_default=0, editable=False)
@@ -429,6 +441,8 @@ class Code(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.STOCK)
     # When someone other than its holder may first have seen it as theirs.
     seen_at = models.DateTimeField(null=True, blank=True)
+    # The rank of the named prize that it belongs to, or 0 in a pool that names none.
+    prize = models.PositiveSmallIntegerField(default=0, db_default=0)
     # The long action that stored it.
     import_id = models.BigIntegerField(null=True, blank=True)
 

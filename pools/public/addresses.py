@@ -6,9 +6,12 @@ from django.urls import reverse
 from pools.models import Pool
 
 
-def page_url(pool: Pool) -> str:
-    """Empty if the pool has no page. Without a PUBLIC_URL this is only the path."""
-    path = reverse("public-page", args=[pool.link_name])
+def page_url(pool: Pool, name: str = "") -> str:
+    """Empty if the pool has no page. Without a PUBLIC_URL this is only the path.
+
+    With the `name` of the pool's series, it is the page of the series.
+    """
+    path = reverse("public-page", args=[name or pool.link_name])
     return f"{settings.PUBLIC_URL}{path}" if pool.has_public_page else ""
 
 

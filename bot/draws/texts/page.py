@@ -74,6 +74,7 @@ TAKEN_AWAY = _fixed("public.taken_away", "The organiser took the prize back")
 UNCONFIRMED = _fixed(
     "public.unconfirmed", "Telegram could not confirm them, and they did not open the bot in time"
 )
+UNTOLD = _fixed("public.untold", "no message had reached them")
 
 INTERVENTIONS = _fixed("public.interventions", "What the organiser did after the seal")
 DID_PAUSE = _fixed("public.did_pause", "Paused the giveaway")

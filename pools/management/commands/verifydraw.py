@@ -63,6 +63,8 @@ def _report(proof: verifying.Proof, key: str) -> Iterator[str]:
         )
     for reason, count in Counter(each.reason for each in proof.passed_over).items():
         yield f"Passed over on the organiser's word, as {reason[:40]!r}: {count:,}."
+    if untold := [each.ticket for each in proof.passed_over if each.untold]:
+        yield f"Tickets whose time ran out without a message to them: {_listed(untold)}."
     for each in proof.interventions[:LISTED]:
         act = Intervention(**each.model_dump()).describe()
         yield f"After the seal, at {_in_utc(each.at)}, the organiser {act}."

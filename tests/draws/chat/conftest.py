@@ -6,6 +6,8 @@ import pytest
 from django.utils import timezone
 
 from bot.posts.publishing import announce
+from config.monitoring.figures import read_figures
+from config.monitoring.warnings import find_warnings
 from pools.audit import audit
 from pools.draws import algorithm, running, sealing
 from pools.draws.models import Draw
@@ -106,3 +108,8 @@ def gift(dibs, telegram, settings, time_machine, monkeypatch):
     yield Giveaway(dibs, time_machine)
     assert audit() == []
     assert [call.refusal for call in telegram.calls if call.refusal] == []
+
+
+def advice():
+    """What each warning advises, by its key."""
+    return {concern.key: concern.advice for concern in find_warnings(read_figures())}

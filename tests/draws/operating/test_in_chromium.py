@@ -33,7 +33,7 @@ def test_make_a_giveaway_draw_it_and_look_up_a_ticket(
     ((winner,),) = at_once([giveaways.draw])
     expect(page.locator(".picks")).to_contain_text(f"#{winner}")
 
-    page.get_by_role("link", name="Public page").click()
+    page.get_by_role("link", name="Public page of the draw").click()
     page.get_by_label("Your ticket number").fill(f"#{winner}")
     page.get_by_role("button", name="Check").click()
     expect(page.get_by_role("status")).to_contain_text("This ticket won!")

@@ -3,11 +3,14 @@
 from datetime import timedelta
 from hashlib import sha256
 
+from django.db import transaction
 from django.utils import timezone
 
+from pools.claiming import Claimant, claim_slots
 from pools.draws import results, running, sealing
 from pools.draws.proofs import proof_of
-from tests.pools.rig import ACTOR, claims_of, fresh, make_pool
+from pools.locks import NAMELESS, lock_holders
+from tests.pools.rig import ACTOR, fresh, make_pool
 
 
 def use_beacon(settings, sandbox):
@@ -20,7 +23,10 @@ def giveaway(prizes=2, people=6, **fields):
     """Person N holds ticket N."""
     closes_at = timezone.now() + timedelta(hours=1)
     pool = make_pool(prizes, **{"is_draw": True, "closes_at": closes_at, **fields})
-    claims_of(pool, *range(1, people + 1))
+    with transaction.atomic():
+        holders = lock_holders({f"tg:{n}": NAMELESS for n in range(1, people + 1)})
+        crowd = [Claimant(holders[f"tg:{n}"]) for n in range(1, people + 1)]
+        claim_slots(fresh(pool), crowd, "holder")
     return fresh(pool)
 
 
