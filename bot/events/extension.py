@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot import buttondata
+from bot.claims import refusing
 from bot.claims.extensions import Extension
 from bot.events import mailings, series, texts
 from bot.events import posts as posts
@@ -17,6 +18,7 @@ from bot.words import overrides, rewording
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.claiming import Result
+from pools.errors import Refusal
 from pools.events import pattern
 from pools.models import Claim, Pool
 
@@ -53,6 +55,7 @@ def _show_new_words(pool: Pool) -> None:
         tell(pool)
 
 
+refusing.REFUSALS[Refusal.TOO_LATE] = texts.TOO_LATE
 kinds.register(MailingHandler(), Message.Kind.REMINDER, Message.Kind.REVISION)
 layouts.register(EventLayout())
 pattern.BELONGINGS["words"] = pattern.Belonging(Wording, _show_new_words)

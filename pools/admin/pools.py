@@ -34,6 +34,7 @@ from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Pool
 from pools.models.pools import AWAITS_STOCK
+from pools.posts.designs import hints_on_change
 
 # Where a refused save leaves its reason for the form, in `request.META`.
 REFUSAL = "dibs.refusal"
@@ -207,6 +208,8 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
                 if form.edited.intersection(form.translating):
                     changes["translations"] = form.translations_of(books.pool)
             save_change(request, obj, changes, later=later)
+            for hint in hints_on_change(obj, form.changed_data):
+                messages.warning(request, hint)
             for panel in self.panels:
                 panel.after_save(request, obj, form.changed_data)
         else:

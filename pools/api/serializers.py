@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
-from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.utils import timezone
@@ -18,8 +17,7 @@ from pools.draws.results import results_of
 from pools.errors import Refusal
 from pools.events.changing import Ask
 from pools.events.recurrence import MAX_LENGTH
-from pools.events.times import read_time
-from pools.fields import TIMES, names
+from pools.fields import names
 from pools.gates.serializers import RequiredChats, with_chat_fields
 from pools.kit.localtime import Day, parse_time
 from pools.models import Claim, Event, Pool
@@ -162,11 +160,6 @@ class NewPoolSerializer(Strict, PoolRowSerializer):
         model = Pool
         fields = ["slug", "uses_codes", *WRITABLE, "repeat"]
         extra_kwargs = {"title": {"required": False}}
-
-
-def with_zoned_times(values: dict[str, Any], time_zone: str) -> dict[str, Any]:
-    zone = ZoneInfo(values.get("time_zone", time_zone))
-    return values | {n: read_time(n, values[n], zone) for n in TIMES if values.get(n)}
 
 
 class NewClaimSerializer(Strict):

@@ -185,10 +185,3 @@ def _clashes(revisions: list[Revision]) -> list[str]:
                     "Both would be held, each with its own seats."
                 )
     return warnings
-
-
-def change(
-    pool: Pool, actor: str, changes: Mapping[str, Any], *, later: bool, confirmed: bool
-) -> Pool:
-    ask = Ask.given(confirmed=confirmed, preview=False)
-    return revise(pool, actor, changes, later=later, ask=ask).pool

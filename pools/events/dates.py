@@ -203,7 +203,3 @@ def free_slug(series: Series, start: datetime) -> str:
         if not Pool.objects.filter(Q(slug=slug) | Q(date_slug=slug)).exists():
             break
     return slug
-
-
-def current_date(series_id: int) -> Pool:
-    return shown_for(Series.objects.get(pk=series_id))

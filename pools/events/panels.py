@@ -84,6 +84,7 @@ class SeriesPanel(Panel):
         buttons = self.admin.buttons(request, pool)
         return {
             "series": pool.series,
+            "series_link": (prefix := gateway.bot.link_prefix()) and prefix + pool.series.slug,
             "series_rule": dates.rule_in_words(pool.series),
             "series_dates": [
                 (time_of(each.as_pool(), "starts_at"), each, each.pool and page_of(each.pool))

@@ -109,6 +109,11 @@ def until(rule: str, last: datetime) -> str:
     return _joined(parts)
 
 
+def part_with_hours(rule: str) -> str:
+    """The part by which the rule itself says at what hours its dates are, if it has one."""
+    return next((p for p in ("HOURLY", "MINUTELY", "BYHOUR", "BYMINUTE") if p in rule), "")
+
+
 def period_of(rule: str, at: datetime) -> tuple[object, ...] | None:
     """The week or month of this time, for a rule that gives one date a week or a month."""
     parts = _parts(rule)

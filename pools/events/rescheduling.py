@@ -3,9 +3,9 @@
 Each function takes a locked series, and leaves saving it to the caller.
 """
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from itertools import chain, islice, takewhile
+from collections.abc import Iterable
+from datetime import date, datetime
+from itertools import islice, takewhile
 
 from django.utils import timezone
 
@@ -66,7 +66,7 @@ def move(series: Series, pool: Pool, target: datetime) -> None:
     The dates must be locked. Their times are left to the caller.
     """
     old = occurrence_of(pool)
-    if not (by := target - old):
+    if target == old:
         return
     previous = series.dates.filter(occurrence__lt=pool.occurrence).order_by("occurrence").last()
     if previous and target <= occurrence_of(previous):
@@ -75,53 +75,62 @@ def move(series: Series, pool: Pool, target: datetime) -> None:
             "date, or for this date alone."
         )
     onward = list(series.dates.filter(occurrence__gte=pool.occurrence).order_by("occurrence"))
-    last = occurrence_of(onward[-1])
-    places = _move_rule(series, old, target, last)
+    places = _move_rule(series, [occurrence_of(each) for each in onward], target)
     # Two dates must never have the same occurrence, not even between two statements.
     for each in onward:
         Pool.objects.filter(pk=each.pk).update(occurrence=f"moving {each.pk}")
     for each in onward:
-        at = occurrence_of(each)
-        Pool.objects.filter(pk=each.pk).update(occurrence=places.get(at, at + by).isoformat())
+        Pool.objects.filter(pk=each.pk).update(occurrence=places[occurrence_of(each)].isoformat())
     pool.occurrence = target.isoformat()
 
 
-def _move_rule(
-    series: Series, old: datetime, target: datetime, last: datetime
-) -> dict[datetime, datetime]:
-    """Returns the new place of each occurrence, as far as they are made or skipped."""
-    rule, shift, by = series.rule, series.shift, target - old
-    rest = dates.occurrences(series)
+def _move_rule(series: Series, made: list[datetime], target: datetime) -> dict[datetime, datetime]:
+    """Move the first of `made` to the target. Returns the new place of each occurrence."""
+    rule, old, shift = series.rule, made[0], series.shift
+    is_same_day = target.date() == old.date()
+
+    def alone(at: datetime) -> datetime:
+        keeps_hours = recurrence.part_with_hours(rule) or not is_same_day
+        return at + (target - old) if keeps_hours else datetime.combine(at, target.time())
+
     # A date can be from an earlier rule, and the very first need not fit any.
+    rest = dates.occurrences(series)
     fitting = ((n, at) for n, at in enumerate(rest) if n or recurrence.gives(rule, at - shift))
     passed, first = next(((n, at) for n, at in fitting if at >= old), (0, None))
     if not first:
-        series.counted += sum(1 for _ in dates.occurrences(series))
-        series.rule = ""
-        return {}
-    horizon = max([last.date().isoformat(), *series.skipped])
-    rest = chain([first], rest)
-    olds = list(islice(rest, FORESEEN))
-    is_complete = len(olds) < FORESEEN
-    olds += takewhile(lambda at: at.date().isoformat() <= horizon, rest)
-    series.rule = recurrence.moved(rule, first - shift, first + by)
-    news = recurrence.occurrences(recurrence.endless(series.rule), first + by, series.zone)
+        set_rule(series, "")
+        return {at: alone(at) for at in made}
+    horizon = max([_day(made[-1]), *series.skipped])
+    olds = [first, *islice(rest, FORESEEN)]
+    has_an_end = len(olds) <= FORESEEN
+    olds += takewhile(lambda at: _day(at) <= horizon, rest)
+
+    # With a new hour alone, the dates before `first` keep their days. A new day puts them in line.
+    if not is_same_day:
+        earlier = [at for at in made if at < first]
+        gaps = {day for day in series.skipped if _day(old) < day < _day(first)} - {*map(_day, made)}
+        earlier += (datetime.combine(date.fromisoformat(day), old.time()) for day in gaps)
+        olds, passed = sorted(earlier) + olds, passed - len(earlier)
+    anchor = alone(first) if is_same_day else target
+    series.rule = recurrence.moved(rule, first - shift, anchor)
+    series.anchor, series.shift_seconds = anchor.isoformat(), 0
+    series.counted = max(series.counted + passed, 0)
+    news = recurrence.occurrences(recurrence.endless(series.rule), anchor, series.zone)
     places = dict(zip(olds, news, strict=False))
-    series.anchor, series.shift_seconds = (first + by).isoformat(), 0
-    series.counted += passed
-    if is_complete and sum(1 for _ in islice(dates.occurrences(series), FORESEEN)) != len(olds):
+    if has_an_end and len([*islice(dates.occurrences(series), len(olds) + 1)]) != len(olds):
         # The move must neither push the last date past UNTIL, nor make room for another.
         series.rule = recurrence.until(series.rule, max(places.values()))
+
     # A holiday stays where it is if the series still comes to that very day.
-    unmade = {_day(new) for at, new in places.items() if at > last}
+    unmade = {_day(new) for at, new in places.items() if at > made[-1]}
     skips = (at for at in _skipped(series, places) if _day(at) not in unmade)
     _move_skips(series, {at: places[at] for at in skips})
-    return places
+    return {at: alone(at) for at in made} | places
 
 
 def _skipped(series: Series, occurrences: Iterable[datetime]) -> list[datetime]:
     horizon = max(series.skipped, default="")
-    near: Iterator[datetime] = takewhile(lambda at: _day(at) <= horizon, occurrences)
+    near = takewhile(lambda at: _day(at) <= horizon, occurrences)
     return [at for at in near if _day(at) in series.skipped]
 
 

@@ -169,10 +169,7 @@ def _carry(
 
 
 def _check(series: Series) -> None:
-    hours = ("HOURLY", "MINUTELY", "BYHOUR", "BYMINUTE")
-    if pattern.setting(series, "all_day") and (
-        part := next((p for p in hours if p in series.rule), "")
-    ):
+    if pattern.setting(series, "all_day") and (part := recurrence.part_with_hours(series.rule)):
         raise Refused(f"An event of whole days cannot repeat by a rule with {part}.")
 
 

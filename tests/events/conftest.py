@@ -3,10 +3,15 @@ from io import StringIO
 from zoneinfo import ZoneInfo
 
 import pytest
+import vobject
 from django.core.management import call_command
 
 from pools.audit import audit
+from pools.events import dates, series
+from pools.events.models import Series
 from pools.lifecycle import create_pool, find_pool
+from pools.models import Pool
+from tests.config.accounts import logged_in
 from tests.pools.rig import ACTOR
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -32,6 +37,28 @@ def event(slug="meetup", **fields):
         "place": "The <library> & café",
     }
     return create_pool(slug, ACTOR, **usual | fields)
+
+
+def weekly(rule="FREQ=WEEKLY", **fields):
+    return series.repeat(event(**fields), rule, ACTOR)
+
+
+def starts():
+    """Of the dates that are on, on Berlin's clock."""
+    on = Pool.objects.filter(called_off_at=None).exclude(series=None).order_by("starts_at")
+    return [f"{each.starts_at.astimezone(BERLIN):%m-%d %H:%M}" for each in on]
+
+
+def coming(most=6):
+    """The days of the one series' dates, made or not. One that is skipped is in brackets."""
+    listed = dates.listed(Series.objects.get(), most)
+    return " ".join(f"({d.day[5:]})" if d.is_skipped else d.day[5:] for d in listed)
+
+
+def entries(content):
+    """Read by another library than the one that wrote them."""
+    text = content.decode() if isinstance(content, bytes) else content
+    return vobject.readOne(text, validate=True).vevent_list
 
 
 def run(*words):
@@ -90,3 +117,17 @@ def bob(telegram):
 @pytest.fixture
 def cat(telegram):
     return telegram.person(3, "Cat")
+
+
+@pytest.fixture
+def reach(march):
+    def reach(text):
+        march.move_to(berlin(text))
+        dates.make_due_dates()
+
+    return reach
+
+
+@pytest.fixture
+def ada(march):
+    return logged_in("ada", "Operator")

@@ -22,11 +22,6 @@ TYPED = {
 }
 
 
-@pytest.fixture
-def ada(march):
-    return logged_in("ada", "Operator")
-
-
 def errors(response):
     return response.context["adminform"].form.errors
 

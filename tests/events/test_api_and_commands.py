@@ -1,10 +1,9 @@
 import pytest
 from django.core.management import CommandError
-from icalendar import Calendar
 
 from pools.lifecycle import find_pool
 from pools.models import Pool
-from tests.events.conftest import START, berlin, event, run
+from tests.events.conftest import START, berlin, entries, event, run
 from tests.pools.api.caller import Caller, error_of
 from tests.pools.rig import claims_of, fresh
 
@@ -21,7 +20,7 @@ def test_a_series_through_the_api(api):
     made = api.create("meetup", capacity=2, time_zone="Europe/Berlin", repeat="FREQ=WEEKLY", **PLAN)
     assert (made["starts_at"], made["series"]) == ("2027-03-23T18:00:00Z", "meetup")
     file = api.get("pools/meetup/calendar/")
-    assert Calendar.from_ical(file.content).events[0].start == START
+    assert entries(file.content)[0].dtstart.value == START
     assert file["Content-Type"].startswith("text/calendar")
 
     shown = api.post("pools/meetup/series/skips/", {"day": "2027-04-06"}).json()

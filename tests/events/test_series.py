@@ -12,37 +12,18 @@ from bot.posts import publishing
 from bot.posts.models import Post
 from bot.words.rewording import reword
 from pools.errors import Refused
-from pools.events import dates, series
+from pools.events import series
 from pools.fields import COPIED, TIMES
 from pools.lifecycle import call_off, change_pool, create_pool, find_pool
 from pools.models import Pool
 from pools.models.questions import from_lines
 from pools.posts.designs import change_design, design_of
 from tests.config.accounts import account
-from tests.events.conftest import BERLIN, GROUP, berlin, event, run, texts
+from tests.events.conftest import GROUP, berlin, event, run, starts, texts, weekly
 from tests.pools.rig import ACTOR, claims_of, fresh, standing
 from tests.support.driver import buttons
 
 MANUAL = Path(__file__).parents[2] / "docs/events.md"
-
-
-def weekly(rule="FREQ=WEEKLY", **fields):
-    return series.repeat(event(**fields), rule, ACTOR)
-
-
-def starts():
-    """Of the dates that are on, on Berlin's clock."""
-    on = Pool.objects.filter(called_off_at=None).exclude(series=None).order_by("starts_at")
-    return [f"{each.starts_at.astimezone(BERLIN):%m-%d %H:%M}" for each in on]
-
-
-@pytest.fixture
-def reach(march):
-    def reach(text):
-        march.move_to(berlin(text))
-        dates.make_due_dates()
-
-    return reach
 
 
 def test_the_manuals_weekly_meetup_across_a_change_of_clocks(days, dibs, ann):
@@ -98,7 +79,7 @@ def test_use_for_later_dates_replaces_what_they_have(reach):
     run("doorkeepers", second.slug, "--add", "dan")
     change_design(second, ACTOR, button="Go")
     assert "series meetup --use-for-later" in run("doorkeepers", "meetup", "--add", "dora")
-    run("setpost", "meetup", "--post-text", "Come")
+    assert "Use for later dates" in run("setpost", "meetup", "--post-text", "Come")
     change_pool(first, ACTOR, capacity=9, starts_at=berlin("03-23 18:00"))
     run("series", "meetup", "--use-for-later")
     reach("03-23 18:00")

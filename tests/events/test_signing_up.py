@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 import pytest
-from icalendar import Calendar
 
 from bot.outbox import pacing
 from bot.posts import publishing
@@ -12,7 +11,7 @@ from pools.door.passes import pass_of
 from pools.lifecycle import change_pool, copy_pool
 from pools.models import Claim, Payment
 from pools.operating import release
-from tests.events.conftest import GROUP, START, berlin, event, texts
+from tests.events.conftest import GROUP, START, berlin, entries, event, texts
 from tests.pools.rig import ACTOR, ask, cancel, claims_of, fresh, standing
 from tests.support.driver import buttons
 
@@ -49,18 +48,18 @@ def test_a_holder_gets_a_calendar_file_that_replaces_the_last(days, dibs, ann, b
     def entry():
         dibs.press(ann, data)
         assert ann.messages[-1]["document"]["file_name"] == "meetup.ics"
-        (found,) = Calendar.from_ical(dibs.telegram.document_in(ann.messages[-1])).events
+        (found,) = entries(dibs.telegram.document_in(ann.messages[-1]))
         return found
 
     first = entry()
-    assert (first.start, first.end) == (START, START + timedelta(hours=2))
-    assert (first["summary"], first["location"]) == ("Meetup", pool.place)
-    assert first["description"] == "Talks; pizza,\nEND:VEVENT"
+    assert (first.dtstart.value, first.dtend.value) == (START, START + timedelta(hours=2))
+    assert (first.summary.value, first.location.value) == ("Meetup", pool.place)
+    assert first.description.value == "Talks; pizza,\nEND:VEVENT"
     change_pool(pool, ACTOR, place="Park", ends_at=None)
     dibs.drain()
     second = entry()
-    assert (second["uid"], second["location"]) == (first["uid"], "Park")
-    assert second["sequence"] > first["sequence"]
+    assert (second.uid.value, second.location.value) == (first.uid.value, "Park")
+    assert int(second.sequence.value) > int(first.sequence.value)
 
     dibs.press(bob, data, dibs.say(bob, "/help")[0])
     dibs.say(ann, "/cancel meetup")
