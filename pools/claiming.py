@@ -12,6 +12,7 @@ from pools import gateway, parties, queries
 from pools.admission import refusal_of, refusal_of_party, refusal_to_cancel
 from pools.books import Books, open_books
 from pools.errors import Refusal
+from pools.kit import clock
 from pools.locks import lock_holder
 from pools.models import Claim, Holder, Pool, Reason
 from pools.subjects import SUBJECTS, Origin
@@ -69,9 +70,12 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
 
     Claiming while an offer is open accepts it. In a giveaway, claiming enters the draw.
     """
-    now = timezone.now()
+    now = clock.now()
+    given: Mapping[int, tuple[str, str]]
     given = {each.holder.pk: (each.source, each.token) for each in claimants}
     earlier = _claims_in(pool, list(given))
+    for subject in SUBJECTS:
+        given = subject.arriving(pool, given, earlier)
     own, origins = _own(earlier, withdrawn=True), _origins(pool, given, earlier, now)
     foregone = [
         _foregone(pool, each, own.get(each.holder.pk), origins[each.holder.pk], now)
