@@ -4,6 +4,8 @@ claim:PAYLOAD[:PARTY]          the payload is that of a link: a slug, perhaps ta
 ACTION:CLAIM[:STATE[:PARTY]]   cancel, giveup, keep, party; accept, invoice, pass, calendar
 answer:CLAIM:QUESTION:DEED     the question and a choice are named by the tags of their texts
 manage:DEED:POOL[:SWITCH]      an operator's
+swap:CLAIM:PAYLOAD             claims that pool in place of this claim
+lineup:LINEUP:DAY:PAGE:TAG     a page of a lineup's card; the day and the tag may be empty
 ACTION:WORD                    language, announcements
 """
 
@@ -22,6 +24,8 @@ RESUBSCRIBE = "announcements:on"
 _SIZED = re.compile(r"(?P<rest>(?:claim|party):.+):(?P<party>[1-9][0-9]{0,2})")
 _ANY = re.compile(r"(?P<action>[a-z]+):(?P<argument>.+)")
 _ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
+_SWAP = re.compile(r"swap:([0-9]{1,18}):(.+)")
+_PAGE = re.compile(r"lineup:([0-9]{1,18}):([0-9]{8})?:([0-9]{1,4}):([a-z0-9_-]*)")
 _ANSWER = re.compile(r"answer:([0-9]{1,18}):([0-9a-f]*):([0-9a-z]+)")
 _MANAGE = re.compile(r"manage:([a-z]+):([0-9]{1,18})(?::([0-9]{1,18}))?")
 
@@ -46,6 +50,24 @@ class OperatorPress(NamedTuple):
     pool_id: int
     # The pool's last pause or resumption when the button was drawn.
     drawn_at: int
+
+
+class PagePress(NamedTuple):
+    lineup_id: int
+    # As in 20270326.
+    day: str = ""
+    page: int = 0
+    source: str = ""
+
+
+def swap(old: Claim, payload: str) -> str:
+    return _joined("swap", old.pk, payload)
+
+
+def page(press: PagePress) -> str:
+    """A tag that does not fit is left out."""
+    tagged = _joined("lineup", *press)
+    return tagged if len(tagged) <= MAX_LENGTH else page(press._replace(source=""))
 
 
 def claim(payload: str, party: int | None = None) -> str:
@@ -78,6 +100,8 @@ def _joined(*parts: object) -> str:
 
 
 def read(data: str) -> Press | None:
+    if found := _SWAP.fullmatch(data):
+        return Press("swap", None, int(found[1]), word=found[2].lower())
     party = None
     if sized := _SIZED.fullmatch(data):
         data, party = sized["rest"], int(sized["party"])
@@ -98,6 +122,11 @@ def read_answer(data: str) -> AnswerPress | None:
 def read_manage(data: str) -> OperatorPress | None:
     found = _MANAGE.fullmatch(data)
     return OperatorPress(found[1], int(found[2]), int(found[3] or 0)) if found else None
+
+
+def read_page(data: str) -> PagePress | None:
+    found = _PAGE.fullmatch(data)
+    return PagePress(int(found[1]), found[2] or "", int(found[3]), found[4]) if found else None
 
 
 def in_keyboard(markup: object) -> list[str]:

@@ -5,6 +5,7 @@ from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.door import routes as door
 from bot.events import routes as events
+from bot.lineups import routes as lineups
 from bot.operators import routes as operators
 from bot.operators.linking import is_invitation
 from bot.payments import routes as payments
@@ -34,6 +35,8 @@ ROUTES: dict[str, Route] = {
     **dict.fromkeys(("/manage", "/counts", "/guests", "/pause", "/resume"), operators.COMMAND),
     "/unlink": operators.UNLINK,
     "claim:": claims.CLAIM,
+    "swap:": claims.CLAIM,
+    "lineup:": lineups.PAGE,
     "cancel:": buttons.CANCEL,
     "giveup:": buttons.GIVE_UP,
     "keep:": buttons.KEEP,

@@ -58,7 +58,8 @@ def _slots(pool: Pool) -> Iterator[str]:
     live = pool.claims.filter(state__in=Claim.LIVE)
     if twice := live.values("holder").annotate(n=Count("pk")).filter(n__gt=1).count():
         yield f"{twice} holders have more than one live claim"
-    serving = pool.serves_waitlist(timezone.now())
+    # A lineup passes over some who wait, and has its own check.
+    serving = pool.serves_waitlist(timezone.now()) and not pool.lineup_id
     if serving and live.filter(state=State.WAITING, party__lte=pool.remaining).exists():
         yield f"{pool.remaining} slots are free while people wait"
 

@@ -1,7 +1,7 @@
 """The one place where slots are taken and freed and where claims change state."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet, prefetch_related_objects
 
 from pools import ledger, outages, queries
-from pools.errors import Refused
+from pools.errors import Refusal, Refused
 from pools.kit import clock
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool, Reason
@@ -46,7 +46,8 @@ def open_books(pool_id: int, actor: str) -> Iterator["Books"]:
     """
     with transaction.atomic(savepoint=False):
         (pool,) = lock_pools([pool_id])
-        books = Books(pool, actor)
+        special = (subject.books(pool, actor) for subject in SUBJECTS)
+        books = next(filter(None, special), None) or Books(pool, actor)
         books.lapse_overdue()
         yield books
         books.serve_waitlist()
@@ -91,6 +92,21 @@ class Books:
         claim = self.new_claim(holder)
         claim.ticket = self.pool.tickets_issued = self.pool.tickets_issued + 1
         return claim
+
+    def expect(self, holder_ids: Collection[int]) -> None:
+        """These holders are about to be judged, so what that needs can be read for all at once."""
+
+    def refusal_to_seat(self, holder: Holder) -> Refusal | None:
+        """Why they cannot have a slot here whatever is free, because of their other claims."""
+        return None
+
+    def refusal_to_queue(self, holder: Holder, party: int) -> Refusal | None:
+        """The same for a place in line."""
+        return None
+
+    def switch(self, holder: Holder, old_id: int, offer: Claim | None) -> Claim | Refusal:
+        """Give them a slot here, or the one that they are offered, in place of another claim."""
+        return Refusal.NOT_AN_OPTION
 
     def take_ahead(self, claims: int) -> None:
         """Make the decrements of so many coming claims of one slot, which wait for them together.

@@ -34,6 +34,8 @@ class Claimant:
     # What their link carried: a campaign's tag, or a personal link's token.
     source: str = ""
     token: str = ""
+    # The id of their claim in another option of the lineup, which they give up for this one.
+    replaces: int | None = None
 
     @property
     def size(self) -> int:
@@ -91,13 +93,14 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
         # The holders' locks keep new claims out, but the clock and the waitlist move old ones.
         own = own_claims_in(books.pool, list(own), withdrawn=True)
         origins = _origins(books.pool, given, earlier, books.now)
+        books.expect(given)
         if pool.kind.first_come and pool.max_party == 1:
             books.take_ahead(foregone.count(None))
         results = []
         for each in claimants:
             key = each.holder.pk
             if refusal := resized.get(key):
-                results.append(Result(own[key], refusal=refusal, room=books.pool.remaining))
+                results.append(Result(own[key], refusal=refusal, room=books.pool.room))
             else:
                 results.append(_serve(books, each, own.get(key), origins[key]))
                 results[-1].changed |= key in resized
@@ -177,7 +180,7 @@ def _foregone(
 def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime) -> bool:
     """Whether someone is refused a slot that only an overdue hold or offer is taking."""
     # A rush on a pool with no clocks is spared the query.
-    if not (pool.price_stars or pool.offer_seconds):
+    if not (pool.price_stars or pool.offer_seconds or pool.lineup_id):
         return False
     refused = any(result.refusal in (Refusal.SOLD_OUT, Refusal.NO_ROOM) for result in results)
     return refused and pool.claims.filter(state__in=Claim.TIMED, expires_at__lte=now).exists()
@@ -186,13 +189,32 @@ def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime
 def _serve(books: Books, claimant: Claimant, current: Claim | None, origin: Origin) -> Result:
     if result := _foregone(books.pool, claimant, current, origin, books.now):
         return result
-    if current and current.is_live:
-        books.move(current, books.winning_state, Reason.ACCEPTED)
-        return Result(current, changed=True)
-    if not (claim := books.pool.kind.allocate(books, claimant.holder, claimant.size, current)):
-        return Result(refusal=Refusal.SOLD_OUT)
-    origin.stamp(claim, books.now)
+    offer = current if current and current.is_live else None
+    if claimant.replaces:
+        claim = books.switch(claimant.holder, claimant.replaces, offer)
+    else:
+        claim = _accept(books, offer) if offer else _allocate(books, claimant, current)
+    if isinstance(claim, Refusal):
+        return Result(refusal=claim, room=books.pool.room)
+    if not offer:
+        origin.stamp(claim, books.now)
     return Result(claim, changed=True)
+
+
+def _accept(books: Books, offer: Claim) -> Claim | Refusal:
+    if refusal := books.refusal_to_seat(offer.holder):
+        return refusal
+    books.move(offer, books.winning_state, Reason.ACCEPTED)
+    return offer
+
+
+def _allocate(books: Books, claimant: Claimant, earlier: Claim | None) -> Claim | Refusal:
+    pool, holder, party = books.pool, claimant.holder, claimant.size
+    fits = party <= pool.remaining
+    if refusal := books.refusal_to_seat(holder) if fits else books.refusal_to_queue(holder, party):
+        return refusal
+    short = Refusal.NO_ROOM if 0 < pool.room < party else Refusal.SOLD_OUT
+    return pool.kind.allocate(books, holder, party, earlier) or short
 
 
 def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:

@@ -62,7 +62,7 @@ class Drop:
         Whoever waits while slots are free does not fit them, so this takes nothing from the line.
         """
         claim = books.new_claim(holder, party)
-        won = self.pool.remaining >= party and books.move(claim, books.winning_state)
+        won = self.pool.room >= party and books.move(claim, books.winning_state)
         if won or (self.pool.waitlist and books.move(claim, claim.State.WAITING)):
             return claim
         return None

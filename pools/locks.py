@@ -1,6 +1,8 @@
 """The locking contract.
 
-- The order is seen updates, holders, pools, each sorted.
+- The order is seen updates, holders, families, pools, each sorted.
+- A family is a lineup's options together with all that it needs or that needs it. One lineup's row
+  is the lock of the whole family, so whoever has it may lock its other pools later, in any order.
 - Every change to a pool or its claims first locks the pool row and reads it again. A decrement
   that matches no row takes no lock, so without this a release could miss someone who is just
   joining the waitlist. Only refusals skip the lock.
@@ -43,4 +45,13 @@ def lock_holder(key: str) -> Holder:
 
 
 def lock_pools(ids: Collection[int]) -> list[Pool]:
-    return queries.lock_pools(ids)
+    """In the order of their ids, after the rows of their families if they have any."""
+    pools = queries.lock_lone_pools(ids)
+    locked: set[int | None] = {None}
+    # It goes round again only if an operator has regrouped them while we waited. That lock comes
+    # late, and a transaction that it leads into a deadlock is repeated.
+    while len(pools) < len(set(ids)) or any(pool.family not in locked for pool in pools):
+        locked.update(lineup.pk for lineup in queries.lock_families(ids))
+        pools = queries.lock_pools(ids)
+        ids = [pool.pk for pool in pools]
+    return pools

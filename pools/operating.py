@@ -61,9 +61,11 @@ def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> 
                 raise Refused(f"They have a claim for {claim.party} already. Change its size.")
             if claim.state != State.GRANTED:
                 books.pool.refuse_if_in_doubt()
+                if claim.state != State.HELD and (refusal := books.refusal_to_seat(holder)):
+                    raise Refused(refusal.label)
                 claim.price_stars = 0
                 if not books.move(claim, State.GRANTED, Reason.OPERATOR):
-                    short = Refusal.NO_ROOM if books.pool.remaining else Refusal.SOLD_OUT
+                    short = Refusal.NO_ROOM if books.pool.room else Refusal.SOLD_OUT
                     raise Refused(explain(pool.pk, short))
         return claim
 
@@ -79,7 +81,7 @@ def explain(pool_id: int, refusal: Refusal) -> str:
     if refusal not in (Refusal.PARTY_SIZE, Refusal.NO_ROOM):
         return refusal.label
     pool = Pool.objects.get(pk=pool_id)
-    return f"{refusal.label} The largest is {pool.max_party}. Free: {pool.remaining:,}."
+    return f"{refusal.label} The largest is {pool.max_party}. Free: {pool.room:,}."
 
 
 def release(claim: Claim, actor: str, reason: str = Reason.OPERATOR) -> bool:

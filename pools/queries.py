@@ -10,7 +10,7 @@ from pools.kit import sql
 from pools.kit.sql import CHUNK as CHUNK
 from pools.kit.sql import compiled_update as compiled_update
 from pools.kit.sql import kept_plans as kept_plans
-from pools.models import Claim, Code, Event, Holder, Pool
+from pools.models import Claim, Code, Event, Holder, Lineup, Pool
 
 _KEEPS_NAME = "excluded.name = '' OR pools_holder.erased_at IS NOT NULL"
 _RENAME = f"""
@@ -40,8 +40,28 @@ def upsert_holders(
 
 
 def lock_pools(ids: Collection[int]) -> list[Pool]:
+    return sql.select_in(Pool, "id", ids, _locking())
+
+
+def lock_lone_pools(ids: Collection[int]) -> list[Pool]:
+    """Locks and returns none at all if any of them is in a family."""
+    if len(ids) == 1:
+        return sql.select_in(Pool, "id", ids, f"AND family IS NULL {_locking()}")
+    return sql.select_in(Pool, "id", ids, f"AND NOT EXISTS ({_families(ids)}) {_locking()}")
+
+
+def lock_families(pool_ids: Collection[int]) -> list[Lineup]:
+    return sql.select(Lineup, f"id IN ({_families(pool_ids)}) {_locking()}") if pool_ids else []
+
+
+def _families(pool_ids: Collection[int]) -> str:
+    numbers = ", ".join(str(int(each)) for each in pool_ids)
+    return f"SELECT family FROM pools_pool WHERE id IN ({numbers}) AND family IS NOT NULL"
+
+
+def _locking() -> str:
     lock = connection.ops.for_update_sql(no_key=True) if connection.vendor == "postgresql" else ""
-    return sql.select_in(Pool, "id", ids, f"ORDER BY id {lock}")
+    return f"ORDER BY id {lock}"
 
 
 def pools_named(slugs: Collection[str]) -> list[Pool]:
@@ -83,3 +103,7 @@ def delete_codes(ids: Sequence[int]) -> None:
 def add_stock(pool_id: int, values: Sequence[str], import_id: int | None = None) -> None:
     rows = [(pool_id, value, import_id) for value in values]
     sql.insert(Code, ["pool_id", "value", "import_id"], rows)
+
+
+def lineups_numbered(ids: Collection[int]) -> list[Lineup]:
+    return sql.select_in(Lineup, "id", ids)

@@ -53,6 +53,9 @@ class Subject:
         """The tag and the token that each locked holder is to claim with. The pool is unlocked."""
         return given
 
+    def books(self, pool: Pool, actor: str) -> "Books | None":
+        """Books of another class for this locked pool, if it is bound by rules beyond its row."""
+
     def origins(
         self,
         pool: Pool,

@@ -1,7 +1,7 @@
 """Greetings, lists, help, and coming and going."""
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from bot import buttondata
 from bot.chat import texts as words
@@ -60,10 +60,15 @@ def resubscribe(turn: Turn) -> Response:
 
 
 def list_pools(turn: Turn) -> Response:
-    on = Pool.objects.unclosed().filter(listed=True, personal_only=False).exclude(AWAITS_STOCK)
+    on = (
+        Pool.objects.unclosed()
+        .filter(listed=True, personal_only=False, lineup=None)
+        .exclude(AWAITS_STOCK)
+    )
     sooner = on.filter(series=OuterRef("series"), starts_at__lt=OuterRef("starts_at"))
-    pools = list(on.filter(~Exists(sooner)).order_by("-pk")[: MAX_LISTED + 1])
-    text = listing(turn.voice, pools[:MAX_LISTED], more=len(pools) > MAX_LISTED)
+    # Drops and giveaways, the newest first, and then events by their dates.
+    pools = on.filter(~Exists(sooner)).order_by(F("starts_at").asc(nulls_first=True), "-pk")
+    text = listing(turn.voice, list(pools[: MAX_LISTED + 1]), MAX_LISTED)
     return Response("pools", [turn.reply(text.params())])
 
 

@@ -7,8 +7,8 @@ and what must be said on the spot.
 from typing import Any
 
 from bot.claims import parties
-from bot.claims.cards import card_of
-from bot.claims.extensions import Occasion, worded
+from bot.claims.cards import card_of, question_about
+from bot.claims.extensions import Occasion, warning_about, worded
 from bot.claims.invoices import invoice_for
 from bot.claims.texts import answers
 from bot.identity import deep_link
@@ -54,6 +54,16 @@ def card(turn: Turn, claim: Claim, occasion: Occasion, place: int) -> Message:
     reply.claim, reply.drawn_for = claim, parties.standing_shown(claim)
     if first_look:
         reply.kind, reply.needs_pointer = Message.Kind.NEWS, True
+    return reply
+
+
+def question(turn: Turn, claim: Claim) -> Message:
+    """Asks whether they really give the claim up."""
+    text = question_about(claim)
+    if warning := warning_about(turn.voice, claim):
+        text = turn.voice.extended(text, warning)
+    reply = turn.reply(text.params())
+    reply.claim, reply.drawn_for = claim, claim.standing
     return reply
 
 

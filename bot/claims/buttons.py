@@ -8,8 +8,7 @@ from collections.abc import Callable
 from django.utils import timezone
 
 from bot.claims import routes
-from bot.claims.answers import card, invoice_unless_queued
-from bot.claims.cards import question_about
+from bot.claims.answers import card, invoice_unless_queued, question
 from bot.claims.extensions import EXTENSIONS, Occasion, first, worded
 from bot.claims.parties import standing_shown
 from bot.claims.texts import answers
@@ -88,9 +87,7 @@ def _cancel(turn: Turn, claim: Claim) -> Response:
     if is_sure or refusal_to_cancel(claim):
         return _give_up(turn, claim)
     response = turn.note(f"{claim.pool.slug}: asked to confirm", answers.CONFIRM)
-    question = turn.reply(question_about(claim).params())
-    question.claim, question.drawn_for = claim, claim.standing
-    response.replies = [question]
+    response.replies = [question(turn, claim)]
     return response
 
 

@@ -52,6 +52,8 @@ _ENDINGS: dict[str, tuple[Phrase, Phrase]] = {
     Reason.REFUNDED: (endings.REFUNDED, endings.REFUNDED),
     Reason.CALLED_OFF: (endings.CALLED_OFF, endings.CALLED_OFF_REFUND),
     Reason.RESTORED: (endings.RESTORED, endings.RELEASED_REFUND),
+    Reason.SWITCHED: (endings.SWITCHED, endings.SWITCHED),
+    Reason.NEEDED_SLOT_ENDED: (endings.NEEDED_ENDED, endings.NEEDED_ENDED_REFUND),
     Reason.BANNED: (endings.BANNED, endings.RELEASED_REFUND),
 }
 

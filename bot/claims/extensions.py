@@ -76,6 +76,16 @@ class Extension:
         """By holder id, the answers to those of a crowd who have just claimed."""
         return {}
 
+    def other_name(self, turn: Turn) -> Response | None:
+        """The answer to a claim of something that is no pool."""
+
+    def listed(self, voice: Voice) -> list[tuple[Html, Button | None]]:
+        """Entries of /pools that are no pools."""
+        return []
+
+    def warning(self, voice: Voice, claim: Claim) -> Html | None:
+        """What else someone loses by giving this claim up. They are then asked first."""
+
     def after_cancel(self, turn: Turn, result: Result) -> Response | None:
         """The answer to someone who has given up a claim."""
 
@@ -110,3 +120,7 @@ def worded(claim: Claim, usual: Phrase, occasion: Occasion | None = None) -> Phr
 
 def details_of(voice: Voice, pool: Pool) -> Html | None:
     return first(each.details(voice, pool) for each in EXTENSIONS)
+
+
+def warning_about(voice: Voice, claim: Claim) -> Html | None:
+    return first(each.warning(voice, claim) for each in EXTENSIONS)

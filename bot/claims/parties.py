@@ -69,7 +69,7 @@ def in_brief(claim: Claim) -> Phrase | None:
 
 def post_buttons(voice: Voice, pool: Pool) -> list[Button]:
     """For parties of two and more. The Claim button is for one."""
-    return _size_buttons(voice, _sizes_on_offer(pool, pool.remaining)[1:], _claiming(pool))
+    return _size_buttons(voice, _sizes_on_offer(pool, pool.room)[1:], _claiming(pool))
 
 
 def refuse(turn: Turn, pool: Pool, result: Result) -> Response:

@@ -7,9 +7,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from bot.claims import gating, parties
-from bot.claims.answers import about_live_claim, card
+from bot.claims.answers import about_live_claim, card, question
 from bot.claims.cards import cancel_button
-from bot.claims.extensions import EXTENSIONS, Occasion, first
+from bot.claims.extensions import EXTENSIONS, Occasion, first, warning_about
 from bot.claims.refusing import Refuser
 from bot.claims.texts import answers, cards, links, refusals
 from bot.claims.tidying import tidy_pressed_endings
@@ -34,7 +34,7 @@ _ENDED: dict[str, Phrase] = {Reason.DECLINED: answers.DECLINED, Reason.LEFT: ans
 
 def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     """Serve a crowd of different people in one pool."""
-    is_tight = pool.waitlist and pool.remaining < pool.max_party
+    is_tight = pool.waitlist and pool.room < pool.max_party
     if is_tight and any(turn.request.action == "/start" for turn in turns):
         # Someone in line may be opening the chat for the first time. A promotion that raced with
         # this would find them unreachable, while they would be told that they still wait.
@@ -65,6 +65,8 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
 
 def _claimant(turn: Turn, pool: Pool) -> Claimant:
     asked = turn.request
+    if asked.action == "swap":
+        return Claimant(turn.holder, asked.member, token=asked.token, replaces=asked.claim_id)
     party = parties.size_asked(asked, pool)
     return Claimant(
         turn.holder, asked.member, party, resizes=True, source=asked.source, token=asked.token
@@ -72,6 +74,9 @@ def _claimant(turn: Turn, pool: Pool) -> Claimant:
 
 
 def no_such_pool(turn: Turn) -> Response:
+    is_claim = turn.request.is_claim
+    if is_claim and (special := first(each.other_name(turn) for each in EXTENSIONS)):
+        return special
     if TOKEN.fullmatch(turn.request.slug):
         return turn.say("no such link", links.UNKNOWN)
     response = turn.say("no such pool", refusals.NO_POOL)
@@ -80,10 +85,19 @@ def no_such_pool(turn: Turn) -> Response:
 
 
 def cancel(turn: Turn) -> Response:
-    """With a pool's name it acts at once."""
+    """With a pool's name it acts at once, unless other slots would end too."""
     if pool := turn.pool:
-        return gating.gates.withdraw(turn, pool) or give_up(turn, pool)
+        return gating.gates.withdraw(turn, pool) or _warn(turn, pool) or give_up(turn, pool)
     return no_such_pool(turn) if turn.request.slug else _offer_what_to_cancel(turn)
+
+
+def _warn(turn: Turn, pool: Pool) -> Response | None:
+    claim = pool.family and claiming.own_claims_in(pool, [turn.holder.pk]).get(turn.holder.pk)
+    if not claim or refusal_to_cancel(claim) or not warning_about(turn.voice, claim):
+        return None
+    if not turn.request.is_private:
+        return turn.say("cancel: not in private", refusals.PRIVATE_ONLY)
+    return Response(f"{pool.slug}: asked to confirm", [question(turn, claim)])
 
 
 def give_up(turn: Turn, pool: Pool) -> Response:
@@ -148,7 +162,7 @@ def _unless_all_are_refused(turn: Turn) -> int | None:
         return None
     # Even in a pool that is full, paused or closed, a claim can accept an offer, find an overdue
     # hold, or change the size of a party.
-    has_clocks = pool.offer_seconds or pool.collect_seconds or pool.price_stars
+    has_clocks = pool.offer_seconds or pool.collect_seconds or pool.price_stars or pool.family
     return pool.pk if not refusal or has_clocks or pool.max_party > 1 else None
 
 

@@ -22,6 +22,8 @@ _REASONS = {
     WhyRefunded.PAUSED: words.PAUSED,
     WhyRefunded.NOT_OPEN: words.NOT_OPEN,
     WhyRefunded.CLOSED: words.NOT_OPEN,
+    WhyRefunded.AT_LIMIT: words.AT_LIMIT,
+    WhyRefunded.NEEDS_SLOT: words.NEEDS_SLOT,
     WhyRefunded.TOO_LATE: words.TOO_LATE,
 }
 

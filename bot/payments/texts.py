@@ -90,3 +90,12 @@ POOL_UNKNOWN = general(
     "payments.pool_unknown",
     "I no longer have a record of what that payment was for.\nYou get your {price} ⭐ back.",
 )
+AT_LIMIT = Phrase(
+    "payments.at_limit",
+    "Your payment for <b>{title}</b> reached me after the hold had ended and you had chosen "
+    "another option.\nYou get your {price} ⭐ back.",
+)
+NEEDS_SLOT = Phrase(
+    "payments.needs_slot",
+    "You no longer have the slot that <b>{title}</b> needs.\nYou get your {price} ⭐ back.",
+)

@@ -6,6 +6,7 @@ from html import escape
 
 from django.utils import timezone
 
+from bot.claims.extensions import EXTENSIONS
 from bot.claims.parties import post_buttons
 from bot.claims.texts import parties
 from bot.identity import deep_link, profile
@@ -94,10 +95,12 @@ def _as_links(buttons: Sequence[Button], link: str) -> Html:
     return Html("\n".join(lines))
 
 
-def listing(voice: Voice, pools: Sequence[Pool], *, more: bool) -> Text:
+def listing(voice: Voice, pools: Sequence[Pool], most: int) -> Text:
     """It has buttons, because a tap on a printed `/claim SLUG` would send the command alone."""
-    if not pools:
+    listed = [entry for each in EXTENSIONS for entry in each.listed(voice)]
+    listed += [layout_of(pool).listed(voice.about(pool), pool) for pool in pools]
+    if not listed:
         return voice.message(texts.NO_POOLS)
-    listed = [layout_of(pool).listed(voice.about(pool), pool) for pool in pools]
+    listed, more = listed[:most], len(listed) > most
     entries = [entry for entry, _ in listed] + ([voice.line(texts.MORE_POOLS)] if more else [])
     return voice.join(entries, [button for _, button in listed if button])

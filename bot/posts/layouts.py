@@ -58,7 +58,7 @@ class Layout:
         shut = pool.shut_because(timezone.now())
         if shut is Refusal.CLOSED:
             label = self.collecting(pool)
-        elif pool.remaining or shut in (Refusal.NOT_OPEN, Refusal.NO_STOCK):
+        elif pool.room or shut in (Refusal.NOT_OPEN, Refusal.NO_STOCK):
             label = self.inviting
         else:
             label = texts.WAITLIST_BUTTON if pool.waitlist else self.collecting(pool)
@@ -73,7 +73,7 @@ class Layout:
         phrase = texts.LISTED_WITH_PRICE if pool.price_stars else texts.LISTED
         entry = voice.line(phrase, price=pool.price_stars, availability=self.in_brief(voice, pool))
         button = voice.button(texts.LISTED_BUTTON, f"claim:{self.payload(pool)}")
-        return entry, button if pool.remaining or pool.waitlist else None
+        return entry, button if pool.room or pool.waitlist else None
 
     def in_brief(self, voice: Voice, pool: Pool) -> Html:
         """The lines below the title in /pools."""
@@ -97,9 +97,9 @@ def availability(voice: Voice, pool: Pool) -> Html:
     """One line that says how many slots are left, or why none can be claimed."""
     shut = pool.shut_because(timezone.now())
     if shut is Refusal.NOT_OPEN and pool.opens_at:
-        return voice.line(texts.NOT_OPEN, count=pool.remaining, time=pool.opens_at)
+        return voice.line(texts.NOT_OPEN, count=pool.room, time=pool.opens_at)
     if shut:
         return voice.line(_SHUT[shut])
-    if pool.remaining:
-        return voice.line(texts.LEFT, count=pool.remaining, capacity=pool.capacity)
+    if pool.room:
+        return voice.line(texts.LEFT, count=pool.room, capacity=pool.capacity)
     return voice.line(texts.FULL if pool.waitlist else texts.SOLD_OUT)

@@ -35,6 +35,8 @@ PLACEHOLDERS = {
         Html("\n".join(["C" * 300] * 10)),
         essential=True,
     ),
+    "lineup": Placeholder("The lineup's title", "Workshops", "😀" * 100),
+    "other": Placeholder("The titles of other pools", "Pottery", "O" * 1000),
     "ticket": Placeholder("Their ticket's number", "1042", "9" * 10),
     "round": Placeholder("The beacon's round that decides the draw", "35200417", "9" * 10, True),
     "digest": Placeholder(

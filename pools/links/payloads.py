@@ -33,7 +33,7 @@ class Destination(NamedTuple):
 def destinations(payloads: Collection[str]) -> dict[str, Destination]:
     """For those of these payloads, in lower case, that lead to a pool."""
     tokens = {payload for payload in payloads if TOKEN.fullmatch(payload)}
-    halves = {payload: _split(payload) for payload in payloads if payload not in tokens}
+    halves = {payload: split(payload) for payload in payloads if payload not in tokens}
     pools = _pools_by_name({*halves, *(slug for slug, tag in halves.values() if tag)})
     found = {}
     for payload, (slug, tag) in halves.items():
@@ -76,7 +76,7 @@ def tagged(pool: Pool, source: str, *, for_series: bool = False) -> str:
 
 def refuse_if_a_link(slug: str) -> None:
     """A new pool of this name would take over a campaign's link that people have used."""
-    name, tag = _split(slug)
+    name, tag = split(slug)
     linked = Q(pool__slug=name) | Q(pool__date_slug=name) | Q(pool__series__slug=name)
     if tag and Claim.objects.filter(linked, source=tag).exists():
         raise ValidationError({"slug": f"{slug} is the link of {name} with the tag {tag}."})
@@ -91,7 +91,7 @@ def _pools_by_name(names: Collection[str]) -> dict[str, Pool]:
     return found
 
 
-def _split(payload: str) -> tuple[str, str]:
+def split(payload: str) -> tuple[str, str]:
     slug, _, tag = payload.rpartition(JOINT)
     is_tagged = slug and len(payload) <= MAX_PAYLOAD and TAG.fullmatch(tag)
     return (slug, tag) if is_tagged else (payload, "")

@@ -2,6 +2,7 @@ from pools.models.actions import Batch, LongAction
 from pools.models.api import ApiKey, StoredAnswer
 from pools.models.claims import Claim, Holder
 from pools.models.ledger import Event, Reason
+from pools.models.lineups import Lineup
 from pools.models.outages import Uptime
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
@@ -13,6 +14,7 @@ __all__ = [
     "Code",
     "Event",
     "Holder",
+    "Lineup",
     "LongAction",
     "Payment",
     "Pool",

@@ -30,6 +30,10 @@ class Reason(StrEnum):
     DECLINED = "declined"
     LEFT = "left"
     WITHDREW = "withdrew"
+    # In a lineup: it was given up for another option, or is that other one.
+    SWITCHED = "switched"
+    # The slot that it needed has ended.
+    NEEDED_SLOT_ENDED = "needed_slot_ended"
     # Someone else changed it.
     OPERATOR = "operator"
     BANNED = "banned"

@@ -214,6 +214,12 @@ class Pool(models.Model):
     # For each change of the start, when it was made and the start until then, in ISO 8601.
     moves = models.JSONField(default=list, blank=True, editable=False)
 
+    lineup = models.ForeignKey(
+        "Lineup", models.PROTECT, null=True, editable=False, related_name="options", db_index=False
+    )
+    # As `Lineup.family`, for an option and for a pool that a lineup needs.
+    family = models.BigIntegerField(null=True, editable=False)
+
     language = models.CharField(
         "language of posts",
         max_length=12,
@@ -239,6 +245,7 @@ class Pool(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(name="pool_lineup", fields=["lineup"], condition=Q(lineup__isnull=False)),
             models.Index(
                 name="pool_start", fields=["starts_at"], condition=Q(starts_at__isnull=False)
             ),
@@ -343,6 +350,12 @@ class Pool(models.Model):
     @property
     def taken(self) -> int:
         return self.capacity - self.remaining
+
+    @property
+    def room(self) -> int:
+        """The slots that can be had now: its own free ones, as far as a shared capacity allows."""
+        shared = self.lineup.remaining if self.lineup else None
+        return self.remaining if shared is None else min(self.remaining, shared)
 
     @property
     def is_event(self) -> bool:

@@ -43,11 +43,15 @@ class WhyRefunded(StrEnum):
     NOT_OPEN = "not_open"
     PAUSED = "paused"
     TOO_LATE = "too_late"
+    AT_LIMIT = "at_limit"
+    NEEDS_SLOT = "needs_slot"
 
 
 # By the ledger's reason for the release of the hold.
 _RELEASED_HOLDS = {
     Reason.CANCELLED: WhyRefunded.HOLD_CANCELLED,
+    Reason.SWITCHED: WhyRefunded.HOLD_CANCELLED,
+    Reason.NEEDED_SLOT_ENDED: WhyRefunded.NEEDS_SLOT,
     Reason.REFUNDED: WhyRefunded.HOLD_REFUNDED,
     Reason.BANNED: WhyRefunded.BANNED,
 }
@@ -195,11 +199,13 @@ def _claim_to_grant(
     if hold and hold.state == State.RELEASED:
         reason = hold.events.get(kind=Event.Kind.RELEASED).reason
         return _RELEASED_HOLDS.get(reason, WhyRefunded.HOLD_TAKEN_BACK)
+    is_held = current and current.state == State.HELD
+    if not is_held and (refusal := books.refusal_to_seat(payer)):
+        return WhyRefunded(refusal.value)
     if current and current.state in Claim.TIMED:
         if current.party != order.party:
             return WhyRefunded.PARTY_CHANGED
-        is_priced = current.state == State.HELD
-        price = current.price_stars if is_priced else pool.price_stars * current.party
+        price = current.price_stars if is_held else pool.price_stars * current.party
         return current if price == charge.amount else WhyRefunded.PRICE_CHANGED
 
     if hold:
@@ -212,8 +218,8 @@ def _claim_to_grant(
     if refusal := refusal_of_person(payer, had_code=bool(current and not current.is_live)) or shut:
         return WhyRefunded(refusal.value)
     # A party that is too large for the free slots is passed, as it would be by a newcomer.
-    ahead = pool.claims.filter(state=State.WAITING, party__lte=pool.remaining)
-    if current or pool.remaining < order.party or ahead.exists():
+    ahead = pool.claims.filter(state=State.WAITING, party__lte=pool.room)
+    if current or pool.room < order.party or ahead.exists():
         return WhyRefunded.TOO_LATE
     claim = books.new_claim(payer, order.party)
     if hold:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
 from bot.queries import Arrival, Mark
 from pools.kit.bots import is_this_bot
-from pools.models import Claim, Code, Event, Holder, Pool
+from pools.models import Claim, Code, Event, Holder, Lineup, Pool
 
 NOW = datetime(2027, 3, 1, 12, 0, 0, 123456, tzinfo=UTC)
 AWKWARD = "Zoë 🎟 \\N %s 'a' \"b\"\t\n"
@@ -38,6 +38,8 @@ def twin(arguments, ordered=False):
 def furnish():
     for pk, erased_at in ((C, NOW), (B, None), (A, None)):
         Pool.objects.create(pk=pk, slug=f"p{pk}", title=AWKWARD, capacity=9, remaining=9)
+        Lineup.objects.create(pk=pk, slug=f"l{pk}", title=AWKWARD)
+        Pool.objects.filter(pk=C).update(family=B)
         Holder.objects.create(
             pk=pk, key=f"tg:{pk}", name="Old", username="old", erased_at=erased_at
         )
@@ -241,3 +243,20 @@ def heads_of_lines():
 def unsettled_messages(chat_ids):
     unsettled = Message.objects.filter(chat_id__in=chat_ids, settled_at=None)
     return [each for each in unsettled if is_this_bot(each.bot_id)]
+
+
+@twin(lambda: [[B, A]])
+def lock_lone_pools(ids):
+    pools = Pool.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
+    return [] if any(pool.family for pool in pools) else pools
+
+
+@twin(lambda: [[C, A]])
+def lock_families(pool_ids):
+    families = Pool.objects.filter(pk__in=pool_ids).values("family")
+    return Lineup.objects.filter(pk__in=families).order_by("pk").select_for_update(no_key=True)
+
+
+@twin(lambda: [[A, B]])
+def lineups_numbered(ids):
+    return Lineup.objects.filter(pk__in=ids)

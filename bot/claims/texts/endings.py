@@ -44,3 +44,13 @@ LINE_ENDED = Phrase(
     "events.line_ended",
     "The waitlist for <b>{title}</b> has ended. Sorry, no slot came free for you.",
 )
+SWITCHED = Phrase("endings.switched", "You have switched, so <b>{title}</b> is no longer yours.")
+NEEDED_ENDED = Phrase(
+    "endings.needed_ended",
+    "You no longer have the slot that <b>{title}</b> needs, so your place there has ended too.",
+)
+NEEDED_ENDED_REFUND = Phrase(
+    "endings.needed_ended_refund",
+    "You no longer have the slot that <b>{title}</b> needs, so your place there has ended too.\n"
+    "You get your {price} ⭐ back.",
+)

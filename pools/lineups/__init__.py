@@ -1,0 +1,1 @@
+"""Lineups: several options, a limit for each person, and perhaps a capacity that they share."""
