@@ -13,20 +13,20 @@ from django.core.management import CommandError
 from config.models import Fingerprint
 
 SECRETS = ("SECRET_KEY", "TELEGRAM_WEBHOOK_SECRET")
-# Slows a guesser who holds a backup, and costs a start some tens of milliseconds.
+# This slows down somebody who guesses at a backup's secrets, and adds little to a command's time.
 ROUNDS = 50_000
 
 _hasher = PBKDF2PasswordHasher()
 
 
 def join_deployment() -> None:
-    """The first process to start sets the secrets. The primary key settles a race."""
+    """The first process to start sets the secrets. If two race, the primary key picks one."""
     known = set(Fingerprint.objects.values_list("pk", flat=True))
     for name in set(SECRETS) - known:
         Fingerprint.objects.get_or_create(pk=name, defaults={"digest": _digest(name)})
     require_agreement(*SECRETS)
     if settings.SECRET_KEY_FALLBACKS:
-        # From here on it signs with the new key, which a process with only the old could not read.
+        # This process signs with the new key, so one that has only the old must no longer start.
         rotate()
 
 

@@ -37,10 +37,6 @@ class Busy(CommandError):
     """Another process is making one."""
 
 
-def jobs_in_use() -> list[str]:
-    return [JOB] if settings.BACKUP_DIR else []
-
-
 def last_made_at() -> datetime | None:
     return _recorded(LAST_MADE)
 

@@ -34,7 +34,8 @@ OTHER_CONNECTIONS = """
 
 
 def require_no_other_process() -> None:
-    gives_names = FIRST_TO_NAME_CONNECTIONS in applied_migrations()
+    # A pooler may clear a connection's name after each transaction.
+    gives_names = FIRST_TO_NAME_CONNECTIONS in applied_migrations() and not settings.PGBOUNCER
     disconnect()
     if connection.vendor == "sqlite":
         is_alone = _comes_true(_file_is_unused)
@@ -43,6 +44,10 @@ def require_no_other_process() -> None:
         names = [params["application_name"]] + ([] if gives_names else [""])
         # All looks share one transaction, so that a pooler gives them one server connection.
         with psycopg.connect(**params) as own:
+            if settings.PGBOUNCER:
+                # This may take the very connection that the other process last used, so that
+                # process needs time to show up on another.
+                own.execute("SELECT pg_sleep(%s)", [QUIET_SECONDS])
             is_alone = _comes_true(partial(_has_no_other_connection, own, names))
     if not is_alone:
         raise CommandError(

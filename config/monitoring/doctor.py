@@ -36,7 +36,7 @@ from pools.models import Pool
 
 
 class Doubt(Exception):
-    """Worth mending, though Dibs works without it."""
+    """A check found something that is worth mending, although Dibs works as it is."""
 
 
 @dataclass(frozen=True)

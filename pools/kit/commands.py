@@ -7,14 +7,11 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
-from django.dispatch import Signal
 from django.utils.module_loading import import_string
 
 from pools.kit.errors import Refused
 
 ACTOR = "command"
-
-signing = Signal()
 
 
 class Command(BaseCommand):

@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from bot.models import Chore
-from config.deployment import background, backups, dumping
+from config.deployment import backups, dumping
 from config.monitoring.doctor import examine
 from config.rehearsal.postgres import find_binaries
 from pools.kit import jobs
@@ -163,9 +163,7 @@ def test_a_damaged_copy_does_not_count(tmp_path):
 
 
 @pytest.mark.once
-def test_two_are_never_made_at_once_and_no_other_chore_waits_for_one(folder):
-    background.do_chores()
-    assert not folder.exists()
+def test_two_are_never_made_at_once(folder):
     folder.mkdir()
     with (folder / backups.LOCK).open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -90,7 +90,7 @@ def _load() -> Any:
 
     is_outdated = threading.Event()
     watch_database(then=is_outdated.set)
-    background.keep_watch()
+    background.keep_watch(is_server=True)
     # What has been loaded so far is never garbage, so a rush should not pay for searching it.
     gc.freeze()
     gc.set_threshold(20_000)
