@@ -31,13 +31,12 @@ _LABELS = {
 }
 # What an error may call a part, besides the part's own name.
 _BUTTON_WORDS = {"copy_text": "copy", "force_reply": "force"}
-_OTHER_WORDS = {
+_ENTITY_WORDS = {
     "date_time": "date|time",
     "custom_emoji": "emoji|document invalid",
     "text_link": "url|link|mention",
     "blockquote": "quote",
     "expandable_blockquote": "blockquote|quote",
-    QR_CODE: "photos?|image",
 }
 _LINK = re.compile(r"(?:https?://|\b(?:t|telegram)\.me/)\S+", re.IGNORECASE)
 _BOT_LINK = re.compile(r"(?:https?://)?(?:t|telegram)\.me/\w+(?:\?start|bot\b)", re.IGNORECASE)
@@ -73,8 +72,11 @@ def next_to_drop(parts: set[str], error: str) -> set[str]:
 
     if re.search("button|keyboard|markup|force reply", words):
         steps = [named(buttons, _BUTTON_WORDS), buttons, keyboard]
+    elif re.search("photo|image", words) and not re.search("caption|entit", words):
+        # No plainer text cures a bad picture, and only a pass can do without its picture.
+        return parts & {QR_CODE}
     else:
-        steps = [named(parts - buttons - keyboard, _OTHER_WORDS)]
+        steps = [named(formatting, _ENTITY_WORDS)]
     return next(filter(None, [*steps, formatting, buttons, keyboard, parts]), set())
 
 

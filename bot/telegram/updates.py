@@ -32,6 +32,7 @@ class User(Struct):
     last_name: str = ""
     username: str = ""
     language_code: str = ""
+    is_premium: bool = False
 
     @property
     def name(self) -> str:

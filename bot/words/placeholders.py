@@ -37,6 +37,7 @@ PLACEHOLDERS = {
     ),
     "lineup": Placeholder("The lineup's title", "Workshops", "😀" * 100),
     "other": Placeholder("The titles of other pools", "Pottery", "O" * 1000),
+    "prize": Placeholder("The name of a prize", "A game key", "P" * 64, essential=True),
     "ticket": Placeholder("Their ticket's number", "1042", "9" * 10),
     "round": Placeholder("The beacon's round that decides the draw", "35200417", "9" * 10, True),
     "digest": Placeholder(

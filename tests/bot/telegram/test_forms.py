@@ -16,6 +16,7 @@ BOT = "https://t.me/SomeBot?start=a"
         ("inline keyboard button URL 'x' is invalid", {"url"}),
         ("invalid button style specified", {"style"}),
         ("REPLY_MARKUP_TOO_LONG", {"copy_text", "url", "style"}),
+        ("IMAGE_PROCESS_FAILED", set()),
         ("could not validate the update", {"bold", "date_time", "custom_emoji"}),
     ],
 )
