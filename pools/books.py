@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet, prefetch_related_objects
 
 from pools import ledger, outages, queries
 from pools.errors import Refusal, Refused
-from pools.kit import clock
+from pools.kit import chunks, clock
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool, Reason
 from pools.models.pools import MAX_CAPACITY
@@ -240,8 +240,7 @@ class Books:
             found.update(self.pool.claims.filter(state=State.OFFERED))
         overdue = sorted(found, key=attrgetter("pk"))
         # After an outage there can be thousands, which is more than one statement may name.
-        for start in range(0, len(overdue), CHUNK):
-            chunk = overdue[start : start + CHUNK]
+        for chunk in chunks.split(overdue, CHUNK):
             prefetch_related_objects(chunk, "holder")
             for claim in chunk:
                 claim.pool = self.pool
@@ -284,7 +283,7 @@ class Books:
     def write(self) -> None:
         self._write_slots()
         moved, events, self._moved, self._events = self._moved, self._events, [], []
-        if self.pool.uses_codes:
+        if self.pool.uses_codes or self.pool.prizes:
             self.assign_codes([claim for claim in moved if claim.state == State.GRANTED])
         # Old claims first: one may have to end before its holder's new one can exist.
         queries.save_claims([claim for claim in moved if claim.pk], *MOVING_FIELDS)
@@ -298,13 +297,13 @@ class Books:
 
     def assign_codes(self, claims: list[Claim]) -> None:
         stock = self.pool.codes.filter(state=Code.State.STOCK).order_by("pk")
-        for start in range(0, len(claims), CHUNK):
-            winners = claims[start : start + CHUNK]
+        for winners in chunks.split(claims, CHUNK):
             chosen = (subject.codes_for(self.pool, winners) for subject in SUBJECTS)
             codes = next(filter(None, chosen), None) or list(stock[: len(winners)])
             for claim, code in zip(winners, codes, strict=True):
                 claim.code = code
-            Code.objects.filter(pk__in=[c.pk for c in codes]).update(state=Code.State.ASSIGNED)
+            assigned = Code.objects.filter(pk__in=[code.pk for code in codes if code])
+            assigned.update(state=Code.State.ASSIGNED)
 
     def _record_debt(self, payment: Payment, reason: str) -> None:
         payment.state = Payment.State.REFUND_OWED
@@ -324,9 +323,11 @@ class Books:
         """Return the change in capacity: a code that may have been seen takes its slot with it."""
         if claim.code and claim.code_is_seen:
             self._freed_codes[Code.State.RETIRED].append(claim.code.pk)
-            self._shift(capacity=-1, remaining=0)
-            return -1
-        if claim.code:
+            # A giveaway's named prize keeps its slot, because its capacity is not a count of codes.
+            if self.pool.uses_codes:
+                self._shift(capacity=-1, remaining=0)
+                return -1
+        elif claim.code:
             self._freed_codes[Code.State.STOCK].append(claim.code.pk)
             claim.code = None
         self._shift(capacity=0, remaining=claim.party)

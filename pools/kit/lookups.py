@@ -8,14 +8,14 @@ no caller has to know how large its list can get.
 import json
 from typing import Any
 
-from django.db.models.fields.tuple_lookups import TupleIn
+from django.db.models.fields.tuple_lookups import TupleIn  # type: ignore[import-untyped]
 from django.db.models.lookups import In
 
 # A shorter list stays as Django writes it, so that the planner can see its values.
 LONG_LIST = 500
 
 
-def _in(lookup: Any, compiler: Any, connection: Any) -> tuple[str, Any]:
+def _in(lookup: Any, compiler: Any, connection: Any) -> Any:
     is_list = lookup.rhs_is_direct_value()
     if isinstance(lookup, TupleIn) and is_list and len(lookup.lhs) == 1:
         (column,) = lookup.lhs
