@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from pools import fields
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 # How long an event is taken to last if it names no end.
 USUAL_LENGTH = timedelta(hours=6)
+# `kind.date` of an event or a giveaway, for a query.
+DATE = Coalesce("starts_at", "closes_at")
 
 
 class Drop:
@@ -25,11 +28,17 @@ class Drop:
     unit = "slot"
     # Whether a claim takes its slot at once. If not, required chats can be checked later too.
     first_come = True
+    # The time that its day is known by, and that a series repeats. A drop has none.
+    date_field = ""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
 
     # Times
+
+    @property
+    def date(self) -> datetime | None:
+        return getattr(self.pool, self.date_field, None)
 
     @property
     def closing(self) -> datetime | None:
@@ -88,11 +97,19 @@ class Drop:
 
     def flaws_of_change(self, changed: Pool) -> dict[str, str]:
         """What forbids this pool to become `changed`, by field."""
-        return {
+        pool = self.pool
+        flaws = {
             name: why
             for name, why in self.fixed().items()
-            if getattr(self.pool, name) != getattr(changed, name)
+            if getattr(pool, name) != getattr(changed, name)
         }
+        if pool.series_id and pool.is_draw != changed.is_draw:
+            flaws["is_draw"] = "A date of a series keeps its kind."
+        # A value of the wrong shape is refused by itself.
+        rules = changed.entry_rules if isinstance(changed.entry_rules, list) else []
+        if any(rule not in pool.entry_rules for rule in rules) and pool.claims.exists():
+            flaws["entry_rules"] = "People have taken part without it, so no rule can be added."
+        return flaws
 
 
 class Giveaway(Drop):
@@ -101,6 +118,7 @@ class Giveaway(Drop):
     name = fields.GIVEAWAY
     unit = "prize"
     first_come = False
+    date_field = "closes_at"
 
     def has_room_for(self, party: int) -> bool:
         return True
@@ -118,13 +136,14 @@ class Giveaway(Drop):
     def fixed(self) -> dict[str, str]:
         pool, fixed = self.pool, super().fixed()
         if pool.tickets_issued or pool.sealed:
-            fixed["exclude_winners_days"] = "People have entered on these terms, so they stay."
+            terms = ("exclude_winners_days", "invites")
+            fixed |= dict.fromkeys(terms, "People have entered on these terms, so they stay.")
             if not pool.show_winners:
                 fixed["show_winners"] = (
                     "People have entered without being told that names are shown."
                 )
         if pool.sealed:
-            sealed = ("capacity", "opens_at", "closes_at", "collect_seconds")
+            sealed = ("capacity", "prizes", "opens_at", "closes_at", "collect_seconds")
             fixed |= dict.fromkeys(sealed, "The entries are sealed, so this stays as it is.")
         return fixed
 
@@ -141,6 +160,7 @@ class Event(Drop):
     """A drop that takes place at a time, and so has reminders and a door."""
 
     name = fields.EVENT
+    date_field = "starts_at"
 
     def __init__(self, pool: Pool, start: datetime) -> None:
         self.pool, self.start = pool, start

@@ -36,7 +36,7 @@ def find_pool(slug: str) -> Pool:
 def create_pool(slug: str, actor: str, codes: Sequence[str] = (), **fields: Any) -> Pool:
     pool = Pool(slug=slug.lower(), **fields)
     pool.title = pool.title or slug
-    pool.uses_codes = pool.uses_codes or bool(codes)
+    pool.uses_codes = pool.uses_codes or bool(codes and not pool.prizes)
     if pool.uses_codes and pool.capacity:
         raise ValidationError({"capacity": CAPACITY_FOLLOWS_STOCK})
     pool.full_clean(validate_unique=False, validate_constraints=False)

@@ -10,6 +10,7 @@ from django import forms
 from django.utils import dateformat, timezone
 
 from pools.errors import Refused
+from pools.kinds import DATE
 from pools.models import Pool
 
 DATES_NAMED = 4
@@ -20,7 +21,7 @@ on_later: list[Callable[[Pool, str, Collection[str]], None]] = []
 
 def later_field(pool: Pool | None) -> forms.BooleanField:
     """The form's field `later`. It is hidden unless the pool is a date of a series."""
-    if not (pool and pool.series_id and pool.starts_at):
+    if not (pool and pool.series_id):
         return forms.BooleanField(required=False, widget=forms.HiddenInput)
     choices = [
         (False, f"This date alone: {_day(pool)}"),
@@ -59,9 +60,9 @@ def apply(pool: Pool | None, part: str, actor: str, *, later: bool) -> list[str]
 
 def _days_from(pool: Pool) -> str:
     later = Pool.objects.filter(series=pool.series_id, occurrence__gt=pool.occurrence)
-    on = later.filter(starts_at__gt=timezone.now(), called_off_at=None).order_by("starts_at")
+    on = later.alias(date=DATE).filter(date__gt=timezone.now(), called_off_at=None).order_by("date")
     return f"{', '.join(map(_day, [pool, *on[: DATES_NAMED - 1]]))} and all that follow"
 
 
 def _day(pool: Pool) -> str:
-    return dateformat.format(timezone.localtime(pool.starts_at, pool.zone), "j M")
+    return dateformat.format(timezone.localtime(pool.kind.date, pool.zone), "j M")

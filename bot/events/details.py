@@ -48,7 +48,7 @@ def shown_start(voice: Voice, pool: Pool, start: datetime) -> Value:
 
 def date_label(voice: Voice, pool: Pool) -> str:
     """For a button that chooses among the dates of a series, of which two may share a day."""
-    day = _formatted(voice, "MMMEd", start := wall_time(pool, "starts_at"))
+    day = _formatted(voice, "MMMEd", start := wall_time(pool, pool.kind.date_field))
     return day if pool.all_day else f"{day}, {start:%H:%M}"
 
 

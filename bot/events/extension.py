@@ -41,7 +41,11 @@ class Events(Extension):
     def answers(
         self, pool: Pool, turns: Sequence[Turn], results: Sequence[Result]
     ) -> dict[int, Response]:
-        return series.refusals_with_dates(pool, turns, results) if pool.series_id else {}
+        return (
+            series.refusals_with_dates(pool, turns, results)
+            if pool.series_id and pool.is_event
+            else {}
+        )
 
 
 class MailingHandler(kinds.Handler):

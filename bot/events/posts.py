@@ -8,6 +8,7 @@ from bot.posts.models import Post
 from bot.posts.publishing import announce
 from pools.events.dates import ACTOR
 from pools.events.models import Series
+from pools.kinds import DATE
 from pools.kit import jobs
 from pools.locks import lock_pools
 from pools.models import Pool
@@ -24,15 +25,21 @@ def post_due_dates() -> None:
     """
     now = timezone.now()
     earlier = Pool.objects.filter(series=OuterRef("series"), occurrence__lt=OuterRef("occurrence"))
-    sooner = Pool.objects.filter(series=OuterRef("series"), starts_at__lt=OuterRef("starts_at"))
-    running = Q(ends_at__gt=now) | Q(ends_at=None, starts_at__gt=now)
-    due = Pool.objects.unclosed(now).filter(
-        Q(opens_at__lte=now)
-        | Q(~Exists(sooner.filter(running, called_off_at=None)), opens_at=None),
-        ~Exists(Post.objects.filter(pool=OuterRef("pk"))),
-        Exists(earlier.filter(posts__isnull=False)),
-        series__is_posted=True,
-        paused=False,
+    sooner = Pool.objects.alias(date=DATE).filter(
+        series=OuterRef("series"), date__lt=OuterRef("at")
+    )
+    running = Q(ends_at__gt=now) | Q(ends_at=None, date__gt=now)
+    due = (
+        Pool.objects.unclosed(now)
+        .alias(at=DATE)
+        .filter(
+            Q(opens_at__lte=now)
+            | Q(~Exists(sooner.filter(running, called_off_at=None)), opens_at=None),
+            ~Exists(Post.objects.filter(pool=OuterRef("pk"))),
+            Exists(earlier.filter(posts__isnull=False)),
+            series__is_posted=True,
+            paused=False,
+        )
     )
     jobs.for_each("pool", due, _post)
 

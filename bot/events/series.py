@@ -81,7 +81,8 @@ def _dates_meant(
                 c.pool == first and c.state in Claim.TAKING and not c.collected_at for c in claims
             ):
                 return first
-            return shown if coming or series.due_at else None
+            # A giveaway that has ended answers with the result of its last draw.
+            return shown if coming or series.due_at or first.is_draw else None
         if request.action == "/pass":
             return next((c.pool for c in claims if c.state == Claim.State.GRANTED), shown)
         if request.action == "/cancel":

@@ -76,9 +76,15 @@ def _label(pool: Pool) -> str:
     return name if pool.title == pool.slug else f"{cut(pool.title, 24)} ({name})"
 
 
-def counts(voice: Voice, pool: Pool, user: User) -> Text:
+def _figures(voice: Voice, pool: Pool) -> Html:
+    if pool.is_draw:
+        state, entries = _state(voice, pool), voice.line(giveaways.ENTRIES, count=pool.entries)
+        prizes = voice.line(
+            words.PRIZES, availability=state, count=pool.taken, capacity=pool.capacity
+        )
+        return Html(f"{prizes.source}\n{entries.source}")
     people = Counter(dict(pool.claims.values_list("state").annotate(Sum("party"))))
-    figures = voice.line(
+    return voice.line(
         words.COUNTS,
         availability=_state(voice, pool),
         count=pool.taken,
@@ -87,12 +93,16 @@ def counts(voice: Voice, pool: Pool, user: User) -> Text:
         pending=sum(people[state] for state in Claim.TIMED),
         waiting=people[Claim.State.WAITING],
     )
-    lines = [figures, *([voice.line(giveaways.ENTRIES, count=pool.entries)] * pool.is_draw)]
+
+
+def counts(voice: Voice, pool: Pool, user: User) -> Text:
+    lines = [_figures(voice, pool)]
     if seats := seats_of(guests_of(pool).exclude(checked_in_at=None)):
         lines.append(voice.line(words.LET_IN, count=seats))
     buttons = [voice.button(words.REFRESH_BUTTON, buttondata.manage("counts", pool.pk))]
     if may(user, "guests"):
-        buttons.append(voice.button(words.GUESTS_BUTTON, buttondata.manage("guests", pool.pk)))
+        label = words.WINNERS_BUTTON if pool.is_draw else words.GUESTS_BUTTON
+        buttons.append(voice.button(label, buttondata.manage("guests", pool.pk)))
     deed, label = ("resume", words.RESUME_BUTTON) if pool.paused else ("pause", words.PAUSE_BUTTON)
     if may(user, deed) and not pool.called_off_at:
         buttons.append(voice.button(label, buttondata.manage(deed, pool.pk, last_switch(pool))))

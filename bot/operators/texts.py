@@ -29,6 +29,9 @@ COUNTS = Phrase(
     "<b>{title}</b>\n{availability}\n\nTaken: {count} of {capacity}\n"
     "People with a slot: {granted}\nYet to accept or pay: {pending}\nWaiting: {waiting}",
 )
+PRIZES = Phrase(
+    "operators.prizes", "<b>{title}</b>\n{availability}\n\nPrizes won: {count} of {capacity}"
+)
 LET_IN = Phrase("operators.let_in", "Let in at the door: {count}", Form.LINE)
 STOCK_IN_DOUBT = Phrase(
     "operators.stock_in_doubt",
@@ -50,6 +53,7 @@ OVERTAKEN = Phrase(
 
 REFRESH_BUTTON = Phrase("operators.refresh_button", "Count again", Form.BUTTON)
 GUESTS_BUTTON = Phrase("operators.guests_button", "Guest list", Form.BUTTON)
+WINNERS_BUTTON = Phrase("operators.winners_button", "Winners", Form.BUTTON)
 PAUSE_BUTTON = Phrase("operators.pause_button", "Pause", Form.BUTTON)
 RESUME_BUTTON = Phrase("operators.resume_button", "Resume", Form.BUTTON)
 WHICH_DATE = Phrase("operators.which_date", "Which date of <b>{title}</b>?")

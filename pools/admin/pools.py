@@ -215,8 +215,8 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         else:
             changes = form.changes | {"translations": form.translations_of(obj)}
             made = lifecycle.create_pool(actor=actor_of(request), **changes)
-            if made.starts_at:
-                rule = form.chosen_rule(on_wall_clock(made.starts_at, made.zone))
+            if first := made.kind.date:
+                rule = form.chosen_rule(on_wall_clock(first, made.zone))
                 series.repeat(made, rule, actor_of(request))
             obj.pk = made.pk
         if form.edited & {"closes_at", "starts_at"}:

@@ -7,6 +7,7 @@ from django.contrib import admin
 
 from pools.admin.display import moment, time_of
 from pools.admin.forms import PoolForm
+from pools.admin.kinds import prizes_as_lines
 from pools.admin.translating import translations_as_text
 from pools.events.forms import leads_in_words
 from pools.fields import DROP, EVENT, GIVEAWAY, MAIN, SCHEDULE, SETTINGS, Setting
@@ -43,6 +44,8 @@ AS_TEXT = {
         ),
     ),
     "more_chats": _text("more required chats", lambda pool: as_lines(pool.more_chats)),
+    "prizes": _text("prizes", lambda pool: prizes_as_lines(pool.prizes)),
+    "entry_rules": _text("rules for taking part", lambda pool: ", ".join(pool.entry_rules)),
     "questions": _text("asked", lambda pool: questions_as_lines(pool.questions)),
     "translations": _text("versions", lambda pool: translations_as_text(pool.translations)),
 }
@@ -61,7 +64,9 @@ def of(pool: Pool | None, *, may_change: bool) -> list[tuple[str | None, dict[st
             section["fields"] += _fields(setting.name, pool, may_change=may_change)
     if not pool:
         sections[MAIN]["fields"].insert(2, "slug")
-        sections["Event"]["fields"] += ["repeat", "rule"]
+        repeating = {"fields": ["repeat", "rule"], "classes": ["for-series"]}
+        first = {name: sections.pop(name) for name in (MAIN, "Event", "Giveaway")}
+        sections = first | {"Series": repeating} | sections
     elif is_open and pool.series_id:
         sections["Series"] = {"fields": ["later"]}
     return [(name or (pool and "Settings"), section) for name, section in sections.items()]
@@ -71,7 +76,7 @@ def _applies(setting: Setting, pool: Pool | None, *, is_open: bool) -> bool:
     if not pool:
         return True
     if setting.name == "capacity":
-        return is_open and not pool.uses_codes
+        return is_open and not (pool.uses_codes or pool.prizes)
     return setting.changeable and (is_open or pool.kind.name in setting.kinds)
 
 

@@ -71,6 +71,11 @@ class RowSerializer(serializers.ModelSerializer[Row]):
     }
 
 
+class PrizeSerializer(serializers.Serializer[Any]):
+    name = Text()
+    count = serializers.IntegerField()
+
+
 class PoolRowSerializer(RowSerializer[Pool]):
     serializer_field_mapping = {
         **RowSerializer.serializer_field_mapping,
@@ -85,6 +90,14 @@ class PoolRowSerializer(RowSerializer[Pool]):
         help_text="How long before an event's start each reminder goes.",
     )
     questions = Questions()
+    prizes = PrizeSerializer(
+        many=True, required=False, help_text="A giveaway's, best first. The capacity is their sum."
+    )
+    entry_rules = serializers.ListField(
+        child=serializers.ChoiceField(["username", "premium", "boost", "challenge"]),
+        required=False,
+        help_text="What is asked of whoever takes part through the bot.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         return with_chat_fields(attrs)

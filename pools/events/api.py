@@ -27,7 +27,7 @@ DATES_LISTED = 20
 
 
 class DateSerializer(serializers.Serializer[Any]):
-    starts_at = Moment()
+    starts_at = Moment(help_text="For a giveaway, the time of its draw.")
     pool = serializers.CharField(source="pool.slug", allow_null=True, help_text="Null until made.")
     is_skipped = serializers.BooleanField()
 

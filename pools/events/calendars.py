@@ -44,10 +44,13 @@ def feed(source: Pool | Series, language: str) -> bytes:
         made = list(source.dates.order_by("-starts_at")[:MADE_IN_A_FEED])[::-1]
         planned = islice((d for d in dates.planned(source) if not d.is_skipped), PLANNED_IN_A_FEED)
         pools = [p for p in (*made, *(date.as_pool() for date in planned)) if p.has_public_page]
-        calendar, named = _calendar(pools, language), dates.shown_for(source)
-    else:
-        calendar, named = _calendar([source], language), source
-    calendar.add("x-wr-calname", _clean(named.in_language("title", language)))
+        return feed_of(pools, dates.shown_for(source).in_language("title", language), language)
+    return feed_of([source], source.in_language("title", language), language)
+
+
+def feed_of(pools: Sequence[Pool], title: str, language: str) -> bytes:
+    calendar = _calendar(pools, language)
+    calendar.add("x-wr-calname", _clean(title))
     calendar.add("refresh-interval", vDuration(REFRESH_EVERY), parameters={"value": "DURATION"})
     calendar.add("x-published-ttl", vDuration(REFRESH_EVERY))
     return bytes(calendar.to_ical())

@@ -153,7 +153,11 @@ def previewed(pool: Pool, act: Callable[[], object], *, later: bool, ask: Ask) -
         before = lock_pools([pool.pk])
     act()
     after = Pool.objects.in_bulk([each.pk for each in before])
-    revisions = [Revision(each, after[each.pk]) for each in before if after[each.pk].is_event]
+    revisions = [
+        Revision(each, after[each.pk])
+        for each in before
+        if after[each.pk].is_event or each.series_id
+    ]
     preview = Preview(after[pool.pk], [each for each in revisions if each.lines])
     if preview.pool.series_id:
         its = series.series_of(preview.pool)

@@ -17,12 +17,12 @@ from pools.events import pattern, recurrence
 from pools.events.models import Series
 from pools.events.pattern import occurrence_of
 from pools.events.times import instant, printed, times_at
-from pools.kinds import not_over
+from pools.kinds import DATE, not_over, past_closing
 from pools.kit import jobs
 from pools.models import Pool
 
 ACTOR = "series"
-# This many dates that have not begun always exist. More do if their sign-up opens earlier.
+# This many of an event's dates that have not begun always exist. More do if they open earlier.
 AHEAD = 2
 MOST_AHEAD = 60
 BEFORE_OPENING = timedelta(minutes=1)
@@ -32,7 +32,10 @@ FORESEEN = 5000
 
 @dataclass(frozen=True)
 class Date:
-    """A date that has not begun. It has no pool until it is made."""
+    """A date that has not begun. It has no pool until it is made.
+
+    A giveaway's date is that of its draw, so here it "starts" when its entries close.
+    """
 
     series: Series
     occurrence: datetime
@@ -71,20 +74,29 @@ def series_named(name: str) -> Series | None:
 
 def coming(series: Series | int) -> QuerySet[Pool]:
     """The dates that are made, and neither called off nor over, the earliest first."""
-    on = Pool.objects.filter(not_over(timezone.now()), series=series, called_off_at=None)
-    return on.order_by("starts_at", "pk")
+    now = timezone.now()
+    return _held(series).filter(not_over(now) | Q(is_draw=True, closes_at__gt=now))
+
+
+def ahead_of(series: Series | int | OuterRef) -> QuerySet[Pool]:
+    """The dates that are made, and have neither begun nor been called off."""
+    return _held(series).filter(date__gt=timezone.now())
+
+
+def _held(series: Series | int | OuterRef) -> QuerySet[Pool]:
+    held = Pool.objects.filter(series=series, called_off_at=None)
+    return held.alias(date=DATE).order_by("date", "pk")
 
 
 def next_date(series: Series | int) -> Pool | None:
     """The first that has not begun, or that still takes latecomers."""
-    ahead = Pool.objects.coming(timezone.now()).filter(series=series)
-    return ahead.order_by("starts_at", "pk").first()
+    now = timezone.now()
+    return _held(series).filter(Q(date__gt=now) | ~past_closing(now)).first()
 
 
 def shown_for(series: Series) -> Pool:
     """The date that stands for the series: the next, or else the last that was held."""
-    held = series.dates.filter(called_off_at=None).order_by("starts_at", "pk")
-    return next_date(series) or held.last() or last_made(series)
+    return next_date(series) or _held(series).last() or last_made(series)
 
 
 def has_ended(series: Series) -> bool:
@@ -123,10 +135,9 @@ def listed(series: Series, most: int) -> list[Date]:
 
 
 def made_ahead(series: Series) -> list[Date]:
-    made = series.dates.filter(starts_at__gt=timezone.now()).order_by("starts_at", "pk")
-    return [
-        Date(series, occurrence_of(each), each.starts_at, each) for each in made if each.starts_at
-    ]
+    """With those that are called off."""
+    made = series.dates.alias(date=DATE).filter(date__gt=timezone.now()).order_by("date", "pk")
+    return [Date(series, occurrence_of(each), at, each) for each in made if (at := each.kind.date)]
 
 
 def rule_in_words(series: Series) -> str:
@@ -160,24 +171,30 @@ def _rule_gives(series: Series, dates: list[Date]) -> bool:
 @jobs.sweep("series", if_any=Series)
 def make_due_dates() -> None:
     now = timezone.now()
-    ahead = Pool.objects.filter(series=OuterRef("pk"), starts_at__gt=now, called_off_at=None)
+    ahead = ahead_of(OuterRef("pk")).order_by()
     counted = Subquery(ahead.values("series").annotate(count=Count("pk")).values("count"))
     running = Series.objects.exclude(due_at=None).alias(ahead=Coalesce(counted, 0))
-    due = running.filter(Q(ahead__lt=AHEAD) | Q(due_at__lte=now, ahead__lt=MOST_AHEAD))
+    due = running.filter(
+        Q(ahead=0)
+        | Q(ahead__lt=AHEAD, settings__is_draw=False)
+        | Q(due_at__lte=now, ahead__lt=MOST_AHEAD)
+    )
     jobs.for_each("series", due.values_list("pk", flat=True), make_dates)
 
 
 @transaction.atomic
 def make_dates(series_id: int) -> None:
     series, now = lock(series_id), timezone.now()
-    ahead = series.dates.filter(starts_at__gt=now, called_off_at=None).count()
+    ahead = ahead_of(series).count()
+    # A giveaway with no opening time takes entries at once, so the next waits for its draw.
+    wanted = 1 if series.settings["is_draw"] else AHEAD
     series.due_at = None
     for date in planned(series):
         if date.is_skipped:
             continue
         fields = _fields_of(date)
         due_at = fields.get("opens_at", date.starts_at) - BEFORE_OPENING
-        if ahead >= MOST_AHEAD or (ahead >= AHEAD and due_at > now):
+        if ahead >= MOST_AHEAD or (ahead >= wanted and due_at > now):
             series.due_at = due_at
             break
         slug = free_slug(series, date.starts_at)

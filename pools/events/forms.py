@@ -68,7 +68,8 @@ class RepeatFields(forms.Form):
         label="Repeats",
         choices=REPEATS.items(),
         required=False,
-        help_text="Each date is a pool of its own, and one link always leads to the next.",
+        help_text="Each date is a pool of its own, and one link always leads to the next. A "
+        "giveaway repeats by the time of its draw.",
     )
     rule = forms.CharField(
         required=False,
@@ -169,7 +170,7 @@ class RepeatForm(PreviewedForm, RepeatFields):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         pool, rule = self.pool, ""
-        self.first = timezone.localtime(pool.starts_at, pool.zone)
+        self.first = timezone.localtime(pool.kind.date, pool.zone)
         choice: Any = self.fields["repeat"]
         choice.required, choice.choices = True, [each for each in REPEATS.items() if each[0]]
         if pool.series:
@@ -202,8 +203,8 @@ class PatternForm(PreviewedForm):
         super().__init__(*args, **kwargs)
         found = series.differences(self.pool) if self.pool.series_id else {}
         labels = {part: pattern.label(part) for part in found}
-        if "starts_at" in found:
-            labels["starts_at"] = f"Day and hour: {printed_time(self.pool, 'starts_at')}"
+        if (start := self.pool.kind.date_field) in found:
+            labels[start] = f"Day and hour: {printed_time(self.pool, start)}"
         self.fields["parts"].choices = list(labels.items())  # type: ignore[attr-defined]
         self.initial["parts"] = [part for part, is_usual in found.items() if is_usual]
 

@@ -87,7 +87,11 @@ class SeriesPanel(Panel):
             "series_link": (prefix := gateway.bot.link_prefix()) and prefix + pool.series.slug,
             "series_rule": dates.rule_in_words(pool.series),
             "series_dates": [
-                (time_of(each.as_pool(), "starts_at"), each, each.pool and page_of(each.pool))
+                (
+                    time_of(each.as_pool(), pool.kind.date_field),
+                    each,
+                    each.pool and page_of(each.pool),
+                )
                 for each in dates.listed(pool.series, DATES_SHOWN)
             ],
             "departures": _departures(pool),
@@ -111,7 +115,7 @@ class SeriesPanel(Panel):
         form=RepeatForm,
         permission="pools.add_pool",
         when=lambda pool: (
-            pool.series_id or (pool.is_event and not (pool.called_off_at or pool.uses_codes))
+            pool.series_id or (pool.kind.date and not (pool.called_off_at or pool.uses_codes))
         ),
         template=PREVIEWED,
     )

@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 
 from pools.door.models import Doorkeeper
 from pools.events.models import Series
-from pools.events.times import instant, offsets_of, times_at, wall_time
+from pools.events.times import instant, offsets_of, planned_time, times_at, wall_time
 from pools.fields import CHANGEABLE, COPIED, TIMES
 from pools.models import Pool, required
 from pools.posts.models import PostDesign
@@ -86,6 +86,9 @@ def with_companions(series: Series, pool: Pool, parts: Iterable[str]) -> set[str
     whole, groups = set(parts), [set(required.FIELDS)]
     if pool.all_day != setting(series, "all_day"):
         groups.append({"all_day", "starts_at", "ends_at"})
+    if pool.is_draw and "closes_at" in whole:
+        # The pattern counts the opening from the close, but a giveaway's does not move with it.
+        whole.add("opens_at")
     if "time_zone" in whole and pool.zone != series.zone:
         whole.update(TIMES)
     for group in groups:
@@ -103,12 +106,12 @@ def occurrence_of(pool: Pool) -> datetime:
 
 
 def is_moved(pool: Pool) -> bool:
-    return pool.starts_at != instant(occurrence_of(pool), pool.zone)
+    return planned_time(pool, pool.kind.date_field) != instant(occurrence_of(pool), pool.zone)
 
 
 def wall_start(pool: Pool) -> datetime:
     """A date whose 02:30 the clocks skip begins at 03:30, but its other times count from 02:30."""
-    return wall_time(pool, "starts_at") if is_moved(pool) else occurrence_of(pool)
+    return wall_time(pool, pool.kind.date_field) if is_moved(pool) else occurrence_of(pool)
 
 
 def take_from(series: Series, pool: Pool, parts: Collection[str]) -> None:
@@ -126,7 +129,7 @@ def take_from(series: Series, pool: Pool, parts: Collection[str]) -> None:
 
 def settings_for(series: Series, pool: Pool, parts: Collection[str]) -> dict[str, Any]:
     """The changes that give a date these parts of the pattern, apart from its belongings."""
-    start = occurrence_of(pool) if "starts_at" in parts else wall_start(pool)
+    start = occurrence_of(pool) if pool.kind.date_field in parts else wall_start(pool)
     times = times_at(start, series.offsets, series.zone if "time_zone" in parts else pool.zone)
     own = (part for part in parts if part not in BELONGINGS)
     return {part: times.get(part) if part in TIMES else setting(series, part) for part in own}
@@ -145,10 +148,10 @@ def departures(series: Series, pool: Pool) -> list[str]:
     def departs(part: str) -> bool:
         if kept := BELONGINGS.get(part):
             return kept.of(pool) != kept.tidied(series.belongings.get(part, []))
-        if part == "starts_at":
+        if part == pool.kind.date_field:
             return is_moved(pool)
-        return bool(
-            getattr(pool, part) != (times.get(part) if part in TIMES else setting(series, part))
-        )
+        if part in TIMES:
+            return planned_time(pool, part) != times.get(part)
+        return bool(getattr(pool, part) != setting(series, part))
 
     return [part for part in all_parts() if departs(part)]

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone
 
 from pools import lifecycle
 from pools.actions import calling_off
@@ -65,18 +64,18 @@ def _start(pool: Pool, rule: str) -> Series:
     pool.refuse_if_called_off()
     if pool.series_id:
         raise Refused(f"Someone else has just made {pool.slug} repeat.")
-    if not pool.starts_at:
-        raise ValidationError({"repeat": "Only an event can repeat. Give it a start."})
-    if pool.uses_codes:
+    if not (first := pool.kind.date):
+        raise ValidationError({"repeat": "Only an event or a giveaway can repeat."})
+    if pool.uses_codes or pool.codes.exists():
         raise ValidationError({"repeat": "A pool of codes cannot repeat: later dates have none."})
-    pool.occurrence = wall_time(pool, "starts_at").isoformat()
+    pool.occurrence = wall_time(pool, pool.kind.date_field).isoformat()
     series = Series(slug=pool.slug, rule=rule, anchor=pool.occurrence)
     pattern.take_from(series, pool, [*COPIED, *pattern.BELONGINGS])
     if not next(islice(dates.occurrences(series), 1, None), None):
         raise recurrence.refusal(rule, "It gives no date after the first")
     _check(series)
     series.save()
-    pool.series, pool.date_slug = series, dates.free_slug(series, pool.starts_at)
+    pool.series, pool.date_slug = series, dates.free_slug(series, first)
     pool.save(update_fields=["series", "occurrence", "date_slug"])
     return series
 
@@ -85,8 +84,7 @@ def _start(pool: Pool, rule: str) -> Series:
 def stop(pool: Pool, actor: str, *, call_off: bool = False) -> list[LongAction]:
     """Make no more dates. With `call_off`, returns the call-offs of those that have not begun."""
     series = dates.lock(series_of(pool).pk)
-    ahead = series.dates.filter(starts_at__gt=timezone.now(), called_off_at=None)
-    ended = list(ahead.order_by("pk")) if call_off else []
+    ended = list(dates.ahead_of(series).order_by("pk")) if call_off else []
     lock_pools([pool.pk, *(each.pk for each in ended)])
     repeat(pool, "", actor)
     return [calling_off.start(each, actor) for each in ended]
@@ -97,8 +95,8 @@ def stop(pool: Pool, actor: str, *, call_off: bool = False) -> list[LongAction]:
 
 def later_dates(pool: Pool) -> list[Pool]:
     """Those that a change for this and all later dates reaches, as far as they are made."""
-    later = Pool.objects.filter(series=series_of(pool), occurrence__gt=pool.occurrence)
-    return list(later.filter(starts_at__gt=timezone.now(), called_off_at=None).order_by("pk"))
+    later = dates.ahead_of(series_of(pool)).filter(occurrence__gt=pool.occurrence)
+    return list(later.order_by("pk"))
 
 
 @transaction.atomic
@@ -108,7 +106,7 @@ def change_from(pool: Pool, actor: str, **changes: Any) -> Pool:
     pool = lifecycle.change_pool(before, actor, **changes)
     # A new hour for a date that was moved by itself says nothing of the other dates' day.
     is_same_day = wall_start(pool).date() == wall_start(before).date()
-    is_unchanged = "starts_at" in changes and pool.starts_at == before.starts_at
+    is_unchanged = pool.kind.date_field in changes and pool.kind.date == before.kind.date
     _carry(series, pool, changes, actor, keep_day=is_same_day and not is_unchanged)
     return pool
 
@@ -122,8 +120,10 @@ def differences(pool: Pool) -> dict[str, bool]:
     own = pattern.departures(series, pool)
     theirs = {part for each in later_dates(pool) for part in pattern.departures(series, each)}
     found = {part: part in own for part in pattern.all_parts() if part in own or part in theirs}
-    if "starts_at" in found and wall_start(pool).date() != occurrence_of(pool).date():
-        found["starts_at"] = False
+    if (start := pool.kind.date_field) in found and wall_start(pool).date() != occurrence_of(
+        pool
+    ).date():
+        found[start] = False
     return found
 
 
@@ -134,10 +134,10 @@ def use_for_later_dates(pool: Pool, actor: str, parts: Collection[str] | None = 
     if unknown := sorted(set(parts or ()) - set(pattern.all_parts())):
         known = ", ".join(pattern.all_parts())
         raise ValidationError({"only": f"A series has no part {unknown[0]}. It has {known}."})
-    chosen = parts
+    chosen, start = parts, pool.kind.date_field
     if chosen is None:
-        chosen = [n for n, usual in differences(pool).items() if usual or n != "starts_at"]
-    _carry(series, pool, chosen, actor, keep_day="starts_at" not in chosen)
+        chosen = [n for n, usual in differences(pool).items() if usual or n != start]
+    _carry(series, pool, chosen, actor, keep_day=start not in chosen)
 
 
 def _carry(
@@ -145,7 +145,7 @@ def _carry(
 ) -> None:
     parts = pattern.with_companions(series, pool, chosen)
     pattern.take_from(series, pool, parts)
-    if "starts_at" in parts:
+    if pool.kind.date_field in parts:
         start = wall_start(pool)
         day = occurrence_of(pool) if keep_day else start
         rescheduling.move(series, pool, datetime.combine(day, start.time()))

@@ -34,15 +34,22 @@ def midnight(day: date) -> datetime:
     return datetime.combine(day, time())
 
 
+def planned_time(pool: Pool, name: str) -> datetime | None:
+    """A giveaway that was drawn early still counts from the close that was planned."""
+    return (pool.planned_close if name == "closes_at" else None) or getattr(pool, name)
+
+
 def wall_time(pool: Pool, name: str) -> datetime:
     """Where the clocks skip midnight, a whole day begins at 01:00, which must not move with it."""
-    wall = on_wall_clock(getattr(pool, name), pool.zone)
+    at = planned_time(pool, name)
+    assert at
+    wall = on_wall_clock(at, pool.zone)
     return midnight(wall) if pool.all_day and name in ("starts_at", "ends_at") else wall
 
 
 def offsets_of(pool: Pool, start: datetime) -> Offsets:
     found = {n: getattr(pool, n) and (wall_time(pool, n) - start).total_seconds() for n in TIMES}
-    return found | {"starts_at": 0}
+    return found | {pool.kind.date_field: 0}
 
 
 def times_at(start: datetime, offsets: Offsets, zone: ZoneInfo) -> dict[str, datetime]:
@@ -51,7 +58,7 @@ def times_at(start: datetime, offsets: Offsets, zone: ZoneInfo) -> dict[str, dat
     times = {name: instant(wall, zone) for name, wall in walls.items()}
     if any(times[a] >= times[b] for a, b in _ORDER if a in times and b in times):
         # A skipped hour has pushed one past the next, so they keep their distances instead.
-        return {name: times["starts_at"] + (wall - start) for name, wall in walls.items()}
+        return {name: instant(start, zone) + (wall - start) for name, wall in walls.items()}
     return times
 
 

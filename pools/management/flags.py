@@ -1,5 +1,6 @@
 """The flags of a pool's settings, made from their table."""
 
+import re
 from argparse import ArgumentParser
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -15,7 +16,12 @@ from pools.models import Pool
 READING: dict[type, dict[str, Any]] = {
     models.DateTimeField: {"type": time, "metavar": "TIME"},
     models.IntegerField: {"type": int, "metavar": "N"},
-    models.JSONField: {"type": int, "action": "append", "metavar": "SECONDS"},
+}
+# The settings that are lists. Their flags are repeated.
+LISTS: dict[str, dict[str, Any]] = {
+    "remind_seconds": {"type": int, "metavar": "SECONDS"},
+    "prizes": {"nargs": 2, "metavar": ("COUNT", "NAME")},
+    "entry_rules": {"metavar": "RULE"},
 }
 
 
@@ -29,12 +35,23 @@ def add_settings(parser: ArgumentParser, only: Collection[str] = CHANGEABLE) -> 
 def _reading(field: Any) -> dict[str, Any]:
     if isinstance(field, models.BooleanField):
         return {"action": "store_false" if field.default else "store_true", "default": None}
+    if field.name in LISTS:
+        return {"action": "append", **LISTS[field.name]}
     ways = (how for cls, how in READING.items() if isinstance(field, cls))
     return next(ways, {"metavar": "TEXT"})
 
 
 def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
+    given = {name: options[name] for name in CHANGEABLE if options.get(name) is not None}
+    if "prizes" in given:
+        given["prizes"] = [_prize(*each) for each in given["prizes"]]
+    return given
+
+
+def _prize(count: str, name: str) -> dict[str, Any]:
+    if not re.fullmatch(r"\d{1,9}", count):
+        raise CommandError(f"--prize takes how many there are, and then the name. Not “{count}”.")
+    return {"name": name, "count": int(count)}
 
 
 def refuse_other_kinds(given: Mapping[str, Any]) -> None:

@@ -28,7 +28,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("slug", help="up to 48 of a-z 0-9 _ -")
-        size = parser.add_mutually_exclusive_group(required=True)
+        size = parser.add_mutually_exclusive_group()
         size.add_argument("--capacity", type=int, metavar="N")
         size.add_argument("--codes", type=Path, metavar="FILE", help="text, CSV or xlsx")
         add_settings(parser)
@@ -51,20 +51,24 @@ class Command(commands.Command):
                 help=f"its {field} in that language; repeat it for others",
             )
         add_post_options(parser)
-        add("--repeat", metavar="RRULE", help="make the event a series, as in FREQ=WEEKLY")
+        add("--repeat", metavar="RRULE", help="repeat the event or giveaway, as in FREQ=WEEKLY")
         add_file_options(parser)
 
     def handle(self, *, slug: str, codes: Path | None, **options: Any) -> None:
         refuse_other_kinds(fields := given_settings(options))
-        if options["repeat"] and "starts_at" not in fields:
-            raise CommandError("--repeat needs --starts.")
+        if not (codes or fields.keys() & {"capacity", "prizes"}):
+            raise CommandError("Give --capacity or --codes, or for a giveaway --prize.")
+        if options["repeat"] and not fields.keys() & {"starts_at", "is_draw"}:
+            raise CommandError("--repeat needs --starts, or --draw.")
         fields |= chat_fields(options)
         fields = read_times(fields)
         fields |= _languages(options) | {"questions": from_lines(options["ask"])}
         found = read_file(codes, options) if codes else None
         design = design_changes(options)
         with transaction.atomic():
-            pool = create_pool(slug, commands.ACTOR, uses_codes=bool(found), **fields)
+            # Named prizes set the capacity, and their codes are dealt out among them.
+            uses_codes = bool(found) and "prizes" not in fields
+            pool = create_pool(slug, commands.ACTOR, uses_codes=uses_codes, **fields)
             if design:
                 change_design(pool, commands.ACTOR, **design)
             report = import_file(pool, found, allow_shared=options["allow_shared"]) if found else ""
