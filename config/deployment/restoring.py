@@ -2,7 +2,7 @@
 
 from django.contrib.sessions.models import Session
 from django.db import connection, transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django_otp.plugins.otp_static.models import StaticToken
 
@@ -23,7 +23,7 @@ from pools.feed import positions
 from pools.lifecycle import change_pool
 from pools.links.models import PersonalLink
 from pools.locks import lock_pools
-from pools.models import Claim, Event, LongAction, Payment, Pool
+from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 from pools.webhooks import endpoints
 from pools.webhooks.models import Endpoint
 
@@ -74,7 +74,8 @@ def add_steps(texts: list[str]) -> None:
 
 
 def doubt_codes_of(pools: QuerySet[Pool]) -> None:
-    for pool in pools.filter(uses_codes=True).order_by("pk"):
+    # A giveaway can have codes for only some of its prizes, so `uses_codes` does not tell.
+    for pool in pools.filter(Exists(Code.objects.filter(pool=OuterRef("pk")))).order_by("pk"):
         doubt_codes(pool, ACTOR)
 
 
