@@ -110,8 +110,8 @@ class Voice:
 
     def dated(self, title: str, pool: Pool) -> str:
         """The dates of a series share a title, and a person may have slots in several."""
-        if pool.series_id and pool.starts_at:
-            return f"{title} · {day_of(pool.starts_at, pool.zone, self.language)}"
+        if pool.series_id and (date := pool.kind.date):
+            return f"{title} · {day_of(date, pool.zone, self.language)}"
         return title
 
     def _value(self, name: str, given: Mapping[str, Value]) -> Value:
