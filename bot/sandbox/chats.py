@@ -62,6 +62,9 @@ class Chat:
     join_requests: set[int] = field(default_factory=set)
     # Telegram cannot look this person up in any chat.
     unresolvable: bool = False
+    is_premium: bool = False
+    # When each person's boost of this chat began, in seconds since 1970.
+    boosted_at: dict[int, int] = field(default_factory=dict)
 
     @property
     def private(self) -> bool:
@@ -91,7 +94,8 @@ class Chat:
 
     def as_user(self) -> Json:
         language = {"language_code": self.language_code} if self.language_code else {}
-        return {"id": self.id, "is_bot": False, **self._names(), **language}
+        premium = {"is_premium": True} if self.is_premium else {}
+        return {"id": self.id, "is_bot": False, **self._names(), **language, **premium}
 
     def as_topic(self) -> Json:
         """The field of a message in this person's part of a channel's direct messages."""

@@ -67,6 +67,7 @@ class Scripted:
 
 class Faults:
     def __init__(self, seed: int) -> None:
+        # A fault is counted by its kind, and a standing refusal by its words.
         self.counts: Counter[str] = Counter()
         self.scripted: defaultdict[str, list[Scripted]] = defaultdict(list)
         self.shares: defaultdict[str, list[tuple[Fault, float]]] = defaultdict(list)
@@ -90,7 +91,10 @@ class Faults:
 
     def for_call(self, method: str, params: Json) -> Fault | None:
         standing = (error for rule in self.standing if (error := rule(method, params)))
-        fault = next(standing, None) or self._next_scripted(method) or self._roll(method)
+        if lasting := next(standing, None):
+            self.counts[lasting.description or "flood"] += 1
+            return lasting
+        fault = self._next_scripted(method) or self._roll(method)
         if fault:
             self.counts[type(fault).__name__.lower()] += 1
         return fault

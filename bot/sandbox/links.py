@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from typing import Literal, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from bot.sandbox.wire import bad_request
@@ -38,6 +39,33 @@ def start_payload(url: str, bot_username: str) -> str | None:
     if name.lower() != bot_username.lower() or "start" not in query:
         return None
     return query["start"][0] if START_PAYLOAD.fullmatch(query["start"][0]) else None
+
+
+class Destination(NamedTuple):
+    """Where a t.me link leads that starts no bot."""
+
+    action: Literal["open", "boost", "share"]
+    # The chat's @username or id. For a link that shares, the message that it drafts.
+    subject: str
+
+
+def destination(url: str) -> Destination | None:
+    link = urlsplit(url if "://" in url else f"https://{url}")
+    if link.netloc.lower() not in TELEGRAM_HOSTS:
+        return None
+    query = {name: each[0] for name, each in parse_qs(link.query, keep_blank_values=True).items()}
+    match link.path.strip("/").split("/"):
+        case ["share"] | ["share", "url"] if query.get("url"):
+            return Destination("share", f"{query['url']}\n{query.get('text', '')}".strip())
+        case ["boost", name]:
+            return Destination("boost", f"@{name}")
+        case ["boost"] if "c" in query:
+            return Destination("boost", f"-100{query['c']}")
+        case ["c", number, *_]:
+            return Destination("boost" if "boost" in query else "open", f"-100{number}")
+        case [name, *_]:
+            return Destination("boost" if "boost" in query else "open", f"@{name}")
+    return None
 
 
 def require_answer_link(url: str, bot_username: str) -> None:

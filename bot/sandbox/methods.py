@@ -19,6 +19,7 @@ from bot.sandbox.world import World
 EDITABLE = ("text", "entities", "link_preview_options", "reply_markup")
 CAPTIONED = ("caption", "caption_entities", "reply_markup")
 DELETABLE_SECONDS = 48 * 3600
+BOOST_SECONDS = 365 * 86400
 # Fields that getChat always has, and that mean nothing here.
 CHAT_DETAILS = {
     "accent_color_id": 0,
@@ -142,6 +143,24 @@ def get_chat_member(world: World, params: Json) -> Json:
     if person.unresolvable:
         raise bad_request("PARTICIPANT_ID_INVALID")
     return chat.standing_of(person)
+
+
+def get_user_chat_boosts(world: World, params: Json) -> Json:
+    request = parse(params, shapes.GetChatMember)
+    chat = _readable_chat(world, request)
+    if chat.type not in ("channel", "supergroup"):
+        raise bad_request("PEER_ID_INVALID")
+    if not chat.bot_is_admin:
+        raise bad_request("CHAT_ADMIN_REQUIRED")
+    if (since := chat.boosted_at.get(request.user_id)) is None:
+        return {"boosts": []}
+    boost = {
+        "boost_id": f"{chat.id}:{request.user_id}",
+        "add_date": since,
+        "expiration_date": since + BOOST_SECONDS,
+        "source": {"source": "premium", "user": world.chats.people[request.user_id].as_user()},
+    }
+    return {"boosts": [boost]}
 
 
 def refund_star_payment(world: World, params: Json) -> bool:
@@ -288,6 +307,7 @@ METHODS: dict[str, Callable[[World, Json], object]] = {
     "answerPreCheckoutQuery": answer_pre_checkout_query,
     "getChat": get_chat,
     "getChatMember": get_chat_member,
+    "getUserChatBoosts": get_user_chat_boosts,
     "refundStarPayment": refund_star_payment,
     "getStarTransactions": get_star_transactions,
 }

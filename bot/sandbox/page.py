@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from bot.sandbox import apps
 from bot.sandbox.chats import Chat, Chats
 from bot.sandbox.delivery import Delivery
-from bot.sandbox.links import start_payload
+from bot.sandbox.links import destination, start_payload
 from bot.sandbox.params import MAX_TEXT_CHARACTERS
 from bot.sandbox.person import Person
 from bot.sandbox.rooms import Rooms
@@ -29,6 +29,7 @@ CHANNEL_USERNAME = "dibs_sandbox"
 GROUP_ID = -1001000000003
 GROUP_USERNAME = "dibs_sandbox_group"
 LANGUAGE_CODE = re.compile(r"([a-z]{2,3}(-[a-z]{2}|-[a-z]{4})?)?")
+USERNAME = re.compile(r"([A-Za-z][A-Za-z0-9_]{4,31})?")
 # A rehearsal can make 100,000 of anything. The page shows the newest.
 SHOWN = 100
 
@@ -45,6 +46,9 @@ class Action(Struct):
         "follow",
         "forward",
         "set_language",
+        "set_username",
+        "get_premium",
+        "end_premium",
         "promote_bot",
         "demote_bot",
         "delete",
@@ -129,6 +133,8 @@ class Page:
                     "webhook": webhook and {"url": webhook.url, **webhook.last_error},
                     "blocked": person.blocked,
                     "language": person.language_code or "",
+                    "username": person.username or "",
+                    "premium": person.is_premium,
                     "people": [each.as_user() for each in newest(world.chats.people.values())],
                     "rooms": [
                         room.as_chat()
@@ -207,9 +213,15 @@ class Page:
             case "tap":
                 return person.tap(self._message(action), action.text)
             case "follow":
-                if start_payload(action.text, world.bot["username"]) is None:
-                    raise ValueError(f"In Telegram this opens {action.text}")
-                return person.follow(action.text)
+                return self._follow(person, action.text)
+            case "set_username":
+                if not USERNAME.fullmatch(username := action.text.strip().removeprefix("@")):
+                    raise ValueError("A username has 5 to 32 letters, digits and underscores")
+                world.chats.name(self._person(action), username)
+                return {}
+            case "get_premium" | "end_premium":
+                person.set_premium(action.do == "get_premium")
+                return {}
             case "forward":
                 return person.forward(self._message(action), action.to)
             case "say":
@@ -231,6 +243,24 @@ class Page:
                 return person.checkout(self._message(action))
             case "charge":
                 return person.charge(self._message(action), action.deliver)
+
+    def _follow(self, person: Person, url: str) -> Json:
+        """The result says which chat the app then shows, and what it tells the person."""
+        chats = self._world.chats
+        if start_payload(url, self._world.bot["username"]) is not None:
+            return person.follow(url) | {"opens": person.id}
+        match destination(url):
+            case ("share", draft) if GROUP_ID in chats.rooms:
+                if person.id not in chats.rooms[GROUP_ID].members:
+                    person.join(GROUP_ID)
+                person.say(draft, GROUP_ID)
+                return {"opens": GROUP_ID}
+            case ("boost", name) if room := chats.get(name):
+                person.boost(room.id)
+                return {"says": f"You have boosted {room.name}."}
+            case ("open", name) if room := chats.get(name):
+                return {"opens": room.id}
+        raise ValueError(f"In Telegram this opens {url}")
 
     def _open(self, person_id: int) -> Json:
         """Give a newcomer somebody to play and a channel to look at."""

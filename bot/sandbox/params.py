@@ -17,6 +17,8 @@ MAX_CAPTION_CHARACTERS = 1024
 MAX_CALLBACK_BYTES = 64
 MAX_PAYLOAD_BYTES = 128
 MAX_COPIED_CHARACTERS = 256
+MAX_ANSWER_CHARACTERS = 200
+MAX_COMMAND_DESCRIPTION_CHARACTERS = 256
 # For these it has published only the error. The figures are what the authors of bots have measured.
 MAX_ENTITIES = 100
 MAX_ENTITY_BYTES = 9500
@@ -223,8 +225,12 @@ class GetChatMember(ToChat, kw_only=True):
 
 class AnswerCallbackQuery(Struct):
     callback_query_id: str
-    text: Annotated[str, Meta(max_length=200)] = ""
+    text: str = ""
     url: str = ""
+
+    def __post_init__(self) -> None:
+        if len(self.text) > MAX_ANSWER_CHARACTERS:
+            raise bad_request("MESSAGE_TOO_LONG")
 
 
 class AnswerPreCheckoutQuery(Struct):
@@ -248,8 +254,14 @@ class GetStarTransactions(Struct):
 
 
 class Command(Struct):
-    command: Annotated[str, Meta(pattern=r"^[a-z0-9_]{1,32}\Z")]
-    description: Annotated[str, Meta(min_length=1, max_length=256)]
+    command: str
+    description: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z0-9_]{1,32}", self.command):
+            raise bad_request("BOT_COMMAND_INVALID")
+        if not 1 <= len(self.description) <= MAX_COMMAND_DESCRIPTION_CHARACTERS:
+            raise bad_request("BOT_COMMAND_DESCRIPTION_INVALID")
 
 
 class ForLanguage(Struct, kw_only=True):

@@ -1,6 +1,7 @@
 """What a Telegram user can do."""
 
 import itertools
+import time
 
 from bot.sandbox import apps
 from bot.sandbox.apps import COMMAND as COMMAND
@@ -168,6 +169,23 @@ class Person:
 
     def join(self, chat_id: int | str, *, deliver: bool = True) -> Json:
         return self._set_inside(chat_id, True, deliver)
+
+    def set_premium(self, is_premium: bool = True) -> None:
+        """Boosts come with Premium, and end with it."""
+        with self._world.lock:
+            self._chat.is_premium = is_premium
+            for room in () if is_premium else self._world.chats.rooms.values():
+                room.boosted_at.pop(self.id, None)
+
+    def boost(self, chat_id: int | str) -> None:
+        """The bot is not told, since it asks for no such updates."""
+        with self._world.lock:
+            chat = self._world.chats.known(chat_id)
+            if chat.type not in ("channel", "supergroup"):
+                raise ValueError("Only a channel or a supergroup can be boosted")
+            if not self._chat.is_premium:
+                raise ValueError("A boost needs Telegram Premium")
+            chat.boosted_at[self.id] = int(time.time())
 
     def ask_to_join(self, chat_id: int | str) -> None:
         """Until the owner approves, the person counts as having left. The bot is not told."""

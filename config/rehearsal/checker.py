@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from bot.sandbox.queries import PRESS_DEADLINE
 from config.rehearsal import drawchecker, meetupchecker, memory
 from config.rehearsal.records import Content, Records
-from config.rehearsal.stage import CODES, KEPT, MEETUP, POSTED, SEATS, WON
+from config.rehearsal.stage import CODES, KEPT, MEETUP, POSTED, SEATS, TIMED, WON
 
 Findings = dict[str, list[str]]
 # Characters: the error, and the last few frames before it.
@@ -65,7 +65,7 @@ def _lost(records: Records) -> Iterator[str]:
     holders = Counter(claim.pool for claim in stored.claims if claim.state == "granted")
     last_words = {(action.person, action.pool): action for action in told.actions if action.pool}
     for (person, pool), action in last_words.items():
-        if told.acknowledged.isdisjoint(action.update_ids):
+        if told.acknowledged.isdisjoint(action.update_ids) or pool in TIMED:
             continue
         has_room = pool in (SEATS, MEETUP) or holders[pool] < records.slots
         if action.verb == "claim" and has_room and not live[person, pool]:
@@ -93,9 +93,11 @@ def _applied_twice(records: Records) -> Iterator[str]:
         if count > (times := asked[person, pool, verb]):
             yield f"person {person} asked to {verb} in {pool} {times} times; it was done {count}"
 
-    # One message for each action, rise from the waitlist and prize, and a guest's first question.
+    # These each cause one message: an action, a rise from the waitlist, a lapse, a prize, and a
+    # guest's seat, which brings the first question.
     causes = Counter(action.person for action in told.actions)
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
+    causes.update(event.person for event in stored.events if event.kind == "expired")
     causes.update(entry.person for entry in records.entries if entry.state == "granted")
     causes.update(e.person for e in stored.events if (e.pool, e.kind) == (MEETUP, "granted"))
     # A claim that was kept is answered twice.
@@ -161,9 +163,24 @@ def _stranded(records: Records) -> Iterator[str]:
                 yield f"person {person} won in the channel, and never saw their code"
     for person in told.asked_again - records.unlucky:
         yield f"person {person} had to ask twice for their code, though no fault struck their chat"
+    for message in stored.messages:
+        if message.state == "failed":
+            yield f"Telegram took message {message.id} ({message.kind}) in no form"
     for post in records.posts:
         if set(POSTED).isdisjoint(post.leads_to):
             yield f"a forward of this post has no link to its pool: {post.text!r}"
+
+
+def _wrongly_lapsed(records: Records) -> Iterator[str]:
+    if not (lapse := records.lapse):
+        return
+    unlucky = records.unlucky
+    for person, due in lapse.due.items():
+        state, told = lapse.found[person]
+        if state != due:
+            yield f"the claim of person {person} should be {due}, and is {state}"
+        elif told != (due == "expired") and (told or person not in unlucky):
+            yield f"the claim of person {person} is {state}, and they heard of {told} lapses"
 
 
 def _refused(records: Records) -> Iterator[str]:
@@ -204,6 +221,7 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "reminders missed or doubled": meetupchecker.wrongly_reminded,
     "passes judged wrongly": meetupchecker.wrongly_admitted,
     "answers lost or misplaced": meetupchecker.wrong_answers,
+    "offers and holds ended wrongly": _wrongly_lapsed,
     "calls that Telegram refused": _refused,
     "processes that kept growing": lambda records: memory.growth(records.memory),
     "faults that did not happen": _missing_faults,

@@ -26,7 +26,7 @@ MOST_TRIES = 3
 # Above 2**32, as real ids are.
 FIRST_ID = 7_000_000_000
 
-Verb = Literal["claim", "cancel", "greet", "consider", "enter", "withdraw", "ask", "answer"]
+Verb = Literal["claim", "cancel", "greet", "consider", "enter", "withdraw", "ask", "answer", "pay"]
 # Each item is one turn's updates. They are sent together and may overtake each other; the next
 # turn waits until all of them are acknowledged.
 Part = Iterator[list[Json]]
@@ -219,7 +219,8 @@ class Crowd:
 
     def _tap_post(self, person: Person, pool: str) -> Json:
         post = self._post(pool)
-        button = buttons(post)[0]
+        # A post has lost its button if that was a link and Telegram refused it.
+        button = next(iter(buttons(post)), None) or {"url": links_in(post)[0]}
         if "url" in button:
             return self._follow(person, pool, button["url"])
         return self._press(person, "claim", pool, button["callback_data"], post)

@@ -11,6 +11,7 @@ from config.rehearsal.entrants import Entrants
 from config.rehearsal.faults import Faults
 from config.rehearsal.giveaway import Giveaway
 from config.rehearsal.guests import Guests
+from config.rehearsal.lapse import Lapse
 from config.rehearsal.meetup import Meetup
 from config.rehearsal.pressers import Pressers
 from config.rehearsal.records import (
@@ -47,6 +48,8 @@ class Plan:
     seed: int
     faults: Collection[str]
     pressers: int = 0
+    # How many offers and holds lapse together in an outage.
+    lapsing: int = 0
 
 
 class Drop:
@@ -68,6 +71,7 @@ class Drop:
             sandbox, post, entrants, seed, late_duplicates=late, pressers=entering
         )
         self._guests = Guests(sandbox, post, guests, seed)
+        self._lapse = Lapse(stage, post, plan.lapsing, self._wait_for_messages)
         self._giveaway = Giveaway(stage, self._entrants, self._faults, prizes)
         self._meetup = Meetup(stage, self._guests, self._faults, seats)
 
@@ -83,6 +87,9 @@ class Drop:
         else:
             self.rush()
         self._weigh()
+        if plan.lapsing:
+            self._show("The outage", 0, 1)
+            self._lapse.run()
         return self.finish()
 
     def rush(self, arrivals: int | None = None) -> bool:
@@ -121,7 +128,7 @@ class Drop:
         self._meetup.remind()
         self._settle()
         # A fault may have swallowed a code. With the faults over, asking again must bring it.
-        sandbox.clear_faults()
+        sandbox.clear_faults(keep_standing=True)
         for each in (self._crowd, self._pressers, self._entrants):
             each.ask_again()
         self.rush()
@@ -132,9 +139,10 @@ class Drop:
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
         for worker in stage.workers:
             worker.stop()
+        others = [self._pressers, self._guests, self._lapse.people]
         return Records(
             slots=self._plan.slots,
-            told=read_told(self._crowd, sandbox, self._entrants, [self._pressers, self._guests]),
+            told=read_told(self._crowd, sandbox, self._entrants, others),
             stored=read_stored(deployment),
             received=read_received(sandbox),
             last_message_id=last_message_id,
@@ -144,6 +152,7 @@ class Drop:
             posts=read_posts(sandbox),
             refusals=read_refusals(sandbox),
             meetup=self._meetup.records(),
+            lapse=self._lapse.records() if self._plan.lapsing else None,
             memory=self._memory,
         )
 
@@ -178,7 +187,7 @@ class Drop:
             nonlocal settled
             self._guests.advance()
             if not sql(untried, [last_message_id]):
-                sandbox.clear_faults()
+                sandbox.clear_faults(keep_standing=True)
             ((total, settled),) = sql(states, [last_message_id])
             self._show("Their messages", settled, total)
             return bool(settled == total)

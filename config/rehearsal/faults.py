@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from bot.sandbox import Cut, Error, Stall
 from bot.sandbox.beacon import BeaconFault
+from bot.sandbox.sandbox import UNHEARD_OF
 from config.rehearsal.stage import READ_TIMEOUT, Stage
 
 FAULTS = {
@@ -25,6 +26,11 @@ FAULTS = {
     "gate": "checks of membership answered 429 or 500",
     "kill-draw": "kill -9 of the workers, during the draw",
     "beacon": "answers of a beacon that is down or lies",
+}
+# These last from the first post to the end, so they happen only when they are asked for by name.
+REFUSALS = {
+    "entities": "calls refused for their formatting",
+    "buttons": "calls refused for an optional kind of button",
 }
 NOT_FOR_SQLITE = NEEDS_POSTGRESQL, RESTART = "drop-connections", "restart-postgresql"
 KILLS = ("kill-server", "kill-worker")
@@ -59,7 +65,11 @@ DROP_CONNECTIONS = """
 class Faults:
     def __init__(self, stage: Stage, names: Collection[str]) -> None:
         self._stage, self._sandbox = stage, stage.sandbox
-        self._names = [name for name in FAULTS if name in names]
+        self._names = [name for name in (*FAULTS, *REFUSALS) if name in names]
+        if "entities" in names:
+            self._sandbox.refuse_entities(words=_refusal("entities"))
+        if "buttons" in names:
+            self._sandbox.refuse_buttons(words=_refusal("buttons"))
         self._struck: Counter[str] = Counter()
         self._blows = {
             "kill-server": self._kill_server,
@@ -126,6 +136,8 @@ class Faults:
         for call in self._sandbox.calls_to("sendMessage"):
             happened["429"] += call.status == 429
             happened["5xx"] += call.status >= 500
+        for name in REFUSALS:
+            happened[name] = self._sandbox.fault_counts[_refusal(name)]
         checks = self._sandbox.calls_to("getChatMember")
         happened["gate"] = sum(call.status in (429, 500) for call in checks)
         return {name: happened[name] for name in self._names}
@@ -176,3 +188,8 @@ class Faults:
     def _is_idle(self) -> bool:
         unsent = "SELECT 1 FROM bot_message WHERE settled_at IS NULL LIMIT 1"
         return not self._sandbox.pending_updates and not self._stage.deployment.sql(unsent)
+
+
+def _refusal(name: str) -> str:
+    """Words that do not tell Dibs what is wrong, and that differ so that each can be counted."""
+    return f"{UNHEARD_OF}_{list(REFUSALS).index(name)}"

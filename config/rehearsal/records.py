@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from bot.sandbox import Sandbox, links_in
 from bot.sandbox.links import start_payload
+from bot.telegram.forms import without
 from config.rehearsal.crowd import Action, Crowd
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.giveaway import DrawRecords, Entry
+from config.rehearsal.lapse import LapseRecords
 from config.rehearsal.meetup import MeetupRecords
 from config.rehearsal.memory import Sample
 from config.rehearsal.queries import person_of
@@ -65,6 +67,8 @@ class MessageRow(NamedTuple):
     kind: str
     state: str
     content: Content
+    # The parts that it went without, after Telegram had refused them.
+    left_out: str = ""
 
 
 @dataclass
@@ -112,6 +116,7 @@ class Records:
     # The method and the reason of each call that Telegram's rules refused.
     refusals: list[tuple[str, str]] = field(default_factory=list)
     meetup: MeetupRecords | None = None
+    lapse: LapseRecords | None = None
     memory: list[Sample] = field(default_factory=list)
 
     @property
@@ -142,7 +147,7 @@ def read_told(
     for person in {action.person for action in actions}:
         for message in sandbox.messages(person):
             for pool, words in WON.items():
-                _, found, rest = message["text"].partition(words)
+                _, found, rest = message.get("text", "").partition(words)
                 if found:
                     wins.add(Win(person, pool, rest.partition("\n")[0]))
     acknowledged = set(sandbox.acknowledged)
@@ -163,7 +168,7 @@ def read_stored(deployment: Deployment) -> Stored:
         WHERE NOT p.is_draw ORDER BY e.id
     """)
     messages = deployment.sql(
-        "SELECT id, kind, state, chat_id, CAST(params AS text) FROM bot_message"
+        "SELECT id, kind, state, chat_id, CAST(params AS text), left_out FROM bot_message"
     )
     audit = deployment.run("audit", timeout=AUDIT_SECONDS)
     return Stored(
@@ -171,15 +176,16 @@ def read_stored(deployment: Deployment) -> Stored:
         claims=[ClaimRow(person_of(key), *rest) for key, *rest in claims],
         events=[EventRow(person_of(key), *rest) for key, *rest in events],
         messages=[
-            MessageRow(pk, kind, state, _content(chat_id, json.loads(params)))
-            for pk, kind, state, chat_id, params in messages
+            MessageRow(pk, kind, state, _content(chat, without(json.loads(full), out.split())), out)
+            for pk, kind, state, chat, full, out in messages
         ],
         audit_problems=(audit.stdout or audit.stderr).splitlines() if audit.returncode else [],
     )
 
 
 def read_received(sandbox: Sandbox) -> Counter[Content]:
-    accepted = (call.params for call in sandbox.calls_to("sendMessage") if call.accepted)
+    sends = (*sandbox.calls_to("sendMessage"), *sandbox.calls_to("sendInvoice"))
+    accepted = (call.params for call in sends if call.accepted)
     return Counter(_content(int(params["chat_id"]), params) for params in accepted)
 
 
@@ -202,4 +208,4 @@ def _answer(params: dict[str, Any]) -> Answer:
 
 def _content(chat_id: int, params: dict[str, Any]) -> Content:
     buttons = json.dumps(params.get("reply_markup"), sort_keys=True)
-    return Content(chat_id, params.get("text", ""), buttons)
+    return Content(chat_id, params.get("text") or params.get("payload", ""), buttons)

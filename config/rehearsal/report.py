@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.sandbox.queries import PRESS_DEADLINE
 from config.rehearsal.checker import Findings
-from config.rehearsal.faults import FAULTS
+from config.rehearsal.faults import FAULTS, REFUSALS
 from config.rehearsal.memory import Sample
 from config.rehearsal.records import Records
 from config.rehearsal.stage import GIVEAWAY, KEPT
@@ -27,6 +27,11 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     messages = Counter(f"messages {message.state}" for message in stored.messages)
     for name, count in (*sorted(claims.items()), *sorted(messages.items())):
         yield _figure(count, name)
+    if plainer := sum(bool(message.left_out) for message in stored.messages):
+        yield _figure(plainer, "messages in a plainer form")
+    if lapse := records.lapse:
+        yield _figure(lapse.overdue, "offers and holds overdue together, in an outage")
+        yield _figure(round(lapse.seconds), "seconds from the restart until the last had lapsed")
     if meetup := records.meetup:
         kept = {each.content.chat_id for each in stored.messages if KEPT in each.content.text}
         yield _figure(len(kept), "guests sent word that their claim was kept")
@@ -37,7 +42,7 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     if records.faults:
         yield "\nFaults"
     for name, count in records.faults.items():
-        yield _figure(count, f"{FAULTS[name]} ({name})")
+        yield _figure(count, f"{(FAULTS | REFUSALS)[name]} ({name})")
     yield "\nChecks"
     for name, violations in findings.items():
         yield _figure(len(violations), name)

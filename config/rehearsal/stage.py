@@ -15,6 +15,8 @@ from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, Scra
 # Seats can be cancelled and have a waitlist. Codes sell out. The giveaway and the meetup, an
 # event for parties, are for the channel's members. All are posted there, in this order.
 POSTED = CODES, SEATS, GIVEAWAY, MEETUP = "codes", "seats", "giveaway", "meetup"
+# These two exist only when offers and holds are to lapse together.
+TIMED = HOLDS, OFFERS = "holds", "offers"
 CHANNEL = -1001000000002
 # Where people forward the channel's posts. The bot is not in it.
 FRIENDS = -1001000000004

@@ -52,10 +52,11 @@ function drawMessages({ messages, refundable, rooms, language }, room) {
   if (log.lastChild !== last) log.scrollTop = log.scrollHeight;
 }
 
-function drawLanguage({ language }) {
-  const field = byId("language").elements.text;
-  const shown = `${view.person} ${language}`;
-  if (field.dataset.shown !== shown) field.value = field.defaultValue = language;
+// A field is filled in only when its value changes, so that what is being typed stays.
+function drawField(id, value) {
+  const field = byId(id).elements.text;
+  const shown = `${view.person} ${value}`;
+  if (field.dataset.shown !== shown) field.value = field.defaultValue = value;
   field.dataset.shown = shown;
 }
 
@@ -72,7 +73,9 @@ function render(state) {
   draw(byId("header"), [{ bot, room, blocked }], renderHeader);
   drawMessages(state, room);
   drawReply(state.messages);
-  drawLanguage(state);
+  drawField("language", state.language);
+  drawField("username", state.username);
+  byId("premium").checked = state.premium;
   draw(byId("updates"), state.updates.toReversed(), renderUpdate);
   byId("composer").hidden = room?.type === "channel";
   byId("composer").disabled = room ? !room.joined : blocked;
@@ -122,6 +125,8 @@ addEventListener("unhandledrejection", (event) => {
 onSubmit(byId("say"), (text) => act("say", { text, message: takeReply() }));
 onSubmit(byId("add-person"), async (text) => show((await act("add_person", { text })).id));
 onSubmit(byId("language"), (text) => act("set_language", { text }));
+onSubmit(byId("username"), (text) => act("set_username", { text }));
+byId("premium").onchange = ({ target }) => act(target.checked ? "get_premium" : "end_premium");
 for (const quick of byId("quick").children) {
   quick.onclick = () => act("say", { text: quick.textContent });
 }

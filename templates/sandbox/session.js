@@ -42,9 +42,10 @@ export function showAnswers(updates) {
   }
 }
 
-// A start link of the bot does what it does in Telegram. Any other is refused, and so only shown.
+// Links that start the bot, open or boost a chat, or share do so. Any other is only shown.
 export async function follow(url) {
   const { person } = view;
-  await act("follow", { text: url });
-  show(person);
+  const { opens, says } = await act("follow", { text: url });
+  if (says) toast(says);
+  if (opens) show(person, opens);
 }

@@ -15,8 +15,8 @@ from tests.benchmarks.peers import serve
 ARRIVE = """
 WITH seen AS (
     INSERT INTO bot_seenupdate (bot_id, update_id, kind, state, user_id, payload, outcome, error,
-                                redeliveries, received_at)
-    VALUES ($1, $2, 'message', 'handled', $3, $4, '', '', 0, now())
+                                redeliveries, received_at, format)
+    VALUES ($1, $2, 'message', 'handled', $3, $4, '', '', 0, now(), 2)
     ON CONFLICT (update_id, bot_id) DO UPDATE SET redeliveries = bot_seenupdate.redeliveries + 1
     RETURNING id, redeliveries
 ), holder AS (

@@ -69,13 +69,13 @@ def fill(deployment, rows):
     deployment.sql(
         f"""
         INSERT INTO bot_seenupdate (bot_id, update_id, kind, state, user_id, payload, outcome,
-                                    error, redeliveries, received_at)
+                                    error, redeliveries, received_at, format)
         {counting(rows)}
         SELECT {SANDBOX_TOKEN.partition(":")[0]}, {FIRST_UPDATE_ID} + i,
                CASE WHEN i %% 2 = 0 THEN 'message' ELSE 'callback_query' END,
                CASE WHEN i %% 50 = 0 THEN 'ignored' ELSE 'handled' END, {user},
                CASE WHEN i %% 2 = 0 THEN '{json.dumps(COMMAND)}' ELSE '{json.dumps(PRESS)}' END,
-               'autumn-workshop: sold_out', '', CASE WHEN i %% 97 = 0 THEN 1 ELSE 0 END, {then}
+               'autumn-workshop: sold_out', '', CASE WHEN i %% 97 = 0 THEN 1 ELSE 0 END, {then}, 2
         FROM n
         """
     )

@@ -8,7 +8,9 @@ from tests.support.outages import frozen, stopped
 
 
 def until_the_503(rig, rounds):
-    print("40 updates over 20 connections, while PostgreSQL is away (target: 3 s)")
+    print(
+        "40 updates over 20 connections, while PostgreSQL is away (3 s if stopped, 20 s if frozen)"
+    )
     for outage in (stopped, frozen):
         with rig.deployment() as dibs:
             post = partial(deliver, dibs.serve().port, dibs.webhook_secret)

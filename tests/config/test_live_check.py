@@ -30,6 +30,7 @@ from tests.support.driver import buttons
 
 CHANNEL = -1001000000007
 STEPS = ["chat", "post", "press", "collect", "edit", "clean-up"]
+NAMING_A_TIME = ["time", "photo", "caption", "new-photo"]
 
 
 class Visit:
@@ -133,6 +134,19 @@ def test_it_tries_every_method_that_dibs_calls_or_says_why_not(whole_visit, sett
     assert "date_time" in {entity["type"] for entity in photo["caption_entities"]}
     assert "Zone America/Los_Angeles, language ru, chat type channel" in visit.bug_report
     visit.assert_nothing_is_left()
+
+
+def test_it_says_which_samples_needed_a_plainer_form(whole_visit):
+    visit = whole_visit
+    registration.register_menu()
+    visit.telegram.refuse_entities("date_time", words="Bad Request: ENTITY_DATE_UNWELCOME")
+    visit.telegram.refuse_buttons("copy_text", words="Bad Request: BUTTON_COPY_UNWELCOME")
+    report = visit.run()
+    plainer = {step for step, line in report.items() if not line.startswith("ok")}
+    assert (plainer, visit.error) == ({"collect", "buttons", *NAMING_A_TIME}, "")
+    assert "without times on the reader's own clock" in report["photo"]
+    assert "without copy buttons" in report["collect"] and "COPY_UNWELCOME" in report["collect"]
+    assert "time: warn (sent without date_time; sendMessage got 400" in visit.bug_report
 
 
 def test_a_refused_sample_stops_no_other_and_the_report_keeps_secrets(whole_visit, settings):
@@ -251,7 +265,12 @@ def test_a_code_that_came_without_the_link_does_not_prove_the_link(visit):
     ("method", "fault", "step", "cause"),
     [
         ("sendMessage", Cut(), "collect", "The code may not have arrived"),
-        ("sendMessage", Error(400), "collect", "The code was refused"),
+        (
+            "sendMessage",
+            Error(400, "Bad Request: chat not found"),
+            "collect",
+            "The code was refused",
+        ),
         ("editMessageText", Error(403), "edit", "Make the bot an admin"),
     ],
 )

@@ -1,52 +1,51 @@
 """A giveaway in a channel, as people meet it in an app: post, ticket, draw, code."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.journeys.app import CHANNEL, PATIENT, App, an_evening, russian
 from tests.journeys.live import PATIENCE_SECONDS, Live
 from tests.support.waiting import wait_until
-
-CHANNEL = "@dibs_sandbox"
-PATIENT = {"timeout": PATIENCE_SECONDS * 1000}
 
 
 @pytest.mark.sqlite
 def test_a_stranger_enters_and_comes_back_for_the_code(deployment, telegram, page, tmp_path):
-    def click(name):
-        page.get_by_role("button", name=name, exact=True).click(**PATIENT)
-
     telegram.furnish()
     deployment.env.update(
         DIBS_BEACON_URL=telegram.beacon_url,
         DIBS_BEACON_KEY=telegram.beacon.key,
         DIBS_DRAW_DELAY="1",
+        DIBS_LANGUAGE="ru",
     )
     (file := tmp_path / "keys.txt").write_text("KEY-ONE\n")
     dibs = Live(deployment, telegram)
     dibs.start()
-    terms = ("--closes=2037-01-01T18:00", "--collect-seconds=86400", "--show-winners")
+    terms = (f"--closes={an_evening()}", "--collect-seconds=86400", "--show-winners")
     dibs.command("createpool", "gift", "--title=A game key", "--codes", file, "--draw", *terms)
     dibs.command("announce", "gift", f"--chat={CHANNEL}")
     wait_until(lambda: telegram.messages(CHANNEL), PATIENCE_SECONDS)
-    page.goto(telegram.url)
-    page.get_by_label("New person's name").fill("Ann")
-    click("Add person")
-    expect(page.get_by_role("button", name="Ann", pressed=True)).to_be_visible()
+    app = App(page, telegram)
+    app.become("Ann")
 
-    click("Sandbox channel")
-    post = page.get_by_role("article", name="From Sandbox channel")
-    expect(post).to_contain_text("Winners' names will be published.")
-    click("Enter")
-    expect(page.get_by_text("You are in, with ticket 1.")).to_be_visible(**PATIENT)
+    app.click("Sandbox channel")
+    expect(app.post).to_contain_text(russian("giveaways.names_shown"))
+    app.expect_the_evening(app.post)
+    app.click(russian("giveaways.enter_button"))
+    expect(page.get_by_text(re.compile(r"[Бб]илет\D*1\b"))).to_be_visible(**PATIENT)
 
     telegram.beacon.ahead = -3600
     dibs.command("drawnow", "gift")
-    expect(post).to_contain_text("Fingerprint of the tickets", **PATIENT)
-    expect(post).to_contain_text("Entries: 1")
+    ((fingerprint,),) = wait_until(
+        lambda: deployment.sql("SELECT digest FROM pools_draw WHERE digest != ''"), PATIENCE_SECONDS
+    )
+    expect(app.post).to_contain_text(fingerprint, **PATIENT)
+    expect(app.post).to_contain_text(russian("giveaways.entries", count=1))
     telegram.beacon.ahead = 0
-    expect(post).to_contain_text("1 – Ann", **PATIENT)
+    expect(app.post).to_contain_text("1 – Ann", **PATIENT)
 
-    click("Did I win? Collect here")
-    expect(page.get_by_role("button", name="Dibs", pressed=True)).to_be_visible(**PATIENT)
-    expect(page.get_by_role("log").locator("code")).to_have_text(["KEY-ONE"], **PATIENT)
-    assert [call for call in telegram.calls if call.refusal] == []
+    app.click(russian("giveaways.result_button"))
+    app.expect_the_bots_chat()
+    expect(app.chat.locator("code")).to_have_text(["KEY-ONE"], **PATIENT)
+    app.assert_nothing_was_refused()

@@ -6,8 +6,8 @@ from functools import cache
 from config.rehearsal.deployment import PACKAGE_ROOT
 from tests.support.botapi import methods
 
-# These play Telegram's part, or only speak of calls.
-LEFT_OUT = {"sandbox", "rehearsal", "migrations"}
+# These play Telegram's part, make no calls, or only take parts out of a message.
+LEFT_OUT = {"sandbox", "rehearsal", "migrations", "forms.py"}
 
 
 @cache

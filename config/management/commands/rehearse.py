@@ -13,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from config.rehearsal.checker import check
 from config.rehearsal.drop import Drop, Plan
-from config.rehearsal.faults import FAULTS, NOT_FOR_SQLITE
+from config.rehearsal.faults import FAULTS, NOT_FOR_SQLITE, REFUSALS
 from config.rehearsal.pgbouncer import find_pgbouncer
 from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
 from config.rehearsal.processes import ScratchError
@@ -28,6 +28,8 @@ DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL", "pgbouncer": "poole
 # The sandbox and the checker keep every update and message in memory.
 MAX_PEOPLE = 100_000
 MAX_PRESSERS = 1_000_000
+# Each of the two pools needs someone who acts in time and someone who does not.
+FEWEST_LAPSING = 4
 
 
 class Command(commands.Command):
@@ -40,6 +42,8 @@ class Command(commands.Command):
         add("--slots", type=int, default=100, metavar="N", help="in each pool (default 100)")
         add("--seed", type=int, default=1, metavar="N", help="picks crowd and faults (default 1)")
         add("--faults", default="all", help=f"all (default), none, or some of {','.join(FAULTS)}")
+        add("--refuse", choices=REFUSALS, action="append", help="Telegram takes none of these")
+        add("--lapsing", type=int, default=0, metavar="N", help="offers and holds, in an outage")
         add("--database", choices=DATABASES, help="default: the kind that you use")
 
     def handle(self, *, people: int, slots: int, seed: int, **options: Any) -> None:
@@ -48,7 +52,9 @@ class Command(commands.Command):
                 raise CommandError(f"--{name} must be from 1 to {MAX_PEOPLE:,}.")
         if not 0 <= (pressers := options["pressers"]) <= MAX_PRESSERS:
             raise CommandError(f"--pressers must be from 0 to {MAX_PRESSERS:,}.")
-        faults = _parse_faults(options["faults"])
+        if (lapsing := options["lapsing"]) and not FEWEST_LAPSING <= lapsing <= MAX_PEOPLE:
+            raise CommandError(f"--lapsing must be 0, or from {FEWEST_LAPSING} to {MAX_PEOPLE:,}.")
+        faults = _parse_faults(options["faults"]).union(options["refuse"] or ())
         database = options["database"] or self._likeliest_database()
         for name in NOT_FOR_SQLITE:
             if database == "sqlite" and name in faults:
@@ -60,7 +66,7 @@ class Command(commands.Command):
             f"two pools of {slots:,} slots, a giveaway and an event, seed {seed}."
         )
         started = time.monotonic()
-        records = _rehearse(Plan(people, slots, seed, faults, pressers), database)
+        records = _rehearse(Plan(people, slots, seed, faults, pressers, lapsing), database)
         findings = check(records)
         self.stdout.write("\n".join(report(records, findings)))
         if failed := [name for name, violations in findings.items() if violations]:

@@ -11,8 +11,10 @@ from django.core.management import CommandError
 from django.db import connection
 
 from bot.models import Attempt, Message
+from bot.outbox.plainer import quotable
 from bot.registration import webhook_url
 from bot.telegram.client import TelegramError
+from bot.telegram.forms import describe
 from config.monitoring.doctor import Doubt
 from config.version import VERSION
 
@@ -27,6 +29,7 @@ class Result:
     verdict: str = ""
     # Each names a method, and gives the status and the words with which Telegram answered it.
     errors: list[str] = field(default_factory=list)
+    # The parts that a message had to do without before Telegram took it.
     left_out: list[str] = field(default_factory=list)
 
     def record(self, step: Callable[[], str], judged: list[Message]) -> str:
@@ -42,15 +45,16 @@ class Result:
                 self._note(message)
         if self.left_out:
             why = f"Telegram said: {'; '.join(self.errors)}." if self.errors else EARLIER
-            raise Doubt(f"{said} It needed a plainer form, {', '.join(self.left_out)}. {why}")
+            raise Doubt(f"{said} It had to go without {describe(self.left_out)}. {why}")
         return said
 
     def _note(self, message: Message) -> None:
         failed = message.attempts.exclude(result=Attempt.Result.SENT).order_by("number")
-        errors = (_error(message.method, each.status, each.error) for each in failed)
+        errors = (
+            _error(message.method, each.status, quotable(each.error, message)) for each in failed
+        )
         self.errors = list(dict.fromkeys([*self.errors, *errors]))
-        if message.state == Message.State.SENT and failed.filter(status=400).exists():
-            self.left_out.append("x")
+        self.left_out += message.left_out.split()
 
 
 def bug_report(results: Sequence[Result], chat_type: str) -> str:
@@ -65,7 +69,8 @@ def bug_report(results: Sequence[Result], chat_type: str) -> str:
         f"updates by {'webhook' if webhook_url() else 'polling'}",
     ]
     for result in results:
-        details = "; ".join([*result.left_out, *result.errors])
+        plainer = [f"sent without {' '.join(result.left_out)}"] if result.left_out else []
+        details = "; ".join([*plainer, *result.errors])
         lines.append(f"  {result.step}: {result.verdict}" + (f" ({details})" if details else ""))
     return "\n".join(lines)
 

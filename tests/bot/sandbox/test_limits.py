@@ -5,6 +5,7 @@ import time
 import pytest
 
 from bot.sandbox import preview_of
+from bot.sandbox.page import CHANNEL_ID
 from tests.bot.sandbox.rig import INVOICE, keyboard
 from tests.support.pictures import picture
 
@@ -157,3 +158,36 @@ def test_a_late_answer_in_a_webhooks_reply_fails_unseen(sandbox, api, hook, ann)
     assert list(sandbox.answers) == [in_time["callback_query"]["id"]]
     assert list(sandbox.late_answers) == [late["callback_query"]["id"]]
     assert late["update_id"] in sandbox.acknowledged
+
+
+def test_only_an_admin_sees_boosts_and_they_end_with_premium(sandbox, api, ann):
+    def boosts():
+        return api("getUserChatBoosts", chat_id=GROUP, user_id=7)["boosts"]
+
+    sandbox.add_chat(GROUP)
+    with pytest.raises(ValueError, match="needs Telegram Premium"):
+        ann.boost(GROUP)
+    ann.set_premium()
+    assert ann.say("Hi")["message"]["from"]["is_premium"] and boosts() == []
+    ann.boost(GROUP)
+    assert [boost["source"]["user"]["id"] for boost in boosts()] == [7]
+    ann.set_premium(False)
+    assert boosts() == []
+    sandbox.set_bot_status(GROUP, "member")
+    assert "CHAT_ADMIN_REQUIRED" in api.refusal("getUserChatBoosts", chat_id=GROUP, user_id=7)
+
+
+def test_the_page_follows_links_that_share_boost_and_open(sandbox, api, ann):
+    def act(do, text=""):
+        return api.http.post(f"{sandbox.url}/page/act", json={"do": do, "person": 7, "text": text})
+
+    sandbox.furnish()
+    group = act("follow", "https://t.me/share/url?url=https%3A%2F%2Fa.example&text=Look").json()
+    state = api.http.get(f"{sandbox.url}/page/state/7/{group['opens']}").json()
+    assert state["messages"][-1]["text"] == "https://a.example\nLook"
+    assert act("follow", "t.me/dibs_sandbox").json() == {"opens": CHANNEL_ID}
+    assert "needs Telegram Premium" in act("follow", "t.me/boost/dibs_sandbox").json()["error"]
+    act("get_premium")
+    assert "boosted" in act("follow", "t.me/dibs_sandbox?boost").json()["says"]
+    assert [act("set_username", name).status_code for name in ("a b", "@ann_lee")] == [400, 200]
+    assert ann.say("Hi")["message"]["from"]["username"] == "ann_lee"

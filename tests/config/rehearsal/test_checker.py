@@ -11,6 +11,7 @@ from config.rehearsal.crowd import Action
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, KILLS, RESTART, Faults
+from config.rehearsal.lapse import LapseRecords, Outcome
 from config.rehearsal.memory import TELLING_UPDATES, Sample
 from config.rehearsal.records import Answer, ClaimRow, EventRow, Win, read_posts, read_refusals
 from config.rehearsal.stage import CHANNEL, CODES, MEETUP, POSTED, QUESTIONS, SEATS, Stage
@@ -237,6 +238,11 @@ def leak(records, updates=TELLING_UPDATES, megabytes=111, pid=1):
     records.memory = [Sample(0, {}, {1: 100}), Sample(updates, {}, {pid: megabytes})]
 
 
+def lapse(records, state, told):
+    records.lapse = LapseRecords(1, 1.0, {STRANGER: "expired"}, {STRANGER: Outcome(state, told)})
+
+
+LAPSES = "offers and holds ended wrongly"
 PARTIES, REMINDERS = "parties seated wrongly", "reminders missed or doubled"
 PASSES, ANSWERS = "passes judged wrongly", "answers lost or misplaced"
 ENTRIES, WINNERS, TOLD = "entries lost or doubled", "wrong winners", "entrants told wrongly"
@@ -374,6 +380,10 @@ FALSIFICATIONS = [
     (ANSWERS, "it has None", lambda r: r.meetup.stored_answers.pop(answered(r))),
     (ANSWERS, "last said 'Later'", lambda r: r.meetup.answers[answered(r)].append("Later")),
     (ANSWERS, "questions alone", never_ask),
+    (LAPSES, "should be expired, and is held", lambda r: lapse(r, "held", 0)),
+    (LAPSES, "heard of 0 lapses", lambda r: lapse(r, "expired", 0)),
+    (LAPSES, "heard of 2 lapses", lambda r: lapse(r, "expired", 2)),
+    ("people left stranded", "in no form", lambda r: change_a_sent_message(r, "failed")),
     ("processes that kept growing", "from 100 to 111 MB", leak),
     ("faults that did not happen", "cut never happened", lambda r: r.faults.update(cut=0)),
 ]

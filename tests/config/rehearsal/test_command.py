@@ -1,5 +1,6 @@
 """`rehearse` as an operator runs it, among settings that point at their own data and bot."""
 
+import re
 import signal
 import tempfile
 from contextlib import suppress
@@ -10,6 +11,7 @@ from django.core.management import CommandError, call_command
 
 from bot.sandbox import Sandbox
 from config.rehearsal.deployment import Deployment
+from config.rehearsal.faults import REFUSALS
 from config.rehearsal.processes import LOOPBACK, refusing_port
 from tests.support.waiting import wait_until
 
@@ -64,6 +66,38 @@ def test_it_touches_neither_the_operators_data_nor_their_bot(operator, scratch_s
     assert list(scratch_space.iterdir()) == []
 
 
+def figures_of(operator, *flags, timeout=PATIENCE):
+    """Those of a rehearsal on SQLite that has passed, so every count of its checks is zero."""
+    result = operator.run("rehearse", "--database=sqlite", *flags, timeout=timeout)
+    assert result.returncode == 0, result.stdout + result.stderr
+    print(result.stdout)
+    found = re.findall(r"^ *([\d,]+)  (.*)", result.stdout, re.MULTILINE)
+    return {name: int(count.replace(",", "")) for count, name in found}
+
+
+@pytest.mark.sqlite
+@pytest.mark.long
+@pytest.mark.parametrize("refused", REFUSALS)
+def test_each_winner_is_told_once_though_telegram_refuses(operator, refused):
+    flags = ("--people=100", "--slots=10", "--faults=none", f"--refuse={refused}")
+    figures = figures_of(operator, *flags)
+    assert figures["codes granted"] == figures["seats granted"] == 10
+    assert figures[f"{REFUSALS[refused]} ({refused})"] and figures["messages in a plainer form"]
+    assert not figures.keys() & {"messages failed", "messages unknown"}
+
+
+@pytest.mark.sqlite
+@pytest.mark.long
+def test_five_thousand_offers_and_holds_lapse_together_in_an_outage(operator):
+    flags = ("--people=40", "--slots=5", "--faults=none", "--lapsing=5000")
+    figures = figures_of(operator, *flags, timeout=4 * PATIENCE)
+    assert figures["offers and holds overdue together, in an outage"] == 5000
+    assert figures["holds expired"] == figures["offers expired"] == 2450
+    # They paid or accepted while Dibs was down, and others have moved up from the waitlists.
+    assert figures["holds granted"] == figures["offers granted"] == 50
+    assert figures["holds held"] == figures["offers offered"] == 50
+
+
 @pytest.mark.postgresql
 @pytest.mark.long
 def test_a_crowd_of_pressers_outlasts_restarts_of_postgresql(operator):
@@ -104,6 +138,7 @@ def test_ctrl_c_leaves_nothing_behind(operator, scratch_space):
         ("--people=0", "--people must be from 1 to 100,000"),
         ("--slots=100001", "--slots must be from 1 to 100,000"),
         ("--pressers=-1", "--pressers must be from 0 to 1,000,000"),
+        ("--lapsing=3", "--lapsing must be 0, or from 4 to 100,000"),
         ("--faults=cut,flood", "not flood"),
         ("--faults=none,cut", "not none"),
         ("--faults=", "not an empty list"),
