@@ -39,11 +39,11 @@ def bubble(message: Message, request: HttpRequest) -> SafeString:
 
 
 def draw(text: Text, labels: Sequence[str] = (), photo: str | None = None) -> SafeString:
-    context = {"body": _formatted(text.text, text.entities), "labels": labels, "photo": photo}
+    context = {"body": formatted(text.text, text.entities), "labels": labels, "photo": photo}
     return render_to_string("admin/bot/bubble.html", context)
 
 
-def _formatted(text: str, entities: list[dict[str, Any]]) -> SafeString:
+def formatted(text: str, entities: list[dict[str, Any]]) -> SafeString:
     """The entities are those of `markup.parse`: properly nested, the outer one first."""
     opening: dict[int, str] = defaultdict(str)
     closing: dict[int, str] = defaultdict(str)
@@ -75,3 +75,6 @@ def _attributes(entity: dict[str, Any]) -> dict[str, Any]:
             title = f"{moment:%Y-%m-%d %H:%M} UTC, which each reader sees in their own time zone"
             return {"datetime": moment.isoformat(), "title": title}
     return {}
+
+
+_formatted = formatted

@@ -31,6 +31,7 @@ OBJECT_DEPTHS = {
     "translations": 2,
     "required_chats": 2,
     "subscribers": 2,
+    "prizes": 2,
 }
 
 

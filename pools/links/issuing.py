@@ -12,7 +12,7 @@ from pools.links.payloads import read_tag
 from pools.locks import lock_pools
 from pools.models import Pool
 from pools.models.claims import MAX_REF
-from pools.queries import CHUNK
+from pools.pruning import delete_in_chunks
 
 # For so long, someone who opens it late is told that it has expired.
 KEEP_EXPIRED = timedelta(days=30)
@@ -48,5 +48,4 @@ def revoke(link: PersonalLink) -> None:
 
 def prune() -> None:
     old = PersonalLink.objects.filter(holder=None, expires_at__lt=timezone.now() - KEEP_EXPIRED)
-    while ids := list(old.values_list("pk", flat=True)[:CHUNK]):
-        old.filter(pk__in=ids).delete()
+    delete_in_chunks(old)

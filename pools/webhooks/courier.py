@@ -7,7 +7,6 @@ a fraction of a statement. Between steps the same thread runs the calls.
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -16,7 +15,7 @@ import aiohttp
 from django.utils import timezone
 
 from pools.feed import positions
-from pools.kit import jobs
+from pools.kit import jobs, rush
 from pools.webhooks import leasing, wire
 from pools.webhooks.calls import TURN_SECONDS, Answer, Letter
 from pools.webhooks.endpoints import MAX_ENDPOINTS
@@ -47,8 +46,7 @@ class Lane:
 
 
 class Courier:
-    def __init__(self, is_rush: Callable[[], bool] = lambda: False) -> None:
-        self._is_rush = is_rush
+    def __init__(self) -> None:
         self._lanes: dict[int, Lane] = defaultdict(Lane)
         self._session: aiohttp.ClientSession | None = None
         self._loop = asyncio.new_event_loop()
@@ -104,7 +102,7 @@ class Courier:
         endpoints = list(Endpoint.objects.present())
         self.has_endpoints = bool(endpoints)
         if endpoints:
-            widest = RUSH_WINDOW if self._is_rush() else WIDEST_WINDOW
+            widest = RUSH_WINDOW if rush.is_on() else WIDEST_WINDOW
             feed_end = positions.advance()
             jobs.for_each("endpoint", endpoints, lambda each: self._start(each, widest, feed_end))
 

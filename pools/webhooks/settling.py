@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Model
 from django.utils import timezone
 
+from pools.kit.backoff import Backoff
 from pools.webhooks import endpoints
 from pools.webhooks.calls import LEASE, Answer
 from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
@@ -29,7 +30,7 @@ JITTER = 0.1
 STREAK = len(GAPS) + 2
 PAUSE_AFTER = timedelta(days=1)
 # An endpoint that is down is left alone for a tenth of the time that it has been down.
-SHORTEST_REST, LONGEST_REST = timedelta(seconds=1), timedelta(minutes=1)
+REST = Backoff(1, 60)
 LONGEST_RETRY_AFTER = 3600
 
 
@@ -137,7 +138,7 @@ def _note_failures(endpoint: Endpoint, failures: Sequence[Answer], now: datetime
     if endpoint.failing_for >= PAUSE_AFTER:
         endpoints.mark_paused(endpoint, Endpoint.Pause.FAILING)
     elif all(answer.is_unavailable for answer in failures):
-        rest = min(max(endpoint.failing_for / 10, SHORTEST_REST), LONGEST_REST)
+        rest = REST.after_lasting(endpoint.failing_for, 1 / 10)
         endpoint.rests_until = max(now + rest, endpoint.rests_until or now)
 
 

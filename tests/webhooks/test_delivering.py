@@ -6,10 +6,9 @@ import pytest
 from django.utils import timezone
 from standardwebhooks import WebhookVerificationError
 
-from bot.models import SeenUpdate
-from config.deployment.delivering import RushMeter
 from config.rehearsal.processes import refusing_port
 from pools import operating
+from pools.kit import rush
 from pools.models import Claim, Code, Event
 from pools.webhooks import addresses, courier, endpoints, leasing, settling, wire
 from pools.webhooks.calls import LEASE
@@ -222,12 +221,10 @@ def test_a_dead_workers_lease_runs_out_and_its_late_answer_changes_nothing(liste
 def test_a_rush_narrows_the_window(listen, monkeypatch):
     listen()
     make_events(70)
-    meter = RushMeter()
-    worker = Courier(meter)
+    worker = Courier()
     leased = []
-    for crowd in (0, 10**6, 0):
-        if crowd:
-            SeenUpdate.objects.create(pk=crowd, bot_id=1, update_id=crowd)
+    for is_rush in (False, True, False):
+        monkeypatch.setattr(rush, "is_on", lambda is_rush=is_rush: is_rush)
         worker.step()
         leased.append(states().count("sending"))
         worker.wait_for_calls(20)
