@@ -64,6 +64,8 @@ def test_an_outage_gives_503s_and_nothing_is_lost(tmp_path, pooled):
             for update_id in refused:
                 wait_until(lambda again=update_id: deliver(again) == 200, 60)
         assert deployment.sql("SELECT count(*) FROM bot_seenupdate") == [(82,)]
+        # The server has noted the outage, so that offers and holds get their time back.
+        wait_until(lambda: deployment.sql("SELECT 1 FROM pools_uptime WHERE back_at > down_since"))
 
 
 @pytest.fixture
