@@ -138,8 +138,8 @@ def test_a_page_gives_a_database_that_is_down_under_three_seconds(db, monkeypatc
 
 @pytest.mark.parametrize(("error", "status"), [(OperationalError, 503), (ValueError, 500)])
 def test_a_page_tells_an_absent_database_from_a_fault(monkeypatch, error, status):
-    def fail(slug):
+    def fail(rows):
         raise error
 
-    monkeypatch.setattr("bot.draws.views.find_pool", fail)
+    monkeypatch.setattr("django.db.models.QuerySet._fetch_all", fail)
     assert Client(raise_request_exception=False).get("/draws/a/").status_code == status
