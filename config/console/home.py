@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import find_warnings
 from pools.admin.figures import pool_badge
+from pools.lineups.figures import fills_among
 
 # About a screenful. The list of pools has the rest.
 POOLS_SHOWN = 8
@@ -17,7 +18,11 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     figures = read_figures()
     warnings = find_warnings(figures)
     visible = [warning for warning in warnings if request.user.has_perm(warning.permission)]
-    newest_first = [(pool, pool.shut_because(figures.now)) for pool in figures.current_pools[::-1]]
+    newest_first = [
+        (pool, pool.shut_because(figures.now))
+        for pool in figures.current_pools[::-1]
+        if not pool.lineup_id
+    ]
     # Those in which a claim can succeed right now come first, with the giveaways.
     pools = sorted(
         newest_first, key=lambda row: not row[0].is_draw and bool(row[1] or not row[0].remaining)
@@ -28,6 +33,7 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
         "figures": figures,
         "warnings": visible,
         "hidden_warnings": len(warnings) - len(visible),
+        "lineups": fills_among(figures.current_pools)[:POOLS_SHOWN],
         "pools": [
             (pool, shut, pool_badge(pool, figures.now, figures.draws.get(pool.pk)))
             for pool, shut in pools[:POOLS_SHOWN]

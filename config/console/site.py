@@ -13,6 +13,7 @@ from django.utils.text import capfirst
 SECTIONS = {
     "Slots": {
         "Pool": "Pools",
+        "Lineup": "Lineups",
         "Holder": "People",
         "Claim": "Claims",
         "Code": "Codes",

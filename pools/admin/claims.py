@@ -21,9 +21,11 @@ from pools.door.checkins import check_ins_of
 from pools.door.panels import DoorFilter
 from pools.door.passes import pass_of
 from pools.draws.progress import ticket_notes
-from pools.errors import Refused
+from pools.errors import Refusal, Refused
 from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import Outcome, operation
+from pools.lineups import changing as lineups
+from pools.lineups.figures import about_dependent_slots
 from pools.models import Claim, LongAction, Pool
 from pools.questions import answering
 from pools.questions.forms import AnswersForm, answers_as_text
@@ -51,7 +53,7 @@ def shown_code(claim: Claim) -> str:
     return format_html("<code>{}</code>", claim.code.value) if claim.code_is_seen else HIDDEN
 
 
-def codes_at_stake(request: HttpRequest, claims: QuerySet[Claim]) -> str:
+def what_is_at_stake(request: HttpRequest, claims: QuerySet[Claim]) -> str:
     unseen = Q(collected_at=None, code__seen_at=None)
     counts = claims.filter(state=State.GRANTED, code__isnull=False).aggregate(
         collected=Count("pk", filter=Q(collected_at__isnull=False)),
@@ -65,6 +67,7 @@ def codes_at_stake(request: HttpRequest, claims: QuerySet[Claim]) -> str:
         "to someone else. Those winners may claim again. Restock the codes if you know that "
         "nobody has used them.": counts["shown"],
         f"Codes that will return to stock: {counts['unseen']:,}.": counts["unseen"],
+        (dependent := about_dependent_slots(claims)): dependent,
     }
     return " ".join(sentence for sentence, count in sentences.items() if count)
 
@@ -93,6 +96,18 @@ class PartyForm(forms.Form):
         self.initial["party"] = self.initial["row"].party
 
 
+class SwitchForm(forms.Form):
+    option = forms.ModelChoiceField(Pool.objects.none(), widget=forms.RadioSelect)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        claim, field = self.initial["row"], self.fields["option"]
+        own = claim.holder.claims.filter(state__in=[State.GRANTED, State.HELD, State.WAITING])
+        options = Pool.objects.unclosed().filter(lineup=claim.pool.lineup_id or 0)
+        others = options.exclude(pk__in=own.values("pool"))
+        field.queryset = others.order_by("starts_at", "pk")  # type: ignore[attr-defined]
+
+
 class CollectedFilter(admin.SimpleListFilter):
     title = parameter_name = "collected"
 
@@ -116,7 +131,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
         return found
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        return lookup == "source__exact" or super().lookup_allowed(lookup, value, request)
+        linked_to = ("source__exact", "pool__lineup__id__exact")
+        return lookup in linked_to or super().lookup_allowed(lookup, value, request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
         # A join would be made for every row of a pool before the page's rows are picked.
@@ -228,6 +244,19 @@ class ClaimAdmin(FoundByPerson[Claim]):
         return f"It is a party of {size}."
 
     @operation(
+        "Switch option",
+        warning="They get the other option in place of this one, or else keep this one.",
+        form=SwitchForm,
+        when=lambda claim: claim.state == State.GRANTED and claim.pool.lineup_id,
+    )
+    def switch(self, request: HttpRequest, claim: Claim, form: SwitchForm) -> Outcome:
+        option = form.cleaned_data["option"]
+        result = lineups.switch(claim, option, actor_of(request))
+        if result.refusal or not result.claim:
+            raise Refused(operating.explain(option.pk, result.refusal or Refusal.NO_CLAIM))
+        return Outcome(f"They now have {option}.", self.url("change", result.claim.pk))
+
+    @operation(
         "Reveal code",
         warning="Once you have seen the code as theirs, a release retires it. "
         "Until then it would return to stock.",
@@ -258,7 +287,7 @@ class ClaimAdmin(FoundByPerson[Claim]):
         danger=True,
         bulk=True,
         together="release_all",
-        forecast=codes_at_stake,
+        forecast=what_is_at_stake,
     )
     def release(self, request: HttpRequest, claim: Claim) -> str:
         if not operating.release(claim, actor_of(request)):
@@ -278,7 +307,9 @@ class ClaimAdmin(FoundByPerson[Claim]):
         danger=True,
         bulk=True,
         together="refund_all",
-        forecast=lambda request, claims: codes_at_stake(request, claims.filter(price_stars__gt=0)),
+        forecast=lambda request, claims: what_is_at_stake(
+            request, claims.filter(price_stars__gt=0)
+        ),
     )
     def refund(self, request: HttpRequest, claim: Claim) -> str:
         if not is_paid(claim) or not operating.release(claim, actor_of(request)):

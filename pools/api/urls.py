@@ -6,6 +6,7 @@ from pools.door import api as door
 from pools.draws import api as draws
 from pools.events import api as events
 from pools.feed import api as feed
+from pools.lineups import api as lineups
 from pools.links import api as links
 from pools.payments import api as payments
 from pools.posts import api as designs
@@ -36,6 +37,9 @@ urlpatterns = [
     path("v1/pools/<slug:slug>/draw/resume/", draws.Resume.as_view()),
     path("v1/pools/<slug:slug>/draw/winners/", draws.Winners.as_view()),
     path("v1/pools/<slug:slug>/draw/proof/", draws.Proof.as_view()),
+    path("v1/lineups/", lineups.Lineups.as_view()),
+    path("v1/lineups/<slug:slug>/", lineups.OneLineup.as_view()),
+    path("v1/lineups/<slug:slug>/checkins/", lineups.LineupCheckIns.as_view()),
     path("v1/holders/<str:holder>/", holders.OneHolder.as_view()),
     path("v1/holders/<path:holder>/export/", personal.PersonExport.as_view()),
     path("v1/erasures/", operator.Erasures.as_view()),
@@ -44,6 +48,7 @@ urlpatterns = [
     path("v1/claims/<int:id>/answers/", answers.ClaimAnswers.as_view()),
     path("v1/claims/<int:id>/checkin/", door.OneCheckIn.as_view()),
     path("v1/claims/<int:id>/release/", views.Release.as_view()),
+    path("v1/claims/<int:id>/switch/", lineups.Switch.as_view()),
     path("v1/payments/", payments.Payments.as_view()),
     path("v1/payments/<int:id>/", payments.OnePayment.as_view()),
     path("v1/payments/<int:id>/refund/", payments.Refund.as_view()),

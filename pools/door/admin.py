@@ -18,9 +18,10 @@ from django.views.decorators.http import require_POST, require_safe
 from pools.admin.display import moment, name_of, time_of
 from pools.door import attendance, checkins, guests, passes, staff
 from pools.door.checkins import Arrival, Verdict
+from pools.door.doors import Door, claims_at
 from pools.errors import Refused
 from pools.kit.admin import actor_of
-from pools.models import Claim, Event, Pool
+from pools.models import Claim, Event, Lineup, Pool
 
 DOORS_LISTED = 50
 
@@ -33,102 +34,108 @@ def doors(request: HttpRequest) -> HttpResponse:
     pools = staff.doors_of(request.user).filter(called_off_at=None)
     if request.user.has_perm(staff.AT_EVERY_DOOR):
         pools = pools.exclude(starts_at=None)
-    now = timezone.now()
-    nearest = sorted(pools, key=lambda pool: abs((pool.starts_at or pool.created_at) - now))
-    if len(nearest) == 1:
-        return redirect("admin:door", nearest[0].slug)
-    listed = [(pool, time_of(pool, "starts_at")) for pool in nearest[:DOORS_LISTED]]
+    now, lineups = timezone.now(), staff.lineup_doors_of(request.user).in_bulk()
+    nearest: dict[Door, str | None] = {}
+    for pool in sorted(pools, key=lambda pool: abs((pool.starts_at or pool.created_at) - now)):
+        nearest.setdefault(lineups.get(pool.lineup_id or 0, pool), time_of(pool, "starts_at"))
+    listed = list(nearest.items())[:DOORS_LISTED]
+    if len(listed) == 1:
+        return redirect("admin:door", listed[0][0].slug)
     return render(request, "admin/door/list.html", {**_frame(request), "doors": listed})
 
 
 @require_safe
-def door(request: HttpRequest, pool: Pool) -> HttpResponse:
-    context = {**_frame(request), "pool": pool, "starts": time_of(pool, "starts_at")}
-    return render(
-        request, "admin/door/page.html", {**context, "count": attendance.count_at_the_door(pool)}
-    )
+def page(request: HttpRequest, door: Door) -> HttpResponse:
+    starts = time_of(door, "starts_at") if isinstance(door, Pool) else "All options"
+    context = {**_frame(request), "pool": door, "starts": starts}
+    count = attendance.count_at_the_door(door)
+    return render(request, "admin/door/page.html", {**context, "count": count})
 
 
 @require_safe
-def count(request: HttpRequest, pool: Pool) -> HttpResponse:
-    return render(request, "admin/door/count.html", {"count": attendance.count_at_the_door(pool)})
+def count(request: HttpRequest, door: Door) -> HttpResponse:
+    return render(request, "admin/door/count.html", {"count": attendance.count_at_the_door(door)})
 
 
 # What is typed may be a pass, so it is posted and stays out of addresses.
 @require_POST
-def search(request: HttpRequest, pool: Pool) -> HttpResponse:
+def search(request: HttpRequest, door: Door) -> HttpResponse:
     typed = _typed(request)
-    return _list(request, "admin/door/guests.html", typed, guests.find_guests(pool, typed))
+    return _list(request, door, "admin/door/guests.html", typed, guests.find_guests(door, typed))
 
 
 @require_POST
-def enter(request: HttpRequest, pool: Pool) -> HttpResponse:
+def enter(request: HttpRequest, door: Door) -> HttpResponse:
     """Enter was pressed. A pass, good or bad, gets a verdict, and a name only lists people."""
     typed = _typed(request)
-    found = guests.find_guests(pool, typed)
+    found = guests.find_guests(door, typed)
     if passes.claim_with(typed) or (not found and passes.resembles_a_pass(typed)):
-        return scan(request, pool)
-    return _list(request, "admin/door/entered.html", typed, found)
+        return scan(request, door)
+    return _list(request, door, "admin/door/entered.html", typed, found)
 
 
 def _typed(request: HttpRequest) -> str:
     return request.POST.get("text", "")[: passes.MAX_TYPED].strip()
 
 
-def _list(request: HttpRequest, template: str, typed: str, found: list[Claim]) -> HttpResponse:
+def _list(
+    request: HttpRequest, door: Door, template: str, typed: str, found: list[Claim]
+) -> HttpResponse:
     context = {
         "searched": bool(typed),
-        "guests": [_guest(claim) for claim in found[: guests.MAX_SHOWN]],
+        "guests": [_guest(claim, door) for claim in found[: guests.MAX_SHOWN]],
         "has_more": len(found) > guests.MAX_SHOWN,
     }
     return render(request, template, context)
 
 
 @require_POST
-def scan(request: HttpRequest, pool: Pool) -> HttpResponse:
-    arrival = checkins.present_pass(pool, request.POST.get("text", ""), actor_of(request))
-    return _arrived(request, pool, arrival)
+def scan(request: HttpRequest, door: Door) -> HttpResponse:
+    arrival = checkins.present_pass(door, request.POST.get("text", ""), actor_of(request))
+    return _arrived(request, door, arrival)
 
 
 @require_POST
-def admit(request: HttpRequest, pool: Pool) -> HttpResponse:
-    claim = get_object_or_404(pool.claims, pk=_number(request, "claim"))
-    return _arrived(request, pool, checkins.check_in(claim, actor_of(request)))
+def admit(request: HttpRequest, door: Door) -> HttpResponse:
+    claim = get_object_or_404(claims_at(door), pk=_number(request, "claim"))
+    return _arrived(request, door, checkins.check_in(claim, actor_of(request)))
 
 
 @require_POST
-def undo(request: HttpRequest, pool: Pool) -> HttpResponse:
-    check_ins = pool.events.filter(kind=Event.Kind.CHECKED_IN)
+def undo(request: HttpRequest, door: Door) -> HttpResponse:
+    check_ins = Event.objects.filter(kind=Event.Kind.CHECKED_IN, claim__in=claims_at(door))
     event = get_object_or_404(check_ins, pk=_number(request, "event"))
-    claim = pool.claims.get(pk=event.claim_id or 0)
+    claim = Claim.objects.get(pk=event.claim_id or 0)
     try:
         if checkins.undo(claim, actor_of(request), event.pk):
             _log(request, claim, "Undid the check-in at the door.")
     except Refused as reason:
-        return _verdict(request, pool, "not_undone", claim, reason=reason)
-    return _verdict(request, pool, "undone", claim)
+        return _verdict(request, door, "not_undone", claim, reason=reason)
+    return _verdict(request, door, "undone", claim)
 
 
-def _arrived(request: HttpRequest, pool: Pool, arrival: Arrival) -> HttpResponse:
+def _arrived(request: HttpRequest, door: Door, arrival: Arrival) -> HttpResponse:
     if arrival.claim and arrival.verdict is Verdict.ADMITTED:
         _log(request, arrival.claim, "Let in at the door.")
-    event = arrival.check_in
-    first = event and {"id": event.pk, "at": _clock(event.at, pool), "by": _who(event, request)}
+    first = None
+    if (event := arrival.check_in) and arrival.claim:
+        at = _clock(event.at, arrival.claim.pool)
+        first = {"id": event.pk, "at": at, "by": _who(event, request)}
     return _verdict(
-        request, pool, arrival.verdict.value, arrival.claim, check_in=first, hint=arrival.hint
+        request, door, arrival.verdict.value, arrival.claim, check_in=first, hint=arrival.hint
     )
 
 
 def _verdict(
-    request: HttpRequest, pool: Pool, verdict: str, claim: Claim | None, **more: Any
+    request: HttpRequest, door: Door, verdict: str, claim: Claim | None, **more: Any
 ) -> HttpResponse:
-    context = {"verdict": verdict, "guest": claim and _guest(claim), **more}
+    context = {"verdict": verdict, "guest": claim and _guest(claim, door), **more}
     return render(
-        request, "admin/door/verdict.html", {**context, "count": attendance.count_at_the_door(pool)}
+        request, "admin/door/verdict.html", {**context, "count": attendance.count_at_the_door(door)}
     )
 
 
-def _guest(claim: Claim) -> dict[str, Any]:
+def _guest(claim: Claim, door: Door) -> dict[str, Any]:
     """This is all that a doorkeeper learns of a person."""
     holder = claim.holder
     return {
@@ -137,6 +144,8 @@ def _guest(claim: Claim) -> dict[str, Any]:
         "username": holder.username if holder.name else "",
         "state": claim.state,
         "party": claim.party,
+        "option": claim.pool.title if isinstance(door, Lineup) else "",
+        "starts": time_of(claim.pool, "starts_at"),
         "is_inside": attendance.is_inside(claim, timezone.now()),
     }
 
@@ -176,8 +185,9 @@ def _at_a_door(view: Callable[..., HttpResponse]) -> Any:
     def guarded(request: HttpRequest, slug: str) -> HttpResponse:
         if not staff.keeps_doors(request.user):
             raise PermissionDenied
-        if pool := staff.doors_of(request.user).filter(slug=slug.lower()).first():
-            return view(request, pool)
+        for own in (staff.doors_of(request.user), staff.lineup_doors_of(request.user)):
+            if door := own.filter(slug=slug.lower()).first():
+                return view(request, door)
         raise Http404
 
     return guarded
@@ -187,7 +197,7 @@ def urls(admin_view: Callable[..., Any]) -> list[URLPattern]:
     parts = {view.__name__: view for view in (count, search, enter, scan, admit, undo)}
     return [
         path("door/", admin_view(doors), name="doors"),
-        path("door/<slug:slug>/", admin_view(_at_a_door(door)), name="door"),
+        path("door/<slug:slug>/", admin_view(_at_a_door(page)), name="door"),
         *(
             path(f"door/<slug:slug>/{name}/", admin_view(_at_a_door(view)), name=f"door_{name}")
             for name, view in parts.items()

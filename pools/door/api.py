@@ -18,7 +18,8 @@ from pools.api.views import answers, claim_numbered, example, pool_named
 from pools.door import attendance, checkins
 from pools.door.checkins import Arrival, Verdict
 from pools.door.days import days_of
-from pools.models import ApiKey
+from pools.door.doors import Door
+from pools.models import ApiKey, Pool
 
 ADMITTED = {
     "409": OpenApiResponse(shapes.ErrorSerializer, "`already_in` says when, and by whom."),
@@ -58,17 +59,20 @@ def _answer(arrival: Arrival, key: ApiKey, if_invalid: HTTPStatus) -> Response:
 
 @extend_schema(tags=["The door"])
 class CheckIns(KeyedView):
+    def door_named(self, slug: str) -> Door:
+        return pool_named(slug)
+
     @extend_schema(
         operation_id="count_check_ins",
         summary="Count who has come",
         responses=answers(200, AttendanceSerializer, "The count so far."),
     )
     def get(self, request: Request, slug: str) -> Response:
-        pool = pool_named(slug)
-        count = attendance.count_of(pool)
+        door = self.door_named(slug)
+        count = attendance.count_of(door)
         shown: dict[str, Any] = {"checked_in": count.checked_in, "expected": count.expected}
-        if days := days_of(pool):
-            by_day = attendance.counts_by_day(pool).items()
+        if isinstance(door, Pool) and (days := days_of(door)):
+            by_day = attendance.counts_by_day(door).items()
             shown["today"] = days.at(timezone.now())
             shown["days"] = [{"day": day, "checked_in": people} for day, people in by_day]
         return Response(AttendanceSerializer(shown).data)
@@ -86,9 +90,9 @@ class CheckIns(KeyedView):
     )
     @write
     def post(self, request: Request, slug: str) -> Response:
-        pool = pool_named(slug)
+        door = self.door_named(slug)
         typed = NewCheckInSerializer.read(request.data)["pass"]
-        arrival = checkins.present_pass(pool, typed, self.key.actor)
+        arrival = checkins.present_pass(door, typed, self.key.actor)
         return _answer(arrival, self.key, HTTPStatus.NOT_FOUND)
 
 

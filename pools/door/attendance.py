@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from pools.door.days import EARLY, Days, days_of
+from pools.door.doors import Door, claims_at, pools_at
 from pools.models import Claim, Event, Pool
 
 # A longer event is listed only by the days on which somebody came.
@@ -35,22 +36,25 @@ class Count:
         return self.expected - self.checked_in
 
 
-def count_of(pool: Pool) -> Count:
-    granted = pool.claims.filter(state=Claim.State.GRANTED)
+def count_of(door: Door) -> Count:
+    granted = claims_at(door).filter(state=Claim.State.GRANTED)
     sums = {"checked_in": Sum("party", filter=CAME, default=0), "expected": Sum("party", default=0)}
     return Count(**granted.aggregate(**sums))
 
 
-def count_at_the_door(pool: Pool) -> Count:
-    """With daily entry this is today's count."""
-    if not (days := days_of(pool)):
-        return count_of(pool)
-    today = days.at(timezone.now())
-    granted = list(
-        pool.claims.filter(state=Claim.State.GRANTED).values_list("party", "checked_in_at")
-    )
-    inside = sum(party for party, at in granted if at and days.at(at) == today)
-    return Count(inside, sum(party for party, _ in granted), today)
+def count_at_the_door(door: Door) -> Count:
+    """In a pool with daily entry, only those who have come today count as in."""
+    daily = {pool.pk: days for pool in pools_at(door) if (days := days_of(pool))}
+    if not daily:
+        return count_of(door)
+    today = {pk: days.at(timezone.now()) for pk, days in daily.items()}
+    granted = claims_at(door).filter(state=Claim.State.GRANTED)
+    inside = expected = 0
+    for pool, party, at in granted.values_list("pool", "party", "checked_in_at"):
+        expected += party
+        if at and (pool not in daily or daily[pool].at(at) == today[pool]):
+            inside += party
+    return Count(inside, expected, min(today.values()))
 
 
 def counts_by_day(pool: Pool) -> dict[date, int]:

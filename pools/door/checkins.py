@@ -6,6 +6,7 @@ from django.db import models
 
 from pools.door.attendance import AT_THE_DOOR, is_inside
 from pools.door.days import days_of
+from pools.door.doors import Door, is_for
 from pools.door.passes import claim_with, suggests_another_layout
 from pools.errors import Refused
 from pools.models import Claim, Event, Pool
@@ -30,7 +31,7 @@ class Arrival:
     claim: Claim | None = None
     # The ledger's event that let them in, now or earlier.
     check_in: Event | None = None
-    # What may have gone wrong with a pass that was not recognised.
+    # What the doorkeeper can do about a pass that was not accepted.
     hint: str = ""
 
     @property
@@ -42,12 +43,15 @@ class Arrival:
         return f"{self.verdict.label} {self.hint}".strip()
 
 
-def present_pass(pool: Pool, typed: str, actor: str) -> Arrival:
+def present_pass(door: Door, typed: str, actor: str) -> Arrival:
     """The pool's times and a pause make no difference."""
     if not (claim := claim_with(typed)):
         return Arrival(Verdict.UNKNOWN, hint=LAYOUT_HINT if suggests_another_layout(typed) else "")
-    if claim.pool_id != pool.pk:
-        return Arrival(Verdict.OTHER_POOL)
+    if not is_for(door, claim):
+        lineup, hint = claim.pool.lineup, ""
+        if lineup and isinstance(door, Pool) and door.lineup_id == lineup.pk:
+            hint = f"It is for “{claim.pool.title}”. The door of “{lineup.title}” takes both."
+        return Arrival(Verdict.OTHER_POOL, hint=hint)
     return check_in(claim, actor, "pass")
 
 

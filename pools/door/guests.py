@@ -4,8 +4,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from django.utils import timezone
+
+from pools.door.doors import Door, claims_at, is_for, pools_at
 from pools.door.passes import claim_with
-from pools.models import Claim, Pool
+from pools.models import Claim
 
 # On a phone, scrolling through more than this is slower than typing another letter.
 MAX_SHOWN = 20
@@ -18,18 +21,23 @@ _VARIANTS = str.maketrans("-‐–يىےكةەھہٱ", "   یییکهههها", 
 _STYLED = re.compile(r"(?:LATIN|REGIONAL).* (?:LETTER|CAPITAL|DOTLESS) ([A-Z])(?: WITH .*)?$")
 
 
-def find_guests(pool: Pool, typed: str) -> list[Claim]:
+def find_guests(door: Door, typed: str) -> list[Claim]:
     """Finds claims by a pass or by parts of a name. Returns one over `MAX_SHOWN` if there are more.
 
     Names are matched in Python, because neither database ignores both case and accents by itself.
     """
-    if (passed := claim_with(typed)) and passed.pool_id == pool.pk:
+    if (passed := claim_with(typed)) and is_for(door, passed):
         return [passed]
     if not (words := _folded(typed).split()):
         return []
-    found: dict[str, tuple[int, bool, bool, str, int]] = {}
-    for pk, state, name, username, key in pool.claims.order_by("pk").values_list(
-        "pk", "state", "holder__name", "holder__username", "holder__key"
+    now = timezone.now()
+    # Of a person's options, those that are over come last, and the others by their starts.
+    in_order = sorted(pools_at(door), key=lambda pool: (pool.is_over(now), pool.starts_at or now))
+    turns = {pool.pk: turn for turn, pool in enumerate(in_order)}
+    found: dict[tuple[str, int], tuple[int, bool, bool, int, str, int]] = {}
+    claims = claims_at(door).filter(pool__in=turns).order_by("pk")
+    for pk, pool, state, name, username, key in claims.values_list(
+        "pk", "pool", "state", "holder__name", "holder__username", "holder__key"
     ):
         text = _folded(_known_as(name, username, key))
         joined = text.replace(" ", "")
@@ -37,12 +45,12 @@ def find_guests(pool: Pool, typed: str) -> list[Claim]:
             # "Ann" must not be crowded out by "Joanna", nor a guest by those who have no seat.
             inside = sum(f" {word}" not in f" {text}" for word in words)
             # Someone who cancelled and came back is listed once, with their live claim.
-            if key not in found or found[key][1]:
+            if (key, pool) not in found or found[key, pool][1]:
                 has_ended, has_no_seat = state not in Claim.LIVE, state != Claim.State.GRANTED
-                found[key] = (inside, has_ended, has_no_seat, text, pk)
+                found[key, pool] = (inside, has_ended, has_no_seat, turns[pool], text, pk)
     ids = [pk for *_, pk in sorted(found.values())[: MAX_SHOWN + 1]]
-    claims = Claim.objects.select_related("pool", "holder").in_bulk(ids)
-    return [claims[pk] for pk in ids]
+    shown = Claim.objects.select_related("pool", "holder").in_bulk(ids)
+    return [shown[pk] for pk in ids]
 
 
 def _known_as(name: str, username: str, key: str) -> str:

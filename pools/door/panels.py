@@ -39,7 +39,7 @@ class DoorkeepersForm(forms.Form):
         User.objects.none(),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="They see this pool's door page, and nothing else. To list someone here, a "
+        help_text="They see this door page, and nothing else. To list someone here, a "
         "superuser adds them under Users, with staff status and the group Door. Operators can "
         "work at every door.",
     )
@@ -51,7 +51,14 @@ class DoorkeepersForm(forms.Form):
         field: Any = self.fields["doorkeepers"]
         field.queryset = User.objects.filter(pk__in=listed).order_by("username")
         self.initial["doorkeepers"] = list(self.current)
-        self.fields["later"] = scope.later_field(self.initial["row"])
+        if isinstance(row := self.initial["row"], Pool):
+            self.fields["later"] = scope.later_field(row)
+
+    def save(self, actor: str) -> str:
+        chosen = set(self.cleaned_data["doorkeepers"])
+        staff.change_doorkeepers(self.initial["row"], actor, chosen, self.current - chosen)
+        names = ", ".join(sorted(user.username for user in chosen))
+        return f"At the door: {names}." if names else "Only operators can work at this door."
 
 
 class DoorPanel(Panel):
@@ -69,10 +76,7 @@ class DoorPanel(Panel):
         when=lambda pool: pool.is_event and not pool.called_off_at,
     )
     def choose_doorkeepers(self, request: HttpRequest, pool: Pool, form: DoorkeepersForm) -> str:
-        chosen = set(form.cleaned_data["doorkeepers"])
-        staff.change_doorkeepers(pool, actor_of(request), chosen, form.current - chosen)
-        names = ", ".join(sorted(user.username for user in chosen))
-        done = f"At the door: {names}." if names else "Only operators can work at this door."
+        done = form.save(actor_of(request))
         return " ".join(
             [
                 done,

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from pools.books import open_books
+from pools.door.doors import Door
 from pools.door.models import Doorkeeper
-from pools.models import Event, Pool
+from pools.models import Event, Lineup, Pool
 
 AT_EVERY_DOOR = "pools.change_claim"
 AT_OWN_DOORS = "pools.admit_claim"
@@ -25,7 +26,16 @@ def keeps_doors_only(user: Any) -> bool:
 def doors_of(user: Any) -> QuerySet[Pool]:
     if user.has_perm(AT_EVERY_DOOR):
         return Pool.objects.all()
-    own = Pool.objects.filter(doorkeepers__user=user)
+    given = Pool.objects.filter(doorkeepers__user=user)
+    own = Pool.objects.filter(Q(pk__in=given) | Q(lineup__in=lineup_doors_of(user)))
+    return own if user.has_perm(AT_OWN_DOORS) else own.none()
+
+
+def lineup_doors_of(user: Any) -> QuerySet[Lineup]:
+    """Whoever keeps a lineup's door may also open the door of each of its options."""
+    if user.has_perm(AT_EVERY_DOOR):
+        return Lineup.objects.all()
+    own = Lineup.objects.filter(doorkeepers__user=user)
     return own if user.has_perm(AT_OWN_DOORS) else own.none()
 
 
@@ -36,17 +46,22 @@ def candidates() -> QuerySet[User]:
     return able.filter(is_staff=True).order_by("username")
 
 
-def doorkeepers_of(pool: Pool) -> QuerySet[User]:
-    return User.objects.filter(doors__pool=pool).order_by("username")
+def doorkeepers_of(door: Door) -> QuerySet[User]:
+    return User.objects.filter(doors__in=door.doorkeepers.all()).order_by("username")
 
 
 def change_doorkeepers(
-    pool: Pool, actor: str, add: Collection[User] = (), remove: Collection[User] = ()
+    door: Door, actor: str, add: Collection[User] = (), remove: Collection[User] = ()
 ) -> None:
-    with open_books(pool.pk, actor) as books:
-        new = set(add) - set(doorkeepers_of(pool))
-        Doorkeeper.objects.bulk_create(Doorkeeper(pool=pool, user=user) for user in new)
-        removed, _ = pool.doorkeepers.filter(user__in=remove).delete()
+    if isinstance(door, Lineup):
+        rows = (Doorkeeper(lineup=door, user=user) for user in add)
+        Doorkeeper.objects.bulk_create(rows, ignore_conflicts=True)
+        door.doorkeepers.filter(user__in=remove).delete()
+        return
+    with open_books(door.pk, actor) as books:
+        new = set(add) - set(doorkeepers_of(door))
+        Doorkeeper.objects.bulk_create(Doorkeeper(pool=door, user=user) for user in new)
+        removed, _ = door.doorkeepers.filter(user__in=remove).delete()
         if new or removed:
             books.record(Event.Kind.CHANGED, "doorkeepers")
 

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import datetime
+from itertools import starmap
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,9 +14,10 @@ from pools import stock
 from pools.books import open_books
 from pools.door import attendance
 from pools.door.days import days_of
+from pools.door.doors import pools_at
 from pools.door.passes import pass_for
 from pools.kit.spreadsheets import csv_lines
-from pools.models import Claim, Code, Pool
+from pools.models import Claim, Code, Lineup, Pool
 from pools.queries import CHUNK
 from pools.questions import answering
 from pools.revealing import revealing
@@ -42,22 +44,34 @@ TIMES = ("claimed_at", "collected_at", "ended_at", "checked_in_at")
 DERIVED = ("pass", "came")
 
 
-def claims_csv(pool: Pool, *, with_codes: bool) -> Iterator[str]:
-    wordings, days = answering.wordings(pool), list(map(str, attendance.counts_by_day(pool)))
+def claims_csv(source: Pool | Lineup, *, with_codes: bool) -> Iterator[str]:
+    """A lineup's export has the claims of all its options, and a first column that names each."""
+    pools = pools_at(source)
+    wordings = list(dict.fromkeys(each for pool in pools for each in answering.wordings(pool)))
+    days = sorted({str(day) for pool in pools for day in attendance.counts_by_day(pool)})
 
-    def cells(row: dict[str, Any]) -> list[Any]:
+    def cells(pool: Pool, row: dict[str, Any]) -> list[Any]:
         answers, entries = row.pop("answers"), row.pop("days", {})
-        return [*row.values(), pool.time_zone, *map(entries.get, days), *map(answers.get, wordings)]
+        more = [*map(entries.get, days), *map(answers.get, wordings)]
+        return [*row.values(), pool.time_zone, *more]
 
-    # The prefix keeps a question such as "name" from passing for that column.
-    header = [*COLUMNS, *DERIVED, "time_zone", *(f"day: {day}" for day in days)]
-    header += [f"answers: {wording}" for wording in wordings]
-    return csv_lines(header, map(cells, _claims(pool, with_codes)))
+    header = [*(["option"] if isinstance(source, Lineup) else []), *COLUMNS, *DERIVED, "time_zone"]
+    # The prefixes keep a question such as "name" from passing for that column.
+    header += [*(f"day: {day}" for day in days), *(f"answers: {each}" for each in wordings)]
+    return csv_lines(header, starmap(cells, _rows_of(source, pools, with_codes)))
 
 
-def claims_json(pool: Pool, *, with_codes: bool) -> Iterator[str]:
+def _rows_of(
+    source: Pool | Lineup, pools: list[Pool], with_codes: bool
+) -> Iterator[tuple[Pool, dict[str, Any]]]:
+    for pool in pools:
+        option = {"option": pool.slug} if isinstance(source, Lineup) else {}
+        yield from ((pool, option | row) for row in _claims(pool, with_codes))
+
+
+def claims_json(source: Pool | Lineup, *, with_codes: bool) -> Iterator[str]:
     yield "["
-    for number, row in enumerate(_claims(pool, with_codes)):
+    for number, (_, row) in enumerate(_rows_of(source, pools_at(source), with_codes)):
         text = json.dumps(row, ensure_ascii=False, default=datetime.isoformat)
         yield f"{',' if number else ''}\n{text}"
     yield "\n]\n"

@@ -12,25 +12,27 @@ from pools.exports import files as exports
 from pools.kit.admin import may_see_codes
 from pools.kit.giving_way import giving_way
 from pools.kit.reserving import for_a_slow_reader
-from pools.models import Pool
+from pools.models import Lineup, Pool
 
 
 class ExportsPanel(Panel):
+    """A lineup's page has it too."""
+
     buttons = "admin/pools/pool/export_menu.html"
 
     def routes(self) -> list[URLPattern]:
         return [self.admin.route("<int:pk>/export/<str:name>", self.export_view, "export")]
 
-    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
+    def context(self, request: HttpRequest, pool: Pool | Lineup) -> dict[str, Any] | None:
         allowed = self.exports_for(request, pool)
         return {"exports": allowed} if allowed else None
 
-    def exports_for(self, request: HttpRequest, pool: Pool) -> dict[str, str]:
+    def exports_for(self, request: HttpRequest, pool: Pool | Lineup) -> dict[str, str]:
         """The label of each file that this operator may have, by its name."""
         files = {}
         if request.user.has_perm("pools.view_claim"):
             files = {"claims.csv": "Claims, CSV", "claims.json": "Claims, JSON"}
-        if pool.uses_codes and may_see_codes(request):
+        if isinstance(pool, Pool) and pool.uses_codes and may_see_codes(request):
             files["unused-codes.csv"] = "Unused codes, CSV"
         return files
 

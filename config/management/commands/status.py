@@ -12,6 +12,7 @@ from config.monitoring.warnings import Concern, find_warnings
 from pools.draws.progress import giveaway_in_numbers, stage_label
 from pools.kit import commands
 from pools.kit.counts import counted
+from pools.lineups.figures import fills_among
 
 
 class Command(commands.Command):
@@ -37,6 +38,10 @@ def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
         "pools": [
             {"slug": pool.slug, "capacity": pool.capacity, "remaining": pool.remaining}
             for pool in figures.pools
+        ],
+        "lineups": [
+            {"slug": fill.lineup.slug, "capacity": fill.capacity, "taken": fill.taken}
+            for fill in fills_among(figures.pools)
         ],
         "draws": [
             {
@@ -67,8 +72,10 @@ def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
         if pool.is_draw:
             stage = stage_label(pool, figures.draws.get(pool.pk)).lower()
             yield f"Giveaway {pool.slug}: {giveaway_in_numbers(pool)}; {stage}"
-        else:
+        elif not pool.lineup_id:
             yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
+    for fill in fills_among(figures.pools):
+        yield f"Lineup {fill.lineup.slug}: {fill}"
     duplicates = counted(figures.redeliveries, "duplicate")
     yield f"Updates: {_by_state(figures.updates)}; {duplicates} absorbed"
     yield f"Messages: {_by_state(messages_by_state(figures))}"

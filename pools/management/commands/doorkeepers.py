@@ -8,11 +8,12 @@ from pools import scope
 from pools.door import staff
 from pools.errors import Refused
 from pools.kit import commands
-from pools.lifecycle import find_pool
+from pools.lineups.changing import find_needed
+from pools.models import Pool
 
 
 class Command(commands.Command):
-    help = "List or change the logins of the Door role that work at a pool's door."
+    help = "List or change the logins of the Door role that work at a pool's or a lineup's door."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
@@ -21,15 +22,15 @@ class Command(commands.Command):
         scope.add_later_option(parser)
 
     def handle(self, *, slug: str, add: list[str], remove: list[str], **options: Any) -> None:
-        pool = find_pool(slug)
+        door = find_needed(slug)
         joining = _named(add, staff.candidates(), "active staff login with the Door role")
         leaving = _named(remove, User.objects.all(), "login")
         if joining or leaving:
-            staff.change_doorkeepers(pool, commands.ACTOR, joining, leaving)
-        if joining or leaving or options["later"]:
-            for note in scope.apply(pool, "doorkeepers", commands.ACTOR, later=options["later"]):
+            staff.change_doorkeepers(door, commands.ACTOR, joining, leaving)
+        if isinstance(door, Pool) and (joining or leaving or options["later"]):
+            for note in scope.apply(door, "doorkeepers", commands.ACTOR, later=options["later"]):
                 self.stderr.write(note)
-        for user in staff.doorkeepers_of(pool):
+        for user in staff.doorkeepers_of(door):
             self.stdout.write(user.username)
 
 
