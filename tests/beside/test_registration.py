@@ -8,11 +8,11 @@ from django.core.management import call_command
 from bot import registration
 from bot.chat import menu, texts
 from bot.inbox.polling import Poller
-from bot.management.commands import poll
 from bot.sandbox import Cut
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.updates import KINDS
 from bot.words import rewording
+from config.management.commands import poll
 from config.rehearsal.processes import refusing_port
 from pools.errors import Refused
 
