@@ -61,7 +61,7 @@ SETTINGS = (
                "remind the holders this long before the start; repeat it for up to five"),
     _of_events("daily_entry", "Event", "--daily-entry", "let each pass in once a day"),
 
-    _of_giveaways("prizes", None, in_post=True),
+    _of_giveaways("prizes", "Giveaway", "--prize", "repeat it, the best first", in_post=True),
     _of_giveaways("invites", "Giveaway", "--invites",
                   "each invited friend adds a chance, up to this many", in_post=True),
     _of_giveaways("collect_seconds", "Giveaway", "--collect-seconds",
@@ -90,7 +90,8 @@ SETTINGS = (
             in_post=True),
     Setting("public_page", "Who can claim", "--public-page",
             "give it a public page although it is not listed"),
-    Setting("entry_rules", None, in_post=True),
+    Setting("entry_rules", "Who can claim", "--entry-rule",
+            "username, premium, boost or challenge; can be repeated", in_post=True),
     Setting("required_chat", "Who can claim"),
     Setting("join_url", "Who can claim"),
     # The API has the whole list, as `required_chats`.

@@ -13,11 +13,13 @@ from pools.door.panels import DoorPanel
 from pools.draws.panels import DrawPanel
 from pools.events.panels import SeriesPanel
 from pools.exports.panels import ExportsPanel
+from pools.lineups.panels import OptionPanel
 from pools.models import Pool
 from pools.public.panels import PublicPagePanel
 
 PANELS = [
     FiguresPanel,
+    OptionPanel,
     DrawPanel,
     CodesPanel,
     SharePanel,

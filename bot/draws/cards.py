@@ -1,14 +1,16 @@
 """A ticket, and the offer of a prize, in their holder's private chat."""
 
 from datetime import datetime, timedelta
+from urllib.parse import quote, urlencode
 
 from django.utils import timezone
 
 from bot import buttondata
 from bot.claims.texts import cards
-from bot.draws.posting import terms
+from bot.draws.posting import prize_list, stacked, terms
 from bot.draws.texts import prizes, tickets
 from bot.draws.tickets import can_withdraw, verdict
+from bot.identity import deep_link, profile
 from bot.models import Message
 from bot.outbox.rule import MAY_YET_WIN, NO_PRIZE_YET
 from bot.telegram.markup import MAX_TEXT, Text, units
@@ -16,7 +18,8 @@ from bot.turns import Turn
 from bot.words.phrases import Phrase
 from bot.words.values import Html
 from bot.words.voice import Voice
-from pools.draws import awarding
+from pools.draws import algorithm, awarding, invitations
+from pools.draws.models import Pick
 from pools.draws.results import TicketResult
 from pools.models import Claim
 
@@ -25,7 +28,7 @@ def ticket_reply(turn: Turn, claim: Claim, result: TicketResult) -> Message:
     """A would-be winner who is asked to open the bot has done so by asking for this."""
     voice = turn.voice.about(claim.pool)
     if can_withdraw(claim):
-        reply = turn.reply(_entry(voice, claim).params())
+        reply = turn.reply(_entry(voice, claim, result, turn).params())
     elif result.confirm_by and result.confirm_by > timezone.now():
         awarding.confirm(claim)
         reply = turn.reply(voice.message(tickets.CONFIRMED, ticket=str(claim.ticket)).params())
@@ -38,14 +41,19 @@ def ticket_reply(turn: Turn, claim: Claim, result: TicketResult) -> Message:
     return reply
 
 
-def _entry(voice: Voice, claim: Claim) -> Text:
+def _entry(voice: Voice, claim: Claim, result: TicketResult, turn: Turn) -> Text:
     """It repeats the post's terms, which someone who came by a link has not seen."""
-    parts = [
-        voice.line(tickets.CARD, ticket=str(claim.ticket)),
-        Html("\n".join(line.source for line in terms(voice, claim.pool))),
-    ]
-    data = buttondata.of_state("cancel", claim)
-    return voice.join(parts, [voice.button(tickets.WITHDRAW_BUTTON, data)])
+    pool = claim.pool
+    parts = [voice.line(tickets.CARD, ticket=str(claim.ticket))]
+    parts += [stacked(lines) for lines in (prize_list(voice, pool), terms(voice, pool)) if lines]
+    buttons = [voice.button(tickets.WITHDRAW_BUTTON, buttondata.of_state("cancel", claim))]
+    if pool.invites and (username := turn.bot_username or profile().username):
+        link = deep_link(username, invitations.payload_of(claim))
+        chances = voice.line(tickets.CHANCES, count=result.chances, total=pool.invites + 1)
+        parts += [chances, voice.line(tickets.OWN_LINK, link=Html(link))]
+        query = urlencode({"url": link, "text": voice.plain(tickets.SHARED)}, quote_via=quote)
+        buttons.insert(0, voice.link(tickets.SHARE_BUTTON, f"https://t.me/share/url?{query}"))
+    return voice.join(parts, buttons)
 
 
 def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
@@ -66,5 +74,12 @@ def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
 
 
 def confirmation_request(voice: Voice, claim: Claim, deadline: datetime) -> Text:
-    button = voice.button(tickets.CONFIRM_BUTTON, buttondata.claim(claim.pool.slug))
+    button = voice.button(tickets.CONFIRM_BUTTON, buttondata.claim(claim.pool.link_name))
     return voice.message(tickets.CONFIRM, [button], ticket=str(claim.ticket), time=deadline)
+
+
+def with_prize(voice: Voice, claim: Claim, card: Text) -> Text:
+    """A winner's card with the place and the name of the prize."""
+    position = Pick.objects.values_list("position", flat=True).get(claim=claim)
+    name = algorithm.prize_at(claim.pool.prizes, position)
+    return voice.extended(card, voice.line(prizes.NAMED, place=position, prize=name))

@@ -6,9 +6,9 @@ from bot.claims.extensions import Extension, Occasion
 from bot.claims.texts import cards
 from bot.claims.tidying import tidy_earlier_cards
 from bot.draws import answers
-from bot.draws.cards import prize_offer
+from bot.draws.cards import prize_offer, with_prize
 from bot.draws.texts import prizes
-from bot.draws.tickets import forfeit, is_ticket, results_for
+from bot.draws.tickets import forfeit, is_ticket
 from bot.draws.winners import ask_those_now_reachable, untold_prizes
 from bot.models import Message
 from bot.telegram.markup import Text
@@ -16,6 +16,7 @@ from bot.turns import Response, Turn
 from bot.words.phrases import Form, Phrase
 from bot.words.voice import Voice
 from pools.claiming import Result
+from pools.draws.results import results_for
 from pools.models import Claim, Holder, Pool, Reason
 
 # By occasion, the words for a prize without a code, and with one.
@@ -50,6 +51,10 @@ class Tickets(Extension):
         if not claim.ticket:
             return None
         return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
+
+    def extend(self, voice: Voice, claim: Claim, card: Text) -> Text:
+        has_named_prize = claim.pool.prizes and claim.state in Claim.TAKING
+        return with_prize(voice, claim, card) if has_named_prize else card
 
     def answers(
         self, pool: Pool, turns: Sequence[Turn], results: Sequence[Result]

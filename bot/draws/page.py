@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from bot import identity
+from bot.draws.posting import ranked_prizes
 from bot.draws.texts import page
 from bot.posts import texts
 from bot.public.summaries import Summary
@@ -44,7 +45,6 @@ LABELS = {
     "how": page.HOW,
     "how_sealed": page.HOW_SEALED,
     "how_random": page.HOW_RANDOM,
-    "how_ordered": page.HOW_ORDERED,
     "limits": page.LIMITS,
     "digest": page.DIGEST,
     "sealed_at": page.SEALED_AT,
@@ -90,7 +90,6 @@ def context_of(voice: Voice, pool: Pool) -> dict[str, Any]:
     figures = _figures(voice, pool, draw)
     if draw and draw.removed:
         figures.append((voice.plain(page.BANNED), voice.show("count", {"count": draw.removed})))
-    confirm_within = results.time_to_confirm(pool, draw)
     return {
         "words": {name: voice.plain(phrase) for name, phrase in LABELS.items()},
         "slug": pool.slug,
@@ -103,7 +102,8 @@ def context_of(voice: Voice, pool: Pool) -> dict[str, Any]:
         "figures": figures,
         **_way_to_the_bot(voice, pool, draw, now),
         "max_typed": MAX_TYPED,
-        "rule": confirm_within and voice.plain(page.HOW_CONFIRMED, duration=confirm_within),
+        "prizes": ranked_prizes(pool),
+        "rules": _rules(voice, pool, draw),
         "seal": _seal(draw) if draw and draw.digest else None,
         **(_interventions(voice, draw) if draw else {}),
         **(_picks(voice, pool, draw) if draw and draw.signature else {}),
@@ -115,7 +115,19 @@ def summary_of(voice: Voice, pool: Pool) -> Summary:
     draw = results.draw_of(pool)
     status = _status(voice, pool, draw, timezone.now())
     link = (voice.plain(page.ABOUT), reverse("draw", args=[pool.slug]))
-    return Summary(status, _figures(voice, pool, draw), [link])
+    return Summary(status, _figures(voice, pool, draw), [link], ranked_prizes(pool))
+
+
+def _rules(voice: Voice, pool: Pool, draw: Draw | None) -> list[str]:
+    """How the random number comes to decide the prizes."""
+    rules = [voice.plain(page.HOW_ORDERED_UNEVENLY if pool.invites else page.HOW_ORDERED)]
+    if pool.invites:
+        rules.append(voice.plain(page.HOW_INVITED, count=pool.invites))
+    if pool.prizes:
+        rules.append(voice.plain(page.HOW_RANKED))
+    if allowed := results.time_to_confirm(pool, draw):
+        rules.append(voice.plain(page.HOW_CONFIRMED, duration=allowed))
+    return rules
 
 
 def _figures(voice: Voice, pool: Pool, draw: Draw | None) -> list[tuple[str, str]]:
@@ -128,7 +140,7 @@ def _way_to_the_bot(voice: Voice, pool: Pool, draw: Draw | None, now: datetime) 
     can_enter = not pool.shut_because(now) and not pool.personal_only
     if not can_enter and not (draw and draw.signature and not pool.called_off_at):
         return {}
-    link = identity.deep_link(identity.profile().username, pool.slug)
+    link = identity.deep_link(identity.profile().username, pool.link_name)
     return {"link": link, "link_label": voice.plain(page.ENTER if can_enter else page.COLLECT)}
 
 
@@ -207,6 +219,7 @@ def look_up(voice: Voice, pool: Pool, typed: str) -> dict[str, Any]:
     ticket = ticket_in(typed)
     result = results.result_of(pool, ticket or 0)
     is_out = result.fate is Fate.WITHDRAWN
+    is_in = not is_out and result.fate not in (Fate.UNKNOWN, Fate.CALLED_OFF)
     was_removed = is_out and results.removed(pool).filter(ticket=ticket).exists()
     phrase = page.BANNED if was_removed else FATES[result.fate]
     return {
@@ -214,6 +227,8 @@ def look_up(voice: Voice, pool: Pool, typed: str) -> dict[str, Any]:
         "fate": result.fate.value,
         "text": voice.plain(phrase, place=result.reserve),
         "reason": result.reason and _reason(voice, result.reason),
+        "prize": _prize(voice, pool, result.position),
+        "chances": is_in and pool.invites and voice.plain(page.CHANCES, count=result.chances),
     }
 
 
@@ -241,8 +256,13 @@ def _picks(voice: Voice, pool: Pool, draw: Draw) -> dict[str, Any]:
     return {
         "next": [ticket for ticket in leading if ticket not in won],
         "winners": [
-            (p.claim.ticket, results.name_shown(p.claim) if named else "", p.won_unchecked)
-            for p in winners
+            {
+                "ticket": pick.claim.ticket,
+                "name": results.name_shown(pick.claim) if named else "",
+                "prize": _prize(voice, pool, pick.position),
+                "is_unchecked": pick.won_unchecked,
+            }
+            for pick in winners
         ],
         "more_winners": more_winners,
         "passed_over": [(p.claim.ticket, _reason(voice, p.reason), p.untold) for p in passed],
@@ -251,8 +271,13 @@ def _picks(voice: Voice, pool: Pool, draw: Draw) -> dict[str, Any]:
 
 
 def _first(picks: QuerySet[Pick], related: str) -> tuple[list[Pick], bool]:
-    found = list(picks.prefetch_related(related).order_by("place")[: LISTED + 1])
+    found = list(picks.prefetch_related(related).order_by("position", "place")[: LISTED + 1])
     return found[:LISTED], len(found) > LISTED
+
+
+def _prize(voice: Voice, pool: Pool, position: int) -> str:
+    name = algorithm.prize_at(pool.prizes, position)
+    return name and voice.plain(page.PRIZE, place=position, prize=name)
 
 
 def _reason(voice: Voice, reason: str) -> str:

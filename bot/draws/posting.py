@@ -39,21 +39,22 @@ class GiveawayLayout(Layout):
         draw, now = results.draw_of(pool) if pool.sealed else None, timezone.now()
         seal = _seal(voice, draw)
         if pool.called_off_at:
-            return _stacked([voice.line(texts.CALLED_OFF), *seal])
+            return stacked([voice.line(texts.CALLED_OFF), *seal])
         lines = _counts(voice, pool, draw)
         if not draw and pool.is_unclosed(now):
             shut = [availability(voice, pool)] if pool.shut_because(now) else []
-            return _stacked([*lines, *shut, *terms(voice, pool)])
+            return stacked([*lines, *prize_list(voice, pool), *shut, *terms(voice, pool)])
         waits = _waits(voice, pool, draw) if draw else []
-        if draw and draw.signature and (count := results.winners(pool).count()):
+        if draw and draw.signature and results.winners(pool).exists():
             if draw.stage != Draw.Stage.DRAWN and not waits:
                 waits = [voice.line(giveaways.MORE_TO_COME)]
-            listed = _winners(voice, pool, count, room)
-            return _stacked([*lines, *_result(voice, pool, [*listed, *waits]), *seal])
+            listed = winners_lines(voice, pool, room)
+            return stacked([*lines, *_result(voice, pool, [*listed, *waits]), *seal])
         if draw and draw.stage == Draw.Stage.DRAWN:
-            return _stacked([*lines, voice.line(giveaways.NO_WINNERS), *seal])
+            return stacked([*lines, voice.line(giveaways.NO_WINNERS), *seal])
         phrase = giveaways.DELAYED if _is_late(pool, draw, now) else giveaways.UNDER_WAY
-        return _stacked([*lines, voice.line(phrase), *waits, *_to_winners(voice, pool), *seal])
+        lines += prize_list(voice, pool)
+        return stacked([*lines, voice.line(phrase), *waits, *_to_winners(voice, pool), *seal])
 
     def details_to_come(self, voice: Voice, pool: Pool) -> list[Html]:
         longest = {name: PLACEHOLDERS[name].longest for name in ("round", "digest", "time")}
@@ -65,25 +66,26 @@ class GiveawayLayout(Layout):
         named = "\n".join([f"{ticket} – {'N' * MAX_NAME}"] * FEW)
         listed = Html(named if pool.show_winners else tickets)
         more = voice.line(giveaways.MORE_WINNERS, count=pool.capacity)
+        prizes = prize_list(voice, pool)
         stages = (
-            [voice.line(giveaways.DELAYED), *waits, *_to_winners(voice, pool)],
-            _result(voice, pool, [listed, more, *waits]),
+            [*prizes, voice.line(giveaways.DELAYED), *waits, *_to_winners(voice, pool)],
+            _result(voice, pool, [*prizes[:FEW], listed, more, *waits]),
         )
-        return [_stacked([*lines, *stage, *seal]) for stage in stages]
+        return [stacked([*lines, *stage, *seal]) for stage in stages]
 
     def buttons(self, voice: Voice, pool: Pool) -> list[Button]:
         """Whatever the first one says, a winner who presses it is taken to their prize."""
         if pool.is_unclosed(timezone.now()):
-            return [voice.button(giveaways.ENTER_BUTTON, buttondata.claim(pool.slug))]
+            return [voice.button(giveaways.ENTER_BUTTON, buttondata.claim(pool.link_name))]
         page = progress.page_url(pool)
         # Telegram refuses the whole edit for a link that it does not take.
         links = [] if link_flaw(page) else [voice.link(giveaways.PROOF_BUTTON, page)]
-        return [voice.button(giveaways.RESULT_BUTTON, buttondata.claim(pool.slug)), *links]
+        return [voice.button(giveaways.RESULT_BUTTON, buttondata.claim(pool.link_name)), *links]
 
     def listed(self, voice: Voice, pool: Pool) -> tuple[Html, Button | None]:
         when = availability(voice, pool)
         entry = voice.line(giveaways.LISTED, count=pool.capacity, availability=when)
-        return entry, voice.button(giveaways.LISTED_BUTTON, buttondata.claim(pool.slug))
+        return entry, voice.button(giveaways.LISTED_BUTTON, buttondata.claim(pool.link_name))
 
 
 def terms(voice: Voice, pool: Pool) -> list[Html]:
@@ -91,7 +93,22 @@ def terms(voice: Voice, pool: Pool) -> list[Html]:
     lines = [voice.line(giveaways.CLOSES, time=pool.closes_at)] if pool.closes_at else []
     if days := pool.exclude_winners_days:
         lines.append(voice.line(giveaways.NO_RECENT_WINNERS, duration=timedelta(days=days)))
+    if pool.invites:
+        lines.append(voice.line(giveaways.INVITES, count=pool.invites))
     return [*lines, *_to_winners(voice, pool)]
+
+
+def prize_list(voice: Voice, pool: Pool) -> list[Html]:
+    """A line for each named prize, which begins with the places that get it."""
+    return [
+        Html(f"{places}. {as_html(name, voice.language)}") for places, name in ranked_prizes(pool)
+    ]
+
+
+def ranked_prizes(pool: Pool) -> list[tuple[str, str]]:
+    """The places that get each named prize, and its name."""
+    spans = zip(algorithm.spans_of(pool.prizes), pool.prizes, strict=True)
+    return [(f"{s[0]}–{s[-1]}" if len(s) > 1 else str(s[0]), prize["name"]) for s, prize in spans]
 
 
 def availability(voice: Voice, pool: Pool) -> Html:
@@ -154,19 +171,23 @@ def _is_late(pool: Pool, draw: Draw | None, now: datetime) -> bool:
     return bool(due and now > due + PATIENCE)
 
 
-def _winners(voice: Voice, pool: Pool, count: int, room: Room) -> list[Html]:
-    """As many winners as fit, in the drawn order, and a line that counts the rest."""
+def winners_lines(voice: Voice, pool: Pool, room: Room, *, named: bool = True) -> list[Html]:
+    """As many winners as fit, the best prize first, and a line that counts the rest."""
+    named = named and pool.show_winners
     # Each name is an entity.
-    most = min(MAX_NAMES, room.entities) if pool.show_winners else MAX_TICKETS
-    separator = "\n" if pool.show_winners else ", "
-    shown, left = [], room.characters
-    for claim in results.winners(pool)[: max(most, 0)] if left else ():
-        entry = _named(voice, claim) if pool.show_winners else str(claim.ticket)
+    most = max(min(MAX_NAMES, room.entities), 0) if named else MAX_TICKETS
+    separator = "\n" if named or pool.prizes else ", "
+    shown, left, heading = [], room.characters, ""
+    for claim in results.winners(pool)[:most] if left else ():
+        entry = _named(voice, claim) if named else str(claim.ticket)
+        if prize := algorithm.prize_at(pool.prizes, claim.pick.position):
+            above = "" if prize == heading else f"{as_html(prize, voice.language)}\n"
+            entry, heading = f"{above}{claim.pick.position}. #{entry}", prize
         if (left := left - _length(entry) - len(separator)) < 0:
             break
         shown.append(entry)
     lines = [Html(separator.join(shown))] if shown else []
-    more = count - len(shown)
+    more = results.winners(pool).count() - len(shown)
     return [*lines, voice.line(giveaways.MORE_WINNERS, count=more)] if more > 0 else lines
 
 
@@ -177,7 +198,7 @@ def _named(voice: Voice, claim: Claim) -> str:
     return f"{claim.ticket} – {as_html(Code(name), voice.language)}"
 
 
-def _stacked(lines: Sequence[Html]) -> Html:
+def stacked(lines: Sequence[Html]) -> Html:
     return Html("\n".join(line.source for line in lines))
 
 

@@ -1,15 +1,12 @@
 """What became of a ticket that holds no prize, in words."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-
 from bot.claims.texts import endings, refusals
 from bot.draws.texts import tickets
 from bot.words.phrases import Phrase
 from pools.draws import forfeits
 from pools.draws.models import Pick
-from pools.draws.results import Fate, TicketResult, results_of
-from pools.models import Claim, Pool
+from pools.draws.results import Fate, TicketResult
+from pools.models import Claim
 from pools.models import Reason as LedgerReason
 
 Reason = Pick.Reason
@@ -36,14 +33,6 @@ def is_ticket(claim: Claim) -> bool:
 def can_withdraw(claim: Claim) -> bool:
     pool = claim.pool
     return claim.state == Claim.State.ENTERED and not (pool.sealed or pool.called_off_at)
-
-
-def results_for(claims: Sequence[Claim]) -> dict[int, TicketResult]:
-    """The results, by claim id, of tickets in any number of pools."""
-    by_pool: dict[Pool, list[Claim]] = defaultdict(list)
-    for claim in claims:
-        by_pool[claim.pool].append(claim)
-    return {pk: each for pool, own in by_pool.items() for pk, each in results_of(pool, own).items()}
 
 
 def verdict(claim: Claim, result: TicketResult) -> Phrase:

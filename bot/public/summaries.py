@@ -17,6 +17,8 @@ class Summary(NamedTuple):
     figures: Sequence[tuple[str, str]] = ()
     # Each is a label with its address.
     links: Sequence[tuple[str, str]] = ()
+    # Each is the places that get a prize, with its name.
+    prizes: Sequence[tuple[str, str]] = ()
 
 
 # By the name of a kind. A subject adds its own in its `hooks.py`.

@@ -17,7 +17,7 @@ from pools.api.fields import Moment, Strict
 from pools.api.idempotency import write
 from pools.api.paging import PageQuery, page, page_of
 from pools.api.views import answers, example, pool_named
-from pools.draws import progress, restoring, results, sealing
+from pools.draws import algorithm, progress, restoring, results, sealing
 from pools.draws.downloads import proof_response
 from pools.draws.models import Draw, Pick
 from pools.errors import Refused
@@ -48,12 +48,20 @@ class ResumeSerializer(Strict):
 
 class WinnerSerializer(shapes.RowSerializer[Pick]):
     place = serializers.IntegerField(help_text="In the drawn order, from 1.")
+    prize = serializers.SerializerMethodField(help_text="Null unless prizes are named.")
+    prize_place = serializers.SerializerMethodField(help_text="From 1, the best prize first.")
     claim = shapes.ListedClaimSerializer()
 
     class Meta:
         model = Pick
-        fields = ["place", "won_at", "claim"]
+        fields = ["place", "prize", "prize_place", "won_at", "claim"]
         read_only_fields = fields
+
+    def get_prize(self, pick: Pick) -> str | None:
+        return algorithm.prize_at(pick.claim.pool.prizes, pick.position) or None
+
+    def get_prize_place(self, pick: Pick) -> int | None:
+        return pick.position or None
 
 
 def giveaway_named(slug: str) -> Pool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Q
 
-from pools.draws import lists, proofs, results, verifying
+from pools.draws import algorithm, lists, prizes, proofs, results, verifying
 from pools.draws.models import Draw, DrawPage, Pick
 from pools.models import Claim, Event, Pool
 
@@ -53,6 +53,7 @@ def _seal(draw: Draw, tickets: list[int]) -> Iterator[str]:
         if tickets != proof.tickets:
             yield "the entries are not those that were sealed"
         yield from _prizes(draw, proof.winners)
+        yield from _named_prizes(draw, proof.awards)
 
 
 def _prizes(draw: Draw, winners: list[int]) -> Iterator[str]:
@@ -63,9 +64,23 @@ def _prizes(draw: Draw, winners: list[int]) -> Iterator[str]:
     if not holding <= set(winners):
         yield "a prize is held by a ticket that is not a winner in the proof"
     if draw.stage == Draw.Stage.DRAWN:
-        if draw.unfilled and draw.pool.remaining:
+        if draw.unfilled and prizes.servable(draw.pool).exists():
             yield f"{draw.unfilled} prizes count as out of stock, but a code is in stock"
         if owed := len(set(winners) - holding):
             yield f"{owed} winners have no prize although the draw has ended"
         if left := draw.pool.claims.filter(state=State.ENTERED, ticket__lte=draw.marked).count():
             yield f"{left} entries have neither won nor lost"
+
+
+def _named_prizes(draw: Draw, awards: list[verifying.Award]) -> Iterator[str]:
+    if not (named := draw.pool.prizes):
+        return
+    if prizes.total_of(named) != draw.pool.capacity:
+        yield "the capacity is not the sum of the named prizes"
+    places, spans = {each.ticket: each.place for each in awards}, algorithm.spans_of(named)
+    winners = results.winners(draw.pool).values_list("ticket", "pick__position", "code__prize")
+    for ticket, position, rank in winners:
+        if places.get(ticket or 0) != position:
+            yield f"ticket {ticket} has another place than in the proof"
+        elif rank and position not in spans[rank - 1]:
+            yield f"ticket {ticket} has a code of another prize"

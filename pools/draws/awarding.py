@@ -4,8 +4,9 @@ Only as many places are reached as there are prizes without a winner. So each pi
 is itself passed over, and one that cannot be checked holds up no other.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import repeat
 
 from django.db import transaction
 from django.db.models import Q
@@ -13,7 +14,7 @@ from django.utils import timezone
 
 from pools import gateway
 from pools.books import Books, open_books
-from pools.draws import algorithm, lists, prizes
+from pools.draws import algorithm, invitations, lists, prizes
 from pools.draws.models import Draw, DrawPage, Intervention, Pick
 from pools.gateway import UNSEEN, Membership
 from pools.locks import NAMELESS, lock_holders
@@ -39,7 +40,8 @@ class Waiting(Exception):
 def rank(draw: Draw, signature: str) -> None:
     """A round has one signature, so whoever does this, and however often, stores one order."""
     tickets = lists.read(draw, Of.TICKETS)
-    order = algorithm.order_of(tickets, algorithm.randomness_of(signature), draw.digest)
+    randomness, chances = algorithm.randomness_of(signature), invitations.sealed_chances(draw)
+    order = algorithm.order_of(tickets, randomness, draw.digest, chances)
     places = [0] * (draw.pool.tickets_issued + 1)
     for place, ticket in enumerate(order, 1):
         places[ticket] = place
@@ -72,14 +74,9 @@ def award_some(draw: Draw) -> None:
 
 
 def _next_picks(pool: Pool) -> list[Pick]:
-    """Undecided picks for which there is a prize. Those that have failed least come first."""
-    undecided = pool.draw.picks.filter(Pick.UNDECIDED)
-    # If codes are short, they are for the first in the order, however long a check takes.
-    is_short = pool.capacity < pool.draw.prizes
-    if is_short and (short := undecided.order_by("place")[pool.remaining :].first()):
-        undecided = undecided.filter(place__lt=short.place)
-    size = CHECKS_A_STEP if pool.required_chats else PRIZES_A_STEP
-    return list(undecided.select_related("claim__holder").order_by("failed_checks", "place")[:size])
+    """Those whose checks have failed least come first, so that none of them holds up another."""
+    picks = prizes.servable(pool).select_related("claim__holder").order_by("failed_checks", "place")
+    return list(picks[: CHECKS_A_STEP if pool.required_chats else PRIZES_A_STEP])
 
 
 def _memberships(pool: Pool, holders: Sequence[Holder]) -> dict[int, Membership]:
@@ -102,13 +99,22 @@ def _reach_further(draw: Draw) -> bool:
     if not wanted or not (tickets := lists.stretch(draw, Of.ORDER, draw.reached, wanted)):
         return False
     claims = dict(draw.pool.claims.filter(ticket__in=tickets).values_list("ticket", "pk"))
+    positions = _vacant_positions(draw) if draw.pool.prizes else repeat(0)
     Pick.objects.bulk_create(
-        Pick(draw=draw, place=place, claim_id=claims[ticket])
+        Pick(draw=draw, place=place, position=next(positions), claim_id=claims[ticket])
         for place, ticket in enumerate(tickets, draw.reached + 1)
     )
     draw.reached += len(tickets)
     draw.save(update_fields=["reached"])
     return True
+
+
+def _vacant_positions(draw: Draw) -> Iterator[int]:
+    """Those that nobody has had yet, and then those that have come free, best first."""
+    yield from range(draw.reached + 1, draw.prizes + 1)
+    taken = draw.picks.filter(reason="").values("position")
+    freed = draw.picks.exclude(reason="").exclude(position__in=taken)
+    yield from freed.values_list("position", flat=True).distinct().order_by("position")
 
 
 @transaction.atomic
@@ -121,8 +127,8 @@ def _decide(
         if not _may_award(books) or books.pool.required_chats != chats:
             return 0
         draw = books.pool.draw
-        # Another worker may have decided some meanwhile.
-        still = Pick.objects.filter(Pick.UNDECIDED, pk__in=[pick.pk for pick in picks])
+        # Meanwhile another worker may have decided some, or their codes may have been withdrawn.
+        still = prizes.servable(books.pool).filter(pk__in=[pick.pk for pick in picks])
         picks = list(still.order_by("place"))
         claims = {claim.pk: claim for claim in books.numbered([p.claim_id for p in picks])}
         recent = _recent_winners(draw, list(holders.values()))
@@ -145,7 +151,7 @@ def _decide(
         Pick.objects.bulk_update(picks, ["reason", "won_at", "won_unchecked", "failed_checks"])
         if to_ask:
             _ask_to_confirm(books, to_ask)
-        if state == State.OFFERED and books.pool.uses_codes:
+        if state == State.OFFERED and (books.pool.uses_codes or draw.coded):
             books.write()
             prizes.set_codes_aside(books.pool)
         return waiting

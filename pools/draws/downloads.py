@@ -10,8 +10,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 
-from pools.draws import lists, proofs
-from pools.draws.models import DrawPage
+from pools.draws import proofs
 from pools.models import Pool
 
 KEPT = 8
@@ -27,7 +26,7 @@ def proof_response(request: HttpRequest, pool: Pool) -> HttpResponseBase:
     the slowest reader takes.
     """
     head = msgspec.json.encode(proofs.head_of(pool))
-    # The head has the digest, which stands for the tickets.
+    # The head has the digest, which stands for the tickets and their chances.
     etag = f'W/"{sha256(head).hexdigest()}"'
     response = get_conditional_response(request, etag) or _whole(request, pool, head)
     response["ETag"], response["Vary"] = etag, "Accept-Encoding"
@@ -44,5 +43,5 @@ def _whole(request: HttpRequest, pool: Pool, head: bytes) -> HttpResponse:
 
 @lru_cache(maxsize=KEPT)
 def _packed(pool: Pool, head: bytes) -> bytes:
-    proof = msgspec.json.decode(head) | {"tickets": lists.read(pool.draw, DrawPage.Of.TICKETS)}
+    proof = msgspec.json.decode(head) | proofs.lists_of(pool.draw)
     return gzip.compress(msgspec.json.encode(proof), compresslevel=1)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from pools.draws.interventions import change_of_stock
 from pools.draws.models import Draw, Pick
 from pools.models import Event, Pool
 from pools.models import Reason as LedgerReason
@@ -23,7 +24,7 @@ def note(pool: Pool, events: Sequence[Event]) -> None:
     """After a call-off nothing is passed on, and the proof's result stays as it was."""
     if pool.called_off_at:
         return
-    if any(event.capacity_change > 0 for event in events):
+    if any(change_of_stock(event) > 0 for event in events):
         _take_up_again(Draw.objects.filter(pool=pool, unfilled__gt=0))
     if not (freeing := [event for event in events if event.taken_change < 0]):
         return

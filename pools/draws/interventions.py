@@ -5,18 +5,27 @@ admin, a command, the API or the bot made the change. A ban and the release of a
 here, because the list of tickets that were passed over shows them.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pools.draws.models import Draw, Intervention
 from pools.models import Event, Pool, Reason
 
 Act, Kind = Intervention.Act, Event.Kind
+PRIZE_CODES = re.compile(r"prize codes ([+-][0-9]+)")
 
 
 def note(pool: Pool, events: Sequence[Event]) -> None:
     for event in events:
         for act, details in _acts_in(pool, event):
             pool.draw.interventions.create(at=event.at, act=act, **details)
+
+
+def change_of_stock(event: Event) -> int:
+    """The codes of a named prize do not count towards the capacity, so the reason has those."""
+    if event.kind == Kind.CHANGED and (found := PRIZE_CODES.fullmatch(event.reason)):
+        return int(found[1])
+    return event.capacity_change if event.kind == Kind.RESIZED else 0
 
 
 def _acts_in(pool: Pool, event: Event) -> Iterator[tuple[str, dict[str, int | None]]]:
@@ -26,9 +35,8 @@ def _acts_in(pool: Pool, event: Event) -> Iterator[tuple[str, dict[str, int | No
             yield Act.COLLECTED_FOR, {"ticket": claim.ticket}
     elif event.kind == Kind.CALLED_OFF:
         yield Act.CALLED_OFF, {}
-    elif event.kind == Kind.RESIZED:
-        act = Act.CODES_ADDED if event.capacity_change > 0 else Act.CODES_REMOVED
-        yield act, {"count": abs(event.capacity_change)}
+    elif codes := change_of_stock(event):
+        yield Act.CODES_ADDED if codes > 0 else Act.CODES_REMOVED, {"count": abs(codes)}
     elif event.kind == Kind.CHANGED:
         changed = event.reason.split(", ")
         yield from ((act, {}) for act in (Act.PAUSED, Act.RESUMED) if act in changed)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.db.models import Count
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -11,11 +12,11 @@ from django.utils.safestring import SafeString
 from pools.admin.display import link_to, moment, page_of
 from pools.admin.figures import CHART_STEPS, Chart, chart_of, pool_badge
 from pools.admin.panels import Panel
-from pools.draws import progress, quicknet, restoring, results, sealing
+from pools.draws import algorithm, invitations, progress, quicknet, restoring, results, sealing
 from pools.draws.models import Draw, Pick
 from pools.kit.admin import actor_of, badge
 from pools.kit.operations import operation
-from pools.models import Claim, Pool
+from pools.models import Claim, Code, Pool
 
 # The list of claims has the rest.
 PICKS_SHOWN = 50
@@ -72,6 +73,8 @@ def draw_figures_of(request: HttpRequest, pool: Pool) -> dict[str, Any]:
         "called_off": moment(pool.called_off_at, pool),
         "unclosed": pool.is_unclosed(timezone.now()),
         "prizes": draw.prizes if draw else pool.capacity,
+        "named_prizes": _named_prizes(pool),
+        "invited": pool.invites and not pool.sealed and invitations.standing(pool).count(),
         "withdrawn": pool.tickets_issued - pool.entries,
         "chart": _entries_over_time(pool),
         "risk": restoring.risk_of_resuming(pool) if pool.paused else "",
@@ -81,9 +84,20 @@ def draw_figures_of(request: HttpRequest, pool: Pool) -> dict[str, Any]:
     }
 
 
+def _named_prizes(pool: Pool) -> list[dict[str, Any]]:
+    if not pool.prizes:
+        return []
+    stock = pool.codes.filter(state=Code.State.STOCK).values_list("prize").annotate(Count("pk"))
+    codes = dict(stock.order_by())
+    return [prize | {"codes": codes.get(rank, 0)} for rank, prize in enumerate(pool.prizes, 1)]
+
+
 def _of_draw(request: HttpRequest, pool: Pool, draw: Draw) -> dict[str, Any]:
     picks = draw.picks.select_related("claim__holder").order_by("place")
-    groups = {"Winners": picks.filter(Pick.WINNING), "Passed over": picks.exclude(reason="")}
+    groups = {
+        "Winners": picks.filter(Pick.WINNING).order_by("position", "place"),
+        "Passed over": picks.exclude(reason=""),
+    }
     if draw.obstacle in (Draw.Obstacle.MEMBERSHIP, Draw.Obstacle.PERSON) and not pool.called_off_at:
         groups["Waiting"] = picks.filter(Pick.UNDECIDED, failed_checks__gt=0)
     if not request.user.has_perm("pools.view_claim"):
@@ -108,7 +122,8 @@ def _of_draw(request: HttpRequest, pool: Pool, draw: Draw) -> dict[str, Any]:
 
 def _row(pool: Pool, pick: Pick) -> dict[str, Any]:
     return {
-        "place": pick.place,
+        "place": pick.position or pick.place,
+        "prize": algorithm.prize_at(pool.prizes, pick.position),
         "ticket": pick.claim.ticket,
         "url": page_of(pick.claim),
         "person": link_to(pick.claim.holder),

@@ -1,7 +1,6 @@
 """How far a giveaway has come, in words for its operator."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from django.conf import settings
 from django.template.defaultfilters import pluralize
@@ -64,22 +63,22 @@ def giveaway_in_numbers(pool: Pool) -> str:
     return f"{entries} for {pool.capacity:,} prize{pluralize(pool.capacity)}"
 
 
-def ticket_notes(claims: Iterable[Claim]) -> dict[int, str]:
+def ticket_notes(claims: Collection[Claim]) -> dict[int, str]:
     """A note for each entry, by claim id, that gives its ticket and what became of it."""
-    by_pool = defaultdict(list)
-    for claim in claims:
-        if claim.ticket:
-            by_pool[claim.pool].append(claim)
-    notes: dict[int, str] = {}
-    for pool, entries in by_pool.items():
-        found = results.results_of(pool, entries)
-        notes |= {claim.pk: f"Ticket #{claim.ticket}{_fate(found[claim.pk])}" for claim in entries}
-    return notes
+    found = results.results_for(claims)
+    entries = [claim for claim in claims if claim.pk in found]
+    return {claim.pk: f"Ticket #{claim.ticket}{_notes(found[claim.pk])}" for claim in entries}
+
+
+def _notes(result: results.TicketResult) -> str:
+    return f"{f', {result.chances} chances' if result.chances > 1 else ''}{_fate(result)}"
 
 
 def _fate(result: results.TicketResult) -> str:
     if result.reason:
         return f", passed over: {Pick.Reason(result.reason).label.lower()}"
+    if result.prize:
+        return f", won place {result.position:,}: {result.prize}"
     if result.reserve:
         return f", reserve {result.reserve:,}"
     return f", {result.fate}" if result.fate in (Fate.WON, Fate.WITHDRAWN) else ""

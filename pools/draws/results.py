@@ -1,14 +1,16 @@
 """Reading how a giveaway stands. None of this locks or writes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from pools.draws import algorithm, lists, quicknet
+from pools.draws import algorithm, invitations, lists, quicknet
 from pools.draws.models import Draw, DrawPage, Pick
 from pools.models import Claim, Event, Pool
 
@@ -37,6 +39,10 @@ class TicketResult:
     reason: str = ""
     # Until when its holder can open the bot, if they have been asked to.
     confirm_by: datetime | None = None
+    chances: int = 1
+    # A winner's place among the winners, and the name of their prize, where prizes are named.
+    position: int = 0
+    prize: str = ""
 
 
 def draw_of(pool: Pool) -> Draw | None:
@@ -65,9 +71,9 @@ def round_time(draw: Draw) -> datetime | None:
 
 
 def winners(pool: Pool) -> QuerySet[Claim]:
-    """The claims that hold a prize or the offer of one, in the drawn order."""
+    """The claims that hold a prize or the offer of one, the best prize first."""
     holding = pool.claims.filter(state__in=Claim.TAKING)
-    return holding.select_related("holder").order_by("pick__place")
+    return holding.select_related("holder", "pick").order_by("pick__position", "pick__place")
 
 
 def leading(draw: Draw, most: int) -> list[int]:
@@ -106,14 +112,39 @@ def results_of(pool: Pool, claims: Sequence[Claim]) -> dict[int, TicketResult]:
     draw = draw_of(pool) if pool.sealed else None
     places: dict[int, int] = {}
     picks: dict[int, Pick] = {}
+    tickets = [claim.ticket for claim in claims if claim.ticket]
     if draw and draw.signature:
-        tickets = [claim.ticket for claim in claims if claim.ticket]
         places = dict(lists.pick_out(draw, DrawPage.Of.PLACES, tickets))
         picks = {pick.claim_id: pick for pick in Pick.objects.filter(claim__in=claims)}
-    return {
-        claim.pk: _result(pool, draw, claim, places.get(claim.ticket or 0, 0), picks.get(claim.pk))
-        for claim in claims
-    }
+    chances = invitations.chances_of(pool, draw, tickets)
+    found = {}
+    for claim in claims:
+        result = _result(pool, draw, claim, places.get(claim.ticket or 0, 0), picks.get(claim.pk))
+        several = chances.get(claim.ticket or 0)
+        found[claim.pk] = replace(result, chances=several) if several else result
+    return found
+
+
+def results_for(claims: Iterable[Claim]) -> dict[int, TicketResult]:
+    """The results, by claim id, of those of these claims that have a ticket, in whatever pool."""
+    by_pool: dict[Pool, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        if claim.ticket:
+            by_pool[claim.pool].append(claim)
+    return {pk: each for pool, own in by_pool.items() for pk, each in results_of(pool, own).items()}
+
+
+class Award(NamedTuple):
+    # 0 and empty unless it holds a named prize.
+    place: int
+    prize: str
+    chances: int
+
+
+def awards_of(claims: Iterable[Claim]) -> dict[int, Award]:
+    """What exports and the API say of each ticket, by claim id."""
+    found = results_for(claims).items()
+    return {pk: Award(each.position, each.prize, each.chances) for pk, each in found}
 
 
 def _result(
@@ -124,17 +155,20 @@ def _result(
     if pick and pick.reason:
         return TicketResult(Fate.PASSED_OVER, place, reason=pick.reason)
     if pick and pick.won_at:
-        return TicketResult(Fate.WON, place)
+        prize = algorithm.prize_at(pool.prizes, pick.position)
+        return TicketResult(Fate.WON, place, position=pick.position, prize=prize)
     if pick and draw and draw.unfilled:
-        turn = draw.picks.filter(Pick.UNDECIDED, place__lte=place).count()
-        return TicketResult(Fate.RESERVE, place, reserve=turn)
+        # Each waits for a code of its own named prize, or else all wait for the same.
+        ahead = draw.picks.filter(Pick.UNDECIDED, position=pick.position, place__lte=place)
+        return TicketResult(Fate.RESERVE, place, reserve=ahead.count())
     if pick:
         confirm_by = None if pick.confirmed_at else pick.confirm_by
         return TicketResult(Fate.ENTERED, place, confirm_by=confirm_by)
     if claim.state == Claim.State.RELEASED:
         return TicketResult(Fate.WITHDRAWN)
     if draw and draw.drawn_at:
-        return TicketResult(Fate.RESERVE, place, reserve=place - draw.reached + draw.unfilled)
+        waiting = 0 if pool.prizes else draw.unfilled
+        return TicketResult(Fate.RESERVE, place, reserve=place - draw.reached + waiting)
     return TicketResult(Fate.ENTERED, place)
 
 

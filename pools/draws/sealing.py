@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from pools.books import Books, open_books
 from pools.codes import importing
-from pools.draws import algorithm, lists, quicknet, restoring, results
+from pools.draws import algorithm, invitations, lists, quicknet, restoring, results
 from pools.draws.models import Draw, DrawPage
 from pools.errors import Refused
 from pools.models import Claim, Event, Pool
@@ -71,13 +71,20 @@ def _make_final(books: Books) -> Draw:
     books.pool.sealed = True
     books.pool.save(update_fields=["sealed"])
     pool = books.pool
-    return Draw.objects.create(pool=pool, prizes=pool.capacity, chats=len(pool.required_chats))
+    ranks = range(1, len(pool.prizes) + 1)
+    return Draw.objects.create(
+        pool=pool,
+        prizes=pool.capacity,
+        chats=len(pool.required_chats),
+        coded=[rank for rank in ranks if pool.codes.filter(prize=rank).exists()],
+    )
 
 
 def seal(draw: Draw) -> None:
     """Read the tickets without a lock, and choose the round last, so that it is still to come."""
     tickets = _valid_tickets(draw.pool)
-    digest = algorithm.digest_of(draw.pool.slug, draw.prizes, tickets)
+    chances = invitations.seal_chances(draw, tickets)
+    digest = algorithm.digest_of(draw.pool.slug, draw.prizes, tickets, draw.pool.prizes, chances)
     lists.store(draw, DrawPage.Of.TICKETS, tickets)
     removed = results.removed(draw.pool).count()
     delay = timedelta(seconds=settings.DIBS_DRAW_DELAY)

@@ -3,8 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, Field, StrictInt, ValidationError
 
@@ -12,6 +13,8 @@ from pools.draws import algorithm, quicknet
 
 # This round falls in the year 9914. Python cannot give the date of a much later one.
 LAST_ROUND = 83_000_000_000
+# Each chance costs a hash, so a small file must not be able to ask for billions.
+MAX_CHANCES = 1000
 
 
 class Unsound(Exception):
@@ -22,6 +25,18 @@ class PassedOver(BaseModel):
     ticket: StrictInt
     reason: str = Field(min_length=1)
     untold: bool = False
+
+
+class Prize(BaseModel):
+    # As in the slug, a line break could fake another line of the digest's text.
+    name: str = Field(pattern=r"^[^\n]+$")
+    count: StrictInt = Field(ge=1)
+
+
+class Award(BaseModel):
+    place: StrictInt
+    prize: str
+    ticket: StrictInt
 
 
 class Intervention(BaseModel):
@@ -42,7 +57,14 @@ class Proof(BaseModel):
     randomness: str | None
     winners: list[StrictInt] = Field(fail_fast=True)
     passed_over: list[PassedOver] = Field(fail_fast=True)
-    # An earlier version's proof lacks these four.
+    # An earlier version's proof lacks the next fields.
+    named_prizes: list[Prize] = Field(default=[], max_length=100)
+    # Other spellings of a number would let one ticket be listed twice.
+    chances: dict[
+        Annotated[str, Field(pattern=r"^[1-9][0-9]{0,9}$")],
+        Annotated[StrictInt, Field(ge=2, le=MAX_CHANCES)],
+    ] = {}
+    awards: list[Award] = Field(default=[], fail_fast=True)
     owed: list[StrictInt] = Field(default=[], fail_fast=True)
     unchecked: list[StrictInt] = Field(default=[], fail_fast=True)
     confirm_seconds: StrictInt = Field(default=0, ge=0, lt=2**31)
@@ -56,6 +78,14 @@ class Proof(BaseModel):
     round_at: AwareDatetime | None = None
     called_off_at: AwareDatetime | None = None
     restored_at: list[AwareDatetime] = []
+
+    @cached_property
+    def named(self) -> list[algorithm.Prize]:
+        return [{"name": prize.name, "count": prize.count} for prize in self.named_prizes]
+
+    @cached_property
+    def chances_by_ticket(self) -> dict[int, int]:
+        return {int(ticket): count for ticket, count in self.chances.items()}
 
 
 def read(file: bytes) -> Proof:
@@ -91,8 +121,11 @@ def parse(fields: Mapping[str, Any]) -> Proof:
 def check_seal(proof: Proof) -> None:
     if any(before >= after for before, after in pairwise([0, *proof.tickets])):
         raise Unsound("The tickets are not different positive numbers in ascending order.")
-    if algorithm.digest_of(proof.pool, proof.prizes, proof.tickets) != proof.digest:
-        raise Unsound("The digest is not that of this pool, number of prizes and tickets.")
+    named, chances = proof.named, proof.chances_by_ticket
+    if algorithm.digest_of(proof.pool, proof.prizes, proof.tickets, named, chances) != proof.digest:
+        raise Unsound("The digest is not that of this pool and its prizes, tickets and chances.")
+    if named and sum(prize["count"] for prize in named) != proof.prizes:
+        raise Unsound("The counts of the named prizes do not add up to the number of prizes.")
     due = quicknet.time_of(proof.round)
     if proof.round_at not in (None, due):
         raise Unsound(f"Round {proof.round} falls at {due.isoformat()}, not at round_at.")
@@ -115,7 +148,9 @@ def check(proof: Proof, key: str = quicknet.PUBLIC_KEY) -> None:
         raise Unsound(f"The signature is not the beacon's for round {proof.round}.")
     if algorithm.randomness_of(proof.signature) != proof.randomness:
         raise Unsound("The randomness is not the SHA-256 of the signature.")
-    order = algorithm.order_of(proof.tickets, proof.randomness, proof.digest)
+    order = algorithm.order_of(
+        proof.tickets, proof.randomness, proof.digest, proof.chances_by_ticket
+    )
     passed = {each.ticket for each in proof.passed_over}
     if len(passed) < len(proof.passed_over):
         raise Unsound("A ticket is passed over more than once.")
@@ -128,7 +163,18 @@ def check(proof: Proof, key: str = quicknet.PUBLIC_KEY) -> None:
     reached = order.index(winners[-1]) if winners else 0
     if stray := passed.difference(order if len(winners) < proof.prizes else order[:reached]):
         raise Unsound(f"Ticket {min(stray)} is passed over, but the draw never reached it.")
+    _check_awards(proof, order)
     _check_remarks(proof, {*winners, *passed})
+
+
+def _check_awards(proof: Proof, order: list[int]) -> None:
+    try:
+        awards = algorithm.awards_of(order, proof.named, (p.ticket for p in proof.passed_over))
+    except KeyError as error:
+        raise Unsound(f"Ticket {error} is passed over before it had a prize to hand on.") from None
+    owed = set(proof.owed)
+    if [each for each in awards if each["ticket"] not in owed] != list(map(dict, proof.awards)):
+        raise Unsound("The places and prizes are not those that the draw gives.")
 
 
 def _check_remarks(proof: Proof, reached: set[int]) -> None:

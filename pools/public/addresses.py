@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.urls import reverse
 
-from pools.models import Pool
+from pools.models import Lineup, Pool
 
 
 def page_url(pool: Pool, name: str = "") -> str:
@@ -20,3 +20,10 @@ def calendar_url(pool: Pool) -> str:
     if not (settings.PUBLIC_URL and pool.starts_at and pool.has_public_page):
         return ""
     return f"{settings.PUBLIC_URL}{reverse('public-calendar', args=[pool.link_name])}"
+
+
+def lineup_url(lineup: Lineup) -> str:
+    """Empty if it has no page. An unlisted lineup has one if that of any option is switched on."""
+    switched_on = Pool.objects.filter(lineup=lineup, personal_only=False, public_page=True)
+    path = reverse("public-page", args=[lineup.slug])
+    return f"{settings.PUBLIC_URL}{path}" if lineup.listed or switched_on.exists() else ""

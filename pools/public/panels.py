@@ -1,4 +1,4 @@
-"""The address of a pool's public page, on its page in the admin."""
+"""The address of a public page, on the page of its pool or lineup in the admin."""
 
 from typing import Any
 
@@ -6,20 +6,28 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from pools.admin.panels import Panel
-from pools.models import Pool
-from pools.public.addresses import page_url
+from pools.models import Lineup, Pool
+from pools.public.addresses import lineup_url, page_url
 
 
 class PublicPagePanel(Panel):
     section = "admin/pools/pool/public_page.html"
 
-    def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any]:
-        pages = {"This date" if pool.series else "Its page": page_url(pool)}
-        if pool.series:
-            pages["The series"] = page_url(pool, pool.series.slug)
+    def context(self, request: HttpRequest, row: Pool | Lineup) -> dict[str, Any]:
+        pages = {"Its page": lineup_url(row)} if isinstance(row, Lineup) else _pages_of(row)
         return {
             "public_pages": [
                 (label, request.build_absolute_uri(url)) for label, url in pages.items() if url
             ],
+            "is_lineup": isinstance(row, Lineup),
             "has_public_url": bool(settings.PUBLIC_URL),
         }
+
+
+def _pages_of(pool: Pool) -> dict[str, str]:
+    pages = {"This date" if pool.series else "Its page": page_url(pool)}
+    if pool.series:
+        pages["The series"] = page_url(pool, pool.series.slug)
+    if pool.lineup:
+        pages["The lineup"] = lineup_url(pool.lineup)
+    return pages

@@ -43,6 +43,6 @@ def test_a_series_page_fits_a_phone_in_both_directions(transactional_db, live_se
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.evaluate("[...document.images].map(each => each.naturalWidth > 0)") == [1, 1]
     assert page.evaluate("getComputedStyle(document.body).direction") == "rtl"
-    page.locator(".dates a").nth(1).click()
+    page.locator(".items a").nth(1).click()
     expect(page.locator("a.button")).to_have_attribute("href", re.compile(r"start=quiz-\d"))
     assert complaints == []

@@ -18,6 +18,7 @@ from pools.events import series
 from pools.events.dates import make_due_dates
 from pools.kit.bots import bot_id
 from pools.lifecycle import call_off, change_pool, create_pool
+from pools.lineups.changing import change_lineup, create_lineup
 from pools.models import Holder, Pool
 from pools.posts.designs import change_design
 from tests.config.accounts import logged_in, read
@@ -215,3 +216,21 @@ def test_a_series_lists_its_dates_and_its_calendar_follows_them(quiz, time_machi
     time_machine.move_to(START + timedelta(days=30))
     make_due_dates()
     assert "No more dates are planned" in seen() and not bot_link()
+
+
+def test_a_lineup_has_one_page_and_one_calendar(quiz):
+    event("talk", title="Talk", price_stars=25, listed=False)
+    event("vip", title="Backstage", personal_only=True)
+    options = list(Pool.objects.order_by("pk"))
+    lineup = create_lineup("fair", "test", options, title="Fair", capacity=5)
+    claiming.claim_slot(quiz, "guest", "test")
+    text = seen("fair")
+    assert re.search(r"Quiz night .*The Crown 4 of \d+ left Talk .*25 ⭐ 4 of \d+ left", text)
+    assert bot_link("fair").endswith("=fair") and "Backstage" not in text
+    assert "/p/quiz/" in html("fair") and "/p/talk/" not in html("fair")
+    calendar = Client().get("/p/fair/calendar.ics").text
+    assert re.findall(r"SUMMARY:(.*)\r", calendar) == ["Quiz night", "Talk"]
+    change_lineup(lineup, "test", listed=False)
+    assert Client().get("/p/fair/").status_code == 404
+    change_pool(quiz, "test", public_page=True)
+    assert "noindex" in html("fair")

@@ -4,7 +4,8 @@ from itertools import count
 import pytest
 
 from pools.audit import audit
-from pools.draws import running, sealing
+from pools.claiming import claim_slot
+from pools.draws import invitations, running, sealing
 from pools.draws.proofs import proof_of
 from pools.errors import Refusal
 from pools.models import Pool
@@ -56,3 +57,22 @@ def test_workers_that_all_take_every_step_give_each_prize_once(
     race(*[work] * 5)
     assert (holding(pool), pool.events.filter(kind="granted").count()) == (order[:5], 5)
     assert (pool.events.filter(kind="drawn").count(), audit()) == (1, [])
+
+
+def test_no_friend_counts_twice_and_none_after_the_seal(race):
+    pool = giveaway(people=2, invites=100)
+
+    def follow_until_refused(inviter):
+        """Each friend opens both links, and each link twice, as when an update is redelivered."""
+        for number in count(1000):
+            if claim_slot(pool, f"tg:{number}", "holder", source=f"by_{inviter}").refusal:
+                return
+
+    def seal():
+        wait_until(lambda: fresh(pool).entries >= 15)
+        running.step(sealing.close_now(pool, ACTOR).pk)
+
+    race(*(partial(follow_until_refused, inviter) for inviter in (1, 2, 1, 2)), seal, seal)
+    proof = proof_of(fresh(pool))
+    assert sum(each - 1 for each in proof["chances"].values()) == len(proof["tickets"]) - 2
+    assert (invitations.standing(pool).count(), audit()) == (len(proof["tickets"]) - 2, [])

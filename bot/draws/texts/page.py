@@ -53,6 +53,7 @@ COLLECT = _text("public.collect", "Winners: collect in Telegram")
 ABOUT = _text("public.about", "Follow and check the draw")
 NEXT = _fixed("public.next", "First in the drawn order, but without a prize")
 UNCHECKED = _fixed("public.unchecked", "membership not confirmed")
+PRIZE = _fixed("public.prize", "Place {place}: {prize}")
 PASSED_OVER = _fixed("public.passed_over", "Passed over")
 MORE = _fixed("public.more", "The proof lists the rest.")
 
@@ -63,6 +64,7 @@ WITHDRAWN = _fixed("public.withdrawn", "This ticket was withdrawn, and is not in
 ENTERED = _fixed("public.entered", "This ticket is in the draw.")
 TICKET_CALLED_OFF = _fixed("public.ticket_called_off", "Called off")
 WON = _fixed("public.won", "This ticket won!")
+CHANCES = _fixed("public.chances", "Its chances: {count}")
 RESERVE = _fixed("public.reserve", "This ticket has not won. It is reserve number {place}.")
 
 LEFT_CHAT = _fixed("public.left_chat", "Not in a required chat")
@@ -105,6 +107,22 @@ HOW_RANDOM = _fixed(
 HOW_ORDERED = _fixed(
     "public.how_ordered",
     "That number shuffles the tickets, each with the same chance. The first ones win, and the "
+    "others are reserves. Anyone can repeat this from the proof.",
+)
+HOW_INVITED = _fixed(
+    "public.how_invited",
+    "Each friend who entered by an entrant's link, and is in the draw at the seal, gives that "
+    "ticket another chance. Extra chances for one ticket, at most: {count}. Nobody wins twice. The "
+    "proof has every ticket's chances, but cannot show that the friends are real.",
+)
+HOW_RANKED = _fixed(
+    "public.how_ranked",
+    "The first tickets take the prizes, best first. One that is passed over hands its own prize to "
+    "the next reserve, and no other winner's prize changes.",
+)
+HOW_ORDERED_UNEVENLY = _fixed(
+    "public.how_ordered_unevenly",
+    "That number shuffles the tickets, each according to its chances. The first ones win, and the "
     "others are reserves. Anyone can repeat this from the proof.",
 )
 HOW_CONFIRMED = _fixed(

@@ -13,6 +13,12 @@ NO_RECENT_WINNERS = Phrase(
     "Whoever won another giveaway within {duration} cannot win.",
     Form.LINE,
 )
+INVITES = Phrase(
+    "giveaways.invites",
+    "Each friend whom you invite adds a chance, up to {count} more.",
+    Form.LINE,
+    plural="Each friend whom you invite adds a chance, up to {count} more.",
+)
 NAMES_SHOWN = Phrase("giveaways.names_shown", "Winners' names will be published.", Form.LINE)
 COLLECT = Phrase(
     "giveaways.collect", "Winners collect their prizes here after the draw.", Form.LINE

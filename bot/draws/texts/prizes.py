@@ -47,3 +47,4 @@ QUESTION = Phrase(
 COLLECT_BUTTON = Phrase(
     "prizes.collect_button", "Collect my prize", Form.BUTTON, can_be_reworded=False
 )
+NAMED = Phrase("prizes.named", "Place {place}: <b>{prize}</b>", Form.LINE, can_be_reworded=False)

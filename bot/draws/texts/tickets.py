@@ -17,6 +17,12 @@ CARD = Phrase(
     "tickets.card",
     "You are in the draw for <b>{title}</b>, with ticket {ticket}. I will message you if you win.",
 )
+CHANCES = Phrase("tickets.chances", "Your chances: {count} of {total}", Form.LINE)
+OWN_LINK = Phrase("tickets.own_link", "Your link for friends:\n{link}", Form.ENTRY)
+PRESS_AGAIN = Phrase(
+    "tickets.press_again", "Press again for your link to invite friends.", Form.LINE
+)
+SHARED = Phrase("tickets.shared", "Enter the giveaway “{title}” with me!", Form.POPUP)
 WITHDRAWN = Phrase(
     "tickets.withdrawn", "Ticket {ticket} is no longer in the draw for <b>{title}</b>.", Form.ANSWER
 )
@@ -91,3 +97,4 @@ TAKEN_AWAY = Phrase(
 
 WITHDRAW_BUTTON = Phrase("tickets.withdraw_button", "Withdraw", Form.BUTTON)
 CONFIRM_BUTTON = Phrase("tickets.confirm_button", "I am here", Form.BUTTON, can_be_reworded=False)
+SHARE_BUTTON = Phrase("tickets.share_button", "Invite friends", Form.BUTTON)

@@ -54,6 +54,14 @@ def _report(proof: verifying.Proof, key: str) -> Iterator[str]:
         yield f"Entries that the organiser removed before the seal: {proof.removed:,}."
     label = "Tickets that would have won" if proof.called_off_at else "Winning tickets"
     yield f"{label}: {_listed(proof.winners)}."
+    for prize in proof.named_prizes:
+        tickets = [award.ticket for award in proof.awards if award.prize == prize.name]
+        yield f"{prize.count:,} of {prize.name[:80]!r}: {_listed(tickets)}."
+    if proof.chances:
+        yield (
+            f"Tickets with extra chances for inviting friends: {len(proof.chances):,}. The proof "
+            "cannot show that the friends are real."
+        )
     if proof.owed:
         yield f"Tickets that are next, but for which no prize was in stock: {_listed(proof.owed)}."
     if proof.confirm_seconds:

@@ -27,7 +27,7 @@ def try_for_a_while():
 
 @trouble("draw_held:drop")
 def a_giveaway_closes_with_no_prizes(dibs):
-    pool = giveaway(prizes=0)
+    pool = change_pool(giveaway(prizes=1), ACTOR, capacity=0)
     Pool.objects.update(closes_at=ago(seconds=31))
     yield "is held back", "It has no prizes"
     change_pool(pool, ACTOR, capacity=1)

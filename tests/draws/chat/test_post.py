@@ -124,6 +124,6 @@ def test_every_stage_leaves_room_in_a_caption_in_every_language(gift, settings):
     gift.work()
     check(last_line="Fingerprint")
     gift.wait(70)
-    check(last_line="… and 29")
+    check(last_line="… and 2")
     Pool.objects.update(show_winners=False)
-    check(last_line="… and 1")
+    check(last_line=" more")

@@ -37,4 +37,5 @@ def test_make_a_giveaway_draw_it_and_look_up_a_ticket(
     page.get_by_label("Your ticket number").fill(f"#{winner}")
     page.get_by_role("button", name="Check").click()
     expect(page.get_by_role("status")).to_contain_text("This ticket won!")
+    expect(page.get_by_role("status")).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -204,7 +204,14 @@ ACTIONS = {
         ),
         "resumed",
     ),
-    "claim": (lambda s: s.api.post("pools/prize/claims/", holder_of(s.offered())), "collected_for"),
+    "claim": (
+        lambda s: (
+            s.offered(),
+            s.api.change("prize", required_chats=[]),
+            s.api.post("pools/prize/claims/", holder_of(s.offered())),
+        ),
+        "collected_for",
+    ),
     "grant": (lambda s: s.api.post("pools/prize/grants/", holder_of(s.friend)), HARMLESS),
     "release": (lambda s: s.api.post(f"claims/{s.offered().pk}/release/"), "taken_away"),
     "resize_party": (
@@ -217,8 +224,8 @@ ACTIONS = {
         "codes_added",
     ),
     "change_holder": (
-        lambda s: s.api.send("PATCH", f"holders/{s.leader.holder.key}/", {"banned": True}),
-        "banned",
+        lambda s: s.api.send("PATCH", f"holders/{s.leader.holder.key}/", {"language": "de"}),
+        HARMLESS,
     ),
     "erase": (lambda s: s.api.post("erasures/", holder_of(s.leader)), HARMLESS),
 }
@@ -294,7 +301,7 @@ def check(scene, rows):
             scene.giveaways.clock.move_to(start, tick=False)
             try:
                 with transaction.atomic():
-                    act(scene)
+                    assert getattr(act(scene), "status_code", 200) in (200, 202, 409), name
             except (Refused, ValidationError, CommandError):
                 assert expected == REFUSED or (name, expected) == ("dibs grant", HARMLESS), name
             else:

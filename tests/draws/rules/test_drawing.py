@@ -170,7 +170,7 @@ def test_a_pause_holds_back_the_seal_and_the_prizes_but_not_the_order(clock, bea
 
 
 def test_entries_are_not_sealed_with_nothing_to_win(clock):
-    pool = giveaway(prizes=0)
+    pool = change_pool(giveaway(prizes=1), ACTOR, capacity=0)
     with pytest.raises(Refused, match="no prizes"):
         sealing.close_now(pool, ACTOR)
     work(clock, 4000)
