@@ -1,6 +1,6 @@
 """Deleting rows a chunk at a time, so that no claim waits long for the database."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,13 +13,11 @@ CHUNK = 500
 IDS_A_SEARCH = 200 * CHUNK
 
 
-def delete_in_chunks(
-    rows: QuerySet[Any], stopping: Callable[[], bool] = jobs.stopping.is_set
-) -> int:
+def delete_in_chunks(rows: QuerySet[Any]) -> int:
     """Return how many were deleted. It ends early if the process is stopping."""
     deleted = 0
     for ids in chunks.paced(_ids_of(rows)):
-        if stopping():
+        if jobs.stopping.is_set():
             break
         with queries.kept_plans():
             # The filter is applied again, because an operator may have just resent a message.

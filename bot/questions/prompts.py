@@ -16,6 +16,7 @@ from bot.models import Message
 from bot.outbox.queue import cancel, enqueue
 from bot.questions import cards
 from bot.words.values import Html
+from pools.kit import chunks
 from pools.kit.bots import of_this_bot
 from pools.locks import lock_pools
 from pools.models import Claim, Event, Pool
@@ -36,12 +37,10 @@ def ask_everybody(pool: Pool) -> int:
     """For questions that came after the slots. Returns how many people are asked."""
     granted = pool.claims.filter(state=Claim.State.GRANTED).exclude(collected_at=None)
     ids, asked = list(granted.order_by("pk").values_list("pk", flat=True)), 0
-    for start in range(0, len(ids), CHUNK):
+    for chunk in chunks.split(ids, CHUNK):
         with transaction.atomic():
             (pool,) = lock_pools([pool.pk])
-            claims = pool.claims.filter(
-                pk__in=ids[start : start + CHUNK], state=Claim.State.GRANTED
-            )
+            claims = pool.claims.filter(pk__in=chunk, state=Claim.State.GRANTED)
             prompts = _first_prompts(list(claims.select_related("holder")))
             earlier = _prompts().filter(chat_id__in=[each.chat_id for each in prompts])
             used = {subject_of(each) for each in earlier.only("key")}

@@ -20,6 +20,6 @@ def prune() -> dict[str, int]:
     # Sessions hold searches and previews of imports, and so can hold codes.
     SessionStore.clear_expired()
     pruned = retention.prune()
-    if count := deliveries.prune(jobs.stopping.is_set):
+    if count := deliveries.prune():
         pruned["webhook deliveries"] = count
     return pruned
