@@ -53,14 +53,14 @@ def refusal_to_cancel(claim: Claim) -> Refusal | None:
         return Refusal.CODE_SEEN
     if is_moved_to_another_day(claim):
         return None
-    if claim.state == Claim.State.GRANTED and claim.price_stars and not claim.pool.buyer_may_cancel:
+    if claim.is_bought and not claim.pool.buyer_may_cancel:
         return Refusal.PAID
     deadline = claim.state == Claim.State.GRANTED and last_moment_to_cancel(claim)
     return Refusal.TOO_LATE if deadline and timezone.now() >= deadline else None
 
 
 def last_moment_to_cancel(claim: Claim) -> datetime | None:
-    return claim.pool.kind.last_moment_to_cancel(paid=bool(claim.price_stars))
+    return claim.pool.kind.last_moment_to_cancel(paid=claim.is_priced)
 
 
 def is_moved_to_another_day(claim: Claim) -> bool:

@@ -11,18 +11,27 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet, prefetch_related_objects
 
-from pools import ledger, outages, queries
+from pools import ledger, money, outages, queries
 from pools.errors import Refusal, Refused
 from pools.kit import chunks, clock
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, Holder, Payment, Pool, Reason
-from pools.models.pools import MAX_CAPACITY
+from pools.models.pools import MAX_CAPACITY, MAX_SECONDS
 from pools.queries import CHUNK
 from pools.subjects import SUBJECTS
 
-State = Claim.State
+State, Awaits = Claim.State, Claim.Awaits
 # What `Books.move` can change.
-MOVING_FIELDS = ("state", "code_id", "price_stars", "expires_at", "collected_at", "ended_at")
+MOVING_FIELDS = (
+    "state",
+    "code_id",
+    "price_stars",
+    "price",
+    "awaits",
+    "expires_at",
+    "collected_at",
+    "ended_at",
+)
 
 
 def take_slot(pool: Pool, party: int = 1) -> bool:
@@ -35,6 +44,18 @@ def take_slot(pool: Pool, party: int = 1) -> bool:
 def _decrement(pool_id: int, slots: int) -> Callable[[int], int]:
     if_left = Pool.objects.filter(pk=pool_id, remaining__gte=slots)
     return queries.compiled_update(if_left, remaining=F("remaining") - slots)
+
+
+def time_allowed(pool: Pool, claim: Claim) -> timedelta:
+    """How long its hold or offer lasts. It is zero for a claim in any other state."""
+    # A winner is not waiting at their phone, as someone who has just claimed is.
+    to_answer = pool.is_draw and (pool.collect_seconds or MAX_SECONDS)
+    seconds: dict[str, int] = {
+        State.HELD: claim.hold_seconds or to_answer or pool.hold_seconds,
+        # Offers may have been switched off while this one waited to be sent.
+        State.OFFERED: pool.collect_seconds or pool.offer_seconds or pool.hold_seconds,
+    }
+    return timedelta(seconds=seconds.get(claim.state) or 0)
 
 
 @contextmanager
@@ -84,12 +105,12 @@ class Books:
             claim.pool = self.pool
         return claims
 
-    def new_claim(self, holder: Holder, party: int = 1) -> Claim:
+    def new_claim(self, holder: Holder, party: int = 1, **details: Any) -> Claim:
         """A claim with no state, which exists once `move` has given it one."""
-        return Claim(pool=self.pool, holder=holder, party=party, claimed_at=self.now)
+        return Claim(pool=self.pool, holder=holder, party=party, claimed_at=self.now, **details)
 
-    def new_entry(self, holder: Holder) -> Claim:
-        claim = self.new_claim(holder)
+    def new_entry(self, holder: Holder, **details: Any) -> Claim:
+        claim = self.new_claim(holder, **details)
         claim.ticket = self.pool.tickets_issued = self.pool.tickets_issued + 1
         return claim
 
@@ -139,12 +160,15 @@ class Books:
         if self.pool.is_draw and not self.pool.sealed:
             self.pool.entries += (state == State.ENTERED) - (claim.state == State.ENTERED)
             self._entries_changed = True
+        if state == State.HELD:
+            claim.awaits = self._awaited(claim) or Awaits.STARS
+            claim.price_stars = self.pool.price_stars * claim.party
+        if state == State.HELD or (state == State.GRANTED and self._is_due_at_door(claim, reason)):
+            claim.price = money.times(self.pool.price, claim.party)
         claim.state = state
         claim.ended_at = None if claim.is_live else self.now
         self.start_clock(claim)
-        if state == State.HELD:
-            claim.price_stars = self.pool.price_stars * claim.party
-        elif state == State.GRANTED and claim.holder.telegram_id is None:
+        if state == State.GRANTED and claim.holder.telegram_id is None:
             # Whoever asked for the slot on their behalf can read the code at any time.
             claim.collected_at = self.now
         self._moved.append(claim)
@@ -197,20 +221,13 @@ class Books:
         self.record(Event.Kind.RESIZED, reason, capacity_change=change)
 
     def start_clock(self, claim: Claim) -> None:
-        allowed = self._time_allowed(claim)
+        allowed = time_allowed(self.pool, claim)
         claim.expires_at = self._capped(claim, self.now + allowed) if allowed else None
 
-    def _time_allowed(self, claim: Claim) -> timedelta:
-        pool = self.pool
-        seconds: dict[str, int] = {
-            State.HELD: pool.hold_seconds,
-            # Offers may have been switched off while this one waited to be sent.
-            State.OFFERED: pool.collect_seconds or pool.offer_seconds or pool.hold_seconds,
-        }
-        return timedelta(seconds=seconds.get(claim.state) or 0)
-
     def _capped(self, claim: Claim, deadline: datetime) -> datetime:
-        end = self.pool.kind.waitlist_end if claim.state == State.OFFERED else None
+        kind = self.pool.kind
+        # An invoice is paid within minutes, but any other hold may be for days.
+        end = kind.waitlist_end if claim.state == State.OFFERED else claim.awaits and kind.end
         return min(deadline, end) if end else deadline
 
     def _make_up_for_outage(self, overdue: list[Claim]) -> set[Claim]:
@@ -218,7 +235,7 @@ class Books:
         extended = []
         if overdue and (outage := outages.latest(self.now)):
             for claim in overdue:
-                given_back = outage.time_to_give_back(self._time_allowed(claim))
+                given_back = outage.time_to_give_back(time_allowed(self.pool, claim))
                 deadline = self._capped(claim, outage.end + given_back)
                 if claim.expires_at and claim.expires_at > outage.start and deadline > self.now:
                     claim.expires_at = deadline
@@ -254,12 +271,11 @@ class Books:
         if not self.slots_came_free or not self.pool.serves_waitlist(self.now):
             return
         self.write()
-        state = State.OFFERED if self.pool.offer_seconds else self.winning_state
-        while self._serve_those_who_fit(state):
+        while self._serve_those_who_fit():
             self.write()
         self.slots_came_free = False
 
-    def _serve_those_who_fit(self, state: str) -> bool:
+    def _serve_those_who_fit(self) -> bool:
         """A party that does not fit keeps its place. True if one further back may fit yet."""
         room = self.pool.remaining
         line = self.claims.filter(state=State.WAITING, party__lte=room).order_by("rank", "pk")
@@ -273,12 +289,32 @@ class Books:
         if not fitting or not self._take(sum(claim.party for claim in fitting)):
             return False
         for claim in fitting:
+            state = State.OFFERED if self.pool.offer_seconds else self.winning_state(claim)
             self._put(claim, state, claim.party, Reason.WAITLIST)
         return len(front) == most and room > 0
 
-    @property
-    def winning_state(self) -> str:
-        return State.HELD if self.pool.price_stars else State.GRANTED
+    def winning_state(self, claim: Claim) -> str:
+        """What a claim comes to when it gets its slots, or when its questions are answered."""
+        return State.GRANTED if self._awaited(claim) is None else State.HELD
+
+    def _awaited(self, claim: Claim) -> str | None:
+        pool = self.pool
+        # An applicant was asked when they applied.
+        if pool.asks_first and claim.state != State.HELD and not pool.needs_approval:
+            return Awaits.ANSWERS
+        if pool.price_stars:
+            return Awaits.STARS
+        if pool.price and not pool.pay_at_door:
+            return Awaits.PAYMENT
+        return Awaits.CONFIRMATION if claim.hold_seconds else None
+
+    def _is_due_at_door(self, claim: Claim, reason: str) -> bool:
+        is_gift = reason in (Reason.OPERATOR, Reason.SWITCHED)
+        return self.pool.pay_at_door and not (claim.price or is_gift)
+
+    def award(self, claim: Claim, reason: str = "") -> bool:
+        """Grant it, or hold it for whatever must come first. False if there is no slot for it."""
+        return self.move(claim, self.winning_state(claim), reason)
 
     def write(self) -> None:
         self._write_slots()

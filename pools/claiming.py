@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, prefetch_related_objects
@@ -36,6 +37,9 @@ class Claimant:
     token: str = ""
     # The id of their claim in another option of the lineup, which they give up for this one.
     replaces: int | None = None
+    # From the API, for a new claim: how long it is held until it is confirmed, and its own data.
+    hold_seconds: int = 0
+    metadata: dict[str, Any] | None = None
 
     @property
     def size(self) -> int:
@@ -60,10 +64,12 @@ class Result:
     room: int = 0
 
 
-def claim_slot(pool: Pool, holder_key: str, actor: str, party: int = 1, source: str = "") -> Result:
-    """A holder's live claim keeps its party and its source."""
+def claim_slot(
+    pool: Pool, holder_key: str, actor: str, party: int = 1, source: str = "", **more: Any
+) -> Result:
+    """A holder's live claim keeps its party and its source. `more` are fields of `Claimant`."""
     with transaction.atomic():
-        claimant = Claimant(lock_holder(holder_key), party=party, source=source)
+        claimant = Claimant(lock_holder(holder_key), party=party, source=source, **more)
         return claim_slots(Pool.objects.get(pk=pool.pk), [claimant], actor)[0]
 
 
@@ -84,7 +90,7 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
         for each in claimants
     ]
     results = [result for result in foregone if result]
-    if len(results) == len(claimants) and not _sold_out_by_late_sweep(pool, results, now):
+    if len(results) == len(claimants) and not _sold_out_by_late_sweep(pool, actor, results, now):
         return results
 
     with open_books(pool.pk, actor) as books:
@@ -94,7 +100,7 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
         own = own_claims_in(books.pool, list(own), withdrawn=True)
         origins = _origins(books.pool, given, earlier, books.now)
         books.expect(given)
-        if pool.kind.first_come and pool.max_party == 1:
+        if pool.kind.first_come and pool.max_party == 1 and not pool.needs_approval:
             books.take_ahead(foregone.count(None))
         results = []
         for each in claimants:
@@ -128,7 +134,7 @@ def own_claims_in(
 ) -> dict[int, Claim]:
     """Each holder's live claim or, failing that, an ended one whose code they saw.
 
-    With `withdrawn`, also a ticket that is out of the draw, in whatever way.
+    With `withdrawn`, also a ticket that is out of the draw, or an application that was declined.
     """
     return _own(_claims_in(pool, holder_ids), withdrawn=withdrawn)
 
@@ -144,7 +150,7 @@ def _claims_in(pool: Pool, holder_ids: Sequence[int]) -> list[Claim]:
 def _own(claims: Sequence[Claim], *, withdrawn: bool) -> dict[int, Claim]:
     own: dict[int, Claim] = {}
     for claim in claims:
-        kept = _had_code(claim) or (withdrawn and claim.ticket)
+        kept = _had_code(claim) or (withdrawn and (claim.ticket or claim.state == State.DECLINED))
         if claim.is_live or (kept and claim.holder_id not in own):
             own[claim.holder_id] = claim
     return own
@@ -166,6 +172,8 @@ def _foregone(
         overdue = current.expires_at and current.expires_at <= now
         changes = overdue or current.state == State.OFFERED or claimant.would_resize(current)
         return None if changes else Result(current)
+    if current and current.state == State.DECLINED:
+        return Result(refusal=Refusal.DECLINED)
     if current and current.state == State.LOST:
         return Result(current)
     had_code = bool(current and _had_code(current))
@@ -177,10 +185,12 @@ def _foregone(
     return Result(refusal=refusal, room=pool.remaining) if refusal else None
 
 
-def _sold_out_by_late_sweep(pool: Pool, results: Sequence[Result], now: datetime) -> bool:
+def _sold_out_by_late_sweep(
+    pool: Pool, actor: str, results: Sequence[Result], now: datetime
+) -> bool:
     """Whether someone is refused a slot that only an overdue hold or offer is taking."""
-    # A rush on a pool with no clocks is spared the query.
-    if not (pool.price_stars or pool.offer_seconds or pool.lineup_id):
+    # A rush in the bot on a pool with no clocks is spared the query.
+    if actor == "holder" and not pool.has_clocks:
         return False
     refused = any(result.refusal in (Refusal.SOLD_OUT, Refusal.NO_ROOM) for result in results)
     return refused and pool.claims.filter(state__in=Claim.TIMED, expires_at__lte=now).exists()
@@ -204,17 +214,20 @@ def _serve(books: Books, claimant: Claimant, current: Claim | None, origin: Orig
 def _accept(books: Books, offer: Claim) -> Claim | Refusal:
     if refusal := books.refusal_to_seat(offer.holder):
         return refusal
-    books.move(offer, books.winning_state, Reason.ACCEPTED)
+    books.award(offer, Reason.ACCEPTED)
     return offer
 
 
 def _allocate(books: Books, claimant: Claimant, earlier: Claim | None) -> Claim | Refusal:
     pool, holder, party = books.pool, claimant.holder, claimant.size
     fits = party <= pool.remaining
-    if refusal := books.refusal_to_seat(holder) if fits else books.refusal_to_queue(holder, party):
+    refusal = books.refusal_to_seat(holder) if fits else books.refusal_to_queue(holder, party)
+    # An application takes no slot, so a lineup's limit is a matter for its approval.
+    if refusal and not (pool.needs_approval and refusal is Refusal.AT_LIMIT):
         return refusal
+    details = {"hold_seconds": claimant.hold_seconds, "metadata": claimant.metadata}
     short = Refusal.NO_ROOM if 0 < pool.room < party else Refusal.SOLD_OUT
-    return pool.kind.allocate(books, holder, party, earlier) or short
+    return pool.kind.allocate(books, holder, party, earlier, **details) or short
 
 
 def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
@@ -232,6 +245,7 @@ def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
             State.OFFERED: Reason.DECLINED,
             State.WAITING: Reason.LEFT,
             State.ENTERED: Reason.WITHDREW,
+            State.APPLIED: Reason.RETRACTED,
         }
         books.end(claim, reason := reasons.get(claim.state, Reason.CANCELLED))
         return Result(claim, changed=True, reason=reason)

@@ -25,6 +25,8 @@ class Refusal(models.TextChoices):
     NEEDS_LINK = "needs_link", "The pool admits only those who have a personal link."
     LINK_USED = "link_used", "The personal link has been used by someone else."
     LINK_EXPIRED = "link_expired", "The personal link has expired."
+    DECLINED = "declined", "The holder's application has been declined."
+    NEEDS_APPROVAL = "needs_approval", "The pool takes applications, so nobody can switch into it."
     AT_LIMIT = "at_limit", "The holder has as many slots in the lineup as its limit allows."
     NEEDS_SLOT = "needs_slot", "The holder lacks the slot that the lineup needs."
     NOT_AN_OPTION = "not_an_option", "The two pools are not options of one lineup."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
 from django.db.models.functions import Coalesce
@@ -61,17 +61,19 @@ class Drop:
     # Admission and allocation
 
     def has_room_for(self, party: int) -> bool:
-        return party <= self.pool.remaining or self.pool.waitlist
+        return party <= self.pool.remaining or self.pool.waitlist or self.pool.needs_approval
 
     def allocate(
-        self, books: Books, holder: Holder, party: int, earlier: Claim | None
+        self, books: Books, holder: Holder, party: int, earlier: Claim | None, **details: Any
     ) -> Claim | None:
-        """Give an admitted person slots if enough are left, or else a place in line.
+        """Take an application, or give slots if enough are left, or else a place in line.
 
         Whoever waits while slots are free does not fit them, so this takes nothing from the line.
         """
-        claim = books.new_claim(holder, party)
-        won = self.pool.room >= party and books.move(claim, books.winning_state)
+        claim = books.new_claim(holder, party, **details)
+        if self.pool.needs_approval:
+            return claim if books.move(claim, claim.State.APPLIED) else None
+        won = self.pool.room >= party and books.award(claim)
         if won or (self.pool.waitlist and books.move(claim, claim.State.WAITING)):
             return claim
         return None
@@ -123,9 +125,11 @@ class Giveaway(Drop):
     def has_room_for(self, party: int) -> bool:
         return True
 
-    def allocate(self, books: Books, holder: Holder, party: int, earlier: Claim | None) -> Claim:
+    def allocate(
+        self, books: Books, holder: Holder, party: int, earlier: Claim | None, **details: Any
+    ) -> Claim:
         """Give a ticket. Someone who withdrew and returns gets their old one."""
-        claim = earlier or books.new_entry(holder)
+        claim = earlier or books.new_entry(holder, **details)
         books.move(claim, claim.State.ENTERED)
         return claim
 

@@ -20,6 +20,7 @@ from pools.errors import Refused
 from pools.fields import CHANGEABLE, COPIED, SCHEDULE, TIMES
 from pools.kit.localtime import in_zone, on_wall_clock
 from pools.models import Event, Pool, required
+from pools.models.pools import TIME_TO_TRANSFER
 from pools.subjects import SUBJECTS
 
 CAPACITY_FOLLOWS_STOCK = "The capacity of a pool with codes follows its stock of codes."
@@ -34,6 +35,8 @@ def find_pool(slug: str) -> Pool:
 
 @transaction.atomic
 def create_pool(slug: str, actor: str, codes: Sequence[str] = (), **fields: Any) -> Pool:
+    if fields.get("price"):
+        fields.setdefault("hold_seconds", TIME_TO_TRANSFER)
     pool = Pool(slug=slug.lower(), **fields)
     pool.title = pool.title or slug
     pool.uses_codes = pool.uses_codes or bool(codes and not pool.prizes)

@@ -15,7 +15,7 @@ from pools.locks import NAMELESS, lock_holder, lock_holders, lock_pools
 from pools.models import Claim, Code, Event, Holder, Pool, Reason
 
 State = Claim.State
-PENDING = (State.WAITING, State.ENTERED, *Claim.TIMED)
+PENDING = (State.WAITING, State.ENTERED, State.APPLIED, *Claim.TIMED)
 
 
 def find_holder(key: str) -> Holder:
@@ -63,7 +63,7 @@ def grant(pool: Pool, holder_key: str, actor: str, party: int | None = None) -> 
                 books.pool.refuse_if_in_doubt()
                 if claim.state != State.HELD and (refusal := books.refusal_to_seat(holder)):
                     raise Refused(refusal.label)
-                claim.price_stars = 0
+                claim.price_stars, claim.price = 0, ""
                 if not books.move(claim, State.GRANTED, Reason.OPERATOR):
                     short = Refusal.NO_ROOM if books.pool.room else Refusal.SOLD_OUT
                     raise Refused(explain(pool.pk, short))

@@ -18,7 +18,7 @@ def resize(books: Books, claim: Claim, size: int) -> Refusal | None:
         return None
     if not 1 <= size <= max(books.pool.max_party, claim.party):
         return Refusal.PARTY_SIZE
-    if claim.price_stars:
+    if claim.is_priced:
         return Refusal.PARTY_PRICED
     if size > claim.party and _would_pass_someone(books, claim):
         return Refusal.OTHERS_WAIT
@@ -31,7 +31,7 @@ def resize(books: Books, claim: Claim, size: int) -> Refusal | None:
 
 def resize_own(books: Books, claim: Claim, size: int) -> Refusal | None:
     """To its holder, shrinking is a kind of cancelling, and growing a kind of claiming."""
-    if claim.price_stars or size > max(books.pool.max_party, claim.party):
+    if claim.is_priced or size > max(books.pool.max_party, claim.party):
         refusal = None  # `resize` has the better reason.
     elif size < claim.party:
         refusal = refusal_to_cancel(claim)
@@ -43,7 +43,7 @@ def resize_own(books: Books, claim: Claim, size: int) -> Refusal | None:
 def _refusal_to_grow(books: Books, claim: Claim) -> Refusal | None:
     if claim.checked_in_at:
         return refusal_to_cancel(claim)
-    if claim.state == State.GRANTED and books.pool.price_stars:
+    if claim.state == State.GRANTED and (books.pool.price_stars or books.pool.price):
         # It was a gift, or is older than the price. Further seats would be free too.
         return Refusal.PARTY_PRICED
     return refusal_of_person(claim.holder) or books.pool.shut_because(books.now)

@@ -70,8 +70,8 @@ class Subject:
         """A code from the stock for each winner, or none to give them the oldest."""
         return ()
 
-    def before_ledger(self, pool: Pool, events: Sequence[Event]) -> None:
-        """The claims are saved, and these events are about to be appended and announced."""
+    def before_ledger(self, pool: Pool, events: list[Event]) -> None:
+        """The claims are saved, and these events are about to be appended. It may add to them."""
 
     def audit(self, pool: Pool) -> Iterable[str]:
         """What is broken in this pool, a line each. The pool is not locked."""

@@ -10,7 +10,7 @@ from bot.claims import parties
 from bot.claims.cards import card_of, question_about
 from bot.claims.extensions import Occasion, warning_about, worded
 from bot.claims.invoices import invoice_for
-from bot.claims.texts import answers
+from bot.claims.texts import answers, applying, holds
 from bot.identity import deep_link
 from bot.models import Message
 from bot.turns import Response, Turn, press_answer
@@ -27,6 +27,7 @@ _PENDING: dict[str, Phrase] = {
     State.HELD: answers.HELD,
     State.OFFERED: answers.OFFERED,
     State.WAITING: answers.WAITING,
+    State.APPLIED: applying.IN_BRIEF,
 }
 
 
@@ -39,7 +40,7 @@ def about_live_claim(turn: Turn, claim: Claim, changed: bool, place: int) -> Res
         response.replies = [_reply_in_group(turn, claim, changed, place)]
     if changed or not request.is_private:
         return response
-    if claim.state == State.HELD and not _invoice_may_have_arrived(claim):
+    if claim.has_invoice and not _invoice_may_have_arrived(claim):
         response.replies = invoice_unless_queued(turn, claim)
     elif not (request.is_press and claim.collected_at):
         response.replies = [card(turn, claim, Occasion.CLAIMED_AGAIN, place)]
@@ -106,12 +107,14 @@ def _link_if_needed(turn: Turn, claim: Claim, changed: bool) -> str:
     """For someone the bot cannot write to, or who has come back for a code, invoice or offer."""
     if turn.request.is_private:
         return ""
-    came_for_it = not changed and (claim.code_id or claim.state in Claim.TIMED)
+    came_for_it = not changed and (claim.code_id or claim.state in (*Claim.TIMED, State.APPLIED))
     needed = came_for_it or not turn.contacts.is_reachable(turn.holder)
     return deep_link(turn.bot_username, claim.pool.link_name) if needed else ""
 
 
 def _brief(claim: Claim, changed: bool) -> Phrase:
+    if claim.state == State.HELD and not claim.has_invoice:
+        return worded(claim, holds.IN_BRIEF)
     return worded(claim, parties.in_brief(claim) or in_brief(claim, changed))
 
 

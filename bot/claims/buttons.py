@@ -11,7 +11,7 @@ from bot.claims import routes
 from bot.claims.answers import card, invoice_unless_queued, question
 from bot.claims.extensions import EXTENSIONS, Occasion, first, worded
 from bot.claims.parties import standing_shown
-from bot.claims.texts import answers
+from bot.claims.texts import answers, applying, holds
 from bot.claims.tidying import tidy_pressed
 from bot.models import Message
 from bot.requests import Request
@@ -30,6 +30,8 @@ _WHERE_IT_STANDS: dict[str, Phrase] = {
     State.HELD: answers.OUTDATED_HELD,
     State.OFFERED: answers.OUTDATED_OFFERED,
     State.WAITING: answers.OUTDATED_WAITING,
+    State.APPLIED: applying.OUTDATED,
+    State.DECLINED: answers.OUTDATED_ENDED,
     State.EXPIRED: answers.OUTDATED_LAPSED,
     State.RELEASED: answers.OUTDATED_ENDED,
 }
@@ -66,7 +68,8 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
     tidy_pressed(turn.request)
     if special := first(each.outdated(turn, claim, outcome) for each in EXTENSIONS):
         return special
-    phrase = worded(claim, _WHERE_IT_STANDS[claim.state])
+    is_other_hold = claim.state == State.HELD and not claim.has_invoice
+    phrase = worded(claim, holds.OUTDATED if is_other_hold else _WHERE_IT_STANDS[claim.state])
     if claim.state == State.EXPIRED and claim.pool.line_has_ended(timezone.now()):
         # It may have been a place in line, which had no time to run out.
         phrase = answers.OUTDATED_ENDED
@@ -81,6 +84,8 @@ def _show_where_it_stands(turn: Turn, claim: Claim) -> Response:
 def _cancel(turn: Turn, claim: Claim) -> Response:
     # A button that names no state may be from any earlier one, and nothing is earlier than waiting.
     is_sure = claim.state == State.WAITING or turn.request.drawn_for in Claim.TIMED
+    # Their money may be on its way, and a new claim would have another reference.
+    is_sure = is_sure and not (claim.state == State.HELD and claim.awaits == Claim.Awaits.PAYMENT)
     if claim.ticket:
         # Whoever withdraws can enter again, but a prize that is declined is gone.
         is_sure = claim.state == State.ENTERED

@@ -28,6 +28,7 @@ class Occasion(Enum):
     PROMOTED = auto()
     ACCEPTED = auto()
     PAID = auto()
+    APPROVED = auto()
     CODE_REPLACED = auto()
     RESTORED = auto()
     RESIZED = auto()
@@ -46,6 +47,9 @@ class Extension:
 
     def offer(self, voice: Voice, claim: Claim, occasion: Occasion) -> Text | None:
         """The card of an offer."""
+
+    def postscript(self, voice: Voice, claim: Claim, reason: str) -> Html | None:
+        """A paragraph below the news that a claim has ended."""
 
     def ending(self, voice: Voice, claim: Claim, reason: str) -> Text | None:
         """The news that a claim has ended."""

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bot import queries
-from bot.claims.cards import card_of, ending_of, occasion_of
+from bot.claims.cards import approval_of, card_of, ending_of, occasion_of
 from bot.claims.extensions import EXTENSIONS, Occasion, first
 from bot.claims.invoices import invoice_for
 from bot.claims.parties import standing_shown
@@ -48,7 +48,29 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
     # A claim that this very change has made has no cards.
     if moved_on := [e.claim for e, _ in told if e.claim and e.claim.claimed_at != e.at]:
         tidy_earlier_cards(moved_on)
-    enqueue([_notice(event, chat_id, places) for event, chat_id in told])
+    enqueue(
+        [
+            m
+            for event, chat_id in told
+            for m in (*_approval(event, chat_id), _notice(event, chat_id, places))
+        ]
+    )
+
+
+def _approval(event: Event, chat_id: int) -> list[Message]:
+    """An invoice has no room for the decision and its note, so those go ahead of it."""
+    claim = event.claim
+    if event.reason != Reason.APPROVED or not claim or not claim.has_invoice:
+        return []
+    return [
+        Message(
+            chat_id=chat_id,
+            kind=Message.Kind.NEWS,
+            claim=claim,
+            drawn_for=claim.standing,
+            params=approval_of(claim).params(),
+        )
+    ]
 
 
 def catch_up(contacts: Sequence[Contact]) -> None:
@@ -74,7 +96,7 @@ def _untold(holder_ids: list[int]) -> QuerySet[Event]:
     arrived = Message.objects.filter(~Q(state__in=lost) | Q(decisions__isnull=False))
     newer = Claim.objects.filter(holder=OuterRef("holder"), pool=OuterRef("pool"))
     later = Event.objects.filter(claim=OuterRef("claim"), pk__gt=OuterRef("pk"))
-    ended = Q(kind__in=[Kind.RELEASED, Kind.EXPIRED]) & ~Q(actor="holder")
+    ended = Q(kind__in=[Kind.RELEASED, Kind.EXPIRED, Kind.DECLINED]) & ~Q(actor="holder")
     # An older Dibs did not note which payment such news was about.
     unnamed = Q(payment=None, claim=None, created_at__gte=OuterRef("at"))
     refund_news = arrived.filter(
@@ -106,9 +128,9 @@ def _untold(holder_ids: list[int]) -> QuerySet[Event]:
 def _late_notice(event: Event, chat_id: int) -> Message:
     """The clock of an offer or a hold is running, so it names its end and not its length."""
     claim = event.claim
-    if claim and claim.state == Claim.State.HELD:
+    if claim and claim.has_invoice:
         return invoice_for(claim, chat_id, first=False)
-    if claim and claim.state == Claim.State.OFFERED:
+    if claim and claim.state in Claim.TIMED:
         return _news(claim, chat_id, card_of(claim, Occasion.LOOKED_UP))
     return _notice(event, chat_id, {})
 
@@ -129,7 +151,7 @@ def _notice(event: Event, chat_id: int, places: dict[int, int]) -> Message:
         return Message(
             chat_id=chat_id, kind=Message.Kind.NEWS, payment=event.payment, params=params
         )
-    if claim.state == Claim.State.HELD:
+    if claim.has_invoice:
         return invoice_for(claim, chat_id, first=True)
     if not claim.is_live:
         text = ending_of(claim, event.reason, event.payment)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from bot import buttondata
 from bot.claims.links import claim_data
+from bot.claims.texts import holds
 from bot.claims.texts import parties as words
 from bot.claims.texts.cards import CLAIM_BUTTON
 from bot.requests import Request
@@ -26,7 +27,7 @@ def size_asked(request: Request, pool: Pool) -> int | None:
     if pool.max_party == 1:
         return request.party or None
     # A free party can grow once its first seat is safe. A priced one has to be asked first.
-    if request.party is None and pool.price_stars and request.is_private:
+    if request.party is None and (pool.price_stars or pool.price) and request.is_private:
         return UNDECIDED
     return request.party
 
@@ -85,12 +86,19 @@ def refuse(turn: Turn, pool: Pool, result: Result) -> Response:
         buttons = [voice.button(CLAIM_BUTTON, claim_data(pool, None, request))]
     else:
         phrase = words.HOW_MANY_PRICED if pool.price_stars else words.HOW_MANY
+        phrase = holds.HOW_MANY if pool.price else phrase
         count = pool.max_party
     response = turn.say(
-        f"{pool.slug}: {result.refusal}", phrase, count=count, price=pool.price_stars
+        f"{pool.slug}: {result.refusal}",
+        phrase,
+        count=count,
+        price=pool.price_stars,
+        amount=pool.price,
     )
     if buttons and (request.is_private or not request.is_press):
-        question = voice.message(phrase, buttons, count=count, price=pool.price_stars)
+        question = voice.message(
+            phrase, buttons, count=count, price=pool.price_stars, amount=pool.price
+        )
         response.replies = [turn.reply(question.params())]
         if response.answer:
             response.answer["show_alert"] = False
@@ -98,15 +106,15 @@ def refuse(turn: Turn, pool: Pool, result: Result) -> Response:
 
 
 def _sizes_on_offer(pool: Pool, room: int) -> range:
-    most = max(pool.capacity, 1) if pool.waitlist else room
+    most = max(pool.capacity, 1) if pool.waitlist or pool.needs_approval else room
     return range(1, min(pool.max_party, most, LARGEST_BUTTON) + 1)
 
 
 def _other_sizes(claim: Claim) -> list[int]:
     pool, size = claim.pool, claim.party
-    if claim.price_stars or claim.state == State.OFFERED or refusal_to_cancel(claim):
+    if claim.is_priced or claim.state == State.OFFERED or refusal_to_cancel(claim):
         return []
-    is_gift = claim.state == State.GRANTED and pool.price_stars
+    is_gift = claim.state == State.GRANTED and (pool.price_stars or pool.price)
     most = size if is_gift else max(size, min(pool.max_party, pool.capacity))
     sizes = {*range(1, LARGEST_BUTTON + 1), size - 1, size + 1} - {size}
     return sorted(each for each in sizes if 1 <= each <= most)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.claims.links import claim_data
-from bot.claims.texts import links, parties, refusals
+from bot.claims.texts import applying, links, parties, refusals
 from bot.events import texts as events
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
@@ -15,6 +15,7 @@ REFUSALS = {
     Refusal.SOLD_OUT: refusals.SOLD_OUT,
     Refusal.NOT_OPEN: refusals.NOT_OPEN,
     Refusal.NO_STOCK: refusals.NO_STOCK,
+    Refusal.DECLINED: applying.STILL_DECLINED,
     Refusal.CLOSED: refusals.CLOSED,
     Refusal.CALLED_OFF: refusals.CALLED_OFF,
     Refusal.PAUSED: refusals.PAUSED,

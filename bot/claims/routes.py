@@ -162,8 +162,7 @@ def _unless_all_are_refused(turn: Turn) -> int | None:
         return None
     # Even in a pool that is full, paused or closed, a claim can accept an offer, find an overdue
     # hold, or change the size of a party.
-    has_clocks = pool.offer_seconds or pool.collect_seconds or pool.price_stars or pool.family
-    return pool.pk if not refusal or has_clocks or pool.max_party > 1 else None
+    return pool.pk if not refusal or pool.has_clocks or pool.max_party > 1 else None
 
 
 def _chats_to_ask(requests: Sequence[Request]) -> Sequence[Sequence[str]]:

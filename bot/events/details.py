@@ -58,7 +58,8 @@ def _formatted(voice: Voice, skeleton: str, wall: datetime) -> str:
 
 def _cancel_by(pool: Pool) -> datetime | None:
     """It is left out where it would promise a refund, or the return of a code, in vain."""
-    never = pool.uses_codes or (pool.price_stars and not pool.buyer_may_cancel)
+    is_bought = pool.price_stars or (pool.price and not pool.pay_at_door)
+    never = pool.uses_codes or (is_bought and not pool.buyer_may_cancel)
     return None if never else pool.cancel_until
 
 

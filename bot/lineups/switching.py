@@ -24,7 +24,7 @@ _WHY_NOT = {
     Refusal.PRICES_DIFFER: texts.PRICES_DIFFER,
 }
 _NO_ROOM = (Refusal.SOLD_OUT, Refusal.NO_ROOM, Refusal.PARTY_SIZE)
-_OUTDATED = (Refusal.NO_CLAIM, Refusal.NOT_AN_OPTION)
+_OUTDATED = (Refusal.NO_CLAIM, Refusal.NOT_AN_OPTION, Refusal.NEEDS_APPROVAL)
 _OURS = (Refusal.AT_LIMIT, Refusal.NEEDS_SLOT, *_WHY_NOT)
 MAX_CHOICES = 10
 

@@ -6,9 +6,9 @@ from html import escape
 
 from django.utils import timezone
 
+from bot.claims import prices
 from bot.claims.extensions import EXTENSIONS
 from bot.claims.parties import post_buttons
-from bot.claims.texts import parties
 from bot.identity import deep_link, profile
 from bot.posts import texts
 from bot.posts.layouts import Room, layout_of
@@ -58,8 +58,7 @@ def compose(pool: Pool, design: PostDesign, details: Html, bot_username: str) ->
     """The post around these details. A forwarded post loses its buttons, so it has a link too."""
     voice, layout = PostVoice.of(pool, design), layout_of(pool)
     is_unclosed = pool.is_unclosed(timezone.now())
-    price = parties.PRICE if pool.max_party > 1 else texts.PRICE
-    price_line = voice.line(price, price=pool.price_stars) if pool.price_stars else ""
+    price_line = prices.price_line(voice, pool) or ""
 
     def ending_with(link: Html, buttons: Sequence[Button] = ()) -> Text:
         return voice.message(

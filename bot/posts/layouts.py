@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from bot.claims import prices
+from bot.claims.texts import applying
 from bot.claims.texts.cards import CLAIM_BUTTON
 from bot.posts import texts
 from bot.telegram.markup import Text
@@ -58,6 +60,8 @@ class Layout:
         shut = pool.shut_because(timezone.now())
         if shut is Refusal.CLOSED:
             label = self.collecting(pool)
+        elif pool.needs_approval:
+            label = applying.APPLY_BUTTON
         elif pool.room or shut in (Refusal.NOT_OPEN, Refusal.NO_STOCK):
             label = self.inviting
         else:
@@ -72,8 +76,10 @@ class Layout:
         """The pool's entry in /pools, and its button there."""
         phrase = texts.LISTED_WITH_PRICE if pool.price_stars else texts.LISTED
         entry = voice.line(phrase, price=pool.price_stars, availability=self.in_brief(voice, pool))
+        if price := prices.elsewhere(voice, pool):
+            entry = Html(f"{entry.source}\n{price.source}")
         button = voice.button(texts.LISTED_BUTTON, f"claim:{self.payload(pool)}")
-        return entry, button if pool.room or pool.waitlist else None
+        return entry, button if pool.room or pool.waitlist or pool.needs_approval else None
 
     def in_brief(self, voice: Voice, pool: Pool) -> Html:
         """The lines below the title in /pools."""
@@ -100,6 +106,8 @@ def availability(voice: Voice, pool: Pool) -> Html:
         return voice.line(texts.NOT_OPEN, count=pool.room, time=pool.opens_at)
     if shut:
         return voice.line(_SHUT[shut])
+    if pool.needs_approval:
+        return voice.line(applying.ON_THE_POST)
     if pool.room:
         return voice.line(texts.LEFT, count=pool.room, capacity=pool.capacity)
     return voice.line(texts.FULL if pool.waitlist else texts.SOLD_OUT)

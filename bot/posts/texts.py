@@ -5,7 +5,6 @@ from bot.words.phrases import Form, Phrase, general
 POST = Phrase(
     "posts.post", "<b>{title}</b>\n\n{description}\n\n{price_line}\n{availability}\n{link}"
 )
-PRICE = Phrase("posts.price", "Price: {price} ⭐", Form.LINE)
 PERSONAL_ONLY = Phrase(
     "posts.personal_only", "Only for those who have been sent a personal link.", Form.LINE
 )

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.http import Http404
 from django.utils import timezone
 
-from bot.claims.texts import parties
+from bot.claims import prices
 from bot.events.details import details
 from bot.lineups import cards as lineups
 from bot.posts import texts as posts
@@ -172,9 +172,8 @@ def _option(voice: Voice, option: Pool) -> Item:
 
 def _facts_of(voice: Voice, pool: Pool) -> list[Html]:
     lines = [details(voice, pool)]
-    if pool.price_stars:
-        price = parties.PRICE if pool.max_party > 1 else posts.PRICE
-        lines.append(voice.line(price, price=pool.price_stars))
+    if price := prices.price_line(voice, pool):
+        lines.append(price)
     if pool.personal_only:
         lines.append(voice.line(posts.PERSONAL_ONLY))
     return lines

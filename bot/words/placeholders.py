@@ -35,6 +35,11 @@ PLACEHOLDERS = {
         Html("\n".join(["C" * 300] * 10)),
         essential=True,
     ),
+    "amount": Placeholder("A price that is paid outside Telegram", "25.00 EUR", "9" * 40, True),
+    "reference": Placeholder(
+        "Their reference for a transfer", Code("RF18539"), Code("R" * 23), True
+    ),
+    "note": Placeholder("The organiser's note", "See you there!", "N" * 500, essential=True),
     "lineup": Placeholder("The lineup's title", "Workshops", "😀" * 100),
     "other": Placeholder("The titles of other pools", "Pottery", "O" * 1000),
     "prize": Placeholder("The name of a prize", "A game key", "P" * 64, essential=True),

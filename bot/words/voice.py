@@ -74,6 +74,14 @@ class Voice:
         moved = [entity | {"offset": entity["offset"] + start} for entity in below.entities]
         return markup.Text(f"{text.text}\n\n{below.text}", [*text.entities, *moved], text.buttons)
 
+    def preceded(self, part: Html, text: markup.Text) -> markup.Text:
+        """The message below one more paragraph, if there is room for it."""
+        above = self.join([part])
+        if (start := units(above.text) + 2) + units(text.text) > markup.MAX_TEXT:
+            return text
+        moved = [entity | {"offset": entity["offset"] + start} for entity in text.entities]
+        return markup.Text(f"{above.text}\n\n{text.text}", [*above.entities, *moved], text.buttons)
+
     def is_pools_own(self, phrase: Phrase) -> bool:
         return bool(self.pool and overrides.own_words(phrase, self.language, self.pool.pk))
 

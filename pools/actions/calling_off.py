@@ -7,7 +7,7 @@ from pools.models import Claim, Event, LongAction, Pool, Reason
 KIND = LongAction.Kind.CALL_OFF
 State = Claim.State
 # First those whose clocks are running, then those who may be owed money.
-ORDER = (*Claim.TIMED, State.GRANTED, State.WAITING, State.ENTERED)
+ORDER = (*Claim.TIMED, State.GRANTED, State.WAITING, State.APPLIED, State.ENTERED)
 
 
 def start(pool: Pool, actor: str) -> LongAction:

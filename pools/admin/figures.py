@@ -22,7 +22,7 @@ from pools.models import Claim, Pool
 CHART_STEPS = 150
 # The curve ends here, in percent of the width and height, so that its last step is seen whole.
 CHART_REACH = 97
-OF_A_DROP = (*Claim.TAKING, Claim.State.WAITING)
+OF_A_DROP = (*Claim.TAKING, Claim.State.WAITING, Claim.State.APPLIED)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,11 @@ def figures_of(pool: Pool) -> dict[str, Any]:
         "called_off": moment(pool.called_off_at, pool),
         "unclosed": pool.is_unclosed(timezone.now()),
         "counts": {state.value: counts.get(state, 0) for state in OF_A_DROP},
-        "tiles": [(state.value, counts.get(state, 0), claims.get(state, 0)) for state in OF_A_DROP],
+        "tiles": [
+            (state.value, counts.get(state, 0), claims.get(state, 0))
+            for state in OF_A_DROP
+            if state != Claim.State.APPLIED or pool.needs_approval or state in counts
+        ],
         "has_parties": pool.max_party > 1 or counts != claims,
         "claims_made": sum(claims.values()),
         "uncollected": sum(block["uncollected"] for block in blocks),

@@ -165,6 +165,9 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     def changes(self) -> dict[str, Any]:
         own = self.edited.difference(self.translating)
         changes = {name: self.cleaned_data[name] for name in self.fields if name in own}
+        if "hold_seconds" not in self.changed_data:
+            # Left as it was, it follows the kind of price.
+            changes.pop("hold_seconds", None)
         if "kind" in changes:
             changes["is_draw"] = changes.pop("kind") == GIVEAWAY
         return changes

@@ -28,6 +28,7 @@ from pools.models import ApiKey
 OBJECT_DEPTHS = {
     "questions": 2,
     "answers": 1,
+    "metadata": 4,
     "translations": 2,
     "required_chats": 2,
     "subscribers": 2,

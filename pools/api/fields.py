@@ -1,5 +1,6 @@
 """Values as the API reads them."""
 
+import json
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -119,3 +120,23 @@ class TranslationsField(serializers.JSONField):
         languages.validate_translations(data)
         texts = ((code, *pair) for code, fields in data.items() for pair in fields.items())
         return languages.translated({}, texts)
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {}})
+class Metadata(serializers.JSONField):
+    MAX_BYTES = 2000
+
+    def __init__(self, **options: Any) -> None:
+        about = f"Your own data: an object of up to {self.MAX_BYTES:,} bytes. Erasure removes it."
+        super().__init__(help_text=about, **options)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data := super().to_internal_value(data), dict):
+            raise serializers.ValidationError("Give an object.")
+        text = json.dumps(data, ensure_ascii=False)
+        # PostgreSQL stores neither a NUL nor half of a surrogate pair.
+        if re.search(r"(?<!\\)(\\\\)*\\u0000|[\ud800-\udfff]", text):
+            raise serializers.ValidationError("Use no NUL and no lone surrogate.")
+        if len(text.encode()) > self.MAX_BYTES:
+            raise serializers.ValidationError(f"Use at most {self.MAX_BYTES:,} bytes.")
+        return data

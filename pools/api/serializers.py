@@ -9,7 +9,7 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers
 
-from pools.api.fields import HolderKey, Moment, Strict, Tag, Text, TranslationsField
+from pools.api.fields import HolderKey, Metadata, Moment, Strict, Tag, Text, TranslationsField
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
 from pools.door.passes import pass_of
@@ -22,7 +22,7 @@ from pools.gates.serializers import RequiredChats, with_chat_fields
 from pools.kit.localtime import Day, parse_time
 from pools.models import Claim, Event, Pool
 from pools.models.claims import MAX_REF
-from pools.models.pools import MAX_PARTY
+from pools.models.pools import MAX_PARTY, MAX_SECONDS
 from pools.public.addresses import page_url
 from pools.questions.serializers import Answers, Questions
 
@@ -189,6 +189,13 @@ class NewGrantSerializer(NewClaimSerializer):
 
 
 class AskedClaimSerializer(NewGrantSerializer):
+    hold_seconds = serializers.IntegerField(
+        min_value=1,
+        max_value=MAX_SECONDS,
+        required=False,
+        help_text="Reserves the slot: the claim is `held` for this long, until it is confirmed.",
+    )
+    metadata = Metadata(required=False)
     source = Tag()  # type: ignore[assignment]
 
 
@@ -210,12 +217,28 @@ class ListedClaimSerializer(RowSerializer[Claim]):
         help_text="Null for a read-only key, and until the holder has collected it."
     )
     answers = Answers()
+    metadata = Metadata(allow_null=True, read_only=True)
+    awaits = serializers.SerializerMethodField(
+        help_text="What a hold waits for: `stars`, `answers`, `payment` or `confirmation`."
+    )
+    reference = serializers.SerializerMethodField(help_text="For a bank transfer of its `price`.")
 
     class Meta:
         model = Claim
         fields = [
             *("id", "pool", "holder", "state", "ticket", "code", "party", "source", "ref"),
-            *("claimed_at", "expires_at", "ended_at", "checked_in_at", "answers"),
+            *(
+                "claimed_at",
+                "expires_at",
+                "ended_at",
+                "checked_in_at",
+                "answers",
+                "metadata",
+                "price",
+                "is_paid",
+                "awaits",
+                "reference",
+            ),
         ]
         read_only_fields = fields
 
@@ -223,6 +246,12 @@ class ListedClaimSerializer(RowSerializer[Claim]):
         # A keyword cannot be the name of an attribute.
         about = "A granted claim's pass for the door. Null for a read-only key."
         return {**super().get_fields(), "pass": serializers.SerializerMethodField(help_text=about)}
+
+    def get_awaits(self, claim: Claim) -> str | None:
+        return (claim.awaits or "stars") if claim.state == Claim.State.HELD else None
+
+    def get_reference(self, claim: Claim) -> str | None:
+        return claim.reference if claim.price else None
 
     def get_pass(self, claim: Claim) -> str | None:
         return None if self.context["key"].read_only else pass_of(claim)

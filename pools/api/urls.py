@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
 from pools.api import guide, holders, operator, personal, views
+from pools.approvals import api as approvals
 from pools.codes import api as codes
 from pools.door import api as door
 from pools.draws import api as draws
@@ -11,6 +12,7 @@ from pools.links import api as links
 from pools.payments import api as payments
 from pools.posts import api as designs
 from pools.questions import api as answers
+from pools.receipts import api as receipts
 from pools.webhooks import api as webhooks
 
 app_name = "api"
@@ -49,6 +51,12 @@ urlpatterns = [
     path("v1/claims/<int:id>/checkin/", door.OneCheckIn.as_view()),
     path("v1/claims/<int:id>/release/", views.Release.as_view()),
     path("v1/claims/<int:id>/switch/", lineups.Switch.as_view()),
+    path("v1/claims/<int:id>/approve/", approvals.Approve.as_view()),
+    path("v1/claims/<int:id>/decline/", approvals.Decline.as_view()),
+    path("v1/claims/<int:id>/allow-again/", approvals.AllowAgain.as_view()),
+    path("v1/claims/<int:id>/confirm/", receipts.Confirm.as_view()),
+    path("v1/pools/<slug:slug>/receipts/", receipts.Receipts.as_view()),
+    path("v1/pools/<slug:slug>/receipts/<int:id>/repaid/", receipts.Repaid.as_view()),
     path("v1/payments/", payments.Payments.as_view()),
     path("v1/payments/<int:id>/", payments.OnePayment.as_view()),
     path("v1/payments/<int:id>/refund/", payments.Refund.as_view()),

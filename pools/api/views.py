@@ -3,6 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema
 from rest_framework.exceptions import NotFound
@@ -175,6 +176,8 @@ class Claims(KeyedView):
         asked = shapes.AskedClaimSerializer.read(request.data)
         holder = asked.pop("holder")
         refuse_if_bot_only(pool)
+        if "hold_seconds" in asked and not pool.kind.first_come:
+            raise ValidationError({"hold_seconds": "An entry in a giveaway cannot be reserved."})
         # An accepted offer has changed, but is no new claim. A return to a giveaway counts as one.
         standing = lock_holder(holder).claims.exclude(state=Claim.State.RELEASED)
         earlier = set(standing.values_list("pk", flat=True))

@@ -132,7 +132,7 @@ def _decide(
         picks = list(still.order_by("place"))
         claims = {claim.pk: claim for claim in books.numbered([p.claim_id for p in picks])}
         recent = _recent_winners(draw, list(holders.values()))
-        state = State.OFFERED if books.pool.collect_seconds else State.GRANTED
+        state = State.OFFERED if books.pool.collect_seconds else books.winning_state(Claim())
         won_as = LedgerReason.RESERVE if draw.drawn_at else LedgerReason.DRAW
         waiting, to_ask = 0, []
         for pick in picks:

@@ -28,6 +28,8 @@ COLUMNS = {
     "source": "claim__source",
     "ref": "claim__ref",
     "ticket": "claim__ticket",
+    "price": "claim__price",
+    "metadata": "claim__metadata",
     "payment": "payment",
     "amount": "payment__amount",
     "currency": "payment__currency",

@@ -23,7 +23,17 @@ TONES = {
         *("held", "offered", "queued", "sending", "in_flight", "running", "assigned", "full"),
         *("entered", "sealing", "sealed", "awarding"),
     ),
-    "warn": ("waiting", "paused", "unknown", "refund_owed", "not_open", "unsubscribed", "delayed"),
+    "warn": (
+        "applied",
+        "owed",
+        "waiting",
+        "paused",
+        "unknown",
+        "refund_owed",
+        "not_open",
+        "unsubscribed",
+        "delayed",
+    ),
     "bad": ("failed", "banned", "blocked", "not_sent", "called_off"),
 }
 

@@ -168,7 +168,7 @@ class FamilyBooks(Books):
         if claim.party > self.pool.room or self.refusal_to_queue(claim.holder, claim.party):
             return
         is_asked = self.pool.offer_seconds or self.refusal_to_seat(claim.holder)
-        self.move(claim, State.OFFERED if is_asked else self.winning_state, Reason.WAITLIST)
+        self.move(claim, State.OFFERED if is_asked else self.winning_state(claim), Reason.WAITLIST)
 
     def serve_waitlist(self) -> None:
         self.family.settle()
@@ -184,10 +184,13 @@ class FamilyBooks(Books):
             return Refusal.NOT_AN_OPTION
         old_books = self.family.books_of(known.pool_id)
         (old,) = old_books.numbered([old_id])
-        new = offer or self.new_claim(holder, old.party)
+        new = offer or self.new_claim(
+            holder, old.party, hold_seconds=old.hold_seconds, metadata=old.metadata
+        )
         rest = [claim for claim in slots if claim.pk != old_id]
         if refusal := (
             rules.refusal_to_switch(old, self.pool, new.party)
+            or (Refusal.NEEDS_APPROVAL if self.pool.needs_approval and not offer else None)
             or rules.refusal_to_seat(self.lineup, self.pool, rest, accepting=bool(offer))
             # The shared seats that they give up are enough, so only the option's own count.
             or (None if offer or new.party <= self.pool.remaining else Refusal.SOLD_OUT)
@@ -202,11 +205,16 @@ class FamilyBooks(Books):
         old_books.move(old, State.RELEASED, Reason.SWITCHED)
         old_books.write()
         new.price_stars = old.price_stars if is_settled else 0
+        new.price, new.is_paid = (old.price, old.is_paid) if is_settled else ("", False)
         new.source = new.source or old.source
-        if not self.move(new, State.GRANTED if is_settled else self.winning_state, Reason.SWITCHED):
+        if not self.move(
+            new, State.GRANTED if is_settled else self.winning_state(new), Reason.SWITCHED
+        ):
             raise RuntimeError(f"Claim {old.pk} found no room to switch, and is rolled back.")
-        if new.price_stars and is_settled:
+        if new.is_bought:
             self.write()
+            queries.save_claims([new], "is_paid")
+            old.receipts.update(claim=new, pool=self.pool)
             Payment.objects.filter(claim=old).update(claim=new, pool=self.pool)
 
     # The shared capacity

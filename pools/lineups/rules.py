@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from django.db.models import Q, prefetch_related_objects
 from django.utils import timezone
 
-from pools import queries
+from pools import money, queries
 from pools.admission import is_moved_to_another_day, last_moment_to_cancel
 from pools.errors import Refusal
 from pools.models import Claim, Lineup, Pool
@@ -85,6 +85,12 @@ def refusal_to_switch(old: Claim, option: Pool, party: int) -> Refusal | None:
     # What was paid counts, since a price may have changed. A gift is worth today's price.
     paid = old.price_stars if old.state == State.GRANTED else 0
     if (paid or old.pool.price_stars * old.party) != option.price_stars * party:
+        return Refusal.PRICES_DIFFER
+    owed = old.price if old.state == State.GRANTED else ""
+    if (owed or money.times(old.pool.price, old.party)) != money.times(option.price, party):
+        return Refusal.PRICES_DIFFER
+    if option.price and not option.pay_at_door and owed and not old.is_paid:
+        # What they were to pay at the door must be paid beforehand there.
         return Refusal.PRICES_DIFFER
     return Refusal.PARTY_SIZE if party > option.max_party else None
 

@@ -6,6 +6,7 @@ from pools.languages import language_choices, language_to_speak
 from pools.models.pools import Code, Pool
 
 MAX_REF = 200
+MAX_NOTE = 500
 # What Telegram's 64 characters leave after the shortest slug and two hyphens.
 MAX_SOURCE = 61
 
@@ -66,10 +67,20 @@ class Claim(models.Model):
         EXPIRED = "expired"
         ENTERED = "entered"
         LOST = "lost"  # A reserve, or passed over. A reserve may yet win.
+        APPLIED = "applied"
+        DECLINED = "declined"  # They cannot apply again until an operator releases the claim.
+
+    class Awaits(models.TextChoices):
+        """What a hold waits for. It may wait for answers first, and then for one of the others."""
+
+        STARS = "", "Stars"
+        ANSWERS = "answers"
+        PAYMENT = "payment"
+        CONFIRMATION = "confirmation"
 
     TIMED = (State.HELD, State.OFFERED)
     TAKING = (State.GRANTED, *TIMED)
-    LIVE = (*TAKING, State.WAITING, State.ENTERED)
+    LIVE = (*TAKING, State.WAITING, State.ENTERED, State.APPLIED)
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="claims", db_index=False)
     holder = models.ForeignKey(Holder, models.PROTECT, related_name="claims")
@@ -83,6 +94,17 @@ class Claim(models.Model):
     party = models.PositiveSmallIntegerField(default=1, db_default=1)
     # For the whole party.
     price_stars = models.PositiveIntegerField("price in Stars", default=0)
+    # The same for a price that is paid outside Telegram, and whether that has been received.
+    price = models.CharField(max_length=40, blank=True, default="", db_default="")
+    is_paid = models.BooleanField(default=False, db_default=False)
+    # It stays when the hold ends, and then says what the hold last waited for.
+    awaits = models.CharField(max_length=12, choices=Awaits, blank=True, default="", db_default="")
+    # If the API has reserved it: how long its hold lasts.
+    hold_seconds = models.PositiveIntegerField(default=0, db_default=0)
+    reminded = models.BooleanField(default=False, db_default=False)
+    # The API's own data about it, and the operator's note with a decision. Erasure removes both.
+    metadata = models.JSONField(null=True, blank=True)
+    note = models.CharField(max_length=MAX_NOTE, blank=True, default="", db_default="")
     # The campaign tag of the link that it came by, and whom a personal link was issued for.
     source = models.CharField(max_length=MAX_SOURCE, blank=True, default="", db_default="")
     ref = models.CharField(max_length=MAX_REF, blank=True, default="", db_default="")
@@ -101,7 +123,7 @@ class Claim(models.Model):
             models.UniqueConstraint(
                 name="one_live_claim_a_holder",
                 fields=["pool", "holder"],
-                condition=Q(state__in=["granted", "held", "offered", "waiting"]),
+                condition=Q(state__in=["granted", "held", "offered", "waiting", "applied"]),
             ),
             models.UniqueConstraint(
                 name="one_live_claim_a_ref",
@@ -133,6 +155,24 @@ class Claim(models.Model):
         return self.state in self.LIVE
 
     @property
+    def is_priced(self) -> bool:
+        return bool(self.price_stars or self.price)
+
+    @property
+    def is_bought(self) -> bool:
+        """Whether money has been paid for it, which its end would have to return."""
+        return self.state == self.State.GRANTED and bool(self.price_stars or self.is_paid)
+
+    @property
+    def has_invoice(self) -> bool:
+        return self.state == self.State.HELD and self.awaits == self.Awaits.STARS
+
+    @property
+    def reference(self) -> str:
+        """For a bank transfer: a creditor reference of ISO 11649, whose digits catch a typo."""
+        return f"RF{98 - int(f'{self.pk}271500') % 97:02}{self.pk}"
+
+    @property
     def is_sealed_in(self) -> bool:
         """An entry that only the draw, or a call-off, can end."""
         return self.state == self.State.ENTERED and self.pool.sealed and not self.pool.called_off_at
@@ -145,6 +185,8 @@ class Claim(models.Model):
     @property
     def standing(self) -> str:
         """Changes whenever its holder must be told something new, and never comes back."""
+        if self.state == self.State.HELD and self.awaits:
+            return f"{self.state}:{self.awaits}"
         has_code = self.state == self.State.GRANTED and self.code_id
         return f"{self.state}:{self.code_id}" if has_code else str(self.state)
 

@@ -20,6 +20,9 @@ class Reason(StrEnum):
     WAITLIST = "waitlist"
     ACCEPTED = "accepted"
     PAID = "paid"
+    APPROVED = "approved"
+    ANSWERED = "answered"
+    CONFIRMED = "confirmed"
     DRAW = "draw"
     RESERVE = "reserve"
     # Its party changed.
@@ -30,6 +33,10 @@ class Reason(StrEnum):
     DECLINED = "declined"
     LEFT = "left"
     WITHDREW = "withdrew"
+    # They took their application back.
+    RETRACTED = "retracted"
+    # An operator lets someone who was declined apply again.
+    MAY_APPLY = "may_apply"
     # In a lineup: it was given up for another option, or is that other one.
     SWITCHED = "switched"
     # The slot that it needed has ended.
@@ -64,6 +71,8 @@ class Event(models.Model):
         # Only of an entry that is passed over. DRAWN stands for all the reserves.
         LOST = "lost"
 
+        APPLIED = "applied"
+        DECLINED = "declined"
         MOVED_UP = "moved_up"
         PARTY_CHANGED = "party_changed"
         CHECKED_IN = "checked_in"
@@ -78,6 +87,10 @@ class Event(models.Model):
         PAID = "paid"
         REFUND_OWED = "refund_owed"
         REFUNDED = "refunded"
+        # Of money that is paid outside Telegram, and of a reservation that is confirmed.
+        RECEIVED = "received"
+        OWED = "owed"
+        REPAID = "repaid"
         BANNED = "banned"
         UNBANNED = "unbanned"
         ERASED = "erased"

@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import F, Max, Q
 from django.utils import timezone
 
-from pools import chats, languages, validators
+from pools import chats, languages, money, validators
 from pools.errors import Refusal, Refused
 from pools.kinds import Drop, kind_of, past_closing
 from pools.models import required
@@ -21,6 +21,8 @@ MAX_PARTY = 100
 MAX_INVITES = 100
 MAX_STARS = 100_000  # Telegram's limit on one invoice.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
+# The usual ten minutes to pay would be too few for a bank.
+TIME_TO_TRANSFER = 3 * 24 * 3600
 AWAITS_STOCK = Q(Q(uses_codes=True) | Q(is_draw=True), capacity=0, tickets_issued=0)
 
 
@@ -84,6 +86,12 @@ class Pool(models.Model):
         db_default=False,
         help_text="A listed pool that anybody can claim always has a page on the web.",
     )
+    needs_approval = models.BooleanField(
+        "I choose who gets in",
+        default=False,
+        db_default=False,
+        help_text="A claim is then an application, which you approve or decline.",
+    )
     max_party = models.PositiveSmallIntegerField(
         "largest party",
         default=1,
@@ -117,10 +125,41 @@ class Pool(models.Model):
         validators=[MaxValueValidator(MAX_STARS)],
         help_text="0 is free.",
     )
+    price = models.CharField(
+        "price, paid outside Telegram",
+        max_length=money.MAX_LENGTH,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Such as 25.00 EUR, for each seat. You collect it and mark it as paid. "
+        "Telegram's terms allow only Stars for digital goods.",
+    )
+    pay_note = models.TextField(
+        "how to pay",
+        max_length=500,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Such as your bank account. Dibs adds the amount and a reference for each buyer.",
+    )
+    pay_url = models.CharField(
+        "link to pay",
+        max_length=500,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="It can have {reference} and {amount}, which are filled in for each buyer.",
+    )
+    pay_at_door = models.BooleanField(
+        "pay at the door",
+        default=False,
+        db_default=False,
+        help_text="The slot is theirs at once, and the door shows what is due.",
+    )
     hold_seconds = models.PositiveIntegerField(
         default=600,
         validators=[MinValueValidator(1), MaxValueValidator(MAX_SECONDS)],
-        help_text="How long a buyer has to pay.",
+        help_text="How long a buyer has to pay, or to answer a required question.",
     )
     buyer_may_cancel = models.BooleanField(
         default=False, help_text="A buyer can give the slot up and get the Stars back."
@@ -279,6 +318,7 @@ class Pool(models.Model):
             raise ValidationError({"win_message": "Use at most six placeholders."})
         self._clean_chats()
         self._clean_parties()
+        self._clean_price()
         self._clean_questions()
         self.remind_seconds = self.remind_seconds or []
         if flaws := self.kind.flaws():
@@ -294,11 +334,48 @@ class Pool(models.Model):
             why = f"A party of {largest} would pay {total:,} Stars. Telegram allows {MAX_STARS:,}."
             raise ValidationError({"price_stars": why})
 
+    def _clean_price(self) -> None:
+        try:
+            self.price = money.tidied(self.price)
+        except ValidationError as error:
+            raise ValidationError({"price": error}) from None
+        link = self.pay_link("RF1", "1.00 EUR")
+        flaws = {
+            "A pool has a price in Stars or another price, and not both.": self.price_stars,
+            "Telegram's terms allow only Stars for digital goods such as codes.": self.uses_codes,
+            "Say how to pay: give a note or a link, or have people pay at the door.": not (
+                self.pay_note.strip() or self.pay_url or self.pay_at_door
+            ),
+        }
+        if self.price and (why := next((why for why, holds in flaws.items() if holds), "")):
+            raise ValidationError({"price": why})
+        if self.pay_at_door and not self.price:
+            raise ValidationError({"pay_at_door": "This needs a price, such as 25.00 EUR."})
+        if "{" in link or "}" in link:
+            raise ValidationError({"pay_url": "Braces are only for {reference} and {amount}."})
+        if link and (flaw := validators.link_flaw(link)):
+            raise ValidationError({"pay_url": flaw})
+
+    def pay_link(self, reference: str, price: str) -> str:
+        amount = price.partition(" ")[0]
+        return self.pay_url.replace("{reference}", reference).replace("{amount}", amount)
+
+    @property
+    def asks_first(self) -> bool:
+        """Whether some question must be answered before a slot is theirs."""
+        return any(question.get("required") for question in self.questions)
+
+    @property
+    def has_clocks(self) -> bool:
+        """Whether its own terms make holds or offers. The API can make a hold in any pool."""
+        timed = self.offer_seconds or self.collect_seconds or self.price_stars or self.price
+        return bool(timed or self.lineup_id or self.asks_first)
+
     def largest_party(self) -> int:
         """The limit, or a larger party that joined the line before the limit was lowered."""
         if not self.pk:
             return self.max_party
-        in_line = self.claims.filter(state__in=["waiting", "offered"])
+        in_line = self.claims.filter(state__in=["applied", "waiting", "offered"])
         return max(self.max_party, int(in_line.aggregate(n=Max("party", default=1))["n"]))
 
     def _clean_chats(self) -> None:

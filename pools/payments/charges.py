@@ -94,7 +94,7 @@ def check_out(order: Order, payer_key: str, amount: int, currency: str) -> Refus
         hold = books.live_claim(payer)
         if hold and hold.state == State.GRANTED:
             return Refusal.PAID
-        if not hold or hold.pk != order.hold_id or hold.state != State.HELD:
+        if not hold or hold.pk != order.hold_id or not hold.has_invoice:
             return Refusal.NO_CLAIM
         if not hold.expires_at:
             books.start_clock(hold)
@@ -228,7 +228,7 @@ def _claim_to_grant(
 
 
 def _keep(books: Books, payment: Payment, claim: Claim) -> None:
-    claim.price_stars = payment.amount
+    claim.price_stars, claim.price = payment.amount, ""
     if not books.move(claim, State.GRANTED, Reason.PAID):
         books.owe_refund(payment, WhyRefunded.TOO_LATE)
         return

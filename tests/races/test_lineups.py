@@ -48,7 +48,9 @@ def test_a_crowd_in_the_bot_and_the_api_breaks_no_rule_and_never_deadlocks(race,
 
     def switches_in_the_bot(person, slug):
         for old in own(person, state__in=Claim.TAKING):
-            commit(channel_press(10**6 + next(numbers), person.id, f"swap:{old.pk}:{slug}"))
+            press = channel_press(10**6 + next(numbers), person.id, slug)
+            press["callback_query"]["data"] = f"swap:{old.pk}:{slug}"
+            commit(press)
 
     def claims_by_api(person, slug):
         assert api.claim(f"tg:{person.id}", slug).status_code in (200, 201, 409)

@@ -1,0 +1,1 @@
+"""What people are told of money that they pay outside Telegram."""

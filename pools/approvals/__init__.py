@@ -1,0 +1,1 @@
+"""Applications: claims that take no slot until an operator says yes."""

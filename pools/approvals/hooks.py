@@ -1,0 +1,3 @@
+"""Importing the module registers its sweep."""
+
+from pools.approvals import deciding as deciding

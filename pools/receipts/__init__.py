@@ -1,0 +1,1 @@
+"""Money that is paid outside Telegram, and reservations that a backend confirms."""
