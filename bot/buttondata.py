@@ -1,6 +1,7 @@
 """The data of every button, built and read. Buttons stay in people's chats, so no form may change.
 
 claim:PAYLOAD[:PARTY]          the payload is that of a link: a slug, perhaps tagged, or a token
+pickX:PAYLOAD[:PARTY]          the same claim, with the letter X as the answer to its challenge
 ACTION:CLAIM[:STATE[:PARTY]]   cancel, giveup, keep, party; accept, invoice, pass, calendar
 answer:CLAIM:QUESTION:DEED     the question and a choice are named by the tags of their texts
 manage:DEED:POOL[:SWITCH]      an operator's
@@ -10,6 +11,7 @@ ACTION:WORD                    language, announcements
 """
 
 import re
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import msgspec
@@ -22,6 +24,7 @@ MAX_LENGTH = 64
 RESUBSCRIBE = "announcements:on"
 
 _SIZED = re.compile(r"(?P<rest>(?:claim|party):.+):(?P<party>[1-9][0-9]{0,2})")
+_PICK = re.compile(r"pick(?P<letter>[a-z])(?P<rest>:.+)")
 _ANY = re.compile(r"(?P<action>[a-z]+):(?P<argument>.+)")
 _ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
 _SWAP = re.compile(r"swap:([0-9]{1,18}):(.+)")
@@ -37,6 +40,8 @@ class Press(NamedTuple):
     claim_id: int | None = None
     state: str = ""
     word: str = ""
+    # Which picture of a challenge was pressed, from 0.
+    pick: int | None = None
 
 
 class AnswerPress(NamedTuple):
@@ -74,6 +79,11 @@ def claim(payload: str, party: int | None = None) -> str:
     return _joined("claim", payload, party)
 
 
+def pick(claim_data: str, number: int) -> str:
+    """It is no longer than the claim's own data, so the link's tag still fits."""
+    return f"pick{ascii_lowercase[number]}{claim_data.removeprefix('claim')}"
+
+
 def of_claim(action: str, claim: Claim) -> str:
     return _joined(action, claim.pk)
 
@@ -100,6 +110,8 @@ def _joined(*parts: object) -> str:
 
 
 def read(data: str) -> Press | None:
+    if (picked := _PICK.fullmatch(data)) and (press := read(f"claim{picked['rest']}")):
+        return press._replace(pick=ascii_lowercase.index(picked["letter"]))
     if found := _SWAP.fullmatch(data):
         return Press("swap", None, int(found[1]), word=found[2].lower())
     party = None

@@ -72,6 +72,10 @@ class Request:
     arrived_at: datetime = field(default_factory=timezone.now)
     # Telegram would not say whether they are a member, and asking again will not help.
     check_refused: bool = False
+    # The required chats about which Telegram gave neither a yes nor a no.
+    unchecked: tuple[str, ...] = ()
+    # Their answer to a challenge.
+    pick: int | None = None
     # The required chats that could be checked for others, but not for this person.
     unseen: tuple[str, ...] = ()
     # It has waited for its check, and its turn has come.
@@ -178,7 +182,7 @@ def _from_press(query: CallbackQuery) -> Request:
         request.sighting = Sighting(message.chat.id, message.message_id, message.words, query.data)
     if press := buttondata.read(query.data):
         request.action, request.party, request.slug = press.action, press.party, press.word
-        request.claim_id, request.drawn_for = press.claim_id, press.state
+        request.claim_id, request.drawn_for, request.pick = press.claim_id, press.state, press.pick
     return request
 
 

@@ -21,6 +21,7 @@ from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin, actor_of, badge
 from pools.kit.operations import operation
 from pools.languages import english_name
+from pools.posts.models import Photo
 
 State = Broadcast.State
 VERSIONS = {
@@ -63,7 +64,7 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
     form = DraftForm
     change_form_template = "admin/bot/broadcast/change_form.html"
     list_filter = ["state"]
-    list_select_related = ["pool"]
+    list_select_related = ["pool", "lineup"]
     search_fields = ["key"]
     search_help_text = "Part of a name."
 
@@ -87,9 +88,12 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         return broadcast.key
 
     def to(self, broadcast: Broadcast) -> str:
-        if broadcast.attendance:
-            return f"{broadcast.get_attendance_display()} to {broadcast.pool}"
-        return f"Holders in {broadcast.pool}" if broadcast.pool else "All subscribers"
+        subject = broadcast.subject
+        return (
+            f"{subject}: {broadcast.get_audience_display().lower()}"
+            if subject
+            else "All subscribers"
+        )
 
     @admin.display(description="state")
     def state_badge(self, obj: Broadcast) -> Any:
@@ -112,8 +116,8 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
-        if pool := form.base_fields.get("pool"):
-            widget: Any = pool.widget
+        for name in form.base_fields.keys() & {"pool", "lineup"}:
+            widget: Any = form.base_fields[name].widget
             widget.can_add_related = widget.can_change_related = widget.can_view_related = False
         return form
 
@@ -136,17 +140,7 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
             return super().change_view(request, object_id, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Broadcast, form: Any, change: bool) -> None:
-        saved = running.save_draft(
-            obj.key,
-            obj.text,
-            actor_of(request),
-            pool=obj.pool,
-            paid=obj.paid,
-            start_at=obj.start_at,
-            about_slot=obj.about_slot,
-            attendance=obj.attendance,
-            translations=form.translations_of(obj),
-        )
+        saved = running.save_draft(obj.key, obj.text, actor_of(request), **form.settings)
         obj.pk, obj.state = saved.pk, saved.state
 
     def response_add(
@@ -201,7 +195,10 @@ class BroadcastAdmin(ReadOnlyAdmin[Broadcast]):
         if not (text := request.POST.get(request.POST.get("focus", "text"), "")).strip():
             return HttpResponse()
         try:
-            params = running.parse_text(text).params()
+            typed = {name: request.POST.get(name, "") for name in ("button", "button_to")}
+            photo = Photo.objects.filter(pk=request.POST.get("photo_id", "")).only("pk").first()
+            shown = None if request.POST.get("no_photo") else photo
+            params = running.contents_of(Broadcast(text=text, photo=shown, **typed))[""]
         except ValidationError as error:
             return HttpResponse(format_html('<p class="notice">{}</p>', error.messages[0]))
         return HttpResponse(bubble(Message(params=params), request))

@@ -10,12 +10,13 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from bot.admin.chats import ids_meant_by
-from bot.broadcasts import running
+from bot.broadcasts import audiences, running
 from bot.broadcasts.models import Broadcast
 from bot.telegram.markup import TAG_LIST
 from pools.admin.forms import LinesField
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.languages import english_name
+from pools.posts.forms import PhotoForm
 
 MAIN_TEXT = "main"
 
@@ -26,16 +27,16 @@ def fresh_key() -> str:
 
 def audience(broadcast: Broadcast) -> dict[str, Any]:
     """For `admin/bot/broadcast/audience.html`."""
-    pool, by_language = broadcast.pool, running.count_by_language(broadcast)
+    by_language = audiences.count_by_language(broadcast)
     count = sum(readers for _, readers in by_language)
     stars = count * Decimal(str(running.STARS_PER_PAID_MESSAGE))
     return {
         "broadcast": broadcast,
         "recipients": count,
         "readers": [(english_name(code), n, code in broadcast.versions) for code, n in by_language],
-        "skipped": running.count_skipped(broadcast),
+        "skipped": audiences.count_skipped(broadcast),
         "stars": stars,
-        "no_check_ins": broadcast.attendance and not (pool and running.has_check_ins(pool)),
+        "no_check_ins": audiences.lacks_check_ins(broadcast),
     }
 
 
@@ -48,7 +49,7 @@ def _validate_text(text: str) -> None:
         label="Version", widget=forms.Textarea({"rows": 3}), validators=[_validate_text]
     )
 )
-class DraftForm(TranslatedForm):
+class DraftForm(PhotoForm, TranslatedForm):
     start_at = forms.DateTimeField(
         label="Send at",
         required=False,
@@ -58,8 +59,11 @@ class DraftForm(TranslatedForm):
 
     class Meta:
         model = Broadcast
-        fields = ["text", "pool", "attendance", "about_slot", "start_at", "paid", "key"]
-        labels = {"key": "Name", "pool": "Only to holders in", "attendance": "Who came"}
+        fields = [
+            *("text", "file", "no_photo", "photo_id", "button", "button_to"),
+            *("pool", "lineup", "audience", "about_slot", "start_at", "paid", "key"),
+        ]
+        labels = {"key": "Name", "pool": "Only to people in", "lineup": "Or in the lineup"}
         field_classes = {"text": LinesField}
         help_texts = {
             "text": format_html("You can use {}. Saving sends nothing.", TAG_LIST),
@@ -76,27 +80,35 @@ class DraftForm(TranslatedForm):
     def clean(self) -> dict[str, Any]:
         """A field that was not edited here keeps what the draft has now, whoever gave it that."""
         data = super().clean() or {}
-        for name in data.keys() - self.edited:
+        for name in data.keys() - self.edited - set(self.PHOTO_CONTROLS):
             data[name] = self.stored(self.instance, name)
         self.report_conflicts()
         try:
             running.check_time(data.get("start_at"))
         except ValidationError as error:
             self.add_error("start_at", error)
-        if "pool" in data:
-            running.check_audience(
-                data["pool"], bool(data.get("about_slot")), data.get("attendance", "")
-            )
+        if not self.errors:
+            draft = Broadcast(text=data["text"], **self.settings)
+            audiences.check(draft)
+            running.contents_of(draft)
         return data
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        given = self.cleaned_data | {"translations": self.translations_of(self.instance)}
+        given["photo_id"] = given["photo_id"] or None
+        return {name: given[name] for name in running.SETTINGS}
 
     def shown(self, row: Broadcast, name: str) -> Any:
         if name == "start_at" and row.start_at:
             return timezone.make_naive(row.start_at).replace(second=0, microsecond=0)
-        return row.pool_id if name == "pool" else super().shown(row, name)
+        return (
+            getattr(row, f"{name}_id") if name in ("pool", "lineup") else super().shown(row, name)
+        )
 
     def quoted(self, name: str) -> str:
-        if name == "attendance":
-            return str(self.instance.get_attendance_display())
+        if name == "audience":
+            return str(self.instance.get_audience_display())
         if name == "start_at":
             return f"{self.shown(self.instance, name):%F %R}"
         return super().quoted(name)
@@ -142,10 +154,11 @@ class StartForm(forms.Form):
 
     def __init__(self, data: Any, initial: dict[str, Any]) -> None:
         draft: Broadcast = initial["row"]
-        whom = (draft.pool_id, draft.about_slot, draft.attendance)
-        content = (draft.text, whom, draft.paid, draft.start_at)
+        content = [draft.text, *(getattr(draft, name) for name in running.SETTINGS)]
         self.draft = draft
-        self.digest = hashlib.sha256(repr((content, draft.translations)).encode()).hexdigest()
+        self.digest = hashlib.sha256(
+            repr([getattr(each, "pk", each) for each in content]).encode()
+        ).hexdigest()
         super().__init__(data)
 
     def clean_seen(self) -> str:

@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -6,7 +7,8 @@ from django.utils import timezone
 
 from bot.models import Message
 from pools.kit import bots
-from pools.models import Claim, Pool
+from pools.models import Claim, Lineup, Pool
+from pools.posts.models import Photo
 
 
 class Broadcast(models.Model):
@@ -20,9 +22,13 @@ class Broadcast(models.Model):
         FAILED = "failed"  # It is over, and reached nobody.
         CANCELLED = "cancelled"
 
-    class Attendance(models.TextChoices):
-        CAME = "came", "Only those who came"
-        ABSENT = "absent", "Only those who did not come"
+    class Audience(models.TextChoices):
+        HOLDERS = "", "Those who have a slot"
+        CAME = "came", "Those who came"
+        ABSENT = "absent", "Those who did not come"
+        WAITLIST = "waitlist", "Those on the waitlist"
+        ENTRANTS = "entrants", "Those who entered"
+        NOT_WON = "not_won", "Those who did not win"
 
     key = models.CharField(max_length=100, unique=True)
     text = models.TextField(
@@ -40,14 +46,36 @@ class Broadcast(models.Model):
         related_name="broadcasts",
         help_text="Only to those who have a slot in this pool. Empty is all subscribers.",
     )
-    attendance = models.CharField(
-        max_length=6,
-        choices=Attendance,
+    lineup = models.ForeignKey(
+        Lineup,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="broadcasts",
+        help_text="In place of a pool. Someone who is in several of its options gets one copy.",
+    )
+    audience = models.CharField(
+        max_length=8,
+        choices=Audience,
         blank=True,
         db_default="",
         default="",
-        help_text="For an event: by who was let in at the door, on any day. One for those who did "
-        "not come waits until the event is over.",
+        help_text="Which of the pool's people. One for those who did not come waits until the "
+        "event is over, and one for those who did not win waits for the draw.",
+    )
+    photo = models.ForeignKey(
+        Photo, models.PROTECT, null=True, blank=True, editable=False, related_name="broadcasts"
+    )
+    button = models.CharField(
+        "button's label", max_length=64, blank=True, db_default="", default=""
+    )
+    button_to = models.CharField(
+        "the button leads to",
+        max_length=500,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="A link, or the short name of a pool or lineup to claim in.",
     )
     about_slot = models.BooleanField(
         "news about the slot itself",
@@ -82,20 +110,35 @@ class Broadcast(models.Model):
         return self.key
 
     @property
+    def subject(self) -> Pool | Lineup | None:
+        """Whose people it is for. With None it is for all subscribers."""
+        return self.pool or self.lineup
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        return list(self.lineup.options.all()) if self.lineup else [self.pool] if self.pool else []
+
+    @property
     def leaves_at(self) -> datetime | None:
         """The earliest time to send it. Nobody has failed to come before the event is over."""
-        is_for_absent = self.attendance == self.Attendance.ABSENT
-        end = self.pool.kind.end if self.pool and is_for_absent else None
-        return max(filter(None, [self.start_at, end]), default=None)
+        times = [self.start_at]
+        if self.audience == self.Audience.ABSENT:
+            times += [pool.kind.end for pool in self.pools if not pool.called_off_at]
+        return max(filter(None, times), default=None)
+
+    @property
+    def awaits_draw(self) -> bool:
+        if self.audience != self.Audience.NOT_WON:
+            return False
+        undrawn = Pool.objects.filter(pk=self.pool_id or 0, draw__drawn_at=None, called_off_at=None)
+        return undrawn.exists()
 
     @property
     def is_early(self) -> bool:
-        return bool(self.leaves_at and self.leaves_at > timezone.now())
+        return bool(self.leaves_at and self.leaves_at > timezone.now()) or self.awaits_draw
 
     def is_for(self, claim: Claim) -> bool:
-        """Whether this claim in its pool makes the holder a recipient."""
-        came = self.Attendance.CAME if claim.checked_in_at else self.Attendance.ABSENT
-        return claim.state == Claim.State.GRANTED and self.attendance in ("", came)
+        return not self.audience or bool(claim.checked_in_at) == (self.audience == "came")
 
     def params_in(self, language: str) -> dict[str, Any]:
         params: dict[str, Any] = self.versions.get(language, self.params)

@@ -1,31 +1,42 @@
 """Broadcasts: one row for each recipient under a unique key, queued a chunk at a time."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from bot import buttondata
+from bot.broadcasts import audiences
+from bot.broadcasts.audiences import recipients
 from bot.broadcasts.models import Broadcast
-from bot.models import Contact, Message
+from bot.models import Message
 from bot.outbox import queue
+from bot.posts.captions import MAX_CAPTION, check_label
 from bot.telegram import markup
+from pools.errors import Refused
 from pools.kit import chunks, jobs
 from pools.kit.bots import bot_id, of_this_bot
-from pools.languages import Translations, english_name, language_to_speak
-from pools.models import Claim, Holder, Pool
+from pools.languages import english_name, language_to_speak
+from pools.lineups.changing import find_needed
+from pools.models import Holder, Pool
+from pools.validators import link_flaw
 
-State, Attendance = Broadcast.State, Broadcast.Attendance
+State = Broadcast.State
 # A chunk holds SQLite's write lock for some tens of milliseconds.
 CHUNK = 1000
 STARS_PER_PAID_MESSAGE = 0.1
 # A time is given to the minute, and the present one still counts.
 JUST_NOW = timedelta(minutes=1)
 ERRORS_SHOWN = 3
+SETTINGS = (
+    *("translations", "photo_id", "button", "button_to"),
+    *("pool", "lineup", "audience", "about_slot", "start_at", "paid"),
+)
 BROADCAST_CANCELLED = "The broadcast was cancelled."
 
 
@@ -37,14 +48,43 @@ def parse_text(text: str) -> markup.Text:
         raise ValidationError(str(error)) from None
 
 
-def parse_versions(translations: Translations) -> dict[str, dict[str, Any]]:
-    parsed = {}
-    for language, texts in translations.items():
+def contents_of(draft: Broadcast) -> dict[str, dict[str, Any]]:
+    """What is sent, by language. The main text is under "". Raises ValidationError."""
+    buttons, contents = _buttons(draft), {}
+    sources = {"": draft.text} | {code: own["text"] for code, own in draft.translations.items()}
+    for language, source in sources.items():
         try:
-            parsed[language] = markup.parse(texts["text"]).params()
-        except markup.MarkupError as error:
-            raise ValidationError(f"The text in {english_name(language)}: {error}") from None
-    return parsed
+            text = replace(parse_text(source), buttons=buttons)
+            if draft.photo_id and len(text.text) > MAX_CAPTION:
+                raise ValidationError(
+                    f"Under a photo Telegram allows {MAX_CAPTION:,} characters, and this has "
+                    f"{len(text.text):,}. Shorten it, or do without the photo."
+                )
+        except ValidationError as error:
+            which = f"The text in {english_name(language)}: " if language else ""
+            raise ValidationError(which + error.messages[0]) from None
+        contents[language] = text.params() | ({"photo": draft.photo_id} if draft.photo_id else {})
+    return contents
+
+
+def _buttons(draft: Broadcast) -> list[dict[str, str]]:
+    label, target = draft.button.strip(), draft.button_to.strip()
+    if not (label or target):
+        return []
+    if not (label and target):
+        raise ValidationError("A button needs both a label and a place to lead to.")
+    check_label(label)
+    if any(sign in target for sign in ".:/"):
+        url = target if ":" in target else f"https://{target}"
+        if flaw := link_flaw(url):
+            raise ValidationError(f"The button's link: {flaw}")
+        return [{"text": label, "url": url}]
+    try:
+        found = find_needed(target)
+    except Refused as refusal:
+        raise ValidationError(str(refusal)) from None
+    name = found.link_name if isinstance(found, Pool) else found.slug
+    return [{"text": label, "callback_data": buttondata.claim(name)}]
 
 
 def check_time(start_at: datetime | None) -> None:
@@ -56,61 +96,22 @@ def check_time(start_at: datetime | None) -> None:
         )
 
 
-def check_audience(pool: Pool | None, about_slot: bool, attendance: str) -> None:
-    if attendance and not (pool and pool.is_event):
-        raise ValidationError("To choose by who came, name the event's pool.")
-    if about_slot and not pool:
-        raise ValidationError("News about a slot needs the pool whose holders it is for.")
+def save_draft(key: str, text: str, actor: str, **settings: Any) -> Broadcast:
+    """Create or change the draft with this key. One that has started is returned unchanged.
 
-
-def save_draft(
-    key: str,
-    text: str,
-    actor: str,
-    *,
-    pool: Pool | None = None,
-    paid: bool = False,
-    start_at: datetime | None = None,
-    about_slot: bool = False,
-    attendance: str = "",
-    translations: Translations | None = None,
-) -> Broadcast:
-    """Create or change the draft with this key. One that has started is returned unchanged."""
-    check_audience(pool, about_slot, attendance)
-    values = {"text": text, "pool": pool, "paid": paid, "start_at": start_at}
-    values |= {"about_slot": about_slot, "attendance": attendance}
-    draft = Broadcast(key=key, created_by=actor, **values)
+    `settings` are any of `SETTINGS`. Those that are left out get their defaults.
+    """
+    draft = Broadcast(key=key, text=text, created_by=actor, **settings)
     draft.clean_fields(exclude=["params", "totals", "last_test"])
-    fields = {**values, "params": parse_text(text).params()}
-    fields |= {"translations": translations or {}, "versions": parse_versions(translations or {})}
+    audiences.check(draft)
+    versions = contents_of(draft)
+    fields = {name: getattr(draft, name) for name in ("text", *SETTINGS)}
+    fields |= {"params": versions.pop(""), "versions": versions}
     broadcast, _ = Broadcast.objects.get_or_create(
         key=key, defaults={**fields, "created_by": actor}
     )
     Broadcast.objects.filter(pk=broadcast.pk, state=State.DRAFT).update(**fields)
-    broadcast.refresh_from_db()
-    return broadcast
-
-
-def recipients(
-    pool: Pool | None, about_slot: bool = False, attendance: str = ""
-) -> QuerySet[Contact]:
-    """Whom it is queued for. `sending` asks about each person again as their copy leaves."""
-    people = Contact.objects.filter(of_this_bot(), blocked=False, holder__banned=False)
-    if not pool:
-        return people.filter(subscribed=True)
-    # Where nobody kept the door, those who came look just like those who did not.
-    if attendance and not has_check_ins(pool):
-        return people.none()
-    slots = Claim.objects.filter(pool=pool, holder=OuterRef("pk"), state=Claim.State.GRANTED)
-    if attendance:
-        slots = slots.filter(checked_in_at__isnull=attendance == Attendance.ABSENT)
-    erased = Q(holder__erased_at__isnull=False, holder__name="")
-    willing = Q(subscribed=True) | ~erased if about_slot else Q(subscribed=True)
-    return people.filter(willing, Exists(slots))
-
-
-def has_check_ins(pool: Pool) -> bool:
-    return pool.claims.filter(checked_in_at__isnull=False).exists()
+    return Broadcast.objects.get(pk=broadcast.pk)
 
 
 def running_broadcasts(now: datetime) -> QuerySet[Broadcast]:
@@ -128,24 +129,6 @@ def choose_versions(copies: Sequence[Message]) -> None:
         copy.params = {"version": language} if language in offered else {}
 
 
-def count_by_language(broadcast: Broadcast) -> list[tuple[str, int]]:
-    """Its recipients by the language that they read, the commonest first."""
-    people = recipients(broadcast.pool, broadcast.about_slot, broadcast.attendance)
-    groups = people.values_list("holder__language", "holder__app_language").annotate(Count("pk"))
-    counts: Counter[str] = Counter()
-    for chosen, of_app, count in groups:
-        counts[language_to_speak(chosen, of_app)] += count
-    return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-
-
-def count_skipped(broadcast: Broadcast) -> int:
-    """The holders whom it would reach too, if it were news about the slot itself."""
-    if not broadcast.pool or broadcast.about_slot:
-        return 0
-    reachable = recipients(broadcast.pool, about_slot=True, attendance=broadcast.attendance)
-    return reachable.filter(subscribed=False).count()
-
-
 @transaction.atomic
 def send_test(broadcast: Broadcast, chat_id: int, language: str | None = None) -> Message:
     """To one chat, unpaid and outside the broadcast's own count.
@@ -155,7 +138,9 @@ def send_test(broadcast: Broadcast, chat_id: int, language: str | None = None) -
     if language is None:
         reader = Holder.objects.filter(key=Holder.key_of(chat_id)).first() or Holder()
         language = reader.reads
-    test = Message(chat_id=chat_id, kind=Message.Kind.REPLY, params=broadcast.params_in(language))
+    # A reply cannot carry a stored photo, and a post can.
+    kind = Message.Kind.POST if broadcast.photo_id else Message.Kind.REPLY
+    test = Message(chat_id=chat_id, kind=kind, params=broadcast.params_in(language))
     broadcast.last_test = queue.enqueue_one(test)
     broadcast.save(update_fields=["last_test"])
     return test
@@ -234,7 +219,7 @@ def queue_chunk(broadcast: Broadcast) -> int:
     current = unqueued.select_for_update(no_key=True).first()
     if not current or current.is_early:
         return 0
-    people = recipients(current.pool, current.about_slot, current.attendance)
+    people = recipients(current)
     after_cursor = people.filter(pk__gt=current.cursor).order_by("pk")
     chunk = list(after_cursor.values_list("pk", "chat_id")[:CHUNK])
     copies = [
@@ -251,7 +236,7 @@ def queue_chunk(broadcast: Broadcast) -> int:
     queue.enqueue(copies)
     current.cursor = chunk[-1][0] if chunk else current.cursor
     current.all_queued = len(chunk) < CHUNK
-    current.skipped = count_skipped(current) if current.all_queued else 0
+    current.skipped = audiences.count_skipped(current) if current.all_queued else 0
     current.save(update_fields=["cursor", "all_queued", "skipped"])
     return len(chunk)
 

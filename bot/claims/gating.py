@@ -1,6 +1,6 @@
 """Where conditions on who may claim come into a claim. `bot/gates/hooks.py` supplies them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from bot.requests import Request
@@ -12,6 +12,9 @@ from pools.models import Pool
 class Gates(Protocol):
     def chats_to_ask(self, requests: Sequence[Request]) -> Sequence[Sequence[str]]:
         """For each claim, the chats whose membership must be checked before the transaction."""
+
+    def screen(self, pool: Pool, turns: Sequence[Turn]) -> dict[int, Response]:
+        """By holder id, the answers to those who fail an entry rule, and so do not claim."""
 
     def prepare(
         self, pool: Pool, turns: Sequence[Turn], claimants: Sequence[Claimant]
@@ -27,3 +30,5 @@ class Gates(Protocol):
 
 # Set when Django starts.
 gates: Gates
+# Each hears of every crowd, with the results by holder id. Those who were screened out have none.
+observers: list[Callable[[Pool, Sequence[Turn], Mapping[int, Result]], None]] = []

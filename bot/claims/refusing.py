@@ -4,7 +4,6 @@ from typing import Any
 
 from bot.claims.links import claim_data
 from bot.claims.texts import applying, links, parties, refusals
-from bot.events import texts as events
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.voice import Voice
@@ -25,7 +24,6 @@ REFUSALS = {
     Refusal.UNCHECKED: refusals.UNCHECKED,
     Refusal.CODE_SEEN: refusals.CODE_SEEN,
     Refusal.PAID: refusals.PAID,
-    Refusal.TOO_LATE: events.TOO_LATE,
     Refusal.CHECKED_IN: refusals.CHECKED_IN,
     Refusal.OTHERS_WAIT: parties.OTHERS_WAIT,
     Refusal.PARTY_PRICED: parties.PRICED,

@@ -32,8 +32,10 @@ PAST_EVENTS_SHOWN = timedelta(days=1)
 _ENDED: dict[str, Phrase] = {Reason.DECLINED: answers.DECLINED, Reason.LEFT: answers.LEFT}
 
 
-def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
+def claim(pool: Pool, crowd: Sequence[Turn]) -> list[Response]:
     """Serve a crowd of different people in one pool."""
+    responses = gating.gates.screen(pool, crowd)
+    turns = [turn for turn in crowd if turn.holder.pk not in responses]
     is_tight = pool.waitlist and pool.room < pool.max_party
     if is_tight and any(turn.request.action == "/start" for turn in turns):
         # Someone in line may be opening the chat for the first time. A promotion that raced with
@@ -44,23 +46,27 @@ def claim(pool: Pool, turns: Sequence[Turn]) -> list[Response]:
     results = claiming.claim_slots(pool, claimants, "holder")
     places = claiming.places_in_line([result.claim for result in results if result.claim])
     refuser = Refuser(pool)
-    special = {k: v for each in EXTENSIONS for k, v in each.answers(pool, turns, results).items()}
-    special |= answer_at_gate(results)
-    responses, used = [], []
+    for each in EXTENSIONS:
+        responses |= each.answers(pool, turns, results)
+    responses |= answer_at_gate(results)
+    by_holder = {turn.holder.pk: result for turn, result in zip(turns, results, strict=True)}
+    for observe in gating.observers:
+        observe(pool, crowd, by_holder)
+    used = []
     for turn, result in zip(turns, results, strict=True):
-        request = turn.request
-        if turn.holder.pk in special:
-            responses.append(special[turn.holder.pk])
-        elif result.refusal in parties.REFUSALS:
-            responses.append(parties.refuse(turn, pool, result))
+        request, key = turn.request, turn.holder.pk
+        if key in responses:
+            continue
+        if result.refusal in parties.REFUSALS:
+            responses[key] = parties.refuse(turn, pool, result)
         elif result.refusal:
-            responses.append(refuser.refuse(turn, result.refusal))
+            responses[key] = refuser.refuse(turn, result.refusal)
         elif result.claim:
             place = places.get(result.claim.pk, 0)
-            responses.append(about_live_claim(turn, result.claim, result.changed, place))
+            responses[key] = about_live_claim(turn, result.claim, result.changed, place)
             used += [request] if request.is_press and request.is_private else []
     tidy_pressed_endings(used)
-    return responses
+    return [responses[turn.holder.pk] for turn in crowd]
 
 
 def _claimant(turn: Turn, pool: Pool) -> Claimant:

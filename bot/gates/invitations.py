@@ -10,8 +10,9 @@ from bot.gates import queue
 from bot.gates.models import Gate
 from bot.requests import Request
 from pools import admission
-from pools.chats import plain_chat
+from pools.chats import CHANNEL_IDS, plain_chat
 from pools.claiming import own_claims_in
+from pools.gates.rules import BOOST_OF, checks_on_entry
 from pools.models import Holder, Pool
 from pools.validators import link_flaw
 
@@ -32,7 +33,7 @@ def required_chats(requests: Sequence[Request]) -> list[Sequence[str]]:
         holders = list(Holder.objects.filter(key__in=crowd.values()))
         own = own_claims_in(pool, [holder.pk for holder in holders])
         settled = {h.key for h in holders if h.pk in own or admission.refusal_of_person(h)}
-        required, is_hopeless = pool.required_chats, bool(Gate.unknown_names(pool))
+        required, is_hopeless = checks_on_entry(pool), bool(Gate.unknown_names(pool))
         for position, key in crowd.items():
             if is_hopeless:
                 requests[position].check_refused = True
@@ -55,6 +56,12 @@ class Invitation:
     def name(self) -> str:
         return f"@{self.username}" if self.username else self.title
 
+    @property
+    def boost_url(self) -> str:
+        if self.username:
+            return f"https://t.me/boost/{self.username}"
+        return f"https://t.me/boost?c={CHANNEL_IDS - int(self.chat)}"
+
 
 def invitations(pool: Pool) -> list[Invitation]:
     """Each required chat's present name and a URL to join it by."""
@@ -67,7 +74,8 @@ def invitations_to(asked: Sequence[str], known: Sequence[Invitation]) -> list[In
     spellings = {f"@{name}": each for each in known for name in each.known_as}
     spellings |= {each.name.lower(): each for each in known if each.username}
     spellings |= {each.chat.lower(): each for each in known}
-    found = (spellings.get(chat.lower()) or _invitation(chat, "", Gate()) for chat in asked)
+    chats = (check.removeprefix(BOOST_OF) for check in asked)
+    found = (spellings.get(chat.lower()) or _invitation(chat, "", Gate()) for chat in chats)
     return list(dict.fromkeys(found))
 
 

@@ -16,6 +16,7 @@ from bot.identity import bot_id
 from bot.requests import Request
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome
+from pools.gates.rules import BOOST_OF, checks_on_entry
 from pools.models import Pool
 
 # The person is watching a spinner, and the update is holding one of Telegram's 100 connections.
@@ -59,16 +60,18 @@ class Membership:
 
     def note_in(self, request: Request) -> None:
         request.member, request.missing = self.member, self.missing
+        request.unchecked = self.unchecked
         request.check_refused, request.unseen = self.refused, self.unseen if self.is_unseen else ()
 
 
 def check_members(
-    pool: Pool, user_ids: Iterable[int], timeout: float | None = None
+    pool: Pool, user_ids: Iterable[int], timeout: float | None = None, *, on_entry: bool = False
 ) -> dict[int, Membership]:
     """Blocks for about one timeout. Every call is made at once, so give it a few dozen people."""
     if unknown := Gate.unknown_names(pool):
         return dict.fromkeys(user_ids, Membership(unchecked=unknown, refused=True))
-    checker, chats = Checker(timeout, in_background=True), pool.required_chats
+    checker = Checker(timeout, in_background=True)
+    chats = checks_on_entry(pool) if on_entry else pool.required_chats
     checks = {user_id: checker.check(chats, user_id) for user_id in user_ids}
     found = {user_id: check.result() for user_id, check in checks.items()}
     checker.findings.write_down()
@@ -106,8 +109,8 @@ class Checker:
             whole.set_result(Membership())
         return whole
 
-    def _check_in(self, chat: str, user_id: int, then: Callable[[Membership], None]) -> None:
-        ticket, now = object(), time.monotonic()
+    def _check_in(self, check: str, user_id: int, then: Callable[[Membership], None]) -> None:
+        chat, ticket, now = check.removeprefix(BOOST_OF), object(), time.monotonic()
         with self._lock:
             waiting = self._waiting[chat]
             slow = chat in self._slow or now - next(iter(waiting.values()), now) > SLOW_SECONDS
@@ -116,7 +119,7 @@ class Checker:
             if not crowded:
                 waiting[ticket] = now
         if crowded:
-            then(Membership(unchecked=(chat,), retry_after=flooded_for))
+            then(Membership(unchecked=(check,), retry_after=flooded_for))
             return
 
         def answered(call: Future[Outcome]) -> None:
@@ -128,13 +131,13 @@ class Checker:
                     self._flooded_until[chat] = time.monotonic() + outcome.retry_after
             if outcome.migrate_to and str(outcome.migrate_to) != chat:
                 self.findings.note_migration(chat, outcome.migrate_to)
-                self._check_in(str(outcome.migrate_to), user_id, then)
+                self._check_in(check.replace(chat, str(outcome.migrate_to)), user_id, then)
                 return
             if self._may_be_about_the_person(outcome):
-                self._blame_person_or_chat(chat, user_id, outcome, then)
+                self._blame_person_or_chat(check, user_id, outcome, then)
                 return
             self.findings.note_check(chat, user_id, outcome)
-            found = _membership(chat, outcome)
+            found = _membership(check, outcome)
             # A refusal needs the chat's present name, and a username must be replaced by its id.
             if found.missing or (found.member and chat.startswith("@")):
                 self._ask_once("getChat", chat, NAME_SECONDS).add_done_callback(
@@ -144,9 +147,8 @@ class Checker:
                 then(found)
 
         params = {"chat_id": chat_parameter(chat), "user_id": user_id}
-        client.submit("getChatMember", params, timeout=self._timeout or TIMEOUT).add_done_callback(
-            answered
-        )
+        method = "getChatMember" if check == chat else "getUserChatBoosts"
+        client.submit(method, params, timeout=self._timeout or TIMEOUT).add_done_callback(answered)
 
     def _may_be_about_the_person(self, outcome: Outcome) -> bool:
         """Somebody who is watching a spinner cannot wait for a second call after a timeout."""
@@ -155,21 +157,22 @@ class Checker:
         return outcome.is_answer or self._in_background
 
     def _blame_person_or_chat(
-        self, chat: str, user_id: int, failure: Outcome, then: Callable[[Membership], None]
+        self, check: str, user_id: int, failure: Outcome, then: Callable[[Membership], None]
     ) -> None:
         """The trouble is this one person's if Telegram confirms that the bot is an admin there.
 
         The error's words cannot tell: a bot that is no admin also gets "user not found".
         """
+        chat = check.removeprefix(BOOST_OF)
 
         def answered(call: Future[Outcome]) -> None:
             own = call.result()
             if own.ok and is_admin(own.result):
                 self.findings.note_check(chat, user_id, own)
-                then(replace(_membership(chat, failure), unseen=(chat,)))
+                then(replace(_membership(check, failure), unseen=(check,)))
             else:
                 self.findings.note_check(chat, user_id, failure)
-                then(_membership(chat, failure))
+                then(_membership(check, failure))
 
         self._ask_once("getChatMember", chat, TIMEOUT, user_id=bot_id()).add_done_callback(answered)
 
@@ -200,9 +203,11 @@ def _membership(chat: str, outcome: Outcome) -> Membership:
     match outcome.result:
         case {"status": "creator" | "administrator" | "member"}:
             return Membership()
-        case {"status": "restricted", "is_member": True}:
+        case {"status": "restricted", "is_member": True} | {"boosts": [_, *_]}:
             return Membership()
         case {"status": "left" | "kicked"} | {"status": "restricted", "is_member": False}:
+            return Membership(missing=(chat,))
+        case {"boosts": []}:
             return Membership(missing=(chat,))
     return Membership(
         unchecked=(chat,), retry_after=outcome.retry_after or 0.0, refused=outcome.is_answer

@@ -69,3 +69,25 @@ class KeptClaim(models.Model):
     @classmethod
     def in_line(cls, pool: Pool) -> "models.QuerySet[KeptClaim]":
         return cls.objects.filter(pool=pool).order_by("asked_at", "pk")
+
+
+class Challenge(models.Model):
+    """Where a person stands with a pool's challenge. It is written under the holder's lock."""
+
+    holder = models.ForeignKey(Holder, models.CASCADE, related_name="+", db_index=False)
+    # It has no constraint, for the same reason as that of a kept claim.
+    pool = models.ForeignKey(
+        Pool, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    # The number of the picture that they are being shown twice.
+    answer = models.PositiveSmallIntegerField()
+    wrong_answers = models.PositiveIntegerField(default=0)
+    wait_until = models.DateTimeField(null=True, blank=True)
+    passed = models.BooleanField(default=False)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="challenge_once", fields=["holder", "pool"])]
+
+    def __str__(self) -> str:
+        return f"Challenge {self.pk}"

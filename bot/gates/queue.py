@@ -21,7 +21,7 @@ def keeps_claims(pool: Pool) -> bool:
 
 def has_no_room_behind(pool: Pool) -> bool:
     """Whether the kept claims may take all that is left, so that a check now decides nothing."""
-    return keeps_claims(pool) and KeptClaim.in_line(pool)[max(pool.remaining - 1, 0) :].exists()
+    return keeps_claims(pool) and KeptClaim.in_line(pool)[max(pool.room - 1, 0) :].exists()
 
 
 class Keeper:
@@ -36,7 +36,7 @@ class Keeper:
     def hold_back(self, turns: Sequence[Turn], claimants: Sequence[Claimant]) -> None:
         """A member must not take a slot or a link that someone who asked earlier may be due."""
         pool = self._pool
-        if not keeps_claims(pool) or not (pool.remaining or pool.waitlist):
+        if not keeps_claims(pool) or not (pool.room or pool.waitlist):
             return
         line = KeptClaim.in_line(pool)
         first = line.values_list("asked_at", flat=True).first()
@@ -46,8 +46,8 @@ class Keeper:
         tokens = [claimant.token for claimant in claimants if claimant.token]
         sharing = line.filter(token__in=tokens).reverse() if first and tokens else ()
         first_with = {each.token: each.holder_id for each in sharing}
-        ahead = line[: pool.remaining + 1].count() * pool.max_party if first else 0
-        room = pool.remaining - ahead
+        ahead = line[: pool.room + 1].count() * pool.max_party if first else 0
+        room = pool.room - ahead
         for turn, claimant in zip(turns, claimants, strict=True):
             request = turn.request
             if claimant.member is False or request.check_refused or request.was_kept:

@@ -12,11 +12,12 @@ from bot.gates import texts
 from bot.gates.invitations import Invitation, invitations, invitations_to
 from bot.identity import deep_link
 from bot.telegram.markup import Text
-from bot.turns import Turn, press_answer
+from bot.turns import Turn, press_answer, quietly
 from bot.words.phrases import Phrase
 from bot.words.values import Html, Value, as_html, locale_of
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
+from pools.gates.rules import BOOST_OF
 from pools.models import Pool
 
 
@@ -33,9 +34,16 @@ class GateRefuser(Refuser):
     def word(self, turn: Turn, refusal: Refusal) -> Words:
         voice, request = turn.voice.about(self.pool), turn.request
         again = claim_data(self.pool, request.party, request)
+        if refusal is not Refusal.NOT_MEMBER and not (
+            refusal is Refusal.UNCHECKED and request.unseen
+        ):
+            return super().word(turn, refusal)
         if refusal is Refusal.UNCHECKED:
             return self._to_unseen(turn, voice, again)
-        missing = invitations_to(request.missing, self._invitations) or self._invitations
+        to_join = [check for check in request.missing if not check.startswith(BOOST_OF)]
+        if request.missing and not to_join:
+            return self._to_boost(turn, voice, again)
+        missing = invitations_to(to_join, self._invitations) or self._invitations
         if not request.is_press:
             return None, where_to_join(voice, missing, again).params()
         pop_up, is_enough = _pop_up(voice, missing)
@@ -44,6 +52,16 @@ class GateRefuser(Refuser):
         if request.is_private:
             return press_answer(pop_up, alert=False), where_to_join(voice, missing, again).params()
         return press_answer(pop_up, url=link_to_bot(turn, self.pool)), None
+
+    def _to_boost(self, turn: Turn, voice: Voice, again_data: str) -> Words:
+        request, chat = turn.request, self._invitations[0]
+        name = _listed(voice, [chat])
+        if request.is_press and not request.is_private:
+            pop_up = voice.plain(texts.NO_BOOST, chat=name)
+            return press_answer(pop_up, url=link_to_bot(turn, self.pool)), None
+        again = voice.button(refusals.AGAIN_BUTTON, again_data)
+        buttons = [voice.link(texts.BOOST_BUTTON, chat.boost_url), again]
+        return quietly(turn), voice.message(texts.NO_BOOST, buttons, chat=name).params()
 
     def _to_unseen(self, turn: Turn, voice: Voice, again_data: str) -> Words:
         """Telegram often finds a person only once they have written to the bot."""

@@ -53,21 +53,21 @@ def _settle_front(pool_id: int) -> bool:
     front = list(KeptClaim.in_line(pool).select_related("holder")[:AT_ONCE])
     if not admission.membership_decides(pool, now):
         return _replay(pool_id, [(kept, NOT_ASKED) for kept in front])
-    if pool.remaining:
+    if pool.room:
         # Of those who share a personal link, only the first can be due anything yet.
         firsts = {kept.token: kept for kept in reversed(front)}
         front = [kept for kept in front if not kept.token or firsts[kept.token] is kept]
         # All of these are due a slot, so their answers may come in any order.
         seats = accumulate(kept.party or 1 for kept in front)
-        front = front[: max(sum(total <= pool.remaining for total in seats), 1)]
+        front = front[: max(sum(total <= pool.room for total in seats), 1)]
     rows = KeptClaim.objects.filter(pk__in=[kept.pk for kept in front])
     is_due = all(kept.due_at <= now for kept in front)
     if not (is_due and rows.filter(due_at__lte=now).update(due_at=now + LEASE)):
         return False
 
-    found = check_members(pool, [_user_id(kept) for kept in front], TIMEOUT)
+    found = check_members(pool, [_user_id(kept) for kept in front], TIMEOUT, on_entry=True)
     checked = [(kept, _verdict(kept, found[_user_id(kept)])) for kept in front]
-    in_order = filter if pool.remaining else takewhile
+    in_order = filter if pool.room else takewhile
     answered = list(in_order(lambda pair: pair[1].is_final, checked))
     _replay(pool_id, answered)
     rest = max([SHORTEST_REST, *(each.retry_after for each in found.values())])

@@ -20,7 +20,13 @@ LOOKS = {
     **dict.fromkeys((Status.WAITING, Status.UNKNOWN, Status.UNPROVED), "waiting"),
     **dict.fromkeys((Status.BLOCKED, Status.REFUSED, Status.EDIT_REFUSED), "failed"),
 }
-SEE_PHOTOS = ("pools.view_pool", "pools.change_pool", "bot.view_message", "bot.change_message")
+SEE_PHOTOS = (
+    "pools.view_pool",
+    "pools.change_pool",
+    "bot.view_message",
+    "bot.change_message",
+    "bot.view_broadcast",
+)
 
 
 def _can_post_again(post: Post) -> bool:

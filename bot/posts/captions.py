@@ -29,10 +29,7 @@ DAY = timedelta(days=1)
 
 
 def check_design(pool: Pool, design: PostDesign) -> None:
-    if len(design.button.splitlines()) > 1:
-        raise ValidationError({"button": "A button's label is one line."})
-    if units(design.button) > Form.BUTTON.limit:
-        raise ValidationError({"button": f"Use {Form.BUTTON.limit} characters; an emoji is two."})
+    check_label(design.button)
     if flaw := design.text and _flaw_in(design.text):
         raise ValidationError({"text": flaw})
     if design.photo_id and (longest := longest_caption(pool, design)) > MAX_CAPTION:
@@ -44,6 +41,13 @@ def check_design(pool: Pool, design: PostDesign) -> None:
                 f"{longest - MAX_CAPTION:,}, or do without the photo."
             }
         )
+
+
+def check_label(label: str) -> None:
+    if len(label.splitlines()) > 1:
+        raise ValidationError({"button": "A button's label is one line."})
+    if units(label) > Form.BUTTON.limit:
+        raise ValidationError({"button": f"Use {Form.BUTTON.limit} characters; an emoji is two."})
 
 
 def _flaw_in(source: str) -> str:

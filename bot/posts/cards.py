@@ -9,6 +9,7 @@ from django.utils import timezone
 from bot.claims import prices
 from bot.claims.extensions import EXTENSIONS
 from bot.claims.parties import post_buttons
+from bot.gates import terms
 from bot.identity import deep_link, profile
 from bot.posts import texts
 from bot.posts.layouts import Room, layout_of
@@ -58,6 +59,10 @@ def compose(pool: Pool, design: PostDesign, details: Html, bot_username: str) ->
     """The post around these details. A forwarded post loses its buttons, so it has a link too."""
     voice, layout = PostVoice.of(pool, design), layout_of(pool)
     is_unclosed = pool.is_unclosed(timezone.now())
+    if is_unclosed and not pool.personal_only:
+        chats = terms.chat_lines(voice, pool, with_links=design.no_buttons)
+        lines = [details, *chats, *terms.rule_lines(voice, pool)]
+        details = Html("\n".join(line.source for line in lines))
     price_line = prices.price_line(voice, pool) or ""
 
     def ending_with(link: Html, buttons: Sequence[Button] = ()) -> Text:
@@ -78,7 +83,7 @@ def compose(pool: Pool, design: PostDesign, details: Html, bot_username: str) ->
         # The operator's own wording of the post may have left the link out.
         return post if link in post.text else voice.extended(post, links)
     if is_unclosed:
-        buttons += post_buttons(voice, pool)
+        buttons += [*post_buttons(voice, pool), *terms.join_buttons(voice, pool)]
     # A link has no character to escape, and direction marks would become part of it.
     return ending_with(Html(link), buttons)
 

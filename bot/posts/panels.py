@@ -19,27 +19,14 @@ from pools import scope
 from pools.admin.forms import LinesField
 from pools.admin.panels import Panel
 from pools.kit.admin import actor_of
-from pools.kit.stale import StaleAwareForm
 from pools.locks import lock_pools
 from pools.models import Pool
-from pools.posts import designs, photos
+from pools.posts import designs
+from pools.posts.forms import PhotoForm
 from pools.posts.models import PostDesign
 
 
-class DesignForm(StaleAwareForm):
-    """A chosen file is stored at once, so that an error in another field does not lose it."""
-
-    photo_id = forms.RegexField(r"\A[0-9a-f]{64}\Z", required=False, widget=forms.HiddenInput)
-    file = forms.FileField(
-        label="Photo",
-        required=False,
-        # An iPhone turns its HEIC into a JPEG when it is asked for these.
-        widget=forms.FileInput({"accept": "image/jpeg,image/png,image/webp"}),
-        help_text=f"{photos.ACCEPTED}. A large one is shrunk. Its place, time and camera are "
-        "left out.",
-    )
-    no_photo = forms.BooleanField(label="Remove the photo", required=False)
-
+class DesignForm(PhotoForm):
     class Meta:
         model = PostDesign
         fields = ["text", "button", "no_buttons", "lists_guests"]
@@ -52,36 +39,14 @@ class DesignForm(StaleAwareForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["photo_id"] = self.instance.photo_id
         self.fields["later"] = scope.later_field(Pool.objects.get(pk=self.instance.pk))
-        for name in ("file", "no_photo"):
-            self.fields[name].show_hidden_initial = False
         text = self.fields["text"]
         text.help_text = format_html("{} You can use {}.", text.help_text, TAG_LIST)
-
-    def clean_file(self) -> None:
-        if file := self.cleaned_data["file"]:
-            if self["no_photo"].data:
-                raise ValidationError("Either choose a photo or remove the photo, not both.")
-            self._show_photo(photos.store(file))
-
-    def clean(self) -> dict[str, Any]:
-        if self["no_photo"].data and "file" not in self.errors:
-            self._show_photo("")
-        return self.cleaned_data
 
     def compare_with(self, design: PostDesign) -> None:
         """Report conflicts with the design as it is now. Reading a photo can take seconds."""
         self.instance = design
         self.report_conflicts()
-
-    def _show_photo(self, digest: str) -> None:
-        self.cleaned_data["photo_id"] = digest
-        self.put("photo_id", digest)
-        self.put("no_photo", "")
-
-    def quoted(self, name: str) -> str:
-        return "another photo" if name == "photo_id" else super().quoted(name)
 
     def typed(self) -> PostDesign:
         parts = {name: self.cleaned_data.get(name) or "" for name in ("text", "button")}

@@ -72,7 +72,6 @@ class SharePanel(Panel):
         gates = Gate.objects.filter(pk__in=pool.required_chats).order_by("chat")
         return {
             "link": link,
-            "series_link": pool.series and identity.deep_link(username, pool.series.slug),
             "qr_code": qr_code_of(link),
             "required_chats": invitations(pool),
             "failing_gates": [(g, cure_for_check(g.trouble)) for g in gates if g.trouble],

@@ -29,12 +29,16 @@ def design_changes(options: dict[str, Any]) -> dict[str, Any]:
         changes["no_buttons"] = not options["buttons"]
     if options["list_guests"] is not None:
         changes["lists_guests"] = options["list_guests"]
-    if path := options["photo"]:
-        try:
-            with Path(path).open("rb") as file:
-                changes["photo_id"] = photos.store(file)
-        except OSError as error:
-            raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
-        except ValidationError as error:
-            raise CommandError(f"{path}: {error.messages[0]}") from None
+    if options["photo"]:
+        changes["photo_id"] = stored_photo(options["photo"])
     return changes
+
+
+def stored_photo(path: Path | str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return photos.store(file)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise CommandError(f"{path}: {error.messages[0]}") from None

@@ -47,12 +47,12 @@ def broadcast(*flags):
 
 def test_thanks_go_to_those_who_came(dibs, people):
     let_in(CAME)
-    assert "Queued for 1 recipient." in broadcast("--pool=party", "--attendance=came")
+    assert "Queued for 1 recipient." in broadcast("--pool=party", "--audience=came")
     assert readers(dibs, people) == [CAME]
 
 
 def test_one_for_those_who_did_not_come_waits_for_the_end(ann, dibs, party, people, time_machine):
-    draft = write(ann, pool=party.pk, attendance="absent")
+    draft = write(ann, pool=party.pk, audience="absent")
     question = read(ann, f"{draft}do/start/")
     assert "who did not come" in question and "when the event is over" in question
     assert start(ann, draft) == "It is scheduled."
@@ -67,7 +67,7 @@ def test_someone_who_is_marked_as_come_while_their_copy_waits_gets_none(
 ):
     let_in(CAME)
     time_machine.move_to(party.ends_at)
-    assert "Queued for 1 recipient." in broadcast("--pool=party", "--attendance=absent")
+    assert "Queued for 1 recipient." in broadcast("--pool=party", "--audience=absent")
     let_in(ABSENT)
     assert readers(dibs, people) == []
 
@@ -76,7 +76,7 @@ def test_where_nobody_kept_the_door_nobody_is_told_that_they_were_missed(
     dibs, party, people, time_machine
 ):
     time_machine.move_to(party.ends_at)
-    assert "cannot tell who came" in broadcast("--pool=party", "--attendance=absent")
+    assert "cannot tell who came" in broadcast("--pool=party", "--audience=absent")
     assert readers(dibs, people) == []
 
 
@@ -84,7 +84,7 @@ def test_where_nobody_kept_the_door_nobody_is_told_that_they_were_missed(
 def test_it_needs_an_event(db, flags):
     create_pool("keys", "test", capacity=1)
     with pytest.raises(CommandError, match="name the event's pool"):
-        broadcast("--attendance=came", *flags)
+        broadcast("--audience=came", *flags)
 
 
 @pytest.mark.both

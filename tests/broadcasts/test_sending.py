@@ -206,7 +206,7 @@ def test_a_slip_is_refused_and_nothing_is_saved(db, flag, cause):
 def test_a_scheduled_one_says_so_while_paused_and_can_be_asked_for_again(dibs, people, clock):
     at = f"--at={timezone.now().year + 1}-06-01T18:00"
     broadcast("--text=News", at)
-    assert "-06-01 18:00 UTC. Nothing is queued yet. It is for 5 recipients" in broadcast("--pause")
+    assert "-06-01 18:00 PDT. Nothing is queued yet. It is for 5 recipients" in broadcast("--pause")
     clock.shift(2 * 365 * 86400)
     assert "has been used" in broadcast("--text=News", at)
 

@@ -1,12 +1,13 @@
 import time
 from argparse import ArgumentParser
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 from django.utils import timezone
 
-from bot.broadcasts import running
+from bot.broadcasts import audiences, running
 from bot.broadcasts.models import Broadcast
 from bot.models import Chore, Message
 from bot.telegram.markup import TAG_LIST
@@ -14,7 +15,10 @@ from pools.kit import chunks, commands
 from pools.kit.counts import counted
 from pools.kit.localtime import in_zone
 from pools.languages import english_name, require_language, translated
-from pools.lifecycle import find_pool
+from pools.lineups.changing import find_needed
+from pools.models import Lineup
+from pools.posts import photos
+from pools.posts.flags import stored_photo
 
 State = Broadcast.State
 FATES: dict[str, str] = {
@@ -52,12 +56,20 @@ class Command(commands.Command):
             help="what readers of that language get instead; repeat it for others",
         )
         parser.add_argument("--language", metavar="CODE", help="the version that --test sends")
-        parser.add_argument("--pool", metavar="SLUG", help="only to those with a slot in it")
+        parser.add_argument("--pool", metavar="SLUG", help="only to this pool's or lineup's people")
+        parser.add_argument("--photo", type=Path, metavar="FILE", help=photos.ACCEPTED)
         parser.add_argument(
-            "--attendance",
-            choices=Broadcast.Attendance.values,
+            "--button",
+            nargs=2,
+            default=["", ""],
+            metavar=("LABEL", "TO"),
+            help="it leads to a link, or claims in the pool or lineup of that name",
+        )
+        parser.add_argument(
+            "--audience",
+            choices=[name for name in Broadcast.Audience.values if name],
             default="",
-            help="only to those who came to the pool's event, or, once it is over, who did not",
+            help="which of the pool's people, if not those with a slot",
         )
         parser.add_argument(
             "--about-slot",
@@ -81,30 +93,33 @@ class Command(commands.Command):
         if text is None or control:
             self._control(key, control)
             return
-        pool = find_pool(options["pool"]) if options["pool"] else None
+        subject = find_needed(options["pool"]) if options["pool"] else None
         start_at = options["at"] and in_zone(options["at"], timezone.get_default_timezone())
         if not Broadcast.objects.filter(key=key).exclude(state=State.DRAFT).exists():
             running.check_time(start_at)
-        chosen = {name: options[name] for name in ("paid", "about_slot", "attendance")}
-        chosen["translations"] = translations = translated({}, versions)
+        chosen = {name: options[name] for name in ("paid", "about_slot", "audience")}
+        chosen["lineup" if isinstance(subject, Lineup) else "pool"] = subject
+        chosen["button"], chosen["button_to"] = options["button"]
+        chosen["photo_id"] = options["photo"] and stored_photo(options["photo"])
+        chosen["translations"] = translated({}, versions)
         language = options["language"] and require_language(options["language"])
-        broadcast = running.save_draft(
-            key, text, commands.ACTOR, pool=pool, start_at=start_at, **chosen
-        )
+        broadcast = running.save_draft(key, text, commands.ACTOR, start_at=start_at, **chosen)
         audience = _audience(broadcast)
         if options["preview"]:
-            self.stdout.write(f"{running.parse_text(text).text}\n\n")
-            for code, params in running.parse_versions(translations).items():
-                self.stdout.write(f"In {english_name(code)}:\n{params['text']}\n\n")
+            for code, params in running.contents_of(Broadcast(text=text, **chosen)).items():
+                heading = f"In {english_name(code)}:\n" if code else ""
+                self.stdout.write(f"{heading}{params['text']}\n\n")
             self.stdout.write(f"It would go to {audience}.")
         elif options["test"]:
             self._await_test(running.send_test(broadcast, options["test"], language))
         elif not running.start(broadcast):
-            sent = (broadcast.text, broadcast.translations, broadcast.pool, broadcast.attendance)
-            same = sent == (text, translations, pool, options["attendance"])
+            given = {name: value for name, value in chosen.items() if name != "paid"}
+            same = all(getattr(broadcast, n) == v for n, v in (given | {"text": text}).items())
             other = "" if same else ", with another text or audience"
             self.stdout.write(f"The key {key} has been used{other}. Nothing more is queued.")
             self._print_progress(broadcast)
+        elif broadcast.awaits_draw:
+            self.stdout.write(f"It waits for the draw. So far it is for {audience}.")
         elif broadcast.is_early:
             at = timezone.localtime(broadcast.leaves_at)
             self.stdout.write(f"Scheduled for {at:%F %R %Z}: {audience}.")
@@ -159,16 +174,16 @@ class Command(commands.Command):
 
 
 def _audience(broadcast: Broadcast) -> str:
-    by_language = running.count_by_language(broadcast)
+    by_language = audiences.count_by_language(broadcast)
     count = sum(readers for _, readers in by_language)
     audience = counted(count, "recipient")
     if by_language[1:]:
         audience += f" ({', '.join(f'{english_name(code)} {n:,}' for code, n in by_language)})"
     if broadcast.paid:
         audience += f", for up to {count * running.STARS_PER_PAID_MESSAGE:,.1f} Stars"
-    if skipped := running.count_skipped(broadcast):
+    if skipped := audiences.count_skipped(broadcast):
         audience += f". Holders skipped for /stop, whom --about-slot would reach: {skipped:,}"
-    if broadcast.attendance and broadcast.pool and not running.has_check_ins(broadcast.pool):
+    if audiences.lacks_check_ins(broadcast):
         audience += ". Nobody has been let in at the door, so Dibs cannot tell who came"
     return audience
 

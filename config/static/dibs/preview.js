@@ -4,7 +4,8 @@
   const TYPING_PAUSE_MS = 250;
   const text = document.querySelector(".composer textarea");
   const preview = document.getElementById("preview");
-  const values = () => String(new URLSearchParams(new FormData(text.form)));
+  // A chosen file counts by its name.
+  const values = () => JSON.stringify([...new FormData(text.form)].map(([, v]) => v.name ?? v));
   let timer;
   // Where a form has several texts, the one that is being written.
   let focus = text;
@@ -12,6 +13,7 @@
   async function draw() {
     const typed = focus.name + values();
     const body = new FormData(text.form);
+    body.delete("file");
     body.set("focus", focus.name);
     const response = await fetch(preview.dataset.url, { method: "POST", body, redirect: "error" });
     const html = await response.text();
