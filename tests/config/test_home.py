@@ -28,7 +28,7 @@ def test_pools_show_their_fill_and_their_own_zone():
     home = read(logged_in("vic", "Viewer"), "/admin/")
     assert "width: 25%" in home
     assert "12:00 JST" in home
-    assert ". This page refreshes" in home
+    assert f"{timezone.localtime():%Z}. This page refreshes" in home
     assert home.index("seats") < home.index("soon")
     assert "bygone" not in home
 
