@@ -103,12 +103,17 @@ def _call_off(pool: Pool) -> Iterator[str]:
 
 
 def _codes(pool: Pool) -> Iterator[str]:
-    if not pool.uses_codes:
+    if not (pool.uses_codes or pool.prizes):
         return
     usable = pool.codes.exclude(state=Code.State.RETIRED).count()
-    if usable != pool.capacity:
+    if pool.uses_codes and usable != pool.capacity:
         yield f"capacity is {pool.capacity}, but {usable} codes are in stock or assigned"
     granted = pool.claims.filter(state=State.GRANTED)
+    if pool.prizes:
+        # Some named prizes have no codes.
+        granted = granted.exclude(code=None)
+        if astray := pool.codes.exclude(prize__range=(1, len(pool.prizes))).count():
+            yield f"{astray} codes belong to none of the named prizes"
     if bare := granted.exclude(code__state=Code.State.ASSIGNED, code__pool=pool).count():
         yield f"{bare} granted claims have no assigned code"
     assigned = pool.codes.filter(state=Code.State.ASSIGNED)

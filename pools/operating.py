@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import Min
 
-from pools import ledger, parties, queries
+from pools import ledger, parties, queries, stock
 from pools.actions import erasing, running
 from pools.admission import refusal_of_person
 from pools.books import Books, open_books
@@ -115,11 +115,16 @@ def replace_code(claim: Claim, actor: str) -> None:
         if dead.pk != claim.code_id:
             raise Refused("That code has already been replaced.")
         books.pool.refuse_if_in_doubt()
-        if not books.pool.remaining:
+        spare = stock.spare_codes(books).filter(prize=dead.prize).first() if dead.prize else None
+        if not (spare if dead.prize else books.pool.remaining):
             raise Refused("No spare code is in stock. Pause the pool, import some and try again.")
         Code.objects.filter(pk=dead.pk).update(state=Code.State.RETIRED)
-        books.resize(-1, Reason.CODE_REPLACED)
-        books.assign_codes([current])
+        stock.count_change(books, -1, Reason.CODE_REPLACED)
+        if spare:
+            current.code = spare
+            Code.objects.filter(pk=spare.pk).update(state=Code.State.ASSIGNED)
+        else:
+            books.assign_codes([current])
         # Someone on Telegram collects the new code as they did the old one: by being told.
         current.collected_at = None if current.holder.telegram_id else books.now
         current.save(update_fields=["code", "collected_at"])

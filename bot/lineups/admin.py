@@ -37,9 +37,10 @@ from pools.kit.operations import operation
 from pools.lineups import changing
 from pools.lineups.figures import PEOPLE_NAMED, fill_of
 from pools.models import Claim, Lineup, Pool
+from pools.public.panels import PublicPagePanel
 
 # Other subjects' parts of the page. Each is a `Panel` whose methods take a lineup.
-PANELS: list[Any] = [ExportsPanel]
+PANELS: list[Any] = [PublicPagePanel, ExportsPanel]
 # A refused save leaves its reason for the form under this key of `request.META`.
 REFUSAL = "dibs.refusal"
 OPTIONS_SHOWN = 50

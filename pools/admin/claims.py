@@ -20,6 +20,7 @@ from pools.claiming import places_in_line
 from pools.door.checkins import check_ins_of
 from pools.door.panels import DoorFilter
 from pools.door.passes import pass_of
+from pools.draws.filters import SignsFilter
 from pools.draws.progress import ticket_notes
 from pools.errors import Refusal, Refused
 from pools.kit.admin import actor_of, may_see_codes
@@ -61,8 +62,10 @@ def what_is_at_stake(request: HttpRequest, claims: QuerySet[Claim]) -> str:
         unseen=Count("pk", filter=unseen),
     )
     retired = counts["collected"] + counts["shown"]
+    # A named prize keeps its slot, and its next winner needs a spare code.
+    falls = "" if claims.filter(code__prize__gt=0).exists() else " The capacity falls by as many."
     sentences = {
-        f"Codes that will be retired: {retired:,}. The capacity falls by as many.": retired,
+        f"Codes that will be retired: {retired:,}.{falls}": retired,
         f"Of those, {counts['shown']:,} never reached the winner, but were exported or shown "
         "to someone else. Those winners may claim again. Restock the codes if you know that "
         "nobody has used them.": counts["shown"],
@@ -120,7 +123,7 @@ class CollectedFilter(admin.SimpleListFilter):
 
 @admin.register(Claim)
 class ClaimAdmin(FoundByPerson[Claim]):
-    list_filter = ["state", CollectedFilter, DoorFilter, "pool"]
+    list_filter = ["state", CollectedFilter, DoorFilter, SignsFilter, "pool"]
     search_help_text = "A Telegram id, a username, a name, a ref, a code, or a ticket such as #12."
 
     def matching(self, term: str, request: HttpRequest) -> Q:
@@ -270,8 +273,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     @operation(
         "Replace code",
-        warning="Their code is retired and they get the next in stock, "
-        "so the pool has one slot fewer.",
+        warning="Their code is retired and they get the next in stock. Unless it is for a named "
+        "prize, the pool then has one slot fewer.",
         when=lambda claim: claim.state == State.GRANTED and claim.code_id,
         shown="code_id",
     )

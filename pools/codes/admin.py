@@ -71,6 +71,8 @@ class CodeAdmin(FoundByPerson[Code]):
 
     @admin.display(description="pool")
     def in_pool(self, code: Code) -> SafeString | None:
+        if prize := code.prize and code.pool.prizes[code.prize - 1 : code.prize]:
+            return format_html("{}, for <bdi>{}</bdi>", link_to(code.pool), prize[0]["name"])
         return link_to(code.pool)
 
     def given_to(self, code: Code) -> str:

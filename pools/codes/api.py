@@ -22,6 +22,12 @@ class NewCodesSerializer(CodesSerializer):
     allow_shared = serializers.BooleanField(
         required=False, help_text="Also add codes that another pool has, so two people may get one."
     )
+    prize = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        help_text="In a giveaway with named prizes, the rank of the one that they are for. "
+        "Without it they are dealt out best first. The capacity stays as it is.",
+    )
 
 
 class AddedCodesSerializer(serializers.Serializer[Any]):

@@ -27,17 +27,20 @@ def read_file(path: Path, options: dict[str, Any]) -> CodeFile:
     return read_path(path, read_usable_codes, options, "header")
 
 
-def import_file(
-    pool: Pool, found: CodeFile, *, dry_run: bool = False, allow_shared: bool = False
-) -> str:
-    """Add the codes, with a progress bar on a terminal, and return the report."""
+def import_file(pool: Pool, found: CodeFile, *, dry_run: bool = False, **choices: Any) -> str:
+    """Add the codes, with a progress bar on a terminal, and return the report.
+
+    `choices` are `allow_shared` and `prize`, as `stock.add_codes` takes them.
+    """
+    allow_shared = choices.get("allow_shared")
     if dry_run:
-        result = stock.add_codes(pool, found.codes, ACTOR, dry_run=True, allow_shared=allow_shared)
+        result = stock.add_codes(pool, found.codes, ACTOR, dry_run=True, **choices)
     else:
-        result = _import(pool, found.codes, allow_shared)
+        result = _import(pool, found.codes, choices)
     lines = [
         f"{'Dry run: ' if dry_run else ''}{result.added} added, "
         f"{result.duplicates + found.duplicates} duplicate, {len(found.rejected)} rejected.",
+        *stock.about_prizes(pool, result.by_prize),
         *found.notes,
         *map(str, found.rejected[:REJECTS_SHOWN]),
     ]
@@ -51,11 +54,11 @@ def import_file(
     return "\n".join(lines)
 
 
-def _import(pool: Pool, codes: list[str], allow_shared: bool) -> stock.Added:
+def _import(pool: Pool, codes: list[str], choices: dict[str, Any]) -> stock.Added:
     # This run may repeat one that was killed. That one is finished first.
     for earlier in importing.under_way(pool):
         wait_for(earlier)
-    action = importing.start(pool, codes, ACTOR, allow_shared=allow_shared)
+    action = importing.start(pool, codes, ACTOR, **choices)
     try:
         return importing.result(wait_for(action))
     except KeyboardInterrupt:

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from pools import stock
 from pools.codes.files import CodeFile, read_usable_codes
 from pools.errors import Refused
 from pools.kit.tables.options import EXPIRED, TableForm, keep, take_kept
@@ -41,8 +42,16 @@ class ImportForm(TableForm):
     )
     found: CodeFile
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, pool: Pool, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if pool.prizes:
+            named = [(n, pool.prizes[n - 1]["name"]) for n in stock.ranks_that_take_codes(pool)]
+            self.fields["prize"] = forms.TypedChoiceField(
+                label="They are for",
+                coerce=int,
+                choices=[*named, (0, "All of these, best first")],
+                widget=forms.RadioSelect,
+            )
         self.fields["file"].label = "Or choose a file"
 
     def clean(self) -> None:
@@ -64,12 +73,12 @@ class ImportForm(TableForm):
             raise ValidationError(str(error)) from None
 
 
-def set_aside(pool: Pool, codes: list[str]) -> str:
-    return keep(f"codes:{pool.pk}", codes)
+def set_aside(pool: Pool, codes: list[str], prize: int) -> str:
+    return keep(f"import:{pool.pk}", [codes, prize])
 
 
-def take_back(pool: Pool, ticket: str) -> list[str]:
+def take_back(pool: Pool, ticket: str) -> tuple[list[str], int]:
     """Call it in the transaction that starts the import, so that a failure keeps the codes."""
-    if codes := take_kept(f"codes:{pool.pk}", ticket):
-        return codes
+    if kept := take_kept(f"import:{pool.pk}", ticket):
+        return kept[0], kept[1]
     raise Refused(EXPIRED)

@@ -18,10 +18,16 @@ from pools.errors import Refused
 from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import operation
 from pools.kit.tables.rows import REJECTS_SHOWN
-from pools.models import Pool
+from pools.models import Code, Pool
 
 # A preview shows this many codes, which is enough to see that the right column was read.
 CODES_SHOWN = 5
+
+
+def _has_stock(pool: Pool) -> bool:
+    if pool.prizes:
+        return pool.codes.filter(state=Code.State.STOCK).exists()
+    return pool.uses_codes and pool.remaining > 0
 
 
 class CodesPanel(Panel):
@@ -29,6 +35,8 @@ class CodesPanel(Panel):
 
     def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
         takes_codes = pool.uses_codes or not (pool.capacity or pool.sealed)
+        if pool.prizes:
+            takes_codes = bool(stock.ranks_that_take_codes(pool))
         return {} if takes_codes and not pool.called_off_at else None
 
     def routes(self) -> list[URLPattern]:
@@ -40,12 +48,16 @@ class CodesPanel(Panel):
             raise PermissionDenied
         if "ticket" in request.POST:
             return self._confirm_import(request, pool)
-        form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+        form = ImportForm(
+            pool, *((request.POST, request.FILES) if request.method == "POST" else ())
+        )
         page = {"original": pool, "title": f"Import codes: {pool}"}
         if form.is_valid():
-            found = form.found
+            found, prize = form.found, form.cleaned_data.get("prize", 0)
             try:
-                trial = stock.add_codes(pool, found.codes, actor_of(request), dry_run=True)
+                trial = stock.add_codes(
+                    pool, found.codes, actor_of(request), dry_run=True, prize=prize
+                )
             except Refused as refusal:
                 form.add_error(None, str(refusal))
             else:
@@ -55,10 +67,11 @@ class CodesPanel(Panel):
                     **page,
                     found=found,
                     trial=trial,
+                    by_prize=stock.about_prizes(pool, trial.by_prize),
                     duplicates=found.duplicates + trial.duplicates,
                     sample=found.codes[:CODES_SHOWN] if may_see_codes(request) else [],
                     rejected=found.rejected[:REJECTS_SHOWN],
-                    ticket=set_aside(pool, found.codes)
+                    ticket=set_aside(pool, found.codes, prize)
                     if trial.added or trial.in_other_pools
                     else "",
                 )
@@ -67,9 +80,11 @@ class CodesPanel(Panel):
     def _confirm_import(self, request: HttpRequest, pool: Pool) -> HttpResponse:
         try:
             with transaction.atomic():
-                codes = take_back(pool, request.POST["ticket"])
+                codes, prize = take_back(pool, request.POST["ticket"])
                 shared = "allow_shared" in request.POST
-                action = importing.start(pool, codes, actor_of(request), allow_shared=shared)
+                action = importing.start(
+                    pool, codes, actor_of(request), allow_shared=shared, prize=prize
+                )
             outcome = carry_out(request, action)
         except Refused as refusal:
             messages.error(request, str(refusal))
@@ -80,11 +95,10 @@ class CodesPanel(Panel):
 
     @operation(
         "Withdraw unused codes",
-        warning="The codes that nobody has are deleted, and the capacity falls by as many. "
+        warning="The codes that nobody has are deleted. Unless they belong to named prizes, the "
+        "capacity falls by as many. "
         "Export them first if you want to keep them.",
-        when=lambda pool: (
-            pool.uses_codes and pool.remaining and (pool.stock_in_doubt or not pool.sealed)
-        ),
+        when=lambda pool: _has_stock(pool) and (pool.stock_in_doubt or not pool.sealed),
         danger=True,
     )
     def withdraw(self, request: HttpRequest, pool: Pool) -> str:

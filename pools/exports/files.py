@@ -16,6 +16,7 @@ from pools.door import attendance
 from pools.door.days import days_of
 from pools.door.doors import pools_at
 from pools.door.passes import pass_for
+from pools.draws.results import awards_of
 from pools.kit.spreadsheets import csv_lines
 from pools.models import Claim, Code, Lineup, Pool
 from pools.queries import CHUNK
@@ -41,7 +42,7 @@ COLUMNS = {
 }
 TIMES = ("claimed_at", "collected_at", "ended_at", "checked_in_at")
 # These are worked out for each row, and follow its columns.
-DERIVED = ("pass", "came")
+DERIVED = ("pass", "came", "place", "prize", "chances")
 
 
 def claims_csv(source: Pool | Lineup, *, with_codes: bool) -> Iterator[str]:
@@ -81,14 +82,16 @@ def unused_codes_csv(pool: Pool) -> Iterator[str]:
     """The codes that `withdraw_unused` would remove."""
     with open_books(pool.pk, "clock") as books:
         spare = stock.spare_codes(books)
-    return csv_lines(["code"], _values(spare))
+    names = [prize["name"] for prize in pool.prizes]
+    rows = ([value, *(names[rank - 1 : rank] if rank else [])] for value, rank in _values(spare))
+    return csv_lines(["code", "prize"] if names else ["code"], rows)
 
 
-def _values(codes: QuerySet[Code]) -> Iterator[tuple[str]]:
+def _values(codes: QuerySet[Code]) -> Iterator[tuple[str, int]]:
     last = 0
-    while chunk := list(codes.filter(pk__gt=last).values_list("pk", "value")[:CHUNK]):
+    while chunk := list(codes.filter(pk__gt=last).values_list("pk", "value", "prize")[:CHUNK]):
         last = chunk[-1][0]
-        yield from ((value,) for _, value in chunk)
+        yield from (row[1:] for row in chunk)
 
 
 def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
@@ -100,6 +103,7 @@ def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
     for start in range(0, len(ids), CHUNK):
         chunk = ids[start : start + CHUNK].tolist()
         answers = answering.of_claims(pool, chunk)
+        awards = awards_of(pool.claims.filter(pk__in=chunk)) if pool.is_draw else {}
         for values in _rows(chunk, pool, with_codes):
             row = dict(zip(COLUMNS, values, strict=True))
             for name in TIMES:
@@ -109,6 +113,8 @@ def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
             shows_pass = with_codes and row["state"] == Claim.State.GRANTED
             row["pass"] = pass_for(pool, row["id"], row["claimed_at"]) if shows_pass else None
             row["came"] = attendance.came(row["state"], row["checked_in_at"], is_final)
+            place, prize, chances = awards.get(row["id"], (0, "", 0))
+            row |= {"place": place or None, "prize": prize or None, "chances": chances or None}
             if days:
                 own = entries.get(row["id"], {}).items()
                 row["days"] = {str(day): _local(at, pool) for day, at in own}
@@ -121,5 +127,6 @@ def _local(moment: datetime, pool: Pool) -> datetime:
 
 def _rows(ids: list[int], pool: Pool, with_codes: bool) -> list[tuple[Any, ...]]:
     rows = Claim.objects.filter(pk__in=ids).order_by("pk").values_list(*COLUMNS.values())
-    with revealing(pool.pk, ids) if with_codes and pool.uses_codes else nullcontext():
+    shows_codes = with_codes and (pool.uses_codes or pool.prizes)
+    with revealing(pool.pk, ids) if shows_codes else nullcontext():
         return list(rows)

@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, StreamingHttpResponse
 from django.urls import URLPattern
 from django.utils.http import content_disposition_header
 
+from pools import stock
 from pools.admin.panels import Panel
 from pools.exports import files as exports
 from pools.kit.admin import may_see_codes
@@ -32,7 +33,7 @@ class ExportsPanel(Panel):
         files = {}
         if request.user.has_perm("pools.view_claim"):
             files = {"claims.csv": "Claims, CSV", "claims.json": "Claims, JSON"}
-        if isinstance(pool, Pool) and pool.uses_codes and may_see_codes(request):
+        if isinstance(pool, Pool) and stock.has_codes(pool) and may_see_codes(request):
             files["unused-codes.csv"] = "Unused codes, CSV"
         return files
 

@@ -23,6 +23,7 @@ from pools.lineups import changing
 from pools.models import Claim, Lineup
 from pools.models.lineups import MAX_LIMIT
 from pools.models.pools import MAX_CAPACITY
+from pools.public.addresses import lineup_url
 
 T = TypeVar("T")
 MAX_OPTIONS = 200
@@ -74,9 +75,13 @@ class LineupSerializer(SettingsSerializer):
     options = serializers.SerializerMethodField()
     requires = serializers.CharField(source="needs.slug", allow_null=True)  # type: ignore[assignment]
     remaining = serializers.IntegerField(allow_null=True, help_text="Of the shared capacity.")
+    page_url = serializers.SerializerMethodField(help_text="Null if it has no public page.")
     over_the_limit = serializers.SerializerMethodField(
         help_text="The holders who had more than the limit before it applied. They keep it."
     )
+
+    def get_page_url(self, lineup: Lineup) -> str | None:
+        return lineup_url(lineup) or None
 
     def get_options(self, lineup: Lineup) -> list[str]:
         return list(lineup.options.order_by("pk").values_list("slug", flat=True))

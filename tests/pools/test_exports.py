@@ -62,6 +62,9 @@ def test_json_has_times_in_the_pools_zone(pool):
         "ref": "",
         "pass": pass_of(pool.claims.earliest("pk")),
         "came": None,
+        "place": None,
+        "prize": None,
+        "chances": None,
         "answers": {},
     }
     assert (second["name"], second["collected_at"]) == ("=1+1", None)

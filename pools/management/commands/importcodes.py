@@ -14,9 +14,16 @@ class Command(commands.Command):
         parser.add_argument("slug")
         parser.add_argument("file", type=Path, help="text, CSV or xlsx")
         parser.add_argument("--dry-run", action="store_true", help="report and change nothing")
+        parser.add_argument(
+            "--prize",
+            type=int,
+            default=0,
+            metavar="RANK",
+            help="the named prize that they are for, 1 being the best (default: all, best first)",
+        )
         add_file_options(parser)
 
     def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
         pool = find_pool(slug)
-        found, allow_shared = read_file(file, options), options["allow_shared"]
-        self.stdout.write(import_file(pool, found, dry_run=dry_run, allow_shared=allow_shared))
+        choices = {name: options[name] for name in ("allow_shared", "prize")}
+        self.stdout.write(import_file(pool, read_file(file, options), dry_run=dry_run, **choices))
