@@ -76,6 +76,13 @@ class Api:
             reset(request.transport)
         return response
 
+    async def download(self, request: web.Request) -> web.Response:
+        with self._world.lock:
+            content = self._world.photos.content(request.match_info["name"])
+        if content is None or request.match_info["token"] != self.token:
+            return Refusal(404, "Not Found").response()
+        return web.Response(body=content, content_type="application/octet-stream")
+
     async def close(self, app: web.Application) -> None:
         with self._world.lock:
             self.delivery.close()

@@ -37,7 +37,7 @@ def buttons(message: Json) -> list[Json]:
 
 def as_text(message: Json) -> Json:
     """A caption under the names of a text, which the apps treat alike."""
-    if not message.keys() & {"photo", "document"}:
+    if not message.keys() & {"photo", "document", "contact"}:
         return message
     return {"text": message.get("caption", ""), "entities": message.get("caption_entities", [])}
 

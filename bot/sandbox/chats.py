@@ -63,6 +63,9 @@ class Chat:
     # Telegram cannot look this person up in any chat.
     unresolvable: bool = False
     is_premium: bool = False
+    # The buttons that the bot has put in place of the keyboard, as its `reply_markup` gave them.
+    reply_keyboard: Json = field(default_factory=dict)
+    uneditable: set[int] = field(default_factory=set)
     # When each person's boost of this chat began, in seconds since 1970.
     boosted_at: dict[int, int] = field(default_factory=dict)
 

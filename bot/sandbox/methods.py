@@ -163,6 +163,10 @@ def get_user_chat_boosts(world: World, params: Json) -> Json:
     return {"boosts": [boost]}
 
 
+def get_file(world: World, params: Json) -> Json:
+    return world.photos.file(parse(params, shapes.GetFile).file_id)
+
+
 def refund_star_payment(world: World, params: Json) -> bool:
     request = parse(params, shapes.RefundStarPayment)
     if not request.telegram_payment_charge_id:
@@ -242,6 +246,12 @@ def _topic(world: World, chat: Chat, request: shapes.Outgoing, original: Json) -
 def _send(world: World, request: shapes.Outgoing, content: Json) -> Json:
     chat = _writable_chat(world, request)
     chat.require_permission_for(content)
+    markup = request.reply_markup
+    if markup and not markup.is_inline:
+        if chat.type == "channel" or "invoice" in content:
+            raise bad_request("inline keyboard expected")
+        if not chat.private and any(key.request_contact for row in markup.keyboard for key in row):
+            raise bad_request("phone number can be requested in private chats only")
     if reply := request.reply_parameters:
         if original := chat.messages.get(reply.message_id):
             content["reply_to_message"] = quoted(original)
@@ -254,12 +264,17 @@ def _send(world: World, request: shapes.Outgoing, content: Json) -> Json:
     sender = {"sender_chat": chat.as_chat()} if chat.type == "channel" else {"from": world.bot}
     message = chat.post(sender | topic | content)
     chat.from_bot[message["message_id"]] = message
+    if markup and not markup.is_inline:
+        # Telegram leaves such a keyboard out of the message, which can then never be edited.
+        chat.uneditable.add(message["message_id"])
+        if markup.keyboard or markup.remove_keyboard:
+            chat.reply_keyboard = msgspec.to_builtins(markup) if markup.keyboard else {}
     return message
 
 
 def _edit(
     world: World,
-    request: shapes.EditMessageText | shapes.ToMessage,
+    request: shapes.EditMessageText | shapes.EditMessageReplyMarkup,
     replaced: tuple[str, ...],
     content: Json,
 ) -> Json:
@@ -269,8 +284,10 @@ def _edit(
         raise bad_request("message to edit not found")
     old = chat.from_bot.get(request.message_id)
     # Not even the keyboard of an invoice can be edited.
-    if old is None or "invoice" in old:
+    if old is None or "invoice" in old or request.message_id in chat.uneditable:
         raise bad_request("message can't be edited")
+    if request.reply_markup and not request.reply_markup.is_inline:
+        raise bad_request("inline keyboard expected")
     if replaced == EDITABLE and "text" not in old:
         raise bad_request("there is no text in the message to edit")
     if replaced == CAPTIONED and not old.keys() & {"photo", "document"}:
@@ -308,6 +325,7 @@ METHODS: dict[str, Callable[[World, Json], object]] = {
     "getChat": get_chat,
     "getChatMember": get_chat_member,
     "getUserChatBoosts": get_user_chat_boosts,
+    "getFile": get_file,
     "refundStarPayment": refund_star_payment,
     "getStarTransactions": get_star_transactions,
 }

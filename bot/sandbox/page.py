@@ -41,7 +41,9 @@ class Action(Struct):
         "open",
         "add_person",
         "say",
+        "send_photo",
         "press",
+        "press_reply_button",
         "tap",
         "follow",
         "forward",
@@ -68,6 +70,7 @@ class Action(Struct):
     update: int = 0
     text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)] = ""
     deliver: bool = True
+    photo: bytes = b""
     # The chat to forward to.
     to: int = 0
 
@@ -135,6 +138,7 @@ class Page:
                     "language": person.language_code or "",
                     "username": person.username or "",
                     "premium": person.is_premium,
+                    "reply_buttons": Person(world, person).reply_buttons if chat is person else [],
                     "people": [each.as_user() for each in newest(world.chats.people.values())],
                     "rooms": [
                         room.as_chat()
@@ -229,6 +233,11 @@ class Page:
                     raise ValueError("A message cannot be empty")
                 replied = self._message(action) if action.message else None
                 return person.say(action.text.strip(), action.chat, replied)
+            case "send_photo":
+                replied = self._message(action) if action.message else None
+                return person.send_photo(action.photo, reply_to=replied)
+            case "press_reply_button":
+                return person.press_reply_button(action.text)
             case "press":
                 return person.press(action.text, self._message(action))
             case "block":

@@ -64,9 +64,19 @@ class Button(Struct, omit_defaults=True):
             require_link(self.url, "inline keyboard button")
 
 
+class ReplyButton(Struct, omit_defaults=True):
+    text: Annotated[str, Meta(min_length=1)]
+    request_contact: bool = False
+
+
 class Keyboard(Struct, omit_defaults=True):
-    inline_keyboard: list[list[Button]]
+    """Buttons under the message, or a change to those that stand in for the person's keyboard."""
+
+    inline_keyboard: list[list[Button]] = []
     force_reply: bool = False
+    keyboard: list[list[ReplyButton]] = []
+    one_time_keyboard: bool = False
+    remove_keyboard: bool = False
 
     def __post_init__(self) -> None:
         size = len(msgspec.json.encode(self))
@@ -77,6 +87,11 @@ class Keyboard(Struct, omit_defaults=True):
     @property
     def buttons(self) -> list[Button]:
         return [button for row in self.inline_keyboard for button in row]
+
+    @property
+    def is_inline(self) -> bool:
+        is_other = self.keyboard or self.remove_keyboard or (self.force_reply and not self.buttons)
+        return not is_other
 
     def refuse_pay_button(self) -> None:
         if any(button.pay for button in self.buttons):
@@ -221,6 +236,10 @@ class SendInvoice(Outgoing, kw_only=True):
 
 class GetChatMember(ToChat, kw_only=True):
     user_id: int
+
+
+class GetFile(Struct):
+    file_id: str = ""
 
 
 class AnswerCallbackQuery(Struct):

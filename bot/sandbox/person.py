@@ -74,6 +74,50 @@ class Person:
         with self._world.lock:
             return self._write(chat_id, content, topic, deliver)
 
+    @property
+    def reply_buttons(self) -> list[Json]:
+        """The buttons that stand in place of their keyboard in the bot's chat."""
+        return [key for row in self._chat.reply_keyboard.get("keyboard", []) for key in row]
+
+    def press_reply_button(self, label: str, *, deliver: bool = True) -> Json:
+        """It sends its label or, if it asks for that, the person's own contact."""
+        with self._world.lock:
+            key = next((each for each in self.reply_buttons if each["text"] == label), None)
+            if key is None:
+                raise ValueError(f"The keyboard has no button that reads {label!r}")
+            if self._chat.reply_keyboard.get("one_time_keyboard"):
+                self._chat.reply_keyboard = {}
+            if key.get("request_contact"):
+                return self.send_contact(f"1555{self.id % 10**7:07}", self.id, deliver=deliver)
+            return self.say(label, deliver=deliver)
+
+    def send_contact(
+        self, phone_number: str, user_id: int | None = None, *, deliver: bool = True
+    ) -> Json:
+        """Anybody's contact can be sent. It has a `user_id` if that person is on Telegram."""
+        contact: Json = {"phone_number": phone_number}
+        contact["first_name"] = self._chat.name if user_id == self.id else "Somebody"
+        if user_id:
+            contact["user_id"] = user_id
+        with self._world.lock:
+            return self._write(None, {"contact": contact}, None, deliver)
+
+    def send_photo(
+        self,
+        content: bytes,
+        caption: str = "",
+        reply_to: Json | None = None,
+        *,
+        deliver: bool = True,
+    ) -> Json:
+        with self._world.lock:
+            message: Json = {"photo": self._world.photos.add(content)}
+            if caption:
+                message["caption"] = caption
+            if reply_to:
+                message["reply_to_message"] = quoted(reply_to)
+            return self._write(None, message, None, deliver)
+
     def forward(
         self, message: Json, chat_id: int | str | None = None, *, deliver: bool = True
     ) -> Json:

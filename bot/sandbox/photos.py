@@ -1,4 +1,4 @@
-"""The photos that the bot has uploaded, with Telegram's limits on them."""
+"""The photos that the bot and people have sent, with Telegram's limits on them."""
 
 import io
 import re
@@ -6,7 +6,7 @@ import re
 from PIL import Image
 
 from bot.sandbox.files import Files
-from bot.sandbox.wire import Attached, Json, bad_request
+from bot.sandbox.wire import Attached, Json, Refusal, bad_request
 
 MAX_BYTES = 10 * 1024 * 1024
 MAX_WIDTH_PLUS_HEIGHT = 10_000
@@ -23,7 +23,23 @@ class Photos(Files):
 
     def sizes(self, photo: str) -> list[Json]:
         """A message's `photo`, for an upload or for the `file_id` of any size of an earlier one."""
-        content = photo.content if isinstance(photo, Attached) else self._known(photo)
+        return self.add(photo.content if isinstance(photo, Attached) else self._known(photo))
+
+    def file(self, file_id: str) -> Json:
+        """The result of getFile. The sandbox keeps one size, and serves it for every id."""
+        try:
+            content = self._known(file_id)
+        except Refusal:
+            raise bad_request("invalid file_id") from None
+        name = self.keep(content)
+        return {
+            "file_id": file_id,
+            "file_unique_id": f"{name}-{file_id[-1]}",
+            "file_size": len(content),
+            "file_path": f"photos/{name}.jpg",
+        }
+
+    def add(self, content: bytes) -> list[Json]:
         width, height = _measure(content)
         name = self.keep(content)
         shrink = min(THUMBNAIL_SIDE / max(width, height), 1)

@@ -75,6 +75,7 @@ class Sandbox(Rooms):
     def start(self) -> Self:
         app = web.Application(client_max_size=MAX_UPLOAD_BYTES)
         app.router.add_route("*", "/bot{token}/{method}", self._api.handle)
+        app.router.add_get("/file/bot{token}/photos/{name:[0-9a-f]+}.jpg", self._api.download)
         app.add_routes(Page(self._world, self._api.delivery).routes())
         app.add_routes(self.beacon.routes())
         app.on_cleanup.append(self._api.close)

@@ -7,13 +7,12 @@ import math
 import time
 from dataclasses import dataclass
 
-from bot.sandbox import apps
 from bot.sandbox.chats import Chats
 from bot.sandbox.faults import Error
 from bot.sandbox.wire import Json
 
 # What a keyboard can have besides buttons that call the bot back or take a payment.
-OPTIONAL_IN_KEYBOARDS = ("copy_text", "style", "url", "force_reply")
+OPTIONAL_IN_KEYBOARDS = ("copy_text", "style", "url", "force_reply", "request_contact")
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,9 @@ class RefusedButtons:
             raise ValueError(f"The sandbox has no such kind of button: {', '.join(unknown)}")
 
     def __call__(self, method: str, params: Json) -> Error | None:
-        parts = (
-            [params["reply_markup"], *apps.buttons(params)] if params.get("reply_markup") else []
-        )
+        markup = params.get("reply_markup") or {}
+        rows = (*markup.get("inline_keyboard", ()), *markup.get("keyboard", ()))
+        parts = [markup, *(button for row in rows for button in row if isinstance(button, dict))]
         return self.error if any(part.get(kind) for part in parts for kind in self.kinds) else None
 
 

@@ -73,6 +73,8 @@ function render(state) {
   draw(byId("header"), [{ bot, room, blocked }], renderHeader);
   drawMessages(state, room);
   drawReply(state.messages);
+  draw(byId("reply-keys"), state.reply_buttons, ({ text }) => button(text, () => act("press_reply_button", { text })));
+  byId("attach").hidden = Boolean(room);
   drawField("language", state.language);
   drawField("username", state.username);
   byId("premium").checked = state.premium;
@@ -127,6 +129,12 @@ onSubmit(byId("add-person"), async (text) => show((await act("add_person", { tex
 onSubmit(byId("language"), (text) => act("set_language", { text }));
 onSubmit(byId("username"), (text) => act("set_username", { text }));
 byId("premium").onchange = ({ target }) => act(target.checked ? "get_premium" : "end_premium");
+byId("attach").onchange = ({ target }) => {
+  const reader = new FileReader();
+  reader.onload = () => act("send_photo", { photo: reader.result.split(",")[1], message: takeReply() });
+  reader.readAsDataURL(target.files[0]);
+  target.value = "";
+};
 for (const quick of byId("quick").children) {
   quick.onclick = () => act("say", { text: quick.textContent });
 }

@@ -63,6 +63,7 @@ export function renderMessage({ message, mine, refundable, awaiting, group, lang
       quote && el("blockquote", { class: "reply", dir: "auto" }, quote.text ?? quote.caption ?? quote.forum_topic_created?.name ?? "Payment"),
       message.photo && picture(message.photo.at(-1)),
       message.document && attachment(message.document),
+      message.contact && el("p", {}, el("bdi", {}, message.contact.first_name), ` · ${message.contact.phone_number}`),
       invoice && el("b", { class: "author" }, el("bdi", {}, invoice.title), ` · ${invoice.total_amount} Stars`),
       el("div", { class: "text", dir: "auto" }, invoice ? invoice.description : formatted(message, language)),
       footer(message, group),
