@@ -1,16 +1,18 @@
 """What the outbox asks about a broadcast's copies as they leave."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, prefetch_related_objects
 
-from bot.broadcasts import running
+from bot.broadcasts import audiences, running
 from bot.broadcasts.models import Broadcast
 from bot.models import Attempt, Contact, Message
 from bot.outbox import rule
-from bot.outbox.kinds import BulkLine, Handler
+from bot.outbox.kinds import BulkLine
+from bot.posts.sending import PostHandler
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit.bots import of_this_bot
 from pools.models import Claim, Holder
@@ -19,12 +21,12 @@ from pools.queries import claims_of
 BANNED = "The person is banned."
 STOPPED = "The person has unsubscribed from broadcasts."
 NO_SLOT = "The person no longer has a slot in the pool."
-ATTENDANCE = "Whether the person came to the event has been corrected since."
+NOT_IN_AUDIENCE = "The person is no longer among those whom the broadcast is for."
 
 _PERSON = ("chat_id", "pk", "subscribed", "holder__banned", "holder__erased_at", "holder__name")
 
 
-class BroadcastHandler(Handler):
+class BroadcastHandler(PostHandler):
     def bulk_lines(self, now: datetime) -> list[BulkLine]:
         # Rows that are read through the relation have their broadcast at hand.
         broadcasts = running.running_broadcasts(now)
@@ -41,11 +43,12 @@ class BroadcastHandler(Handler):
         # Tuples are far cheaper to make than models, and a paid broadcast sends 1,000 a second.
         people = {row.chat_id: row for row in contacts.values_list(*_PERSON, named=True)}
         copies = [(each, each.broadcast) for each in messages if each.broadcast]
-        is_for_a_pool = any(broadcast.pool_id for _, broadcast in copies)
-        claims = claims_of([person.pk for person in people.values()] if is_for_a_pool else [])
-        slots = {(c.pool_id, c.holder_id): c for c in claims if c.state == Claim.State.GRANTED}
+        is_for_a_pool = any(broadcast.subject for _, broadcast in copies)
+        claims = defaultdict(list)
+        for claim in claims_of([person.pk for person in people.values()] if is_for_a_pool else []):
+            claims[claim.holder_id].append(claim)
         return {
-            copy.pk: _objection(broadcast, people.get(copy.chat_id), slots)
+            copy.pk: _objection(broadcast, people.get(copy.chat_id), claims)
             for copy, broadcast in copies
         }
 
@@ -57,13 +60,13 @@ class BroadcastHandler(Handler):
         return super().call_params(attempt, content | paid)
 
     def note_outcome(self, attempt: Attempt, outcome: Outcome) -> None:
-        if outcome.verdict is Verdict.REFUSED and self.can_retry(attempt, outcome):
+        super().note_outcome(attempt, outcome)
+        if outcome.verdict is Verdict.REFUSED and _refuses_paid_rate(attempt, outcome):
             broadcast = Broadcast.objects.filter(pk=attempt.message.broadcast_id or 0, paid=True)
             broadcast.update(paid=False, paid_refused=outcome.error)
 
     def can_retry(self, attempt: Attempt, refusal: Outcome) -> bool:
-        """The attempt's broadcast is in memory as it was when the call was made."""
-        return attempt.message.is_paid and refusal.says("FLOODSKIP_NOT_ALLOWED")
+        return _refuses_paid_rate(attempt, refusal) or super().can_retry(attempt, refusal)
 
     def before_resend(self, message: Message) -> None:
         # The sweep closes it again, with totals that count this try.
@@ -71,7 +74,12 @@ class BroadcastHandler(Handler):
             running.reopen(message.broadcast)
 
 
-def _objection(broadcast: Broadcast, person: Any, slots: dict[tuple[int, int], Claim]) -> str:
+def _refuses_paid_rate(attempt: Attempt, refusal: Outcome) -> bool:
+    """The attempt's broadcast is in memory as it was when the call was made."""
+    return attempt.message.is_paid and refusal.says("FLOODSKIP_NOT_ALLOWED")
+
+
+def _objection(broadcast: Broadcast, person: Any, claims: dict[int, list[Claim]]) -> str:
     if broadcast.state == Broadcast.State.CANCELLED:
         return running.BROADCAST_CANCELLED
     if not person:
@@ -82,8 +90,6 @@ def _objection(broadcast: Broadcast, person: Any, slots: dict[tuple[int, int], C
         return rule.ERASED
     if not person.subscribed and not broadcast.about_slot:
         return STOPPED
-    if not broadcast.pool_id:
+    if not broadcast.subject or audiences.includes(broadcast, claims[person.pk]):
         return ""
-    if not (claim := slots.get((broadcast.pool_id, person.pk))):
-        return NO_SLOT
-    return "" if broadcast.is_for(claim) else ATTENDANCE
+    return NOT_IN_AUDIENCE if broadcast.audience else NO_SLOT

@@ -130,8 +130,8 @@ class Message(models.Model):
     @property
     def sends_photo(self) -> str:
         """The digest of the photo that its call carries, if any."""
-        carries = self.kind == self.Kind.POST or "photo_before" in self.params
-        return str(self.params.get("photo", "")) if carries else ""
+        is_new = self.kind in (self.Kind.POST, self.Kind.BROADCAST)
+        return str(self.content.get("photo", "")) if is_new or "photo_before" in self.params else ""
 
     @property
     def method(self) -> str:
@@ -142,7 +142,7 @@ class Message(models.Model):
         if "qr_code" in self.params and "qr_code" not in self.left_out:
             return "sendPhoto"
         if self.sends_photo:
-            return "sendPhoto" if self.kind == self.Kind.POST else "editMessageMedia"
+            return "editMessageMedia" if self.kind == self.Kind.EDIT else "sendPhoto"
         if "photo" in self.params:
             return "editMessageCaption"
         methods: dict[str, str] = {

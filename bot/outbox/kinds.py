@@ -49,7 +49,7 @@ class Handler:
     def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
         return {"chat_id": attempt.chat_id, **content}
 
-    def needs_outcome(self, message: Message) -> bool:
+    def needs_outcome(self, attempt: Attempt) -> bool:
         """Whether `note_outcome` must also hear of a first attempt that succeeded."""
         return False
 

@@ -35,7 +35,7 @@ def settle(ended: Sequence[Ended]) -> None:
     for attempt, outcome in ended:
         message = attempt.message
         is_first = attempt.number == 1
-        if outcome.ok and is_first and not kinds.handler_of(message).needs_outcome(message):
+        if outcome.ok and is_first and not kinds.handler_of(message).needs_outcome(attempt):
             routine.append((attempt, outcome))
         else:
             _settle_one(attempt, outcome)

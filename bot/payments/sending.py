@@ -23,7 +23,7 @@ class RefundHandler(Handler):
     def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
         return content
 
-    def needs_outcome(self, message: Message) -> bool:
+    def needs_outcome(self, attempt: Attempt) -> bool:
         return True
 
     def note_outcome(self, attempt: Attempt, outcome: Outcome) -> None:

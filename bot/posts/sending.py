@@ -21,10 +21,11 @@ class PostHandler(Handler):
         """One call uploads a photo, and the others that need it wait for its id."""
         waiting: set[int] = set()
         for photo in {message.sends_photo for message in messages} - {""}:
-            # Read before the id: an upload that ends between the two reads is seen by one of them.
-            sending = list(
-                Message.objects.filter(state=Message.State.SENDING, priority=Message.Priority.POST)
-            )
+            if _file_id(photo):
+                continue
+            # The id is read again below, so an upload that ends in between is seen by one read.
+            in_flight = Message.objects.filter(state=Message.State.SENDING)
+            sending = list(in_flight.prefetch_related("broadcast"))
             if not _file_id(photo):
                 in_order = [*sending, *taken, *messages]
                 _, *later = dict.fromkeys(each.pk for each in in_order if each.sends_photo == photo)
@@ -43,26 +44,30 @@ class PostHandler(Handler):
             return params
         attempt.file_id = _file_id(digest)
         file = {} if attempt.file_id else {"photo": _file(digest)}
-        if attempt.message.kind == Message.Kind.POST:
+        if attempt.message.kind != Message.Kind.EDIT:
             return params | {"photo": attempt.file_id} | file
         media = {"type": "photo", "media": attempt.file_id or "attach://photo"}
         caption = {name: params.pop(name) for name in ("caption", "caption_entities")}
         return params | {"media": media | caption} | file
 
-    def needs_outcome(self, message: Message) -> bool:
-        return bool(message.sends_photo)
+    def needs_outcome(self, attempt: Attempt) -> bool:
+        return bool(attempt.message.sends_photo) and not attempt.file_id
 
     def note_outcome(self, attempt: Attempt, outcome: Outcome) -> None:
         photo = attempt.message.sends_photo
         sizes = outcome.result.get("photo") if isinstance(outcome.result, dict) else None
-        if outcome.verdict is Verdict.REFUSED and self.can_retry(attempt, outcome):
+        if outcome.verdict is Verdict.REFUSED and _has_bad_id(attempt, outcome):
             Upload.objects.filter(photo=photo, file_id=attempt.file_id).delete()
         elif photo and sizes and not attempt.file_id:
             upload = Upload(photo_id=photo, bot_id=bot_id(), file_id=sizes[-1]["file_id"])
             Upload.objects.bulk_create([upload], ignore_conflicts=True)
 
     def can_retry(self, attempt: Attempt, refusal: Outcome) -> bool:
-        return bool(attempt.file_id) and refusal.says(*_BAD_ID)
+        return _has_bad_id(attempt, refusal)
+
+
+def _has_bad_id(attempt: Attempt, refusal: Outcome) -> bool:
+    return bool(attempt.file_id) and refusal.says(*_BAD_ID)
 
 
 def _file_id(photo: str) -> str:
