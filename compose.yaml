@@ -1,4 +1,4 @@
-# Dibs on one server, behind Caddy. See docs/deployment.md.
+# Dibs on one server, behind Caddy. See docs/operating/deployment.md.
 name: dibs
 
 x-dibs: &dibs

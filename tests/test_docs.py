@@ -12,10 +12,10 @@ from tests.config.test_troubles import keys_in_the_source
 pytestmark = pytest.mark.once
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_and_paths_lead_somewhere(page):
     text = page.read_text()
     links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]+)', text)
@@ -31,7 +31,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_anchors_lead_to_a_heading(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text())
     lost = [(to, at) for to, at in links if at not in anchors_of(page.parent / (to or page.name))]
@@ -40,7 +40,9 @@ def test_anchors_lead_to_a_heading(page):
 
 def test_every_command_is_in_the_reference():
     ours = {name for name, app in get_commands().items() if app in ("bot", "config", "pools")}
-    listed = re.findall(r"(?:^\| `|^dibs )([a-z]+)", (ROOT / "docs/commands.md").read_text(), re.M)
+    listed = re.findall(
+        r"(?:^\| `|^dibs )([a-z]+)", (ROOT / "docs/reference/commands.md").read_text(), re.M
+    )
     assert ours == set(listed)
 
 
@@ -51,9 +53,15 @@ def names_in_tables(page, heading):
 
 
 def test_every_warning_is_in_the_table():
-    assert names_in_tables("monitoring.md", "Warnings") == set(keys_in_the_source())
+    assert names_in_tables("operating/monitoring.md", "Warnings") == set(keys_in_the_source())
 
 
 def test_every_reason_for_a_refund_is_in_the_table():
-    listed = names_in_tables("payments.md", "What becomes of a payment")
+    listed = names_in_tables("reference/payments.md", "What becomes of a payment")
     assert listed == {*WhyRefunded, "released"}
+
+
+def test_every_page_is_in_the_readmes_table():
+    readme = (ROOT / "README.md").read_text()
+    pages = [str(page.relative_to(ROOT)) for page in PAGES[1:]]
+    assert [page for page in pages if f"]({page})" not in readme] == []

@@ -1,1 +1,1 @@
-"""Giveaways: entries until the close, then a draw that anyone can repeat. See docs/draws.md."""
+"""Giveaways: entries until the close, then a draw that anyone can repeat."""

@@ -1,4 +1,4 @@
-"""The public name of each kind of event. docs/integrations.md says what each means."""
+"""The public name of each kind of event. docs/reference/integrations.md says what each means."""
 
 from pools.models import Event
 

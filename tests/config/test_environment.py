@@ -168,7 +168,7 @@ def test_the_example_file_changes_no_default(env):
 
 
 def test_the_manual_lists_every_setting():
-    page = (settings.BASE_DIR / "docs/settings.md").read_text()
+    page = (settings.BASE_DIR / "docs/reference/settings.md").read_text()
     listed = set(re.findall(r"^\| `([A-Z0-9_]+)` \|", page, re.MULTILINE))
     assert listed == {"DIBS_ENV_FILE", *map(str.upper, Environment.model_fields)}
 

@@ -23,7 +23,7 @@ from tests.events.conftest import GROUP, berlin, event, run, starts, texts, week
 from tests.pools.rig import ACTOR, claims_of, fresh, standing
 from tests.support.driver import buttons
 
-MANUAL = Path(__file__).parents[2] / "docs/events.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/events.md"
 
 
 def test_the_manuals_weekly_meetup_across_a_change_of_clocks(days, dibs, ann):

@@ -13,7 +13,7 @@ from tests.journeys.live import PATIENCE_SECONDS, Live
 from tests.support.pictures import colour_of, picture
 from tests.support.waiting import wait_until
 
-MANUAL = Path(__file__).parents[2] / "docs" / "beside.md"
+MANUAL = Path(__file__).parents[2] / "docs/guides/beside.md"
 # aiogram puts a file into its reply as a further part, to which a field refers.
 WITH_A_FILE = """
 @shop.message(Command("hat"))

@@ -1,4 +1,4 @@
-"""The commands of docs/data.md, on real databases."""
+"""The commands of docs/operating/backups.md, on real databases."""
 
 import pickle
 import shutil

@@ -17,7 +17,7 @@ from tests.pools.api.caller import error_of
 from tests.pools.rig import ACTOR, ask, claims_of, holder, make_pool, pay
 from tests.webhooks.rig import follow
 
-MANUAL = Path(__file__).parents[2] / "docs/integrations.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/integrations.md"
 
 
 def ids(events):

@@ -14,7 +14,7 @@ from tests.draws.rules.rig import foresee, giveaway, work
 from tests.draws.rules.test_beacon import IDENTITY, ROUNDS
 from tests.pools.rig import make_pool
 
-MANUAL = Path(__file__).parents[3] / "docs" / "draws.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/giveaways.md"
 
 
 def run(*command):
