@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.claims import parties
 from bot.claims.cards import card_of, question_about
-from bot.claims.extensions import Occasion, warning_about, worded
+from bot.claims.extensions import Occasion, warning_about, with_follow_ups, worded
 from bot.claims.invoices import invoice_for
 from bot.claims.texts import answers, applying, holds
 from bot.identity import deep_link
@@ -43,7 +43,7 @@ def about_live_claim(turn: Turn, claim: Claim, changed: bool, place: int) -> Res
     if claim.has_invoice and not _invoice_may_have_arrived(claim):
         response.replies = invoice_unless_queued(turn, claim)
     elif not (request.is_press and claim.collected_at):
-        response.replies = [card(turn, claim, Occasion.CLAIMED_AGAIN, place)]
+        response.replies = with_follow_ups([card(turn, claim, Occasion.CLAIMED_AGAIN, place)])
     return response
 
 

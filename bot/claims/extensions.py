@@ -69,6 +69,10 @@ class Extension:
         """The finished card of a live claim, with whatever is to be added."""
         return card
 
+    def follow_ups(self, cards: Sequence[Message]) -> list[Message]:
+        """What to send right after these messages, each of which shows its `claim`."""
+        return []
+
     # Answers
 
     def redirect(self, requests: Sequence[Request], pools: dict[str, Pool]) -> None:
@@ -128,3 +132,8 @@ def details_of(voice: Voice, pool: Pool) -> Html | None:
 
 def warning_about(voice: Voice, claim: Claim) -> Html | None:
     return first(each.warning(voice, claim) for each in EXTENSIONS)
+
+
+def with_follow_ups(messages: Sequence[Message]) -> list[Message]:
+    cards = [message for message in messages if message.claim]
+    return [*messages, *(more for each in EXTENSIONS for more in each.follow_ups(cards))]

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.claims.cards import approval_of, card_of, ending_of, occasion_of
-from bot.claims.extensions import EXTENSIONS, Occasion, first
+from bot.claims.extensions import EXTENSIONS, Occasion, first, with_follow_ups
 from bot.claims.invoices import invoice_for
 from bot.claims.parties import standing_shown
 from bot.claims.tidying import tidy_earlier_cards
@@ -48,13 +48,8 @@ def tell(events: Sequence[Event], **kwargs: Any) -> None:
     # A claim that this very change has made has no cards.
     if moved_on := [e.claim for e, _ in told if e.claim and e.claim.claimed_at != e.at]:
         tidy_earlier_cards(moved_on)
-    enqueue(
-        [
-            m
-            for event, chat_id in told
-            for m in (*_approval(event, chat_id), _notice(event, chat_id, places))
-        ]
-    )
+    news = [m for e, chat in told for m in (*_approval(e, chat), _notice(e, chat, places))]
+    enqueue(with_follow_ups(news))
 
 
 def _approval(event: Event, chat_id: int) -> list[Message]:
@@ -84,10 +79,11 @@ def catch_up(contacts: Sequence[Contact]) -> None:
         # The API may have collected one while the bot could not write to them.
         gateway.bot.ask_winners([claim for claim in claims if claim.state == Claim.State.GRANTED])
         tidy_earlier_cards(claims)
-        enqueue([_late_notice(event, chats[holder_id]) for event in theirs])
+        enqueue(with_follow_ups([_late_notice(event, chats[holder_id]) for event in theirs]))
     prizes = [claim for each in EXTENSIONS for claim in each.untold(list(chats))]
     collect(prizes)
-    enqueue([_news(each, chats[each.holder_id], card_of(each, Occasion.NEWS)) for each in prizes])
+    news = [_news(each, chats[each.holder_id], card_of(each, Occasion.NEWS)) for each in prizes]
+    enqueue(with_follow_ups(news))
 
 
 def _untold(holder_ids: list[int]) -> QuerySet[Event]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from bot.claims import gating, parties
 from bot.claims.answers import about_live_claim, card, question
 from bot.claims.cards import cancel_button
-from bot.claims.extensions import EXTENSIONS, Occasion, first, warning_about
+from bot.claims.extensions import EXTENSIONS, Occasion, first, warning_about, with_follow_ups
 from bot.claims.refusing import Refuser
 from bot.claims.texts import answers, cards, links, refusals
 from bot.claims.tidying import tidy_pressed_endings
@@ -134,7 +134,7 @@ def mine(turn: Turn) -> Response:
     ]
     if len(claims) > MAX_CARDS:
         replies.append(turn.reply(turn.voice.message(cards.MORE_CLAIMS).params()))
-    return Response("mine", replies)
+    return Response("mine", with_follow_ups(replies))
 
 
 def _offer_what_to_cancel(turn: Turn) -> Response:

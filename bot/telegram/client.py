@@ -47,3 +47,15 @@ def fetch(method: str, *, wait: float = 15.0, **params: Any) -> Any:
     if not outcome.ok:
         raise TelegramError(method, outcome)
     return outcome.result
+
+
+def download(file_id: str, wait: float = 15.0) -> bytes:
+    """Fetch a file that somebody has sent to the bot, or raise TelegramError."""
+    from bot.telegram.transport import start_download
+
+    path = fetch("getFile", wait=wait, file_id=file_id).get("file_path", "")
+    url = f"{settings.TELEGRAM_API_URL}/file/bot{settings.TELEGRAM_BOT_TOKEN}/{path}"
+    outcome = start_download(url, wait, settings.TELEGRAM_PROXY_URL).result()
+    if not outcome.ok:
+        raise TelegramError("download", outcome)
+    return bytes(outcome.result)

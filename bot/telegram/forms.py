@@ -14,7 +14,7 @@ Content = dict[str, Any]
 
 MAX_CAPTION = 1024
 # These are also the names of their fields in Telegram's keyboards.
-OPTIONAL_BUTTONS = {"copy_text", "url", "style", "force_reply"}
+OPTIONAL_BUTTONS = {"copy_text", "url", "style", "force_reply", "request_contact"}
 KEYBOARD = "keyboard"
 QR_CODE = "qr_code"
 
@@ -23,6 +23,7 @@ _LABELS = {
     "url": "link buttons",
     "style": "the colours of buttons",
     "force_reply": "the prompt to reply",
+    "request_contact": "the button that shares a phone number",
     KEYBOARD: "buttons",
     QR_CODE: "the picture of a pass",
     "date_time": "times on the reader's own clock",
@@ -44,6 +45,7 @@ _BOT_LINK = re.compile(r"(?:https?://)?(?:t|telegram)\.me/\w+(?:\?start|bot\b)",
 
 def parts_of(content: Content) -> set[str]:
     markup, buttons = content.get("reply_markup", {}), buttons_of(content)
+    buttons += [button for row in markup.get("keyboard", []) for button in row]
     return {
         *(entity["type"] for entity in content.get("entities", [])),
         *(name for each in (markup, *buttons) for name in each if name in OPTIONAL_BUTTONS),
@@ -110,6 +112,8 @@ def without(content: Content, parts: Collection[str]) -> Content:
 
 def _markup_without(markup: Content, parts: Collection[str]) -> Content:
     rest = {name: value for name, value in markup.items() if name not in parts}
+    if "keyboard" in markup and "request_contact" in parts:
+        return {}
     if "inline_keyboard" not in markup:
         return rest if rest.keys() & {"keyboard", "force_reply", "remove_keyboard"} else {}
     actions = {"callback_data" if part == KEYBOARD else part for part in parts} - {"style"}

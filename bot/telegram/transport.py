@@ -10,6 +10,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from functools import cache, partial
+from http import HTTPStatus
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -44,6 +45,25 @@ def start_post(
         loop, session = _runtime(os.getpid(), proxy)
     posting = _post(session, url, token, params, timeout, not_before, proxy, when_connected)
     return asyncio.run_coroutine_threadsafe(posting, loop)
+
+
+def start_download(url: str, timeout: float, proxy: str) -> Future[Outcome]:
+    """The result is the file's bytes. An error never quotes the address, which holds the token."""
+    with _starting:
+        loop, session = _runtime(os.getpid(), proxy)
+
+    async def download() -> Outcome:
+        limits = aiohttp.ClientTimeout(total=timeout)
+        try:
+            async with session.get(url, timeout=limits, allow_redirects=False) as answer:
+                if answer.status == HTTPStatus.OK:
+                    return Outcome(Verdict.SENT, result=await answer.read())
+                cause = f"HTTP {answer.status}"
+        except Exception as error:
+            cause = type(error).__name__
+        return Outcome(Verdict.UNREACHABLE, error=cause)
+
+    return asyncio.run_coroutine_threadsafe(download(), loop)
 
 
 def start_directly(request: Callable[[aiohttp.ClientSession], Coroutine[Any, Any, T]]) -> Future[T]:

@@ -67,6 +67,17 @@ class Keyboard(Struct):
     inline_keyboard: list[list[Button]] = []
 
 
+class Contact(Struct):
+    phone_number: str
+    # It is 0 for someone in their address book who is not on Telegram.
+    user_id: Id = 0
+
+
+class PhotoSize(Struct):
+    file_id: str
+    width: Id = 0
+
+
 class Message(Struct):
     chat: Chat
     message_id: Id = 0
@@ -85,6 +96,8 @@ class Message(Struct):
     is_topic_message: bool = False
     direct_messages_topic: Topic | None = None
     caption: str = ""
+    contact: Contact | None = None
+    photo: list[PhotoSize] = []
     # A `Keyboard`, left unread until it is needed, since every press carries one.
     reply_markup: Any = None
 
