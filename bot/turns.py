@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.contacts import Contacts
 from bot.models import Message
+from bot.outbox.contacts import Contacts
 from bot.requests import Request
 from bot.words.phrases import Form, Phrase
 from bot.words.voice import Voice, cut

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot.claims.routes import claim
-from bot.contacts import Contacts
 from bot.gates.membership import Membership, check_members
 from bot.gates.models import KeptClaim
+from bot.outbox.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
 from bot.requests import Request
 from bot.telegram.updates import Chat, User

@@ -5,12 +5,12 @@ import traceback
 
 from django.db import transaction
 
-from bot.contacts import Contacts
 from bot.inbox import plugins, texts
 from bot.inbox.erased import respect_erasure
 from bot.inbox.membership import chats_to_ask
 from bot.inbox.recording import Answer, Incoming, apply, mark_seen, username_for
 from bot.models import Message, SeenUpdate
+from bot.outbox.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
 from bot.requests import Request
 from bot.telegram.updates import parse_update

@@ -16,11 +16,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from bot import queries
-from bot.contacts import Contacts
 from bot.identity import bot_id
 from bot.inbox import plugins
 from bot.inbox.erased import respect_erasure
 from bot.models import SeenUpdate
+from bot.outbox.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
 from bot.outbox.unknown import prove_arrival
 from bot.registration import own_username

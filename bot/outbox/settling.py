@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from bot import contacts, queries
+from bot import queries
 from bot.models import Attempt, Message
-from bot.outbox import failures, kinds, pacing, plainer
+from bot.outbox import contacts, failures, kinds, pacing, plainer
 from bot.telegram.outcomes import Outcome, Verdict
 from pools.kit import jobs
 from pools.kit.backoff import Backoff

@@ -206,6 +206,8 @@ def test_a_workers_backup_is_restored_as_the_manual_says(deployment, postgres, t
     deployment.sql("UPDATE pools_code SET value = value || ' changed since'")
     if postgres:
         deployment.env["DATABASE_URL"] = postgres.create_database()
-    report = follow(deployment, "data.md", f"Restore {'PostgreSQL' if postgres else 'SQLite'}")
+    report = follow(
+        deployment, "operating/backups.md", f"Restore {'PostgreSQL' if postgres else 'SQLite'}"
+    )
     assert "Paused pools: keys." in report
     assert deployment.sql("SELECT value FROM pools_code ORDER BY id") == [("AB-1",), ("AB-2",)]

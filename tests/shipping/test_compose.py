@@ -155,7 +155,7 @@ def test_the_stack(deployment, redis, telegram):
         check_keep_alive(client, relay)
         assert stack.is_healthy("worker")
         wait_until(lambda: list(stack.folder.glob("backups/dibs-*/dibs.dump")))
-        report = follow(stack, "deployment.md", "Checking a deployment").splitlines()
+        report = follow(stack, "operating/deployment.md", "Checking a deployment").splitlines()
         assert "no issues" in report[0]
         # The superuser has yet to set up a second factor.
         doubts = [line.split()[:2] for line in report[1:] if not line.startswith("ok")]

@@ -40,20 +40,20 @@ def test_backup_and_restore(deployment, postgres, telegram):
     before = fill(deployment)
     deployment.env["TELEGRAM_API_URL"] = telegram.url
     if postgres:
-        follow(deployment, "data.md", "Back up")
+        follow(deployment, "operating/backups.md", "Back up")
         shutil.rmtree(deployment.data_dir)
         deployment.env["DATABASE_URL"] = postgres.create_database()
     else:
         # While another connection is open, a commit stays in the write-ahead log.
         with closing(sqlite3.connect(deployment.sqlite_file, isolation_level=None)) as running:
             running.execute("UPDATE bot_supporttexts SET terms = 'Latest'")
-            follow(deployment, "data.md", "Back up")
+            follow(deployment, "operating/backups.md", "Back up")
         before["bot_supporttexts"][0]["terms"] = "Latest"
         assert "File exists" in deployment.run("backup", "backups/monday").stderr
         deployment.sql("UPDATE pools_holder SET name = 'Changed since'")
 
     # `afterrestore` fails unless the generated SECRET_KEY has come back too.
-    report = follow(deployment, "data.md", f"Restore {kind}")
+    report = follow(deployment, "operating/backups.md", f"Restore {kind}")
     assert "Paused pools: keys, paid." in report and "Read 0 transactions" in report
     after = rows(deployment)
     # A code that has a holder may have been shown since the backup.
@@ -71,12 +71,12 @@ def test_upgrading_and_changing_a_secret(deployment, telegram):
     deployment.run("migrate", "sessions", "zero", check=True)
     refused = deployment.run("work")
     assert refused.returncode == 1 and "Run the `migrate` command" in refused.stderr
-    assert "audit is clean" in follow(deployment, "data.md", "Upgrade")
+    assert "audit is clean" in follow(deployment, "operating/backups.md", "Upgrade")
     assert rows(deployment) == before | {"django_session": []}
 
     (deployment.data_dir / "webhook-secret").unlink()
     env = {"TELEGRAM_API_URL": telegram.url, "PUBLIC_URL": deployment.env["TELEGRAM_API_URL"]}
-    follow(deployment, "settings.md", "Changing a secret", **env)
+    follow(deployment, "reference/settings.md", "Changing a secret", **env)
     (call,) = telegram.calls_to("setWebhook")
     assert call.params["secret_token"] == (deployment.data_dir / "webhook-secret").read_text()
 
@@ -105,7 +105,9 @@ def test_moving_to_postgresql_keeps_every_row(deployment, tmp_path):
     assert "a row of auth_user is refused: value too long" in refusal(spoilt)
 
     heading = "Move from SQLite to PostgreSQL"
-    assert "audit is clean" in follow(old, "data.md", heading, NEW_DATABASE=deployment.database_url)
+    assert "audit is clean" in follow(
+        old, "operating/backups.md", heading, NEW_DATABASE=deployment.database_url
+    )
     assert rows(deployment) == before
     for table, counter in old.sql("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
         if table != "django_migrations":

@@ -3,9 +3,9 @@
 import pytest
 from django.db import OperationalError
 
-from bot import contacts, queries
+from bot import queries
 from bot.models import Chore, Message
-from bot.outbox import failures, rule, unknown
+from bot.outbox import contacts, failures, rule, unknown
 from bot.payments import sending
 from bot.sandbox import Error
 from bot.telegram import client
