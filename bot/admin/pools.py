@@ -6,6 +6,7 @@ from bot.links.panels import LinksPanel
 from bot.posts.panels import DesignPanel
 from bot.posts.sharing import SharePanel
 from bot.questions.panels import QuestionsPanel
+from bot.sponsors.panels import SponsorsPanel
 from pools.admin.figures import FiguresPanel
 from pools.admin.pools import PoolAdmin
 from pools.codes.panels import CodesPanel
@@ -25,6 +26,7 @@ PANELS = [
     SharePanel,
     PublicPagePanel,
     DesignPanel,
+    SponsorsPanel,
     LinksPanel,
     DoorPanel,
     SeriesPanel,

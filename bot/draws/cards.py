@@ -1,6 +1,6 @@
 """A ticket, and the offer of a prize, in their holder's private chat."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from urllib.parse import quote, urlencode
 
 from django.utils import timezone
@@ -10,6 +10,7 @@ from bot.claims.texts import cards
 from bot.draws.posting import prize_list, stacked, terms
 from bot.draws.texts import prizes, tickets
 from bot.draws.tickets import can_withdraw, verdict
+from bot.gates import terms as gates
 from bot.identity import deep_link, profile
 from bot.models import Message
 from bot.outbox.rule import MAY_YET_WIN, NO_PRIZE_YET
@@ -18,6 +19,7 @@ from bot.turns import Turn
 from bot.words.phrases import Phrase
 from bot.words.values import Html
 from bot.words.voice import Voice
+from pools.books import time_allowed
 from pools.draws import algorithm, awarding, invitations
 from pools.draws.models import Pick
 from pools.draws.results import TicketResult
@@ -45,8 +47,10 @@ def _entry(voice: Voice, claim: Claim, result: TicketResult, turn: Turn) -> Text
     """It repeats the post's terms, which someone who came by a link has not seen."""
     pool = claim.pool
     parts = [voice.line(tickets.CARD, ticket=str(claim.ticket))]
-    parts += [stacked(lines) for lines in (prize_list(voice, pool), terms(voice, pool)) if lines]
-    buttons = [voice.button(tickets.WITHDRAW_BUTTON, buttondata.of_state("cancel", claim))]
+    groups = (prize_list(voice, pool), gates.chat_lines(voice, pool), terms(voice, pool))
+    parts += [stacked(lines) for lines in groups if lines]
+    withdraw = voice.button(tickets.WITHDRAW_BUTTON, buttondata.of_state("cancel", claim))
+    buttons = [*gates.join_buttons(voice, pool), withdraw]
     if pool.invites and (username := turn.bot_username or profile().username):
         link = deep_link(username, invitations.payload_of(claim))
         chances = voice.line(tickets.CHANCES, count=result.chances, total=pool.invites + 1)
@@ -57,20 +61,23 @@ def _entry(voice: Voice, claim: Claim, result: TicketResult, turn: Turn) -> Text
 
 
 def prize_offer(voice: Voice, claim: Claim, news: Phrase) -> Text:
-    """The clock stands still until a winner who can be reached has been told."""
+    """A prize that its winner must accept, or answer a question for, in time.
+
+    The clock stands still until a winner who can be reached has been told.
+    """
     if claim.expires_at:
-        deadline = voice.line(prizes.COLLECT_BY, time=claim.expires_at)
+        lines = [voice.line(prizes.COLLECT_BY, time=claim.expires_at)]
     else:
-        allowed = timedelta(seconds=claim.pool.collect_seconds)
-        deadline = voice.line(prizes.COLLECT_WITHIN, duration=allowed)
-    buttons = [
-        voice.button(prizes.COLLECT_BUTTON, buttondata.of_claim("accept", claim)),
-        voice.button(cards.DECLINE_BUTTON, buttondata.of_state("cancel", claim)),
-    ]
+        lines = [voice.line(prizes.COLLECT_WITHIN, duration=time_allowed(claim.pool, claim))]
+    buttons = [voice.button(cards.DECLINE_BUTTON, buttondata.of_state("cancel", claim))]
+    if claim.state == Claim.State.HELD:
+        lines.insert(0, voice.line(prizes.ANSWER_FIRST))
+    else:
+        buttons.insert(0, voice.button(prizes.COLLECT_BUTTON, buttondata.of_claim("accept", claim)))
     won = voice.line(news, ticket=str(claim.ticket), name=claim.holder.name)
-    offer = voice.join([won, deadline], buttons)
+    offer = voice.join([won, stacked(lines)], buttons)
     # Telegram would refuse it whole, and the winner would lose the prize for the organiser's words.
-    return offer if units(offer.text) <= MAX_TEXT else voice.join([deadline], buttons)
+    return offer if units(offer.text) <= MAX_TEXT else voice.join([stacked(lines)], buttons)
 
 
 def confirmation_request(voice: Voice, claim: Claim, deadline: datetime) -> Text:

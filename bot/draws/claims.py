@@ -19,14 +19,11 @@ from pools.claiming import Result
 from pools.draws.results import results_for
 from pools.models import Claim, Holder, Pool, Reason
 
-# By occasion, the words for a prize without a code, and with one.
+# By occasion, the words for a prize without a code, and with one. Any other says YOURS.
 _PRIZE = {
     Occasion.NEWS: (prizes.WON, prizes.WON_CODE),
     Occasion.PROMOTED: (prizes.MOVED_UP, prizes.MOVED_UP_CODE),
-    Occasion.ACCEPTED: (prizes.YOURS, prizes.YOURS_CODE),
     Occasion.CODE_REPLACED: (prizes.YOURS, cards.REPLACED_CODE),
-    Occasion.CLAIMED_AGAIN: (prizes.YOURS, prizes.YOURS_CODE),
-    Occasion.LOOKED_UP: (prizes.YOURS, prizes.YOURS_CODE),
 }
 _INSTEAD = {
     cards.GIVE_UP_QUESTION.name: prizes.QUESTION,
@@ -39,7 +36,7 @@ class Tickets(Extension):
         if not claim.ticket:
             return None
         if occasion:
-            return _PRIZE[occasion][bool(claim.code)]
+            return _PRIZE.get(occasion, (prizes.YOURS, prizes.YOURS_CODE))[bool(claim.code)]
         says_where_it_stands = usual.form in (Form.ANSWER, Form.POPUP)
         return prizes.IN_BRIEF if says_where_it_stands else _INSTEAD.get(usual.name)
 
@@ -53,6 +50,8 @@ class Tickets(Extension):
         return voice.message(forfeit(claim, reason), ticket=str(claim.ticket))
 
     def extend(self, voice: Voice, claim: Claim, card: Text) -> Text:
+        if claim.ticket and claim.state == Claim.State.HELD:
+            card = prize_offer(voice, claim, prizes.WON)
         has_named_prize = claim.pool.prizes and claim.state in Claim.TAKING
         return with_prize(voice, claim, card) if has_named_prize else card
 
@@ -62,10 +61,14 @@ class Tickets(Extension):
         return answers.about_tickets(pool, turns, results)
 
     def after_cancel(self, turn: Turn, result: Result) -> Response | None:
-        if not result.claim or result.reason != Reason.WITHDREW:
+        if not (claim := result.claim) or not claim.ticket:
             return None
-        tidy_earlier_cards([result.claim])
-        return answers.withdrawn(turn, result.claim)
+        if result.reason == Reason.WITHDREW:
+            tidy_earlier_cards([claim])
+            return answers.withdrawn(turn, claim)
+        if turn.request.is_private and not turn.request.is_press:
+            return None
+        return turn.note(f"{claim.pool.slug}: {claim.state}", prizes.DECLINED)
 
     def outdated(self, turn: Turn, claim: Claim, outcome: str) -> Response | None:
         if not is_ticket(claim):

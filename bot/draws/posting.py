@@ -18,6 +18,7 @@ from pools.draws import algorithm, progress, results
 from pools.draws.models import Draw
 from pools.errors import Refusal
 from pools.models import Claim, Pool
+from pools.models.pools import MAX_SECONDS
 from pools.validators import link_flaw
 
 # A draw takes a few seconds. After this long, the post says that it is delayed.
@@ -153,7 +154,8 @@ def _to_winners(voice: Voice, pool: Pool) -> list[Html]:
 
 
 def _collecting(voice: Voice, pool: Pool) -> Html:
-    if seconds := pool.collect_seconds:
+    # A prize does not wait for ever for the answer to a required question.
+    if seconds := pool.collect_seconds or (MAX_SECONDS if pool.asks_first else 0):
         return voice.line(giveaways.COLLECT_WITHIN, duration=timedelta(seconds=seconds))
     return voice.line(giveaways.COLLECT)
 

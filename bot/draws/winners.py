@@ -68,7 +68,7 @@ def note_missed_news(pool: Pool, events: Sequence[Event]) -> None:
     }
     if not ran_out:
         return
-    now, is_news = events[0].at, Q(kind=Message.Kind.NEWS) | Q(drawn_for=Claim.State.OFFERED)
+    now, is_news = events[0].at, Q(kind=Message.Kind.NEWS) | Q(drawn_for__in=Claim.TIMED)
     news = Message.objects.filter(is_news, claim__in=ran_out)
     arrived = news.filter(state__in=[Message.State.SENT, Message.State.UNKNOWN])
     untold = Pick.objects.filter(claim__in=ran_out.keys() - arrived.values_list("claim", flat=True))

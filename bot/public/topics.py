@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from bot.claims import prices
 from bot.events.details import details
+from bot.gates import terms as gates
 from bot.lineups import cards as lineups
 from bot.posts import texts as posts
 from bot.public import texts
@@ -69,10 +70,11 @@ class PoolTopic:
     def content(self, language: str) -> Content:
         pool, voice = self.pool, Voice(language, self.pool)
         is_on = not (pool.called_off_at or pool.is_over(timezone.now()))
+        is_open = pool.is_unclosed(timezone.now())
         return Content(
             title=pool.in_language("title", language),
             text=_text_of(pool, language),
-            facts=_plain(_facts_of(voice, pool)),
+            facts=_plain([*_facts_of(voice, pool), *(_gates_of(voice, pool) if is_open else ())]),
             summary=summary_of(voice, pool),
             # The pool's own link would refuse everybody who has no personal one.
             invites=is_on and not pool.personal_only,
@@ -177,6 +179,10 @@ def _facts_of(voice: Voice, pool: Pool) -> list[Html]:
     if pool.personal_only:
         lines.append(voice.line(posts.PERSONAL_ONLY))
     return lines
+
+
+def _gates_of(voice: Voice, pool: Pool) -> list[Html]:
+    return [*gates.chat_lines(voice, pool), *gates.rule_lines(voice, pool)]
 
 
 def _text_of(pool: Pool, language: str) -> markup.Text:

@@ -151,7 +151,7 @@ def _decide(
         Pick.objects.bulk_update(picks, ["reason", "won_at", "won_unchecked", "failed_checks"])
         if to_ask:
             _ask_to_confirm(books, to_ask)
-        if state == State.OFFERED and (books.pool.uses_codes or draw.coded):
+        if state in Claim.TIMED and (books.pool.uses_codes or draw.coded):
             books.write()
             prizes.set_codes_aside(books.pool)
         return waiting

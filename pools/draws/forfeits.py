@@ -13,7 +13,7 @@ from pools.models import Reason as LedgerReason
 
 Reason = Pick.Reason
 # By the ledger's reason for a release. Any other is an operator's.
-REASONS = {
+REASONS: dict[str, str] = {
     LedgerReason.DECLINED: Reason.DECLINED,
     LedgerReason.CANCELLED: Reason.DECLINED,
     LedgerReason.BANNED: Reason.BANNED,

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from pools.draws import auditing, forfeits, interventions, invitations, prizes, restoring
+from pools.draws import running as running
 from pools.draws.models import Invitation, Pick
 from pools.errors import Refused
 from pools.models import Claim, Code, Event, Pool
@@ -35,6 +36,11 @@ class Draws(Subject):
     def check_change(self, pool: Pool, changed: Sequence[str]) -> None:
         if "paused" in changed and not pool.paused and restoring.risk_of_resuming(pool):
             raise Refused(restoring.advice_on_pause(pool))
+        if pool.sealed and "questions" in changed:
+            stored = Pool.objects.get(pk=pool.pk)
+            if _required_questions(stored) != _required_questions(pool):
+                why = "The entries are sealed, so what a winner must answer stays as it is."
+                raise ValidationError({"questions": why})
         if {"prizes", "invites", "personal_only"}.intersection(changed):
             _check_terms(pool)
 
@@ -53,6 +59,10 @@ class Draws(Subject):
 
     def audit(self, pool: Pool) -> Iterable[str]:
         return auditing.problems(pool)
+
+
+def _required_questions(pool: Pool) -> list[Any]:
+    return [question for question in pool.questions if question.get("required")]
 
 
 def _check_terms(pool: Pool) -> None:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pools.draws.models import Draw, Intervention
-from pools.models import Event, Pool, Reason
+from pools.models import Claim, Event, Pool
 
 Act, Kind = Intervention.Act, Event.Kind
 PRIZE_CODES = re.compile(r"prize codes ([+-][0-9]+)")
@@ -29,8 +29,9 @@ def change_of_stock(event: Event) -> int:
 
 
 def _acts_in(pool: Pool, event: Event) -> Iterator[tuple[str, dict[str, int | None]]]:
-    if (claim := event.claim) and event.reason == Reason.ACCEPTED:
-        # The API's own holders have no other way to accept a prize than through the organiser.
+    if (claim := event.claim) and event.kind in Claim.TAKING and not event.taken_change:
+        # An offer was accepted or a hold completed. The API's own holders can only do that
+        # through the organiser.
         if event.actor != "holder" and claim.holder.telegram_id:
             yield Act.COLLECTED_FOR, {"ticket": claim.ticket}
     elif event.kind == Kind.CALLED_OFF:

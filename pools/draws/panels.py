@@ -123,7 +123,7 @@ def _of_draw(request: HttpRequest, pool: Pool, draw: Draw) -> dict[str, Any]:
 def _row(pool: Pool, pick: Pick) -> dict[str, Any]:
     return {
         "place": pick.position or pick.place,
-        "prize": algorithm.prize_at(pool.prizes, pick.position),
+        "prize": "" if pick.reason else algorithm.prize_at(pool.prizes, pick.position),
         "ticket": pick.claim.ticket,
         "url": page_of(pick.claim),
         "person": link_to(pick.claim.holder),
@@ -143,8 +143,12 @@ def _outcome(pool: Pool, pick: Pick) -> str:
 
 
 def _prize(pool: Pool, claim: Claim) -> SafeString:
+    # There is no deadline until the winner's message has been sent.
+    until = moment(claim.expires_at, pool)
     if claim.state == Claim.State.OFFERED:
-        return badge(claim.state, f"Offered until {moment(claim.expires_at, pool)}")
+        return badge(claim.state, f"Offered until {until}" if until else "Offered")
+    if claim.state == Claim.State.HELD:
+        return badge(claim.state, f"Must answer by {until}" if until else "Must answer")
     if claim.state != Claim.State.GRANTED:
         return badge(claim.state, "Ended by the call-off")
     if claim.collected_at:

@@ -112,7 +112,8 @@ def _stocks(pool: Pool) -> Iterator[tuple[QuerySet[Code], Q]]:
 
 
 def _offers(pool: Pool) -> QuerySet[Pick]:
-    return Pick.objects.filter(claim__in=pool.claims.filter(state=Claim.State.OFFERED))
+    """The winners who have yet to accept their prize, or to answer a question for it."""
+    return Pick.objects.filter(claim__in=pool.claims.filter(state__in=Claim.TIMED))
 
 
 def _turn(pick: Pick) -> tuple[int, int]:

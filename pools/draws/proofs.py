@@ -59,6 +59,7 @@ def _result(draw: Draw) -> dict[str, Any]:
     passed = {
         ticket: {"ticket": ticket, "reason": reason} | ({"untold": True} if untold else {})
         for ticket, reason, untold in picks
+        if ticket
     }
     if draw.pool.prizes:
         passed = {ticket: passed[ticket] for ticket in _in_order_of_handing_on(draw)}

@@ -28,7 +28,7 @@ HOW_TO_RESUME = (
 
 
 def unfinished() -> QuerySet[Pool]:
-    offering = Claim.objects.filter(state=Claim.State.OFFERED).values("pool")
+    offering = Claim.objects.filter(state__in=Claim.TIMED).values("pool")
     giveaways = Pool.objects.filter(is_draw=True, called_off_at=None).order_by("pk")
     owing = ~Q(draw__stage=Draw.Stage.DRAWN) | Q(draw__unfilled__gt=0)
     return giveaways.filter(owing | Q(pk__in=offering))
@@ -51,7 +51,7 @@ def risk_of_resuming(pool: Pool) -> str:
         return ""
     has_seal = Draw.objects.filter(pool=pool).exclude(digest="").exists()
     risk = MAY_BE_AWARDED if has_seal else MAY_BE_DRAWN
-    return f"{pool.slug} was restored from a backup. {risk}"
+    return f"The giveaway {pool.slug} was restored from a backup. {risk}"
 
 
 def advice_on_pause(pool: Pool) -> str:

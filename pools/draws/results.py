@@ -78,7 +78,7 @@ def winners(pool: Pool) -> QuerySet[Claim]:
 
 def leading(draw: Draw, most: int) -> list[int]:
     """The first tickets in the order that are not passed over, and so have or are due a prize."""
-    passed = set(passed_over(draw.pool).values_list("claim__ticket", flat=True))
+    passed = {n for n in passed_over(draw.pool).values_list("claim__ticket", flat=True) if n}
     wanted = min(draw.prizes, most)
     head = lists.stretch(draw, DrawPage.Of.ORDER, 0, wanted + len(passed))
     return algorithm.winners_of(head, wanted, passed)

@@ -26,7 +26,8 @@ CALLED_OFF = _fixed(
 )
 PAUSED = _fixed(
     "public.paused",
-    "The organiser has paused this giveaway. No prize is given or passed on until it is resumed.",
+    "The organiser has paused this giveaway, so no further ticket wins until it is resumed. "
+    "Those who have won can still collect, and their time runs on.",
 )
 UNFILLED = _fixed(
     "public.unfilled", "Prizes that have no winner, because the organiser has none left: {count}"

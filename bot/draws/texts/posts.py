@@ -38,7 +38,10 @@ DELAYED = Phrase(
     "giveaways.delayed", "Entries are closed. The draw is delayed; tickets stay valid.", Form.LINE
 )
 PAUSED = Phrase(
-    "giveaways.paused", "The organiser has paused the prizes.", Form.LINE, can_be_reworded=False
+    "giveaways.paused",
+    "The organiser has paused the draw. Anyone who has won can collect.",
+    Form.LINE,
+    can_be_reworded=False,
 )
 MORE_TO_COME = Phrase("giveaways.more_to_come", "More winners will follow.", Form.LINE)
 CONFIRM_BY = Phrase(

@@ -28,6 +28,12 @@ YOURS_CODE = Phrase(
     also=("name", "ticket"),
 )
 # Other words for the next texts could trick a winner into losing the prize, so most are fixed.
+ANSWER_FIRST = Phrase(
+    "prizes.answer_first",
+    "To collect it, answer the organiser's questions.",
+    Form.LINE,
+    can_be_reworded=False,
+)
 COLLECT_WITHIN = Phrase(
     "prizes.collect_within",
     "Collect it within {duration}, or you lose it.",
@@ -37,6 +43,7 @@ COLLECT_WITHIN = Phrase(
 COLLECT_BY = Phrase(
     "prizes.collect_by", "Collect it by {time}, or you lose it.", Form.LINE, can_be_reworded=False
 )
+DECLINED = Phrase("prizes.declined", "You declined the prize.", Form.ANSWER)
 IN_BRIEF = Phrase("prizes.in_brief", "You won! See our private chat for your prize.", Form.ANSWER)
 QUESTION = Phrase(
     "prizes.question",

@@ -32,7 +32,14 @@ def after_the_time_to_collect(gift):
     return proof_of(gift.pool), Client().get("/draws/gift/").text
 
 
-@pytest.mark.parametrize("stop", [give_up, mark_as_sent, erase, None])
+@pytest.mark.parametrize(
+    "stop",
+    [
+        give_up,
+        None,
+        *(pytest.param(each, marks=pytest.mark.long) for each in (mark_as_sent, erase)),
+    ],
+)
 def test_news_that_the_organiser_stopped_is_owned_up_to(gift, stop):
     winner, _ = gift.open(collect_seconds=600).enter(2).seal()
     gift.clock.shift(70)

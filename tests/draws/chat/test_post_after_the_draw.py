@@ -53,7 +53,7 @@ def test_a_pause_shows_and_a_call_off_leaves_the_seal(gift):
     gift.open().enter(2).draw()
     change_pool(gift.pool, "test", paused=True)
     gift.wait(6)
-    assert "The organiser has paused the prizes." in gift.post["text"]
+    assert "The organiser has paused the draw." in gift.post["text"]
     call_off(gift.pool, "test")
     gift.wait(6)
     assert "Called off" in gift.post["text"] and gift.pool.draw.digest in gift.post["text"]

@@ -71,6 +71,7 @@ def test_the_posts_button_leads_them_to_the_bot_and_they_win(gift, waiting, dibs
     assert "membership not confirmed" in Client().get("/draws/gift/").text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("started", [True, False])
 def test_one_who_can_be_written_to_is_asked_once(gift, waiting, dibs, started):
     scene = waiting(started=started)
@@ -82,6 +83,7 @@ def test_one_who_can_be_written_to_is_asked_once(gift, waiting, dibs, started):
     assert gift.claim(scene.unseen).state == "granted"
 
 
+@pytest.mark.long
 def test_a_draw_that_was_sealed_before_the_rule_says_so(gift, waiting):
     waiting(sealed_before_the_rule=True)
     assert [each["act"] for each in proof_of(gift.pool)["interventions"]] == ["rule_added"]

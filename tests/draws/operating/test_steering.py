@@ -64,6 +64,11 @@ SETTINGS = {
     "waitlist": (True, REFUSED),
     "offer_seconds": (1, REFUSED),
     "price_stars": (1, REFUSED),
+    "needs_approval": (True, REFUSED),
+    "price": ("5.00 EUR", REFUSED),
+    "pay_note": ("By transfer", HARMLESS),
+    "pay_url": ("https://pay.example/", HARMLESS),
+    "pay_at_door": (True, REFUSED),
     "hold_seconds": (1, HARMLESS),
     "buyer_may_cancel": (True, HARMLESS),
     "cancel_until": (LATER, REFUSED),
@@ -153,8 +158,8 @@ def holder_of(claim):
     return {"holder": claim.holder.key}
 
 
-# Each way to act on a giveaway or on its people, and what comes of it. An action that is refused
-# counts as harmless.
+# Each way to act on a giveaway or on its people, and what comes of it. The admin and the API
+# answer with a refusal in place of raising it, and that counts as harmless.
 ACTIONS = {
     "pool.pause": (lambda s: s.press(s.pool, "pause"), "paused"),
     "pool.resume": (lambda s: [s.press(s.pool, name) for name in ("pause", "resume")], "resumed"),
@@ -187,7 +192,7 @@ ACTIONS = {
     "dibs calloff": (lambda s: s.command("calloff", "prize"), "called_off"),
     "dibs drawnow": (lambda s: s.command("drawnow", "prize"), HARMLESS),
     "dibs erase": (lambda s: s.command("erase", s.leader.holder.key), HARMLESS),
-    "dibs grant": (lambda s: s.command("grant", "prize", s.friend.holder.key), HARMLESS),
+    "dibs grant": (lambda s: s.command("grant", "prize", s.friend.holder.key), REFUSED),
     "dibs importcodes": (lambda s: s.command("importcodes", "prize", s.file("C")), "codes_added"),
     "dibs exportcodes": (lambda s: s.command("exportcodes", "prize"), HARMLESS),
     "dibs restock": (
@@ -218,6 +223,19 @@ ACTIONS = {
         lambda s: s.api.send("PATCH", f"claims/{s.offered().pk}/", {"party": 2}),
         HARMLESS,
     ),
+    "approve": (lambda s: s.api.post(f"claims/{s.friend.pk}/approve/"), HARMLESS),
+    "decline": (lambda s: s.api.post(f"claims/{s.leader.pk}/decline/"), HARMLESS),
+    "confirm": (
+        lambda s: s.api.post(f"claims/{s.offered().pk}/confirm/", {"reference": "R"}),
+        HARMLESS,
+    ),
+    "switch": (
+        lambda s: s.api.post(
+            f"claims/{s.offered().pk}/switch/", {"pool": s.api.create(capacity=1)["slug"]}
+        ),
+        HARMLESS,
+    ),
+    "dibs createlineup": (lambda s: s.command("createlineup", "all", "--pool=prize"), REFUSED),
     "add_codes": (lambda s: s.api.post("pools/prize/codes/", {"codes": ["C"]}), "codes_added"),
     "restock": (
         lambda s: s.api.post("pools/prize/restock/", {"codes": [s.retired().value]}),
@@ -237,9 +255,9 @@ OTHERS = {
     "It pauses or resumes by the same function as the admin does": """
         /pause /resume
     """,
-    "It only reads": """
+    "It only reads, or lets others read": """
         /counts /guests dibs_audit dibs_backup dibs_doctor dibs_exportclaims dibs_exportdraw
-        dibs_exportperson dibs_status dibs_translations dibs_verifydraw
+        dibs_exportperson dibs_status dibs_translations dibs_verifydraw dibs_sponsors
     """,
     "It changes words, posts or messages, and the public page links winners to the bot anyway": """
         pool.announce post.post_again post.give_up message.resend dibs_announce dibs_setpost
@@ -257,7 +275,11 @@ OTHERS = {
         pool.stop_series
         pool.stop_posting pool.start_posting payment.refund refund check_in_claim undo_check_in
         check_in_pass change_series use_for_later_dates skip_day dibs_changeevent dibs_checkin
-        dibs_doorkeepers dibs_series dibs_reconcilepayments
+        dibs_doorkeepers dibs_series dibs_reconcilepayments mark_repaid
+    """,
+    "It needs an application or a lineup, which are refused above": """
+        allow_again lineup.* create_lineup change_lineup check_in_lineup_pass claim.switch
+        dibs_changelineup
     """,
     "It makes another pool, whose wins do not count after this one's seal": """
         create_pool dibs_createpool
@@ -303,7 +325,7 @@ def check(scene, rows):
                 with transaction.atomic():
                     assert getattr(act(scene), "status_code", 200) in (200, 202, 409), name
             except (Refused, ValidationError, CommandError):
-                assert expected == REFUSED or (name, expected) == ("dibs grant", HARMLESS), name
+                assert expected == REFUSED, name
             else:
                 assert expected != REFUSED, name
                 if expected == HARMLESS:
@@ -316,9 +338,8 @@ def check(scene, rows):
             transaction.set_rollback(True)
 
 
+@pytest.mark.long
 def test_every_setting(scene):
-    assert set(SETTINGS) == {setting.name for setting in fields.SETTINGS}
-
     def changing(**change):
         return lambda scene: change_pool(scene.pool, "command", **change)
 
@@ -340,7 +361,8 @@ def ways_in():
         yield from (each["operationId"] for verb, each in operations.items() if verb != "get")
 
 
-def test_no_way_in_is_left_out():
+def test_no_setting_and_no_way_in_is_left_out():
+    assert set(SETTINGS) == {setting.name for setting in fields.SETTINGS}
     others = {name.replace("dibs_", "dibs ") for names in OTHERS.values() for name in names.split()}
     known, ways = {*ACTIONS, *others}, set(ways_in())
     assert {way for way in ways - known if f"{way.partition('.')[0]}.*" not in known} == set()

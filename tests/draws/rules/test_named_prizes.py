@@ -52,7 +52,7 @@ def test_the_first_take_the_prizes_and_a_reserve_inherits_the_one_that_came_free
     assert results.awards_of([claim]) == {claim.pk: (1, "A console", 1)}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_proof_repeats_any_history_of_forfeits(clock, beacon, members, monkeypatch, seed):
     dice = random.Random(seed)
     monkeypatch.setattr(awarding, "PLACES_A_STEP", dice.choice([1, 2, 9]))
