@@ -197,7 +197,7 @@ def spare_codes(books: Books) -> QuerySet[Code]:
     """The stock, without the codes that the open offers and holds will take."""
     stock = books.pool.codes.filter(state=Code.State.STOCK).order_by("pk")
     if books.pool.prizes:
-        offers = books.pool.claims.filter(state=Claim.State.OFFERED, pick__code__isnull=False)
+        offers = books.pool.claims.filter(state__in=Claim.TIMED, pick__code__isnull=False)
         return stock.exclude(pk__in=offers.values("pick__code"))
     needed = books.pool.claims.filter(state__in=Claim.TIMED).count() if books.pool.uses_codes else 0
     return stock.filter(pk__gt=stock[needed - 1].pk) if needed else stock

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import find_warnings
 from pools.admin.figures import pool_badge
+from pools.approvals.panels import pools_with_applications
 from pools.lineups.figures import fills_among
 
 # About a screenful. The list of pools has the rest.
@@ -33,6 +34,7 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
         "figures": figures,
         "warnings": visible,
         "hidden_warnings": len(warnings) - len(visible),
+        "applications": pools_with_applications(figures.pools),
         "lineups": fills_among(figures.current_pools)[:POOLS_SHOWN],
         "pools": [
             (pool, shut, pool_badge(pool, figures.now, figures.draws.get(pool.pk)))

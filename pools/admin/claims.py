@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from pools.actions import releasing
 from pools.admin.actions import carry_out
 from pools.admin.display import link_to, moment, name_of
 from pools.admin.search import FoundByPerson
+from pools.approvals.panels import Decisions
 from pools.claiming import places_in_line
 from pools.door.checkins import check_ins_of
 from pools.door.panels import DoorFilter
@@ -30,15 +32,21 @@ from pools.lineups.figures import about_dependent_slots
 from pools.models import Claim, LongAction, Pool
 from pools.questions import answering
 from pools.questions.forms import AnswersForm, answers_as_text
+from pools.receipts.confirming import claim_with
+from pools.receipts.panels import Payments, about_money_owed
 
 State = Claim.State
 CODE_FATE = "A code that anybody may have seen as theirs is retired."
 ENDED = "The claim has already ended."
 NOT_PAID = "Only a granted slot that was paid for can be refunded."
 SEALED_IN = "A sealed entry stays in its draw."
-IN_A_GIVEAWAY = (
-    "In a giveaway, an entry is withdrawn with no message. A prize goes to the next reserve, and "
-    "the public page says that you took it back."
+IN_A_DROP = (
+    "The person loses the slot or the place in line, is told, and gets back any Stars they paid."
+)
+OF_AN_ENTRY = "An entry leaves the draw with no message, and the proof counts it."
+OF_A_PRIZE = (
+    "A winner loses the prize, which goes to the next reserve. The public page says that you took "
+    "it back."
 )
 HIDDEN = "Code hidden"
 
@@ -71,8 +79,19 @@ def what_is_at_stake(request: HttpRequest, claims: QuerySet[Claim]) -> str:
         "nobody has used them.": counts["shown"],
         f"Codes that will return to stock: {counts['unseen']:,}.": counts["unseen"],
         (dependent := about_dependent_slots(claims)): dependent,
+        (owed := about_money_owed(claims)): owed,
     }
     return " ".join(sentence for sentence, count in sentences.items() if count)
+
+
+def what_a_release_does(request: HttpRequest, claims: QuerySet[Claim]) -> str:
+    kinds = {
+        IN_A_DROP: Q(ticket=None),
+        OF_AN_ENTRY: Q(state=State.ENTERED),
+        OF_A_PRIZE: Q(ticket__isnull=False, state__in=Claim.TAKING),
+    }
+    said = [words for words, these in kinds.items() if claims.filter(these).exists()]
+    return " ".join([*said, what_is_at_stake(request, claims)]).strip()
 
 
 def end_many(
@@ -124,9 +143,18 @@ class CollectedFilter(admin.SimpleListFilter):
 @admin.register(Claim)
 class ClaimAdmin(FoundByPerson[Claim]):
     list_filter = ["state", CollectedFilter, DoorFilter, SignsFilter, "pool"]
-    search_help_text = "A Telegram id, a username, a name, a ref, a code, or a ticket such as #12."
+    search_help_text = (
+        "A Telegram id, a username, a name, a ref, a code, a payment's reference, "
+        "or a ticket such as #12."
+    )
+
+    @property
+    def parts(self) -> Sequence[object]:
+        return [Decisions(), Payments(), self]
 
     def matching(self, term: str, request: HttpRequest) -> Q:
+        if referred := claim_with(term):
+            return Q(pk=referred.pk)
         found = super().matching(term, request)
         if ticket := re.fullmatch(r"#([0-9]{1,9})", term.replace(",", "")):
             giveaways = Pool.objects.filter(is_draw=True)
@@ -159,7 +187,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     def get_fields(self, request: HttpRequest, obj: Claim | None = None) -> list[Any]:
         listed = self.get_list_display(request)[1:]
-        listed += [name for name in ("source", "ref") if obj and getattr(obj, name)]
+        listed += [name for name in ("source", "ref", "note") if obj and getattr(obj, name)]
+        listed += ["price", "is_paid", "reference"] if obj and obj.price else []
         if obj and answers_as_text(obj):
             listed.append("their_answers")
         door = ["door_pass", "let_in"] if may_see_codes(request) else ["let_in"]
@@ -179,6 +208,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
         state = self.state_badge(claim)
         if claim.party > 1:
             state = format_html("{} party&nbsp;of&nbsp;{}", state, claim.party)
+        if claim.price and claim.state in (State.HELD, State.GRANTED) and not claim.is_paid:
+            return format_html("{} {}&nbsp;due", state, claim.price)
         if claim.state != State.WAITING:
             return state
         place = getattr(claim, "place", None) or places_in_line([claim])[claim.pk]
@@ -273,8 +304,8 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     @operation(
         "Replace code",
-        warning="Their code is retired and they get the next in stock. Unless it is for a named "
-        "prize, the pool then has one slot fewer.",
+        warning="Their code is retired and they get the next in stock. So there is one code "
+        "fewer to give out.",
         when=lambda claim: claim.state == State.GRANTED and claim.code_id,
         shown="code_id",
     )
@@ -284,13 +315,12 @@ class ClaimAdmin(FoundByPerson[Claim]):
 
     @operation(
         "Release",
-        warning="The person loses the slot or the place in line, is told, and gets back any Stars "
-        f"they paid. {CODE_FATE} {IN_A_GIVEAWAY}",
+        warning=f"This cannot be undone. {CODE_FATE}",
         when=lambda claim: claim.is_live and not (is_paid(claim) or claim.is_sealed_in),
         danger=True,
         bulk=True,
         together="release_all",
-        forecast=what_is_at_stake,
+        forecast=what_a_release_does,
     )
     def release(self, request: HttpRequest, claim: Claim) -> str:
         if not operating.release(claim, actor_of(request)):

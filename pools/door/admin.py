@@ -22,6 +22,7 @@ from pools.door.doors import Door, claims_at
 from pools.errors import Refused
 from pools.kit.admin import actor_of
 from pools.models import Claim, Event, Lineup, Pool
+from pools.receipts import confirming
 
 DOORS_LISTED = 50
 
@@ -114,6 +115,21 @@ def undo(request: HttpRequest, door: Door) -> HttpResponse:
     return _verdict(request, door, "undone", claim)
 
 
+@require_POST
+def paid(request: HttpRequest, door: Door) -> HttpResponse:
+    """Only a seat that is paid for at the door. A doorkeeper gives nobody a seat."""
+    seats = claims_at(door).filter(state=Claim.State.GRANTED).exclude(price="")
+    claim = seats.filter(pk=_number(request, "claim")).first()
+    try:
+        if not (claim and confirming.confirm(claim, actor_of(request)).claim_id):
+            raise Refused("They no longer have this seat. Do not take their money.")
+    except Refused as reason:
+        return _verdict(request, door, "not_paid", claim, reason=reason)
+    _log(request, claim, "Marked paid at the door.")
+    claim.refresh_from_db()
+    return _verdict(request, door, "paid", claim, price=claim.price)
+
+
 def _arrived(request: HttpRequest, door: Door, arrival: Arrival) -> HttpResponse:
     if arrival.claim and arrival.verdict is Verdict.ADMITTED:
         _log(request, arrival.claim, "Let in at the door.")
@@ -144,6 +160,8 @@ def _guest(claim: Claim, door: Door) -> dict[str, Any]:
         "username": holder.username if holder.name else "",
         "state": claim.state,
         "party": claim.party,
+        "awaits": claim.awaits,
+        "due": claim.price if claim.state == Claim.State.GRANTED and not claim.is_paid else "",
         "option": claim.pool.title if isinstance(door, Lineup) else "",
         "starts": time_of(claim.pool, "starts_at"),
         "is_inside": attendance.is_inside(claim, timezone.now()),
@@ -194,7 +212,7 @@ def _at_a_door(view: Callable[..., HttpResponse]) -> Any:
 
 
 def urls(admin_view: Callable[..., Any]) -> list[URLPattern]:
-    parts = {view.__name__: view for view in (count, search, enter, scan, admit, undo)}
+    parts = {view.__name__: view for view in (count, search, enter, scan, admit, undo, paid)}
     return [
         path("door/", admin_view(doors), name="doors"),
         path("door/<slug:slug>/", admin_view(_at_a_door(page)), name="door"),

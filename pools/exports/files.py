@@ -39,10 +39,13 @@ COLUMNS = {
     "party": "party",
     "source": "source",
     "ref": "ref",
+    "price": "price",
+    "is_paid": "is_paid",
+    "metadata": "metadata",
 }
 TIMES = ("claimed_at", "collected_at", "ended_at", "checked_in_at")
 # These are worked out for each row, and follow its columns.
-DERIVED = ("pass", "came", "place", "prize", "chances")
+DERIVED = ("pass", "came", "place", "prize", "chances", "reference")
 
 
 def claims_csv(source: Pool | Lineup, *, with_codes: bool) -> Iterator[str]:
@@ -53,6 +56,8 @@ def claims_csv(source: Pool | Lineup, *, with_codes: bool) -> Iterator[str]:
 
     def cells(pool: Pool, row: dict[str, Any]) -> list[Any]:
         answers, entries = row.pop("answers"), row.pop("days", {})
+        if row["metadata"] is not None:
+            row["metadata"] = json.dumps(row["metadata"], ensure_ascii=False)
         more = [*map(entries.get, days), *map(answers.get, wordings)]
         return [*row.values(), pool.time_zone, *more]
 
@@ -115,6 +120,7 @@ def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
             row["came"] = attendance.came(row["state"], row["checked_in_at"], is_final)
             place, prize, chances = awards.get(row["id"], (0, "", 0))
             row |= {"place": place or None, "prize": prize or None, "chances": chances or None}
+            row["reference"] = Claim(pk=row["id"]).reference if row["price"] else None
             if days:
                 own = entries.get(row["id"], {}).items()
                 row["days"] = {str(day): _local(at, pool) for day, at in own}

@@ -65,6 +65,10 @@ def test_json_has_times_in_the_pools_zone(pool):
         "place": None,
         "prize": None,
         "chances": None,
+        "price": "",
+        "is_paid": False,
+        "metadata": None,
+        "reference": None,
         "answers": {},
     }
     assert (second["name"], second["collected_at"]) == ("=1+1", None)

@@ -36,6 +36,8 @@ class Command(commands.Command):
             if arrival.verdict is not Verdict.ADMITTED or not arrival.claim:
                 raise Refused(arrival.explanation)
             done = f"Let in {arrival.claim.holder}, a party of {arrival.claim.party}."
+            if arrival.claim.price and not arrival.claim.is_paid:
+                done += f" Still due: {arrival.claim.price}."
             if arrival.claim.pool != door:
                 done += f" Their option is {arrival.claim.pool}."
         count = attendance.count_at_the_door(door)
