@@ -7,9 +7,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from bot.sandbox.queries import PRESS_DEADLINE
-from config.rehearsal import drawchecker, meetupchecker, memory
+from config.rehearsal import drawchecker, lineupchecker, meetupchecker, memory
 from config.rehearsal.records import Content, Records
-from config.rehearsal.stage import CODES, KEPT, MEETUP, POSTED, SEATS, TIMED, WON
+from config.rehearsal.stage import (
+    CODES,
+    IN_LINEUPS,
+    KEPT,
+    MEETUP,
+    POSTED,
+    SEATS,
+    TICKETS,
+    TIMED,
+    WON,
+)
 
 Findings = dict[str, list[str]]
 # Characters: the error, and the last few frames before it.
@@ -19,6 +29,8 @@ TRACEBACK_TAIL = 1200
 BLAMELESS = ("message is not modified", "query is too old", "can't parse parameters")
 # These change a message that is already there.
 EDITS = ("edit", "tidy")
+# The reasons for which a slot ends although its holder did not cancel it.
+BY_A_LINEUP = ("switched", "needed_slot_ended")
 
 
 def check(records: Records) -> Findings:
@@ -65,7 +77,8 @@ def _lost(records: Records) -> Iterator[str]:
     holders = Counter(claim.pool for claim in stored.claims if claim.state == "granted")
     last_words = {(action.person, action.pool): action for action in told.actions if action.pool}
     for (person, pool), action in last_words.items():
-        if told.acknowledged.isdisjoint(action.update_ids) or pool in TIMED:
+        # In these pools a claim can rightly be refused or ended, so they have checks of their own.
+        if told.acknowledged.isdisjoint(action.update_ids) or pool in (*TIMED, *IN_LINEUPS):
             continue
         has_room = pool in (SEATS, MEETUP) or holders[pool] < records.slots
         if action.verb == "claim" and has_room and not live[person, pool]:
@@ -88,16 +101,22 @@ def _applied_twice(records: Records) -> Iterator[str]:
 
     asked = Counter((action.person, action.pool, str(action.verb)) for action in told.actions)
     done = Counter((claim.person, claim.pool, "claim") for claim in stored.claims)
-    done.update((e.person, e.pool, "cancel") for e in stored.events if e.kind == "released")
+    releases = (e for e in stored.events if e.kind == "released" and e.reason not in BY_A_LINEUP)
+    done.update((event.person, event.pool, "cancel") for event in releases)
+    # A switch makes a claim in whichever ticket the person did not have.
+    switches = (action for action in told.actions if action.verb == "switch")
+    asked.update((action.person, pool, "claim") for action in switches for pool in TICKETS)
     for (person, pool, verb), count in done.items():
         if count > (times := asked[person, pool, verb]):
             yield f"person {person} asked to {verb} in {pool} {times} times; it was done {count}"
 
-    # These each cause one message: an action, a rise from the waitlist, a lapse, a prize, and a
-    # guest's seat, which brings the first question.
+    # These each cause one message: an action, a rise from the waitlist, a lapse, the end of a
+    # slot by a lineup's rules, a prize, and a guest's seat, which brings the first question.
     causes = Counter(action.person for action in told.actions)
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
     causes.update(event.person for event in stored.events if event.kind == "expired")
+    ended = (event for event in stored.events if event.kind == "released")
+    causes.update(event.person for event in ended if event.reason in BY_A_LINEUP)
     causes.update(entry.person for entry in records.entries if entry.state == "granted")
     causes.update(e.person for e in stored.events if (e.pool, e.kind) == (MEETUP, "granted"))
     # A claim that was kept is answered twice.
@@ -221,6 +240,7 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "reminders missed or doubled": meetupchecker.wrongly_reminded,
     "passes judged wrongly": meetupchecker.wrongly_admitted,
     "answers lost or misplaced": meetupchecker.wrong_answers,
+    "rules of lineups broken": lineupchecker.broken_rules,
     "offers and holds ended wrongly": _wrongly_lapsed,
     "calls that Telegram refused": _refused,
     "processes that kept growing": lambda records: memory.growth(records.memory),

@@ -26,7 +26,9 @@ MOST_TRIES = 3
 # Above 2**32, as real ids are.
 FIRST_ID = 7_000_000_000
 
-Verb = Literal["claim", "cancel", "greet", "consider", "enter", "withdraw", "ask", "answer", "pay"]
+Verb = Literal[
+    "claim", "cancel", "greet", "consider", "enter", "withdraw", "ask", "answer", "pay", "switch"
+]
 # Each item is one turn's updates. They are sent together and may overtake each other; the next
 # turn waits until all of them are acknowledged.
 Part = Iterator[list[Json]]

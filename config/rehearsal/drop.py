@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from config.rehearsal import memory
+from config.rehearsal.choosers import Choosers
 from config.rehearsal.crowd import Crowd
 from config.rehearsal.entrants import Entrants
 from config.rehearsal.faults import Faults
@@ -15,6 +16,7 @@ from config.rehearsal.lapse import Lapse
 from config.rehearsal.meetup import Meetup
 from config.rehearsal.pressers import Pressers
 from config.rehearsal.records import (
+    LineupSeats,
     Records,
     read_posts,
     read_received,
@@ -31,6 +33,7 @@ SETTLING_GLANCE_SECONDS = 0.25
 PEOPLE_AN_ENTRANT = 4
 ENTRANTS_A_PRIZE = 5
 PEOPLE_A_GUEST = 8
+PEOPLE_A_CHOOSER = 8
 # One presser in so many presses the giveaway's post, and the others that of the codes.
 PRESSERS_AN_ENTRANT = 50
 # Shares of the crowd. A restart would hide a leak, so a large run has all its kills early.
@@ -71,6 +74,12 @@ class Drop:
             sandbox, post, entrants, seed, late_duplicates=late, pressers=entering
         )
         self._guests = Guests(sandbox, post, guests, seed)
+        choosers = math.ceil(plan.people / PEOPLE_A_CHOOSER)
+        # There are too few seats for all, and fewer shared ones than the two tickets have.
+        each = max(min(plan.slots, choosers // 2), 2)
+        self._lineups = LineupSeats(each, shared=each * 7 // 4)
+        stage.open_lineups(*self._lineups)
+        self._choosers = Choosers(sandbox, post, choosers, seed)
         self._lapse = Lapse(stage, post, plan.lapsing, self._wait_for_messages)
         self._giveaway = Giveaway(stage, self._entrants, self._faults, prizes)
         self._meetup = Meetup(stage, self._guests, self._faults, seats)
@@ -99,7 +108,7 @@ class Drop:
         that a fault strikes while they race, however many pressers there are for each of them.
         """
         crowd, pressers = self._crowd, self._pressers
-        everybody = (self._guests, self._entrants, crowd, pressers)
+        everybody = (self._guests, self._choosers, self._entrants, crowd, pressers)
 
         def advance(crowds: Sequence[Crowd], people: int | None) -> list[bool]:
             done = sum(each.finished for each in everybody)
@@ -123,6 +132,7 @@ class Drop:
         self._show("The draw", 0, 1)
         self._giveaway.draw()
         self._meetup.free_some_seats()
+        self._choosers.confirm()
         self.rush()
         self._show("The reminder", 0, 1)
         self._meetup.remind()
@@ -139,7 +149,7 @@ class Drop:
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
         for worker in stage.workers:
             worker.stop()
-        others = [self._pressers, self._guests, self._lapse.people]
+        others = [self._pressers, self._guests, self._choosers, self._lapse.people]
         return Records(
             slots=self._plan.slots,
             told=read_told(self._crowd, sandbox, self._entrants, others),
@@ -152,6 +162,7 @@ class Drop:
             posts=read_posts(sandbox),
             refusals=read_refusals(sandbox),
             meetup=self._meetup.records(),
+            lineups=self._lineups,
             lapse=self._lapse.records() if self._plan.lapsing else None,
             memory=self._memory,
         )

@@ -18,6 +18,7 @@ from config.generated import private_folder
 from config.rehearsal.deployment import AWKWARD_ZONE
 from pools.kit.commands import ACTOR
 from pools.lifecycle import create_pool
+from pools.lineups.changing import create_lineup
 
 if TYPE_CHECKING:
     from bot.sandbox import Sandbox
@@ -50,6 +51,7 @@ CARRIED_OVER = {
 DEFAULTS = {"TIME_ZONE": AWKWARD_ZONE, "DIBS_DRAW_DELAY": 10}
 DEMO_GIVEAWAY = "giveaway"
 DEMO_EVENT = "event"
+DEMO_LINEUP = "workshops"
 
 
 def entered() -> bool:
@@ -123,6 +125,11 @@ def create_demos() -> None:
         place="The library",
         remind_seconds=[86400, 3600],
     )
+    workshops = [
+        create_pool(name.lower(), ACTOR, title=name, capacity=2, waitlist=True)
+        for name in ("Pottery", "Printing", "Weaving")
+    ]
+    create_lineup(DEMO_LINEUP, ACTOR, workshops, title="Demo: one workshop of three")
 
 
 def _folder() -> Path:

@@ -71,6 +71,12 @@ class MessageRow(NamedTuple):
     left_out: str = ""
 
 
+class LineupSeats(NamedTuple):
+    # Of each option, and of the two tickets together.
+    seats: int
+    shared: int
+
+
 @dataclass
 class Told:
     """What the crowd did, and what it heard back."""
@@ -116,6 +122,7 @@ class Records:
     # The method and the reason of each call that Telegram's rules refused.
     refusals: list[tuple[str, str]] = field(default_factory=list)
     meetup: MeetupRecords | None = None
+    lineups: LineupSeats | None = None
     lapse: LapseRecords | None = None
     memory: list[Sample] = field(default_factory=list)
 

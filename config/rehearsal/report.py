@@ -27,6 +27,8 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
     messages = Counter(f"messages {message.state}" for message in stored.messages)
     for name, count in (*sorted(claims.items()), *sorted(messages.items())):
         yield _figure(count, name)
+    switches = sum((e.kind, e.reason) == ("released", "switched") for e in stored.events)
+    yield _figure(switches, "switches between tickets")
     if plainer := sum(bool(message.left_out) for message in stored.messages):
         yield _figure(plainer, "messages in a plainer form")
     if lapse := records.lapse:

@@ -15,6 +15,11 @@ from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, Scra
 # Seats can be cancelled and have a waitlist. Codes sell out. The giveaway and the meetup, an
 # event for parties, are for the channel's members. All are posted there, in this order.
 POSTED = CODES, SEATS, GIVEAWAY, MEETUP = "codes", "seats", "giveaway", "meetup"
+# A person can have one of the two tickets, which share fewer seats than they have together.
+# The workshop is in a lineup of its own, which needs a ticket.
+TICKETS = DAY, NIGHT = "day", "night"
+WORKSHOP = "workshop"
+IN_LINEUPS = (*TICKETS, WORKSHOP)
 # These two exist only when offers and holds are to lapse together.
 TIMED = HOLDS, OFFERS = "holds", "offers"
 CHANNEL = -1001000000002
@@ -109,6 +114,13 @@ class Stage:
         if not self.wait(lambda: len(self.sandbox.messages(CHANNEL)) == len(POSTED)):
             raise ScratchError(f"The channel's posts were not sent:\n{self.workers[0].output}")
         return self.sandbox.messages(CHANNEL)[0]
+
+    def open_lineups(self, seats: int, shared: int) -> None:
+        for pool in IN_LINEUPS:
+            self.run("createpool", pool, f"--capacity={seats}", "--waitlist")
+        options = (f"--pool={pool}" for pool in TICKETS)
+        self.run("createlineup", "tickets", *options, f"--capacity={shared}")
+        self.run("createlineup", "extras", f"--pool={WORKSHOP}", "--requires=tickets")
 
     def _with_codes(self, pool: str, count: int, news: str) -> list[str]:
         file = self.deployment.folder / f"{pool}.txt"

@@ -4,11 +4,12 @@ import os
 from functools import partial
 
 from bot.sandbox import Sandbox
-from tests.benchmarks.intake import WARM_UP, WORKERS, alternate
+from tests.benchmarks.intake import WARM_UP, WORKERS, alternate, crowd
 from tests.benchmarks.rig import cpu_seconds, expect
-from tests.support.load import channel_press, deliver
+from tests.support.load import channel_press, command, deliver
 
 PEOPLE = int(os.environ.get("ENTRIES", 100_000))
+GIVEAWAY = ("--capacity=10", "--draw", "--closes=2037-01-01T00:00")
 
 
 def presses(rig, people, flags, state, answer):
@@ -33,12 +34,37 @@ def presses(rig, people, flags, state, answer):
 
 def beside_winners(rig, rounds):
     """The drop is a fifth of the size, which favours it: its tables stay smaller."""
-    giveaway = ("--capacity=10", "--draw", "--closes=2037-01-01T00:00")
     winners = PEOPLE // 5
     drop = (f"--capacity={max(winners, WARM_UP)}",)
     alternate(
         f"{PEOPLE:,} entries, and {winners:,} winners of a drop, by presses on a post",
         rounds,
-        entries=partial(presses, rig, PEOPLE, giveaway, "entered", b"You are in, with ticket"),
+        entries=partial(presses, rig, PEOPLE, GIVEAWAY, "entered", b"You are in, with ticket"),
         winners=partial(presses, rig, winners, drop, "granted", b"?start=keys"),
     )
+
+
+def by_link(rig, people, is_invited):
+    """Those of the warm-up are the inviters, and each brings an equal share of the crowd."""
+    with rig.deployment() as dibs:
+        dibs.run("createpool", "keys", *GIVEAWAY, "--invites=10", check=True)
+        server = dibs.serve(WORKERS)
+        post = partial(deliver, server.port, dibs.webhook_secret, connections=100)
+        post(crowd(WARM_UP, "keys", first=50_000_000))
+        links = (f"keys--by_{n % WARM_UP + 1}" if is_invited else "keys" for n in range(people))
+        updates = [command(n, n, f"/start {link}") for n, link in enumerate(links, 1)]
+        cpu_before = cpu_seconds(server.pid, rig.postgres.pid)
+        load = post(updates)
+        load.cpu = (cpu_seconds(server.pid, rig.postgres.pid) - cpu_before) / people
+        entered = dibs.sql("SELECT count(*) FROM pools_claim WHERE state = 'entered'")
+        expect("Entries", entered, [(people + WARM_UP,)])
+        invited = dibs.sql("SELECT count(*) FROM pools_invitation")
+        expect("Invitations", invited, [(people if is_invited else 0,)])
+        dibs.run("audit", check=True, timeout=600)
+    return load
+
+
+def by_invitation(rig, rounds):
+    run = partial(by_link, rig, PEOPLE // 5)
+    title = f"{PEOPLE // 5:,} entries by a link (target: rate 0.8)"
+    alternate(title, rounds, invited=partial(run, True), plain=partial(run, False))

@@ -4,7 +4,8 @@ Names in capitals are those of Telegram's core, from core.telegram.org/method/ f
 behind each method: messages.sendMessage, sendMedia, uploadMedia, editMessage, deleteMessages,
 setBotCallbackAnswer and setBotPrecheckoutResults; channels.getFullChannel, getParticipant and
 deleteMessages; contacts.resolveUsername; messages.getFullChat; users.getFullUser; the three of
-bots.* for commands; and payments.refundStarsCharge. The others are the Bot API server's own.
+bots.* for commands; premium.getUserBoosts; and payments.refundStarsCharge. The others are the
+Bot API server's own.
 
 When Dibs starts to call another method, or Telegram lists another error, add it here.
 """
@@ -29,7 +30,7 @@ CAPTIONS = FILES | {"editMessageCaption"}
 FORMATTED = TEXTS | CAPTIONS
 # Dibs sends files and invoices to people only.
 POSTS = {"sendMessage", "sendPhoto"}
-LOOK_UPS = {"getChat", "getChatMember"}
+LOOK_UPS = {"getChat", "getChatMember", "getUserChatBoosts"}
 MENUS = {"setMyCommands", "getMyCommands", "deleteMyCommands"}
 ABOUT_A_CHAT = WRITES | LOOK_UPS | {"deleteMessage"}
 ALL = {
@@ -281,6 +282,13 @@ ENFORCED = [
         after=lambda s: s.person(PERSON).become_unresolvable(),
     ),
     Enforced({"getChatMember"}, "USER_ID_INVALID", "user not found", {"user_id": 99}),
+    Enforced(
+        {"getUserChatBoosts"},
+        "CHAT_ADMIN_REQUIRED",
+        "CHAT_ADMIN_REQUIRED",
+        after=lambda s: s.set_bot_status(CHANNEL, "member"),
+        chat=CHANNEL,
+    ),
     Enforced({"answerCallbackQuery"}, "MESSAGE_TOO_LONG", "MESSAGE_TOO_LONG", {"text": "x" * 201}),
     Enforced({"answerCallbackQuery"}, "URL_INVALID", "URL_INVALID", {"url": "https://example.org"}),
     Enforced({"answerCallbackQuery"}, "QUERY_ID_INVALID", "too old", {"callback_query_id": "1"}),

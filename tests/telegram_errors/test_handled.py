@@ -182,14 +182,19 @@ def the_menu_of_a_chat(scene):
     assert scene.dibs.say(scene.person, "/help")
 
 
-@meets("getChatMember", "getChat")
+@meets("getChatMember", "getChat", "getUserChatBoosts")
 def a_required_chat(scene):
     """An error never admits a stranger, and never keeps a member out for good."""
-    create_pool("keys", "test", capacity=1, required_chat="@drops")
+    rules = ["boost"] if scene.method == "getUserChatBoosts" else []
+    create_pool("keys", "test", capacity=1, required_chat="@drops", entry_rules=rules)
+    if rules:
+        scene.person.join(CHANNEL, deliver=False)
     with scene.failing():
         scene.dibs.post(scene.person.say("/claim keys", deliver=False))
     assert not Claim.objects.exists()
     scene.person.join(CHANNEL, deliver=False)
+    scene.person.set_premium()
+    scene.person.boost(CHANNEL)
     scene.wait(minutes=10)
     # The wait after a 429 goes by a clock that tests do not move, and ends with the process.
     scene.dibs.intake = type(scene.dibs.intake)()

@@ -64,6 +64,7 @@ def right_call(sandbox, api, method, chat):
         "sendInvoice": INVOICE,
         "editMessageReplyMarkup": keyboard(callback_data="a"),
         "getChatMember": {"user_id": PERSON},
+        "getUserChatBoosts": {"user_id": PERSON},
         "setMyCommands": {"commands": []},
     }
     return params | own.get(method, {})

@@ -79,6 +79,7 @@ class Samples:
             "caption": self._caption,
             "new-photo": self._new_photo,
             "member": self._member,
+            "boost": self._boost,
             "menu": self._menu,
             "webhook": self._webhook,
             "stars": self._stars,
@@ -163,6 +164,17 @@ class Samples:
                 f"{cure_for_check(words)}"
             ) from error
         return f"A pool can require this chat. Telegram gives your status in it as “{status}”."
+
+    def _boost(self) -> str:
+        try:
+            fetch("getUserChatBoosts", wait=WAIT, chat_id=self.chat.id, user_id=self.user_id)
+        except TelegramError as error:
+            raise Doubt(
+                f"A pool could not require a boost of this chat. Telegram says "
+                f"“{error.outcome.error}”. It needs a channel or supergroup of which the bot is "
+                "an admin."
+            ) from error
+        return "A pool can require a boost of this chat."
 
     def _menu(self) -> str:
         if not (commands := fetch("getMyCommands", wait=WAIT)):

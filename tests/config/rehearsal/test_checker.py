@@ -1,6 +1,7 @@
 """One real rehearsal with every fault, and the checker's view of it with each record falsified."""
 
 import pickle
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -12,9 +13,27 @@ from config.rehearsal.deployment import Deployment
 from config.rehearsal.drop import Drop, Plan
 from config.rehearsal.faults import FAULTS, KILLS, RESTART, Faults
 from config.rehearsal.lapse import LapseRecords, Outcome
+from config.rehearsal.lineupchecker import broken_rules
 from config.rehearsal.memory import TELLING_UPDATES, Sample
-from config.rehearsal.records import Answer, ClaimRow, EventRow, Win, read_posts, read_refusals
-from config.rehearsal.stage import CHANNEL, CODES, MEETUP, POSTED, QUESTIONS, SEATS, Stage
+from config.rehearsal.records import (
+    Answer,
+    ClaimRow,
+    EventRow,
+    LineupSeats,
+    Win,
+    read_posts,
+    read_refusals,
+)
+from config.rehearsal.stage import (
+    CHANNEL,
+    CODES,
+    IN_LINEUPS,
+    MEETUP,
+    POSTED,
+    QUESTIONS,
+    SEATS,
+    Stage,
+)
 from tests.bot.sandbox.rig import Client, keyboard
 
 pytestmark = pytest.mark.postgresql
@@ -39,6 +58,8 @@ class StageWithShortLeases(Stage):
 def rehearsed(postgres, migrated_template, tmp_path_factory):
     url = postgres.create_database(migrated_template.database_url)
     with Sandbox(seed=1) as sandbox, Deployment(tmp_path_factory.mktemp("drop"), url) as deployment:
+        # Only the `late` fault may make an answer late here, and not a machine that is busy.
+        sandbox.press_deadline = sandbox.query_lifetime
         stage = StageWithShortLeases(deployment, sandbox)
         return Drop(stage, Plan(people=400, slots=SLOTS, seed=1, faults=ASKED, pressers=50)).run()
 
@@ -54,7 +75,7 @@ def violations(records):
 
 
 def test_a_drop_keeps_every_promise_under_every_fault(rehearsed):
-    assert violations(rehearsed) == {}
+    assert not (found := violations(rehearsed)), str(found)
     assert rehearsed.faults.keys() == ASKED
     assert rehearsed.faults["kill-server"] == 3
     for pool in (SEATS, CODES):
@@ -86,6 +107,19 @@ def test_the_event_met_every_kind_of_guest(rehearsed):
     assert any(e.pool == MEETUP and e.reason == "waitlist" for e in rehearsed.stored.events)
     assert {question for _, question in meetup.stored_answers} == {*QUESTIONS}
     assert any(len(given) > 1 for given in meetup.answers.values())
+
+
+def test_the_lineups_met_every_kind_of_chooser(rehearsed):
+    events = [event for event in rehearsed.stored.events if event.pool in IN_LINEUPS]
+    assert {event.reason for event in events} >= {"switched", "needed_slot_ended", "waitlist"}
+    assert {event.pool for event in events if event.kind == "granted"} == {*IN_LINEUPS}
+    # The shared capacity was reached, or a smaller one would not show as broken.
+    assert any("that they share" in each for each in with_fewer_seats(rehearsed, shared=1))
+
+
+def with_fewer_seats(records, seats=0, shared=0):
+    fewer = LineupSeats(records.lineups.seats - seats, records.lineups.shared - shared)
+    return list(broken_rules(replace(records, lineups=fewer)))
 
 
 def test_the_memory_of_every_process_is_read(rehearsed):
@@ -238,11 +272,19 @@ def leak(records, updates=TELLING_UPDATES, megabytes=111, pid=1):
     records.memory = [Sample(0, {}, {1: 100}), Sample(updates, {}, {pid: megabytes})]
 
 
+def choose(records, *steps, reason=""):
+    records.stored.events += [EventRow(STRANGER, pool, kind, reason, 0) for kind, pool in steps]
+
+
+GETS_DAY, GETS_NIGHT, GETS_WORKSHOP = (("granted", pool) for pool in IN_LINEUPS)
+LOSES_DAY = ("released", GETS_DAY[1])
+
+
 def lapse(records, state, told):
     records.lapse = LapseRecords(1, 1.0, {STRANGER: "expired"}, {STRANGER: Outcome(state, told)})
 
 
-LAPSES = "offers and holds ended wrongly"
+LAPSES, LINEUPS = "offers and holds ended wrongly", "rules of lineups broken"
 PARTIES, REMINDERS = "parties seated wrongly", "reminders missed or doubled"
 PASSES, ANSWERS = "passes judged wrongly", "answers lost or misplaced"
 ENTRIES, WINNERS, TOLD = "entries lost or doubled", "wrong winners", "entrants told wrongly"
@@ -380,6 +422,13 @@ FALSIFICATIONS = [
     (ANSWERS, "it has None", lambda r: r.meetup.stored_answers.pop(answered(r))),
     (ANSWERS, "last said 'Later'", lambda r: r.meetup.answers[answered(r)].append("Later")),
     (ANSWERS, "questions alone", never_ask),
+    (LINEUPS, "had both tickets", lambda r: choose(r, GETS_DAY, GETS_NIGHT)),
+    (LINEUPS, "got the workshop without", lambda r: choose(r, GETS_WORKSHOP)),
+    (LINEUPS, "kept the workshop", lambda r: choose(r, GETS_DAY, GETS_WORKSHOP, LOSES_DAY)),
+    (LINEUPS, "has lost theirs", lambda r: choose(r, GETS_DAY, LOSES_DAY)),
+    (LINEUPS, "the claims differ", lambda r: choose(r, GETS_DAY)),
+    (LINEUPS, "agreed to 0 switches", lambda r: choose(r, LOSES_DAY, reason="switched")),
+    (LINEUPS, "day gave out seat 2 of 1", lambda r: setattr(r, "lineups", LineupSeats(1, 99))),
     (LAPSES, "should be expired, and is held", lambda r: lapse(r, "held", 0)),
     (LAPSES, "heard of 0 lapses", lambda r: lapse(r, "expired", 0)),
     (LAPSES, "heard of 2 lapses", lambda r: lapse(r, "expired", 2)),
