@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from bot.models import Message
 from pools.kit import bots
-from pools.models import Claim, Lineup, Pool
+from pools.models import Lineup, Pool
 from pools.posts.models import Photo
 
 
@@ -136,9 +136,6 @@ class Broadcast(models.Model):
     @property
     def is_early(self) -> bool:
         return bool(self.leaves_at and self.leaves_at > timezone.now()) or self.awaits_draw
-
-    def is_for(self, claim: Claim) -> bool:
-        return not self.audience or bool(claim.checked_in_at) == (self.audience == "came")
 
     def params_in(self, language: str) -> dict[str, Any]:
         params: dict[str, Any] = self.versions.get(language, self.params)

@@ -9,6 +9,7 @@ from bot.turns import Response, Turn, press_answer
 from pools.claiming import Claimant, Result
 from pools.errors import Refusal
 from pools.models import Holder, Pool
+from pools.models.pools import MAX_CAPACITY
 
 # These refusals are about one link, so a claim that the person made in another way stays kept.
 _ABOUT_A_LINK = (Refusal.LINK_USED, Refusal.LINK_EXPIRED)
@@ -19,9 +20,14 @@ def keeps_claims(pool: Pool) -> bool:
     return bool(pool.required_chats) and not pool.is_draw
 
 
+def room_in(pool: Pool) -> int:
+    """An application takes no slot, so a later one never costs an earlier one anything."""
+    return MAX_CAPACITY if pool.needs_approval else pool.room
+
+
 def has_no_room_behind(pool: Pool) -> bool:
     """Whether the kept claims may take all that is left, so that a check now decides nothing."""
-    return keeps_claims(pool) and KeptClaim.in_line(pool)[max(pool.room - 1, 0) :].exists()
+    return keeps_claims(pool) and KeptClaim.in_line(pool)[max(room_in(pool) - 1, 0) :].exists()
 
 
 class Keeper:
@@ -36,7 +42,7 @@ class Keeper:
     def hold_back(self, turns: Sequence[Turn], claimants: Sequence[Claimant]) -> None:
         """A member must not take a slot or a link that someone who asked earlier may be due."""
         pool = self._pool
-        if not keeps_claims(pool) or not (pool.room or pool.waitlist):
+        if not keeps_claims(pool) or not (room_in(pool) or pool.waitlist):
             return
         line = KeptClaim.in_line(pool)
         first = line.values_list("asked_at", flat=True).first()
@@ -46,8 +52,8 @@ class Keeper:
         tokens = [claimant.token for claimant in claimants if claimant.token]
         sharing = line.filter(token__in=tokens).reverse() if first and tokens else ()
         first_with = {each.token: each.holder_id for each in sharing}
-        ahead = line[: pool.room + 1].count() * pool.max_party if first else 0
-        room = pool.room - ahead
+        ahead = line[: room_in(pool) + 1].count() * pool.max_party if first else 0
+        room = room_in(pool) - ahead
         for turn, claimant in zip(turns, claimants, strict=True):
             request = turn.request
             if claimant.member is False or request.check_refused or request.was_kept:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from bot.claims.routes import claim
 from bot.gates.membership import Membership, check_members
 from bot.gates.models import KeptClaim
+from bot.gates.queue import room_in
 from bot.outbox.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
 from bot.requests import Request
@@ -53,13 +54,13 @@ def _settle_front(pool_id: int) -> bool:
     front = list(KeptClaim.in_line(pool).select_related("holder")[:AT_ONCE])
     if not admission.membership_decides(pool, now):
         return _replay(pool_id, [(kept, NOT_ASKED) for kept in front])
-    if pool.room:
+    if room_in(pool):
         # Of those who share a personal link, only the first can be due anything yet.
         firsts = {kept.token: kept for kept in reversed(front)}
         front = [kept for kept in front if not kept.token or firsts[kept.token] is kept]
         # All of these are due a slot, so their answers may come in any order.
         seats = accumulate(kept.party or 1 for kept in front)
-        front = front[: max(sum(total <= pool.room for total in seats), 1)]
+        front = front[: max(sum(total <= room_in(pool) for total in seats), 1)]
     rows = KeptClaim.objects.filter(pk__in=[kept.pk for kept in front])
     is_due = all(kept.due_at <= now for kept in front)
     if not (is_due and rows.filter(due_at__lte=now).update(due_at=now + LEASE)):
@@ -67,7 +68,7 @@ def _settle_front(pool_id: int) -> bool:
 
     found = check_members(pool, [_user_id(kept) for kept in front], TIMEOUT, on_entry=True)
     checked = [(kept, _verdict(kept, found[_user_id(kept)])) for kept in front]
-    in_order = filter if pool.room else takewhile
+    in_order = filter if room_in(pool) else takewhile
     answered = list(in_order(lambda pair: pair[1].is_final, checked))
     _replay(pool_id, answered)
     rest = max([SHORTEST_REST, *(each.retry_after for each in found.values())])

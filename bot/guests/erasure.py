@@ -38,7 +38,11 @@ def take_names_back(events: Sequence[Event], **signal: Any) -> None:
 
 def _posts(holder: Holder) -> list[Post]:
     """All group posts of their pools, since one that lists no guests now may once have done so."""
-    return list(Post.objects.filter(pool__in=_pools(holder), in_group=True).select_related("pool"))
+    return list(
+        Post.objects.filter(pool__in=_pools(holder), in_group=True).select_related(
+            "pool", "message"
+        )
+    )
 
 
 def _pools(holder: Holder) -> QuerySet[Any, Any]:

@@ -6,6 +6,8 @@ from bot import buttondata
 from bot.claims.extensions import Extension
 from bot.lineups import routes, switching, texts
 from bot.lineups.cards import labels_of
+from bot.lineups.posting import lineup_post
+from bot.posts import layouts
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn
 from bot.words.phrases import Form, Phrase
@@ -52,3 +54,6 @@ class Lineups(Extension):
             button = {"text": cut(title, Form.BUTTON.limit), "callback_data": data}
             entries.append((voice.line(texts.LISTED, lineup=title, count=count), button))
         return entries
+
+
+layouts.lineup_post = lineup_post

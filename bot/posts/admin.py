@@ -30,23 +30,25 @@ SEE_PHOTOS = (
 
 
 def _can_post_again(post: Post) -> bool:
-    return status_of(post) in CAN_POST_AGAIN and not post.pool.called_off_at
+    return status_of(post) in CAN_POST_AGAIN and not (post.pool and post.pool.called_off_at)
 
 
 @admin.register(Post)
 class PostAdmin(ReadOnlyAdmin[Post]):
     """A post is made with Announce, on its pool's page."""
 
-    list_display = ["id", "status", "pool", "chat", "created_by", "created_at"]
+    list_display = ["id", "status", "subject", "chat", "created_by", "created_at"]
     list_display_links = ["id", "chat"]
-    list_select_related = ["pool", "message", "last_edit"]
+    list_select_related = ["pool", "lineup", "message", "last_edit"]
     fields = [
-        *("status", "what_to_do", "pool", "chat", "chat_id"),
+        *("status", "what_to_do", "pool", "lineup", "chat", "chat_id"),
         *("message", "last_edit", "created_by", "created_at"),
     ]
 
     def get_fields(self, request: HttpRequest, obj: Post | None = None) -> list[Any]:
-        return [name for name in self.fields if name != "what_to_do" or (obj and advice_on(obj))]
+        unused = ["lineup" if obj and obj.pool_id else "pool"]
+        unused += [] if obj and advice_on(obj) else ["what_to_do"]
+        return [name for name in self.fields if name not in unused]
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("photos/<slug:digest>/", self.photo_view, "photo"), *super().get_urls()]
@@ -61,6 +63,10 @@ class PostAdmin(ReadOnlyAdmin[Post]):
     def status(self, post: Post) -> str:
         status = status_of(post)
         return badge(LOOKS.get(status, ""), status.label)
+
+    @admin.display(description="pool or lineup")
+    def subject(self, post: Post) -> str:
+        return str(post.subject)
 
     def chat(self, post: Post) -> str:
         return post.place

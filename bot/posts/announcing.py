@@ -14,7 +14,7 @@ from bot.posts.rights import obstacle_for
 from bot.posts.status import Status, status_of
 from bot.registration import learn_username
 from pools.errors import Refused
-from pools.models import Pool
+from pools.models import Lineup, Pool
 from pools.posts.designs import change_design
 
 # Telegram is asked about each while the operator waits.
@@ -22,7 +22,7 @@ MAX_CHATS = 20
 
 
 def announce_in(
-    pool: Pool,
+    subject: Pool | Lineup,
     named: Sequence[str],
     actor: str,
     *,
@@ -33,27 +33,35 @@ def announce_in(
 
     `no_buttons` is saved in the pool's design, and so holds for its other posts too.
     """
-    pool.refuse_if_called_off()
-    waits = bool(at_opening and pool.opens_at and pool.opens_at > timezone.now())
+    if pool := subject if isinstance(subject, Pool) else None:
+        pool.refuse_if_called_off()
+    elif at_opening or no_buttons:
+        raise Refused("A lineup is posted at once, and with a button for each option.")
+    waits = bool(at_opening and pool and pool.opens_at and pool.opens_at > timezone.now())
     # For a post that waits, there is still time to give the bot its rights.
-    places = _find_places(pool, named, must_be_open=not waits)
+    places = _find_places(subject, named, must_be_open=not waits)
     if settings.TELEGRAM_BOT_TOKEN:
         # The post links to the bot, and on a new install nothing may have asked for its name yet.
         learn_username(WAIT)
     with transaction.atomic():
-        if no_buttons is not None:
+        if pool and no_buttons is not None:
             change_design(pool, actor, no_buttons=no_buttons)
         made = [
-            (chat, *announce_once(pool, chat.id, actor, at_opening=at_opening, topic_id=topic_id))
+            (
+                chat,
+                *announce_once(subject, chat.id, actor, at_opening=at_opening, topic_id=topic_id),
+            )
             for chat, topic_id in places
         ]
     reports = [_report(chat, post, changed) for chat, post, changed in made]
-    if pool.personal_only and pool.is_unclosed(timezone.now()):
+    if pool and pool.personal_only and pool.is_unclosed(timezone.now()):
         reports.append("The pool is for personal links only, so its post has no button or link.")
     return reports
 
 
-def _find_places(pool: Pool, named: Sequence[str], *, must_be_open: bool) -> list[tuple[Chat, int]]:
+def _find_places(
+    subject: Pool | Lineup, named: Sequence[str], *, must_be_open: bool
+) -> list[tuple[Chat, int]]:
     """Each place once, however it is named. A refusal names every chat that is at fault."""
     if len(named) > MAX_CHATS:
         raise Refused(f"Name at most {MAX_CHATS} chats at a time. These are {len(named):,}.")
@@ -66,7 +74,7 @@ def _find_places(pool: Pool, named: Sequence[str], *, must_be_open: bool) -> lis
             continue
         places[chat.id, topic_id] = chat, topic_id
         # A lone id that Telegram does not know is queued, and the report says what is wrong.
-        if must_be_open and (chat.type or named[1:]) and (obstacle := obstacle_for(pool, chat)):
+        if must_be_open and (chat.type or named[1:]) and (obstacle := obstacle_for(subject, chat)):
             faults.append(f"The bot cannot post in {name}. {cure_for_post(obstacle)}")
     if faults and len(named) > 1:
         faults = ["Nothing was posted.", *(f"{fault.removesuffix('.')}." for fault in faults)]
@@ -76,7 +84,7 @@ def _find_places(pool: Pool, named: Sequence[str], *, must_be_open: bool) -> lis
 
 
 def _report(chat: Chat, post: Post, changed: bool) -> str:
-    status, obstacle = status_of(post), obstacle_for(post.pool, chat)
+    status, obstacle = status_of(post), obstacle_for(post.subject, chat)
     post.refresh_from_db()
     if status in (Status.WAITING, Status.BLOCKED):
         news = "will be queued when it opens" if changed else "already waits for the opening"
@@ -84,7 +92,7 @@ def _report(chat: Chat, post: Post, changed: bool) -> str:
         news = "is queued" if changed else "is already queued"
     else:
         news = "has already been sent, so no second one is made"
-    report = f"The post of {post.pool.slug} in {post.place} {news}."
+    report = f"The post of {post.subject.slug} in {post.place} {news}."
     if obstacle:
         return f"{report} But the bot cannot post there. {cure_for_post(obstacle)}"
     return report

@@ -13,7 +13,7 @@ from bot.models import Message
 from bot.outbox.queue import enqueue_one
 from bot.posts.models import Post
 from bot.posts.photos import edited_post, new_post
-from bot.posts.status import Status, status_of, with_messages
+from bot.posts.status import Status, of_pools, status_of, with_messages
 from bot.words import overrides
 from pools.kit import jobs
 from pools.kit.backoff import Backoff
@@ -37,12 +37,12 @@ RETRY_WHEN_CLOSED = Backoff(10, WHEN_CLOSED.total_seconds())
 def params_of(post: Post) -> dict[str, Any]:
     """The parameters of the call that makes the post."""
     topic = {"message_thread_id": post.topic_id} if post.topic_id else {}
-    return new_post(post.pool, in_group=post.in_group) | topic
+    return new_post(post) | topic
 
 
 def queue_call(post: Post, kind: str, params: dict[str, Any]) -> Message:
     """Queue the post itself, or an edit of it, under a key by which `copies_of` finds it."""
-    key = f"post:{post.pool_id}:{uuid4().hex}"
+    key = f"post:{post.pool_id or 0}:{uuid4().hex}"
     return enqueue_one(Message(chat_id=post.chat_id, kind=kind, params=params, key=key))
 
 
@@ -50,7 +50,7 @@ def copies_of(post: Post) -> QuerySet[Message]:
     """Every wording that the pool's posts have had in this chat, as the send queue keeps them."""
     in_chat = Q(chat_id=post.chat_id) | Q(pk=post.message_id)
     # Those that an earlier version queued have no key, and always have a button.
-    ours = Q(params__icontains=f'"claim:{post.pool.slug}"')
+    ours = Q(params__icontains=f'"claim:{post.subject.slug}"')
     ours |= Q(key__startswith=f"post:{post.pool_id}:")
     return Message.objects.filter(in_chat, ours, kind__in=[Message.Kind.POST, Message.Kind.EDIT])
 
@@ -60,6 +60,11 @@ def refresh_posts() -> None:
     """Queue an edit of each post whose pool has changed."""
     now = timezone.now()
     newest = Event.objects.filter(pool=OuterRef("pool")).order_by("-pk").values("at")[:1]
+    since = OuterRef("checked_at") - COMMIT_LAG
+    ended_options = Pool.objects.filter(
+        Q(called_off_at__gt=since) | Q(closes_at__gt=since) | Q(starts_at__gt=since),
+        lineup=OuterRef("lineup"),
+    )
     stale = _editable(now).alias(changed_at=Subquery(newest))
     stale = stale.filter(
         Q(changed_at__gt=F("checked_at") - COMMIT_LAG)
@@ -68,6 +73,10 @@ def refresh_posts() -> None:
         | Q(pool__starts_at__range=(F("checked_at"), now))
         # A giveaway's post must say when its draw is late, and no event records that.
         | Q(pool__is_draw=True, pool__called_off_at=None, pool__draw__drawn_at=None)
+        # These change with the events of other pools.
+        | Q(lineup__in=Pool.objects.unclosed(now).values("lineup"))
+        | Q(pool__lineup__capacity__isnull=False, pool__in=Pool.objects.unclosed(now))
+        | Q(Exists(ended_options), lineup__isnull=False)
     )
     jobs.for_each("post", stale, _refresh)
 
@@ -80,7 +89,7 @@ def reword_posts() -> None:
     """
     now = timezone.now()
     due = Q(worded_at=None) | Q(worded_at__lt=now - WHEN_CLOSED)
-    due |= Q(worded_at__lt=now - REWORD_EVERY, pool__in=Pool.objects.unclosed(now))
+    due |= Q(of_pools(Pool.objects.unclosed(now)), worded_at__lt=now - REWORD_EVERY)
     waiting = Message.objects.filter(chat_id=OuterRef("chat_id"), state__in=Message.PENDING)
     posts = list(_editable(now).filter(due, ~Exists(waiting)).order_by("-pk")[:REWORDED_AT_ONCE])
     edited: set[int] = set()
@@ -122,7 +131,7 @@ def pools_with_news(now: datetime) -> QuerySet[Pool]:
 def _retry_is_due(post: Post, now: datetime) -> bool:
     if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
         return False
-    has_news = pools_with_news(now).filter(pk=post.pool_id).exists()
+    has_news = Post.objects.filter(of_pools(pools_with_news(now)), pk=post.pk).exists()
     wait = (RETRY if has_news else RETRY_WHEN_CLOSED).after_failures(edit.attempt_number)
     return now >= (edit.settled_at or edit.created_at) + wait
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from bot import buttondata
 from bot.claims import prices
 from bot.claims.texts import applying
 from bot.claims.texts.cards import CLAIM_BUTTON
@@ -18,7 +19,7 @@ from bot.words.phrases import Phrase
 from bot.words.values import Html
 from bot.words.voice import Button, Voice
 from pools.errors import Refusal
-from pools.models import Pool
+from pools.models import Lineup, Pool
 
 _SHUT = {
     Refusal.NO_STOCK: texts.NO_STOCK,
@@ -66,7 +67,7 @@ class Layout:
             label = self.inviting
         else:
             label = texts.WAITLIST_BUTTON if pool.waitlist else self.collecting(pool)
-        return [voice.button(label, f"claim:{self.payload(pool)}")]
+        return [voice.button(label, buttondata.claim(self.payload(pool)))]
 
     def collecting(self, pool: Pool) -> Phrase:
         """The button's label once it is only of use to those who have a slot."""
@@ -78,7 +79,7 @@ class Layout:
         entry = voice.line(phrase, price=pool.price_stars, availability=self.in_brief(voice, pool))
         if price := prices.elsewhere(voice, pool):
             entry = Html(f"{entry.source}\n{price.source}")
-        button = voice.button(texts.LISTED_BUTTON, f"claim:{self.payload(pool)}")
+        button = voice.button(texts.LISTED_BUTTON, buttondata.claim(self.payload(pool)))
         return entry, button if pool.room or pool.waitlist or pool.needs_approval else None
 
     def in_brief(self, voice: Voice, pool: Pool) -> Html:
@@ -89,6 +90,8 @@ class Layout:
 _layouts = [Layout()]
 # Each adds a list to the end of a post that lists its guests, within the given length.
 GUEST_LISTS: list[Callable[[Text, Pool, int], Text]] = []
+# The post of a lineup. `bot/lineups/hooks.py` sets it.
+lineup_post: Callable[[Lineup], Text]
 
 
 def register(layout: Layout) -> None:

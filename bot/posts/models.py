@@ -4,14 +4,15 @@ from django.utils import timezone
 
 from bot.channels.supergroups import migrated
 from bot.models import Message
-from pools.models import Pool
+from pools.models import Lineup, Pool
 from pools.posts.models import Photo
 
 
 class Post(models.Model):
-    """A pool's post in a channel or group, which is edited as the pool fills."""
+    """The post of a pool or of a lineup in a channel or group, which is edited as it fills."""
 
-    pool = models.ForeignKey(Pool, models.PROTECT, related_name="posts")
+    pool = models.ForeignKey(Pool, models.PROTECT, null=True, blank=True, related_name="posts")
+    lineup = models.ForeignKey(Lineup, models.PROTECT, null=True, blank=True, related_name="posts")
     chat_id = models.BigIntegerField()
     # The forum's topic. It is 0 for the General topic, and for a chat that is no forum.
     topic_id = models.BigIntegerField(default=0)
@@ -42,6 +43,11 @@ class Post(models.Model):
 
     class Meta:
         constraints = [
+            models.CheckConstraint(
+                name="post_has_one_subject",
+                condition=models.Q(pool=None, lineup__isnull=False)
+                | models.Q(pool__isnull=False, lineup=None),
+            ),
             models.UniqueConstraint(
                 name="post_waits_once",
                 fields=["pool", "chat_id", "topic_id"],
@@ -51,6 +57,12 @@ class Post(models.Model):
 
     def __str__(self) -> str:
         return f"Post in {self.place}"
+
+    @property
+    def subject(self) -> Pool | Lineup:
+        subject = self.pool or self.lineup
+        assert subject
+        return subject
 
     @property
     def place(self) -> str:

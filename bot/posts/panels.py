@@ -13,14 +13,15 @@ from django.utils.html import format_html
 
 from bot.admin.bubbles import draw
 from bot.identity import profile
+from bot.posts import layouts
 from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
-from bot.telegram.markup import TAG_LIST
+from bot.telegram.markup import TAG_LIST, Text
 from pools import scope
 from pools.admin.forms import LinesField
 from pools.admin.panels import Panel
 from pools.kit.admin import actor_of
 from pools.locks import lock_pools
-from pools.models import Pool
+from pools.models import Lineup, Pool
 from pools.posts import designs
 from pools.posts.forms import PhotoForm
 from pools.posts.models import PostDesign
@@ -69,15 +70,23 @@ class DesignForm(PhotoForm):
 def preview_of(pool: Pool, design: PostDesign) -> dict[str, Any]:
     """For `admin/pools/pool/post_preview.html`."""
     post = post_as_sent(pool, design, under_photo=bool(design.photo_id), in_group=True)
-    labels = [" | ".join(button["text"] for button in row) for row in post.rows()]
     return {
-        "bubble": draw(post, labels, design.photo_id),
+        "bubble": draw(post, _labels(post), design.photo_id),
         "longest": design.photo_id and longest_caption(pool, design),
         "has_buttons": bool(post.buttons),
         "personal_only": pool.personal_only and not post.buttons,
         "lacks_link": not (profile().username or pool.personal_only),
         "max_caption": MAX_CAPTION,
     }
+
+
+def preview_of_lineup(lineup: Lineup) -> dict[str, Any]:
+    post = layouts.lineup_post(lineup)
+    return {"bubble": draw(post, _labels(post)), "is_lineup": True}
+
+
+def _labels(post: Text) -> list[str]:
+    return [" | ".join(button["text"] for button in row) for row in post.rows()]
 
 
 class DesignPanel(Panel):

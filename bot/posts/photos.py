@@ -7,10 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot.models import Message
+from bot.posts import layouts
 from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
 from bot.posts.models import Post
 from bot.posts.status import Status, status_of, with_messages
-from pools.models import Pool
+from pools.models import Lineup, Pool
 from pools.posts.designs import design_of
 from pools.posts.models import Photo, PostDesign
 
@@ -21,12 +22,16 @@ KEEP_UNUSED = timedelta(days=1)
 _EDITED = (Status.LIVE, Status.UNPROVED, Status.EDIT_REFUSED)
 
 
-def new_post(pool: Pool, *, in_group: bool = False) -> dict[str, Any]:
-    design = design_of(pool)
-    return _content(pool, design, design.photo_id, in_group)
+def new_post(post: Post) -> dict[str, Any]:
+    if isinstance(subject := post.subject, Lineup):
+        return layouts.lineup_post(subject).params()
+    design = design_of(subject)
+    return _content(subject, design, design.photo_id, post.in_group)
 
 
 def edited_post(post: Post) -> dict[str, Any]:
+    if not post.pool:
+        return new_post(post)
     design, shown = design_of(post.pool), shown_photo(post)
     photo = design.photo_id or shown
     content = _content(post.pool, design, photo, post.in_group)

@@ -1,6 +1,7 @@
-"""Posts of pools in channels and groups. Whatever makes one first locks its pool."""
+"""Posts in channels and groups. Whatever makes one first locks its pool or its lineup."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -15,7 +16,7 @@ from bot.posts.status import CAN_GIVE_UP, CAN_POST_AGAIN, Status, status_of, wit
 from pools.errors import Refused
 from pools.kit import jobs
 from pools.locks import lock_pools
-from pools.models import Pool
+from pools.models import Lineup, Pool
 
 # A second announcement within this time is taken for a double click, or for a colleague who did
 # not see the first. A later one is meant as a reminder, and is posted.
@@ -24,7 +25,7 @@ _THERE = (Status.LIVE, Status.UNPROVED, Status.UNKNOWN, Status.EDIT_REFUSED)
 
 
 def announce(
-    pool: Pool, chat_id: int, actor: str, *, at_opening: bool = False, topic_id: int = 0
+    pool: Pool | Lineup, chat_id: int, actor: str, *, at_opening: bool = False, topic_id: int = 0
 ) -> Post:
     """Post now, or when the pool opens. Asking twice posts once, and returns the same post."""
     return announce_once(pool, chat_id, actor, at_opening=at_opening, topic_id=topic_id)[0]
@@ -32,16 +33,19 @@ def announce(
 
 @transaction.atomic
 def announce_once(
-    pool: Pool, chat_id: int, actor: str, *, at_opening: bool, topic_id: int
+    subject: Pool | Lineup, chat_id: int, actor: str, *, at_opening: bool, topic_id: int
 ) -> tuple[Post, bool]:
     """The post, and whether this call changed anything."""
-    (pool,) = lock_pools([pool.pk])
-    pool.refuse_if_called_off()
-    now = timezone.now()
-    place = {"pool": pool, "chat_id": chat_id, "topic_id": topic_id}
+    subject, now = _lock(subject), timezone.now()
+    place: dict[str, Any] = {"chat_id": chat_id, "topic_id": topic_id}
+    if isinstance(subject, Pool):
+        subject.refuse_if_called_off()
+        place["pool"], opens_at = subject, subject.opens_at
+    else:
+        place["lineup"], opens_at = subject, None
     earlier = list(with_messages(Post.objects.filter(**place)).order_by("-pk"))
     waiting = next((post for post in earlier if post.waits_for_opening), None)
-    is_early = bool(pool.opens_at and pool.opens_at > now)
+    is_early = bool(opens_at and opens_at > now)
     if at_opening and waiting:
         return waiting, False
     if at_opening and is_early:
@@ -49,7 +53,7 @@ def announce_once(
     # Before the opening, a post for now is a teaser, and the one that waits goes on waiting.
     if waiting and not is_early:
         return _queue(waiting), True
-    since = (pool.opens_at or pool.created_at) if at_opening else now - SAME_ANNOUNCEMENT
+    since = (opens_at or subject.created_at) if at_opening else now - SAME_ANNOUNCEMENT
     for post in earlier:
         if status_of(post) == Status.REFUSED:
             return post_again(post, actor), True
@@ -68,7 +72,8 @@ def _stands_since(post: Post, since: datetime) -> bool:
 def post_again(post: Post, actor: str) -> Post:
     """Queue a post that was refused or is no longer there, with the pool's present words."""
     post = _locked(post)
-    post.pool.refuse_if_called_off()
+    if post.pool:
+        post.pool.refuse_if_called_off()
     status = status_of(post)
     if status not in CAN_POST_AGAIN or not post.message:
         raise Refused(f"Nothing was posted, because this post's status is now: {status.label}.")
@@ -103,12 +108,19 @@ def post_opened_pools() -> None:
 @transaction.atomic
 def _post_at_opening(post: Post) -> None:
     post = _locked(post)
-    if post.waits_for_opening and not post.pool.shut_because(timezone.now()):
+    if post.waits_for_opening and post.pool and not post.pool.shut_because(timezone.now()):
         _queue(post)
 
 
+def _lock(subject: Pool | Lineup) -> Pool | Lineup:
+    """A lineup's post locks only the lineup's row, and no pool after it."""
+    if isinstance(subject, Pool):
+        return lock_pools([subject.pk])[0]
+    return Lineup.objects.select_for_update(no_key=True).get(pk=subject.pk)
+
+
 def _locked(post: Post) -> Post:
-    lock_pools([post.pool_id])
+    _lock(post.subject)
     return with_messages(Post.objects.all()).get(pk=post.pk)
 
 

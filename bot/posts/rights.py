@@ -9,11 +9,11 @@ from django.utils import timezone
 from bot.channels.lookup import Chat, look_up, obstacles_to_posting
 from bot.posts.edits import retry_edit
 from bot.posts.models import Post
-from bot.posts.status import Status, maybe_troubled, status_of
+from bot.posts.status import Status, maybe_troubled, of_pools, status_of
 from bot.telegram.client import TelegramError
 from bot.telegram.outcomes import Verdict
 from pools.kit import jobs
-from pools.models import Pool
+from pools.models import Lineup, Pool
 from pools.posts.designs import design_of
 from pools.posts.models import PostDesign
 
@@ -26,7 +26,7 @@ _HAS_PHOTO = Exists(PostDesign.objects.filter(pk=OuterRef("pool_id"), photo__isn
 
 @jobs.chore("chats with posts", every=10, needs_token=True)
 def watch_chats() -> None:
-    unclosed = Q(pool__in=Pool.objects.unclosed(), given_up_by="")
+    unclosed = Q(of_pools(Pool.objects.unclosed()), given_up_by="")
     waiting = Post.objects.filter(unclosed, waits_for_opening=True)
     stuck = [p for p in maybe_troubled().filter(unclosed) if status_of(p) == Status.EDIT_REFUSED]
     overdue = Q(chat_seen_at=None) | unclosed & Q(chat_seen_at__lt=timezone.now() - LOOK_EVERY)
@@ -67,15 +67,16 @@ def inspect_chat(chat_id: int, chat: Chat | None = None) -> dict[bool, str] | No
     return obstacles
 
 
-def obstacle_for(pool: Pool, chat: Chat) -> str:
-    """Why the pool's post cannot be made there. Empty if it can, or Telegram cannot be asked."""
+def obstacle_for(subject: Pool | Lineup, chat: Chat) -> str:
+    """Why its post cannot be made there. Empty if it can, or Telegram cannot be asked."""
     obstacles = settings.TELEGRAM_BOT_TOKEN and inspect_chat(chat.id, chat if chat.type else None)
-    return obstacles[bool(design_of(pool).photo_id)] if obstacles else ""
+    has_photo = isinstance(subject, Pool) and bool(design_of(subject).photo_id)
+    return obstacles[has_photo] if obstacles else ""
 
 
 def chats_in_trouble() -> dict[int, str]:
     """Ask about each chat in which an unclosed pool has a post. Raises TelegramError."""
-    posts = Post.objects.filter(pool__in=Pool.objects.unclosed(), given_up_by="")
+    posts = Post.objects.filter(of_pools(Pool.objects.unclosed()), given_up_by="")
     found: dict[int, str] = {}
     for chat_id, has_photo in sorted(set(posts.values_list("chat_id", _HAS_PHOTO))):
         try:

@@ -14,14 +14,14 @@ from bot.links.panels import qr_code_of
 from bot.posts.admin import PostAdmin
 from bot.posts.announcing import MAX_CHATS, announce_in
 from bot.posts.models import Post
-from bot.posts.panels import preview_of
+from bot.posts.panels import preview_of, preview_of_lineup
 from bot.posts.status import advice_on, with_messages
 from pools.admin.display import moment
 from pools.admin.panels import Panel
 from pools.chats import CHANNEL_IDS
 from pools.kit.admin import actor_of
 from pools.kit.operations import operation
-from pools.models import Pool
+from pools.models import Lineup, Pool
 from pools.posts.designs import design_of
 
 # As many as fit beside the chart. The list of posts has the rest.
@@ -44,9 +44,13 @@ class AnnounceForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        pool: Pool = self.initial["row"]
+        pool: Pool | Lineup = self.initial["row"]
         latest = Post.objects.order_by("pk").last()
-        self.initial["chat"] = pool.required_chat or (_address_of(latest) if latest else "")
+        self.initial["chat"] = _address_of(latest) if latest else ""
+        if isinstance(pool, Lineup):
+            del self.fields["when"]
+            return
+        self.initial["chat"] = pool.required_chat or self.initial["chat"]
         choices = [("now", "Now"), ("opening", f"When it opens, {moment(pool.opens_at, pool)}")]
         self.fields["when"].choices = choices  # type: ignore[attr-defined]
         if pool.opens_at and pool.opens_at > timezone.now():
@@ -61,29 +65,28 @@ class AnnounceForm(forms.Form):
         raise forms.ValidationError("Name a channel or group.")
 
 
+def latest_posts(panel: Panel, request: HttpRequest, subject: Pool | Lineup) -> list[Any]:
+    """For `admin/pools/pool/posts.html`."""
+    posts = PostAdmin(Post, panel.admin.admin_site)
+    return [
+        (post, posts.status(post), advice_on(post), posts.buttons(request, post, request.path))
+        for post in with_messages(subject.posts.all()).order_by("-pk")[:POSTS_SHOWN]
+    ]
+
+
 class SharePanel(Panel):
     notices, section = "admin/pools/pool/failing_gates.html", "admin/pools/pool/share.html"
 
     def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any]:
         username = identity.profile().username
         link = identity.deep_link(username, pool.link_name)
-        posts = PostAdmin(Post, self.admin.admin_site)
-        latest = with_messages(pool.posts.all()).order_by("-pk")[:POSTS_SHOWN]
         gates = Gate.objects.filter(pk__in=pool.required_chats).order_by("chat")
         return {
             "link": link,
             "qr_code": qr_code_of(link),
             "required_chats": invitations(pool),
             "failing_gates": [(g, cure_for_check(g.trouble)) for g in gates if g.trouble],
-            "posts": [
-                (
-                    post,
-                    posts.status(post),
-                    advice_on(post),
-                    posts.buttons(request, post, request.path),
-                )
-                for post in latest
-            ],
+            "posts": latest_posts(self, request, pool),
         }
 
     @operation(
@@ -97,3 +100,20 @@ class SharePanel(Panel):
         at_opening = form.cleaned_data["when"] == "opening"
         named = form.cleaned_data["chat"]
         return " ".join(announce_in(pool, named, actor_of(request), at_opening=at_opening))
+
+
+class LineupPostsPanel(Panel):
+    section = "admin/pools/pool/lineup_posts.html"
+
+    def context(self, request: HttpRequest, pool: Any) -> dict[str, Any]:
+        return {"posts": latest_posts(self, request, pool)}
+
+    @operation(
+        "Announce",
+        form=AnnounceForm,
+        template="admin/pools/pool/announce.html",
+        context=preview_of_lineup,
+    )
+    def announce(self, request: HttpRequest, lineup: Lineup, form: AnnounceForm) -> str:
+        named = form.cleaned_data["chat"]
+        return " ".join(announce_in(lineup, named, actor_of(request), at_opening=False))

@@ -7,6 +7,7 @@ from bot.channels.causes import cure_for_post, means_post_is_gone
 from bot.models import Message
 from bot.posts.models import Post
 from pools.kit.bots import is_this_bot
+from pools.models import Pool
 
 State = Message.State
 
@@ -34,7 +35,12 @@ CAN_GIVE_UP = (Status.WAITING, Status.BLOCKED, Status.EDIT_REFUSED, *CAN_POST_AG
 
 def with_messages(posts: QuerySet[Post]) -> QuerySet[Post]:
     """With the rows that `status_of` reads."""
-    return posts.select_related("pool", "message", "last_edit")
+    return posts.select_related("pool", "lineup", "message", "last_edit")
+
+
+def of_pools(pools: QuerySet[Pool]) -> Q:
+    """The posts that show any of these pools, which includes those of their lineups."""
+    return Q(pool__in=pools) | Q(lineup__in=pools.values("lineup"))
 
 
 def maybe_troubled() -> QuerySet[Post]:
@@ -45,7 +51,7 @@ def maybe_troubled() -> QuerySet[Post]:
 
 def status_of(post: Post) -> Status:
     message = post.message
-    if post.waits_for_opening and post.pool.is_unclosed(timezone.now()):
+    if post.waits_for_opening and post.pool and post.pool.is_unclosed(timezone.now()):
         return Status.BLOCKED if post.obstacle else Status.WAITING
     if not message or message.state == State.CANCELLED:
         return Status.NOT_MADE

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from bot.posts.edits import pools_with_news
 from bot.posts.models import Post
-from bot.posts.status import Status, advice_on, maybe_troubled, status_of
+from bot.posts.status import Status, advice_on, maybe_troubled, of_pools, status_of
 from pools.concerns import Concern, Rank, Survey, finder
 
 # A post is most often deleted on purpose, so the warning about it ends after this time.
@@ -18,9 +18,11 @@ RECENTLY_GONE = timedelta(hours=1)
 @finder(Rank.SOME_POOLS)
 def _posts(survey: Survey) -> Iterator[Concern]:
     alike: dict[tuple[int, Status], list[Post]] = defaultdict(list)
-    troubled = maybe_troubled().filter(pool__in=pools_with_news(survey.now))
+    troubled = maybe_troubled().filter(of_pools(pools_with_news(survey.now)))
     later = Post.objects.filter(
-        pool=OuterRef("pool"), chat_id=OuterRef("chat_id"), pk__gt=OuterRef("pk")
+        Q(pool=OuterRef("pool")) | Q(lineup=OuterRef("lineup")),
+        chat_id=OuterRef("chat_id"),
+        pk__gt=OuterRef("pk"),
     ).exclude(message=None)
     for post in troubled.annotate(is_replaced=Exists(later)).order_by("pk"):
         status = status_of(post)
@@ -30,7 +32,7 @@ def _posts(survey: Survey) -> Iterator[Concern]:
             alike[post.chat_id, status].append(post)
 
     for (chat_id, status), posts in alike.items():
-        pools = ", ".join(dict.fromkeys(post.pool.slug for post in posts))
+        pools = ", ".join(dict.fromkeys(post.subject.slug for post in posts))
         what = f"post of {pools} in {posts[-1].place}"
         rest = advice_on(posts[-1]), Post, {"id__in": ",".join(str(post.pk) for post in posts)}
         if status == Status.BLOCKED:

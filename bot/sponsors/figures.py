@@ -10,6 +10,8 @@ from django.db.models.functions import TruncDate
 from django.urls import reverse
 
 from bot.gates.invitations import invitations
+from bot.posts.models import Post
+from bot.posts.status import of_pools
 from bot.sponsors.models import SponsorLink, Turnaway, Visit
 from pools.chats import plain_chat
 from pools.errors import Refused
@@ -84,7 +86,8 @@ def sponsors_of(pool: Pool) -> list[Sponsor]:
         for each in invitations(pool)
         if not each.chat.startswith("@")
     }
-    posted = dict(pool.posts.order_by("pk").values_list("chat_id", "chat_name"))
+    posts = Post.objects.filter(of_pools(Pool.objects.filter(pk=pool.pk))).order_by("pk")
+    posted = dict(posts.values_list("chat_id", "chat_name"))
     linked = SponsorLink.objects.filter(pool=pool).values_list("chat_id", flat=True)
     return [
         Sponsor(pool, chat, required.get(chat) or posted.get(chat) or str(chat), chat in required)

@@ -10,7 +10,7 @@ NO_STOCK = Phrase(
 CLOSED = Phrase("refusals.closed", "Too late: <b>{title}</b> is closed.", Form.ANSWER)
 CALLED_OFF = Phrase("refusals.called_off", "<b>{title}</b> has been called off.", Form.ANSWER)
 PAUSED = Phrase("refusals.paused", "<b>{title}</b> is paused. Please try again later.", Form.ANSWER)
-BANNED = Phrase("refusals.banned", "The organiser has barred you from claiming slots.", Form.ANSWER)
+BANNED = Phrase("refusals.banned", "The organiser has barred you from taking part.", Form.ANSWER)
 HAD_CODE = Phrase(
     "refusals.had_code",
     "You have already had a code from <b>{title}</b>. It is one a person.",
@@ -29,7 +29,7 @@ UNCHECKED = Phrase(
 )
 CODE_SEEN = Phrase(
     "refusals.code_seen",
-    "You have been given the code, so this slot cannot be cancelled.",
+    "You have been given the code, so this cannot be cancelled.",
     Form.ANSWER,
 )
 PAID = Phrase(

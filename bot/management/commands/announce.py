@@ -3,12 +3,12 @@ from typing import Any
 
 from bot.posts.announcing import announce_in
 from pools.kit import commands
-from pools.lifecycle import find_pool
+from pools.lineups.changing import find_needed
 from pools.posts.flags import BUTTONS_HELP
 
 
 class Command(commands.Command):
-    help = "Post a pool to channels or groups, with a Claim button and a live count."
+    help = "Post a pool or a lineup to channels or groups, with a Claim button and a live count."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
@@ -26,7 +26,7 @@ class Command(commands.Command):
     def handle(
         self, *, slug: str, chat: list[str] | str | int, at_opening: bool, **options: Any
     ) -> None:
-        pool = find_pool(slug)
+        pool = find_needed(slug)
         # `call_command` passes a keyword on as it is.
         named = [str(each) for each in chat] if isinstance(chat, list) else [str(chat)]
         no_buttons = None if options["buttons"] is None else not options["buttons"]
