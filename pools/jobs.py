@@ -2,6 +2,5 @@
 
 from pools import deadlines
 from pools.actions import running as actions
-from pools.draws import running as draws
 
-__all__ = ["actions", "deadlines", "draws"]
+__all__ = ["actions", "deadlines"]

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.claims.cards import cancel_button
-from bot.claims.texts import cards
+from bot.claims.texts import applying, cards
 from bot.door.cards import with_pass
 from bot.events import texts
 from bot.events.details import calendar_button, shown_start, with_details
@@ -116,10 +116,11 @@ def _news_of_change(claim: Claim) -> Text:
         buttons = [calendar_button(voice, claim), *_way_out(voice, claim)]
     elif claim.state == State.WAITING:
         buttons = [cancel_button(voice, cards.LEAVE_BUTTON, claim)]
+    elif claim.state == State.APPLIED:
+        buttons = [cancel_button(voice, applying.RETRACT_BUTTON, claim)]
     text = with_details(voice, claim.pool, voice.message(texts.CHANGED, buttons))
     text = _with_old_start(voice, claim.pool, text, claim.claimed_at)
-    is_buyer = claim.state == State.GRANTED and claim.price_stars
-    if is_buyer and is_moved_to_another_day(claim) and not refusal_to_cancel(claim):
+    if claim.is_bought and is_moved_to_another_day(claim) and not refusal_to_cancel(claim):
         text = voice.extended(text, voice.line(texts.MAY_CANCEL))
     # It takes the place of a reminder that is due about now, so it must have the pass too.
     return with_pass(voice, claim, text)

@@ -2,7 +2,8 @@
 
 A series has the slug of its first date. Typed, or in a link, that name leads to the next date, or
 to the one date that the person can mean. In a button it means the first date, for which the button
-was drawn. A request that could mean two dates keeps the name, and its handler asks.
+was drawn. For time slots it leads to their lineup. A request that could mean two dates keeps the
+name, and its handler asks.
 """
 
 from collections import Counter, defaultdict
@@ -25,7 +26,7 @@ from pools.errors import Refusal
 from pools.events import dates
 from pools.events.models import Series
 from pools.links.payloads import JOINT, MAX_PAYLOAD
-from pools.models import Claim, Holder, Pool
+from pools.models import Claim, Holder, Lineup, Pool
 
 CLAIMING = ("/start", "/claim")
 # These are about the sender's own claim.
@@ -43,12 +44,13 @@ def lead_to_dates(requests: Sequence[Request], pools: dict[str, Pool]) -> None:
             named[first].append(request)
     for first, asking in named.items():
         for request, date in zip(asking, _dates_meant(first, asking, requests), strict=True):
-            name = date.link_name if date else first.slug
+            name = date.link_name if isinstance(date, Pool) else (date or first).slug
             tagged = f"{name}{JOINT}{request.source}"
             request.slug = (
                 tagged if date and request.source and len(tagged) <= MAX_PAYLOAD else name
             )
-            pools[request.slug] = date or first
+            if not isinstance(date, Lineup):
+                pools[request.slug] = date or first
 
 
 def _has_name_of_series(request: Request, pool: Pool) -> bool:
@@ -63,7 +65,7 @@ def names_a_series(turn: Turn) -> bool:
 
 def _dates_meant(
     first: Pool, asking: Sequence[Request], batch: Sequence[Request]
-) -> list[Pool | None]:
+) -> list[Pool | Lineup | None]:
     if all(request.is_press for request in asking):
         return [first] * len(asking)
     series = Series.objects.get(dates=first)
@@ -71,7 +73,7 @@ def _dates_meant(
     own = _own_claims(coming, asking)
     sent = Counter(request.user.id for request in batch)
 
-    def meant(request: Request) -> Pool | None:
+    def meant(request: Request) -> Pool | Lineup | None:
         claims = own[Holder.key_of(request.user.id)]
         if request.is_press:
             return first
@@ -81,6 +83,8 @@ def _dates_meant(
                 c.pool == first and c.state in Claim.TAKING and not c.collected_at for c in claims
             ):
                 return first
+            if series.lineup:
+                return series.lineup
             # A giveaway that has ended answers with the result of its last draw.
             return shown if coming or series.due_at or first.is_draw else None
         if request.action == "/pass":

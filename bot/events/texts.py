@@ -28,7 +28,7 @@ LAST_DAY = Phrase("events.last_day", "Last day: {time}", Form.LINE)
 PLANNED_FOR = Phrase("events.planned_for", "It was planned for {time}.", Form.LINE)
 MAY_CANCEL = Phrase(
     "events.may_cancel",
-    "Since the day has changed, you can cancel and get your Stars back, until it starts.",
+    "Since the day has changed, you can cancel and get a refund, until it starts.",
     Form.LINE,
 )
 REMOVE_BUTTON = Phrase("events.remove_button", "Remove from calendar", Form.BUTTON)

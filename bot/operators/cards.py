@@ -3,24 +3,27 @@
 from collections import Counter
 
 from django.contrib.auth.models import User
-from django.db.models import Q, Sum
+from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from bot import buttondata
 from bot.draws import posting as draws
 from bot.draws.texts import posts as giveaways
 from bot.events import series
+from bot.events.details import date_label
 from bot.guests.names import guests_of, seats_of
+from bot.lineups.cards import label_of
 from bot.operators import texts as words
 from bot.posts import texts
 from bot.posts.layouts import availability
 from bot.telegram.markup import Text
 from bot.words.phrases import Form
 from bot.words.values import Html
-from bot.words.voice import Voice, cut
+from bot.words.voice import Button, Voice, cut
 from pools.errors import Refusal
 from pools.events import dates
-from pools.models import Claim, Event, Pool
+from pools.kinds import not_over
+from pools.models import Claim, Event, Lineup, Pool
 
 # The permissions that each deed needs. They are the ones that it needs in the admin.
 PERMISSIONS = {
@@ -30,6 +33,9 @@ PERMISSIONS = {
     "resume": ["pools.change_pool"],
 }
 MAX_POOLS = 15
+MAX_OPTIONS = 30
+# The button of this deed has the id of a lineup in place of a pool's.
+OPTIONS = "options"
 
 
 def may(user: User, deed: str) -> bool:
@@ -47,33 +53,53 @@ def last_switch(pool: Pool) -> int:
 
 def choice_of_pools(voice: Voice) -> Text:
     """Those that are still on, and then the newest of the others."""
-    on = list(Pool.objects.unclosed().order_by("-pk")[:MAX_POOLS])
-    others = Pool.objects.exclude(pk__in=[pool.pk for pool in on]).order_by("-pk")
-    if not (pools := [*on, *others[: MAX_POOLS - len(on)]]):
-        return voice.message(texts.NO_POOLS)
+    alone = Pool.objects.filter(lineup=None).order_by("-pk")
+    on = list(alone.unclosed()[:MAX_POOLS])
+    others = alone.exclude(pk__in=[pool.pk for pool in on])[: MAX_POOLS - len(on)]
+    lineups = Lineup.objects.filter(pk__in=Pool.objects.unclosed().values("lineup"))
     buttons = [
-        {
-            "text": cut(_label(pool), Form.BUTTON.limit),
-            "callback_data": buttondata.manage("counts", pool.pk),
-        }
-        for pool in pools
+        *(
+            _button(_label(e.title, e.slug), OPTIONS, e.pk)
+            for e in lineups.order_by("-pk")[:MAX_POOLS]
+        ),
+        *(_button(_label(e.title, e.link_name), "counts", e.pk) for e in (*on, *others)),
     ]
-    return voice.message(words.WHICH_POOL, buttons)
+    return voice.message(words.WHICH_POOL, buttons) if buttons else voice.message(texts.NO_POOLS)
+
+
+def choice_of_options(voice: Voice, lineup: Lineup, deed: str) -> Text:
+    """A lineup's totals, and a button that does the deed for each option that is not over."""
+    now, options = timezone.now(), lineup.options.filter(called_off_at=None)
+    current = options.filter(not_over(now) | Q(starts_at=None))
+    sums = current.aggregate(seats=Sum("capacity", default=0), left=Sum("remaining", default=0))
+    buttons = [
+        _button(f"{each.taken}/{each.capacity} {label_of(voice, each)}", deed, each.pk, each)
+        for each in current.order_by(F("starts_at").asc(nulls_first=True), "pk")[:MAX_OPTIONS]
+    ]
+    taken = sums["seats"] - sums["left"]
+    left = sums["left"] if lineup.remaining is None else min(sums["left"], lineup.remaining)
+    title = lineup.in_language("title", voice.language)
+    return voice.message(
+        words.WHICH_OPTION, buttons, title=title, count=taken, capacity=taken + left
+    )
+
+
+def _button(label: str, deed: str, number: int, pool: Pool | None = None) -> Button:
+    drawn_at = last_switch(pool) if pool and deed in ("pause", "resume") else None
+    data = buttondata.manage(deed, number, drawn_at)
+    return {"text": cut(label, Form.BUTTON.limit), "callback_data": data}
 
 
 def choice_of_dates(voice: Voice, first: Pool, deed: str) -> Text:
     """For a command that names a series while one date is going on and the next is ahead."""
-    buttons = []
-    for date in series.current_dates(list(dates.coming(first.series_id or 0))):
-        drawn_at = last_switch(date) if deed in ("pause", "resume") else None
-        buttons.append(series.choice_of(voice, date, buttondata.manage(deed, date.pk, drawn_at)))
+    current = series.current_dates(list(dates.coming(first.series_id or 0)))
+    buttons = [_button(date_label(voice, date), deed, date.pk, date) for date in current]
     return voice.message(words.WHICH_DATE, buttons, title=series.title_of_series(voice, first))
 
 
-def _label(pool: Pool) -> str:
+def _label(title: str, name: str) -> str:
     """The dates of a series share their title, and the short name tells them apart."""
-    name = pool.link_name
-    return name if pool.title == pool.slug else f"{cut(pool.title, 24)} ({name})"
+    return name if title == name else f"{cut(title, 24)} ({name})"
 
 
 def _figures(voice: Voice, pool: Pool) -> Html:

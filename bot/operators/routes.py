@@ -24,7 +24,7 @@ from bot.turns import Response, Route, Turn, quietly
 from pools.books import open_books
 from pools.draws.restoring import risk_of_resuming
 from pools.lifecycle import change_pool
-from pools.models import Pool
+from pools.models import Lineup, Pool
 
 
 def _take_up(turn: Turn) -> Response:
@@ -59,20 +59,29 @@ def _unlink(turn: Turn, user: User) -> Response:
 
 def _command(turn: Turn, user: User) -> Response:
     name = turn.request.action.removeprefix("/")
-    return _do(turn, user, name if name in cards.PERMISSIONS else "counts")
+    lineup = None if turn.pool else Lineup.objects.filter(slug=turn.request.slug).first()
+    return _do(turn, user, name if name in cards.PERMISSIONS else "counts", lineup)
 
 
 def _press(turn: Turn, user: User) -> Response:
+    sent = turn.request.sighting and buttondata.read_manage(turn.request.sighting.button_data)
+    if sent and sent.deed == cards.OPTIONS:
+        return _do(turn, user, "counts", Lineup.objects.filter(pk=sent.pool_id).first())
     pressed = _pressed(turn.request)
     return _do(turn, user, pressed.deed) if pressed and turn.pool else stale_button(turn)
 
 
-def _do(turn: Turn, user: User, deed: str) -> Response:
+def _do(turn: Turn, user: User, deed: str, lineup: Lineup | None = None) -> Response:
     if not cards.may(user, deed):
         return turn.say(f"operator: may not {deed}", words.NOT_ALLOWED)
     if not turn.request.slug:
         return Response(
             "operator: which pool?", [turn.reply(cards.choice_of_pools(turn.voice).params())]
+        )
+    if lineup:
+        which = cards.choice_of_options(turn.voice, lineup, deed)
+        return Response(
+            f"{lineup.slug}: which option?", [turn.reply(which.params())], quietly(turn)
         )
     if not (pool := turn.pool):
         return no_such_pool(turn)

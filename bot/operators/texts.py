@@ -57,3 +57,6 @@ WINNERS_BUTTON = Phrase("operators.winners_button", "Winners", Form.BUTTON)
 PAUSE_BUTTON = Phrase("operators.pause_button", "Pause", Form.BUTTON)
 RESUME_BUTTON = Phrase("operators.resume_button", "Resume", Form.BUTTON)
 WHICH_DATE = Phrase("operators.which_date", "Which date of <b>{title}</b>?")
+WHICH_OPTION = Phrase(
+    "operators.which_option", "<b>{title}</b>\nTaken: {count} of {capacity}\n\nWhich option?"
+)

@@ -1,9 +1,9 @@
 """The forms that make, change and copy a pool."""
 
 from datetime import datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -14,10 +14,10 @@ from pools.admin.kinds import KindForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.events import times
-from pools.events.forms import EventForm
+from pools.events.forms import EventForm, LengthField
 from pools.fields import GIVEAWAY, SCHEDULE, TIMES
 from pools.gates.forms import ChatsForm
-from pools.kit.localtime import on_wall_clock, parse_time
+from pools.kit.localtime import on_wall_clock, parse_time, zone_names
 from pools.languages import TRANSLATED
 from pools.lifecycle import planned_times
 from pools.models import Pool
@@ -42,11 +42,6 @@ CALLED_OFF = (
     "The pool has been called off since you opened this page, so its times and its capacity are "
     "final. Save again to keep your other changes."
 )
-
-
-@cache
-def zone_names() -> set[str]:
-    return available_timezones() - {"localtime", "Factory"}
 
 
 class WallClockField(forms.Field):
@@ -110,17 +105,30 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         field_classes = {
             "description": LinesField,
             "win_message": LinesField,
+            "pay_note": LinesField,
+            **dict.fromkeys(("offer_seconds", "hold_seconds", "collect_seconds"), LengthField),
             "join_url": partial(forms.URLField, assume_scheme="https"),
         }
-        widgets = {name: forms.Textarea({"rows": 3}) for name in ("description", "win_message")}
+        widgets = {
+            **{n: forms.Textarea({"rows": 3}) for n in ("description", "win_message", "pay_note")},
+            # The styles show the ways to pay it only once this is filled in.
+            "price": forms.TextInput({"class": "vTextField", "placeholder": "None"}),
+            **dict.fromkeys(("offer_seconds", "hold_seconds", "collect_seconds"), forms.TextInput),
+        }
         labels = {
             "slug": "Short name",
-            "offer_seconds": "Seconds to accept",
-            "hold_seconds": "Seconds to pay",
-            "collect_seconds": "Seconds to collect",
+            "offer_seconds": "Time to accept",
+            "hold_seconds": "Time to pay",
+            "collect_seconds": "Time to collect",
             "exclude_winners_days": "Days between wins",
         }
-        help_texts = {"capacity": "How many slots or prizes there are."}
+        help_texts = {
+            "capacity": "How many slots or prizes there are.",
+            "hold_seconds": "How long someone has to pay, or to answer a required question. If "
+            "you leave it at 10 minutes, a price outside Telegram gets 3 days.",
+            "buyer_may_cancel": "A buyer can give the slot up. Stars go back by themselves, and "
+            "other money is listed for you to repay.",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -78,6 +78,7 @@ class StateFilter(admin.SimpleListFilter):
 class PoolAdmin(ReadOnlyAdmin[Pool]):
     panel_classes: Sequence[type[Panel]] = ()
     form = PoolForm
+    change_list_template = "admin/pools/pool/list.html"
     change_form_template = "admin/pools/pool/page.html"
     list_display = ["name", "state", "fill", "waiting", "next_change"]
     list_filter = [StateFilter, "is_draw", "waitlist", "listed"]

@@ -69,7 +69,7 @@ def of(pool: Pool | None, *, may_change: bool) -> list[tuple[str | None, dict[st
         sections = first | {"Series": repeating} | sections
     elif is_open and pool.series_id:
         sections["Series"] = {"fields": ["later"]}
-    return [(name or (pool and "Settings"), section) for name, section in sections.items()]
+    return [(name or ("Settings" if pool else None), section) for name, section in sections.items()]
 
 
 def _applies(setting: Setting, pool: Pool | None, *, is_open: bool) -> bool:

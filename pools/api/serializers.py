@@ -13,7 +13,7 @@ from pools.api.fields import HolderKey, Metadata, Moment, Strict, Tag, Text, Tra
 from pools.api.paging import PageQuery
 from pools.claiming import places_in_line
 from pools.door.passes import pass_of
-from pools.draws.results import results_of
+from pools.draws.results import Award, awards_of, results_of
 from pools.errors import Refusal
 from pools.events.changing import Ask
 from pools.events.recurrence import MAX_LENGTH
@@ -106,6 +106,7 @@ class PoolRowSerializer(RowSerializer[Pool]):
 class PoolSerializer(PoolRowSerializer):
     state = serializers.SerializerMethodField()
     series = serializers.CharField(source="series.slug", read_only=True, allow_null=True)
+    lineup = serializers.CharField(source="lineup.slug", read_only=True, allow_null=True)
     link_name = serializers.CharField(
         read_only=True, help_text="What follows `?start=` in a link to this very pool or date."
     )
@@ -124,6 +125,7 @@ class PoolSerializer(PoolRowSerializer):
             "uses_codes",
             *WRITABLE,
             "series",
+            "lineup",
             "link_name",
             "page_url",
             "created_at",
@@ -222,23 +224,15 @@ class ListedClaimSerializer(RowSerializer[Claim]):
         help_text="What a hold waits for: `stars`, `answers`, `payment` or `confirmation`."
     )
     reference = serializers.SerializerMethodField(help_text="For a bank transfer of its `price`.")
+    prize = serializers.SerializerMethodField(help_text="The name of the prize that it has won.")
+    chances = serializers.SerializerMethodField(help_text="A ticket's chances in the draw.")
 
     class Meta:
         model = Claim
         fields = [
             *("id", "pool", "holder", "state", "ticket", "code", "party", "source", "ref"),
-            *(
-                "claimed_at",
-                "expires_at",
-                "ended_at",
-                "checked_in_at",
-                "answers",
-                "metadata",
-                "price",
-                "is_paid",
-                "awaits",
-                "reference",
-            ),
+            *("claimed_at", "expires_at", "ended_at", "checked_in_at", "answers"),
+            *("metadata", "price", "is_paid", "awaits", "reference", "prize", "chances"),
         ]
         read_only_fields = fields
 
@@ -252,6 +246,20 @@ class ListedClaimSerializer(RowSerializer[Claim]):
 
     def get_reference(self, claim: Claim) -> str | None:
         return claim.reference if claim.price else None
+
+    def get_prize(self, claim: Claim) -> str | None:
+        return (award.prize or None) if (award := self._award(claim)) else None
+
+    def get_chances(self, claim: Claim) -> int | None:
+        return award.chances if (award := self._award(claim)) else None
+
+    def _award(self, claim: Claim) -> Award | None:
+        """A page of claims is looked up at once, with the first of them."""
+        known: dict[int, Award] = self.context.setdefault("awards", {})
+        if claim.ticket and claim.pk not in known:
+            page = isinstance(self.parent, serializers.ListSerializer) and self.parent.instance
+            known |= awards_of(page or [claim])
+        return known.get(claim.pk)
 
     def get_pass(self, claim: Claim) -> str | None:
         return None if self.context["key"].read_only else pass_of(claim)

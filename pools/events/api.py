@@ -15,11 +15,11 @@ from rest_framework.response import Response
 
 from pools.actions import running
 from pools.api.base import KeyedView
-from pools.api.fields import Moment, Strict
+from pools.api.fields import Moment, Strict, Text
 from pools.api.idempotency import write
 from pools.api.serializers import pop_ask, preview_field, repeat_field, tell_holders_field
 from pools.api.views import ERRORS, answers, example, pool_named
-from pools.events import calendars, changing, dates, series
+from pools.events import calendars, changing, dates, series, timeslots
 from pools.events.models import Series
 from pools.models import Pool
 
@@ -36,12 +36,19 @@ class SeriesSerializer(serializers.Serializer[Any]):
     slug = serializers.CharField(help_text="In the bot, this name leads to the next date.")
     repeat = serializers.CharField(help_text="Its RRULE. Empty once it is stopped.")
     is_posted = serializers.BooleanField()
+    lineup = serializers.CharField(allow_null=True, help_text="Where its dates are time slots.")
+    days_ahead = serializers.IntegerField(help_text="How far ahead time slots can be booked.")
     next = serializers.CharField(allow_null=True, help_text="The slug of the next date.")
     dates = DateSerializer(many=True, help_text=f"Up to {DATES_LISTED} that have not begun.")
 
 
 class SeriesChangeSerializer(Strict):
     repeat = repeat_field()
+    lineup = Text(
+        required=False,
+        help_text="Offer its dates as time slots in this lineup, which is made if need be.",
+    )
+    days_ahead = serializers.IntegerField(required=False, help_text="It needs `lineup`.")
     is_posted = serializers.BooleanField(
         required=False, help_text="Each date is posted where the series was last posted."
     )
@@ -76,6 +83,8 @@ def _shown(slug: str) -> Response:
         "slug": its.slug,
         "repeat": its.rule,
         "is_posted": its.is_posted,
+        "lineup": its.lineup and its.lineup.slug,
+        "days_ahead": its.days_ahead,
         "next": upcoming and upcoming.slug,
         "dates": dates.listed(its, DATES_LISTED),
     }
@@ -127,6 +136,10 @@ class OneSeries(KeyedView):
         changes = SeriesChangeSerializer.read(request.data, partial=True)
         if "repeat" in changes:
             pool = series.repeat(pool, changes["repeat"], self.key.actor)
+        if "lineup" in changes:
+            timeslots.offer(pool, changes["lineup"], self.key.actor, changes.get("days_ahead"))
+        elif "days_ahead" in changes:
+            raise serializers.ValidationError({"days_ahead": ["Give `lineup` too."]})
         if "is_posted" in changes:
             series.set_posted(pool, changes["is_posted"], self.key.actor)
         return _shown(slug)

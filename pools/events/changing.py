@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from pools import lifecycle
@@ -91,7 +92,7 @@ class Revision:
         if (
             is_other_day
             and self.people
-            and new.claims.filter(state="granted", price_stars__gt=0).exists()
+            and new.claims.filter(Q(price_stars__gt=0) | Q(is_paid=True), state="granted").exists()
         ):
             notes.append(
                 "Whoever has paid for the old day may cancel for a refund, until the start."
@@ -116,6 +117,11 @@ class Preview:
     def tells(self) -> bool:
         return any(each.people for each in self.revisions)
 
+    @property
+    def shown(self) -> list[Revision]:
+        """Time slots have dozens of dates, of which most concern nobody."""
+        return [each for n, each in enumerate(self.revisions) if each.people or n < DATES_SHOWN]
+
     def stops(self, ask: Ask) -> bool:
         matters = self.tells or bool(self.warnings)
         if ask is Ask.IF_DATES_CHANGE:
@@ -128,7 +134,7 @@ class Preview:
     def __str__(self) -> str:
         days = "; ".join(f"{each}{' (skipped)' if each.is_skipped else ''}" for each in self.coming)
         coming = [f"{self.rule}: {days or 'no date is to come'}."] if self.rule else []
-        return " ".join([*self.warnings, *map(str, self.revisions), *coming])
+        return " ".join([*self.warnings, *map(str, self.shown), *coming])
 
 
 class Unconfirmed(Refused):
@@ -172,7 +178,8 @@ def previewed(pool: Pool, act: Callable[[], object], *, later: bool, ask: Ask) -
 def _clashes(revisions: list[Revision]) -> list[str]:
     """A warning for each date that is moved into the time of another."""
     warnings = []
-    for revision in revisions:
+    # Dates that move together keep their distances, so the first few show any clash.
+    for revision in revisions[:DATES_SHOWN]:
         pool, start = revision.pool, revision.pool.starts_at
         if not start or start == revision.before.starts_at:
             continue

@@ -16,15 +16,16 @@ from pools import lifecycle
 from pools.events import pattern, recurrence
 from pools.events.models import Series
 from pools.events.pattern import occurrence_of
-from pools.events.times import instant, printed, times_at
+from pools.events.times import instant, midnight, printed, times_at
 from pools.kinds import DATE, not_over, past_closing
 from pools.kit import jobs
-from pools.models import Pool
+from pools.models import Lineup, Pool
 
 ACTOR = "series"
 # This many of an event's dates that have not begun always exist. More do if they open earlier.
 AHEAD = 2
 MOST_AHEAD = 60
+MOST_TIME_SLOTS = 200
 BEFORE_OPENING = timedelta(minutes=1)
 # How many dates ahead a series is looked through, such as for a day to skip.
 FORESEEN = 5000
@@ -80,10 +81,10 @@ def coming(series: Series | int) -> QuerySet[Pool]:
 
 def ahead_of(series: Series | int | OuterRef) -> QuerySet[Pool]:
     """The dates that are made, and have neither begun nor been called off."""
-    return _held(series).filter(date__gt=timezone.now())
+    return _held(series).filter(Q(date__gt=timezone.now()))
 
 
-def _held(series: Series | int | OuterRef) -> QuerySet[Pool]:
+def _held(series: Any) -> QuerySet[Pool]:
     held = Pool.objects.filter(series=series, called_off_at=None)
     return held.alias(date=DATE).order_by("date", "pk")
 
@@ -147,12 +148,13 @@ def rule_in_words(series: Series) -> str:
     words, anchor = recurrence.in_words(series.rule), datetime.fromisoformat(series.anchor)
     if days := ((anchor + series.shift).date() - anchor.date()).days:
         words += f", each moved by {days:+} day{'s' if abs(days) > 1 else ''}"
-    ahead = [each for each in listed(series, MOST_AHEAD + AHEAD + 1) if not each.is_skipped]
-    ahead.sort(key=attrgetter("occurrence"))
+    unmade = islice((each for each in planned(series) if not each.is_skipped), AHEAD)
+    made = (each for each in made_ahead(series) if not each.is_skipped)
+    ahead = sorted([*made, *unmade], key=attrgetter("occurrence"))
     for number, date in enumerate(ahead):
         if _rule_gives(series, ahead[number:]):
             return f"{words}, from {date.occurrence:%Y-%m-%d} on" if number else words
-    return words
+    return "Its last dates are made" if ahead else words
 
 
 def _rule_gives(series: Series, dates: list[Date]) -> bool:
@@ -178,6 +180,7 @@ def make_due_dates() -> None:
         Q(ahead=0)
         | Q(ahead__lt=AHEAD, settings__is_draw=False)
         | Q(due_at__lte=now, ahead__lt=MOST_AHEAD)
+        | Q(due_at__lte=now, ahead__lt=MOST_TIME_SLOTS, lineup__isnull=False)
     )
     jobs.for_each("series", due.values_list("pk", flat=True), make_dates)
 
@@ -188,20 +191,36 @@ def make_dates(series_id: int) -> None:
     ahead = ahead_of(series).count()
     # A giveaway with no opening time takes entries at once, so the next waits for its draw.
     wanted = 1 if series.settings["is_draw"] else AHEAD
+    most = MOST_TIME_SLOTS if series.lineup_id else MOST_AHEAD
     series.due_at = None
     for date in planned(series):
         if date.is_skipped:
             continue
         fields = _fields_of(date)
         due_at = fields.get("opens_at", date.starts_at) - BEFORE_OPENING
-        if ahead >= MOST_AHEAD or (ahead >= wanted and due_at > now):
+        if series.lineup_id:
+            # All of a day's time slots appear together, at midnight.
+            first_day = midnight(date.occurrence - timedelta(days=series.days_ahead))
+            due_at = min(due_at, instant(first_day, series.zone))
+        if ahead >= most or (ahead >= wanted and due_at > now):
             series.due_at = due_at
             break
         slug = free_slug(series, date.starts_at)
-        made = lifecycle.create_pool(slug, ACTOR, series=series, **fields)
+        made = lifecycle.create_pool(slug, ACTOR, series=series, **fields, **_as_option(series))
         pattern.give_belongings(series, made, pattern.BELONGINGS)
         ahead += 1
     series.save(update_fields=["due_at"])
+
+
+def _as_option(series: Series) -> dict[str, Any]:
+    """Lock the family of the series' lineup, if any. Returns what makes a new pool join it."""
+    if not series.lineup_id:
+        return {}
+    lineups, locked = Lineup.objects.filter(pk=series.lineup_id), None
+    # An operator may have regrouped it while we waited for the lock.
+    while (family := lineups.values_list("family", flat=True).first()) != locked:
+        locked = Lineup.objects.select_for_update(no_key=True).get(pk=family or 0).pk
+    return {"lineup_id": series.lineup_id, "family": family}
 
 
 def _fields_of(date: Date) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def with_preview(options: Mapping[str, Any], change: Callable[[Ask], Preview]) -
         preview = stopped.preview
     lines = ["Nothing was changed yet."] if options["preview"] else []
     lines += preview.warnings
-    for each in preview.revisions:
+    for each in preview.shown:
         lines += [each.headline, *(f"  {line}" for line in (*each.lines, *each.notes))]
     return lines + (_listing(preview.pool, preview.rule, preview.coming) if preview.rule else [])
 
@@ -48,7 +48,8 @@ def dates_of(pool: Pool) -> str:
 def _listing(pool: Pool, rule: str, coming: list[dates.Date]) -> list[str]:
     # A series that was started only for a preview is no longer there to be read.
     name = coming[0].series.slug if coming else pool.slug
-    lines = [f"{rule}. In the bot, {name} leads to the next date." if coming else f"{rule}."]
+    leads_to = "the time slots" if coming and coming[0].series.lineup_id else "the next date"
+    lines = [f"{rule}. In the bot, {name} leads to {leads_to}." if coming else f"{rule}."]
     for date in coming:
         name = (
             date.pool.slug + (" (moved)" if date.is_moved else "") if date.pool else "not made yet"

@@ -1,7 +1,8 @@
 """The parts of a pool's form, and the small forms, that only an event has."""
 
+import calendar
 import re
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django import forms
@@ -11,13 +12,17 @@ from django.utils.text import Truncator
 
 from pools import scope
 from pools.errors import Refused
-from pools.events import changing, dates, pattern, recurrence, series
+from pools.events import changing, dates, pattern, recurrence, series, timeslots
 from pools.events.changing import Ask, Preview, Unconfirmed
 from pools.events.models import Series
 from pools.events.times import printed_time
 from pools.fields import DROP, EVENT, lacked_by
+from pools.kit.localtime import zone_names
 from pools.kit.stale import StaleAwareForm
-from pools.models import Pool
+from pools.models import Lineup, Pool
+from pools.models.lineups import MAX_LIMIT
+from pools.models.pools import MAX_CAPACITY, default_time_zone
+from pools.validators import validate_slug
 
 SECONDS_IN = {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
 # Choices that stand for a rule which depends on the start, or which is typed.
@@ -50,6 +55,24 @@ class LeadsField(forms.Field):
     def to_python(self, value: str | None) -> list[int]:
         parts = re.split(r"[,;]|\band\b", (value or "").lower())
         return [_lead(part.strip()) for part in parts if part.strip()]
+
+
+class LengthField(forms.IntegerField):
+    """Seconds, shown as "10 minutes". A bare number is taken as seconds."""
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {}
+
+    def prepare_value(self, value: Any) -> Any:
+        return leads_in_words([value]) if value and isinstance(value, int) else value
+
+    def to_python(self, value: Any) -> int | None:
+        if not re.search("[a-z]", text := str(value or "").strip().lower()):
+            return super().to_python(value)
+        try:
+            return _lead(text)
+        except ValidationError:
+            raise ValidationError("Write a number and its unit, such as “90 minutes”.") from None
 
 
 def _lead(text: str) -> int:
@@ -252,8 +275,8 @@ class SkipForm(DayForm):
         """A date that was moved to another day may share it, so its value is its slug."""
         days: dict[str, str] = {}
         self.moved: dict[str, Pool] = {}
-        for each in dates.listed(its, DAYS_OFFERED):
-            if each.is_skipped:
+        for each in dates.listed(its, DAYS_OFFERED + dates.MOST_TIME_SLOTS):
+            if each.is_skipped or (len(days) >= DAYS_OFFERED and each.day not in days):
                 continue
             if each.pool and each.occurrence.date().isoformat() != each.day:
                 days[each.pool.link_name] = _with_taken(each)
@@ -267,3 +290,133 @@ class SkipForm(DayForm):
 class UnskipForm(DayForm):
     def days(self, its: Series) -> dict[str, str]:
         return {day: day for day in series.restorable(its)}
+
+
+class HoursFields(forms.Form):
+    weekdays = forms.MultipleChoiceField(
+        label="Days",
+        choices=list(zip(recurrence.WEEKDAYS, calendar.day_name, strict=True)),
+        initial=recurrence.WEEKDAYS[:5],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    first = forms.TimeField(label="From", widget=forms.TimeInput({"type": "time"}, "%H:%M"))
+    end = forms.TimeField(
+        label="Until",
+        widget=forms.TimeInput({"type": "time"}, "%H:%M"),
+        help_text="The last one ends by then.",
+    )
+    minutes = forms.IntegerField(label="Minutes for each", initial=60, min_value=5, max_value=1440)
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if not self.errors:
+            if not (
+                starts := timeslots.starts_between(data["first"], data["end"], data["minutes"])
+            ):
+                raise ValidationError({"end": "Not even one fits between these times."})
+            data["rule"] = recurrence.daily_at(
+                data["weekdays"], [at.replace(second=0) for at in starts]
+            )
+            if len(data["rule"]) > recurrence.MAX_LENGTH:
+                why = "That is too many different times. Choose a length that goes into an hour."
+                raise ValidationError({"minutes": why})
+        return data
+
+
+class TermsFields(forms.Form):
+    limit = forms.IntegerField(
+        label="Bookings for each person", initial=1, min_value=1, max_value=MAX_LIMIT
+    )
+    weekly = forms.BooleanField(
+        label="Counted",
+        required=False,
+        initial=True,
+        widget=forms.RadioSelect(choices=[(True, "For each week"), (False, "In all")]),
+    )
+    days_ahead = forms.IntegerField(
+        label="Days ahead",
+        initial=timeslots.DAYS_AHEAD,
+        min_value=1,
+        max_value=timeslots.MOST_DAYS_AHEAD,
+        help_text=f"How far ahead people can book, up to {dates.MOST_TIME_SLOTS} time slots.",
+    )
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in TermsFields.base_fields}
+
+
+def _slug_field(**options: Any) -> forms.CharField:
+    return forms.CharField(
+        label="Short name",
+        validators=[lambda slug: validate_slug(slug.lower())],
+        widget=forms.TextInput({"autocapitalize": "none"}),
+        **options,
+    )
+
+
+class TimeSlotsForm(TermsFields, HoursFields):
+    field_order = ["title", "slug", "place", *HoursFields.base_fields, "time_zone", "capacity"]
+
+    title = forms.CharField(max_length=100)
+    slug = _slug_field(max_length=24, help_text="For the link: a-z, 0-9, _ and -.")
+    place = forms.CharField(max_length=200, required=False)
+    time_zone = forms.ChoiceField(
+        choices=lambda: [(n, n) for n in sorted(zone_names())], initial=default_time_zone
+    )
+    capacity = forms.IntegerField(
+        label="Seats in each", initial=1, min_value=1, max_value=MAX_CAPACITY
+    )
+    first_day = forms.DateField(
+        required=False, widget=forms.DateInput({"type": "date"}), help_text="Empty begins today."
+    )
+
+    def clean_first_day(self) -> date | None:
+        day: date | None = self.cleaned_data["first_day"]
+        if day and day.year > timezone.now().year + 10:
+            raise ValidationError("Choose a day within the next ten years.")
+        return day
+
+    def create(self, actor: str) -> Lineup:
+        data = self.cleaned_data
+        settings = {name: data[name] for name in ("title", "place", "time_zone", "capacity")}
+        settings["remind_seconds"] = [SECONDS_IN["day"]]
+        when = {name: data[name] for name in ("rule", "minutes", "first_day")}
+        return timeslots.create(data["slug"], actor, settings=settings, **when, **self.terms)
+
+
+class OfferForm(TermsFields):
+    field_order = ["slug"]
+
+    slug = _slug_field(
+        max_length=48, help_text="Of the lineup that shows them. The series' link leads there too."
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        its: Series | None = self.initial["row"].series
+        if its and (lineup := its.lineup):
+            self.initial.update(
+                {"slug": lineup.slug, "limit": lineup.limit, "weekly": lineup.weekly}
+            )
+            self.initial["days_ahead"], self.fields["slug"].disabled = its.days_ahead, True
+        elif its:
+            self.initial["slug"] = f"{its.slug[:42]}-times"
+
+
+class HoursForm(PreviewedForm, HoursFields):
+    """The time slots that are made stay, since people may have booked them."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        its = series.series_of(self.pool) if self.pool.series_id else Series()
+        weekdays, starts = recurrence.days_and_times(its.rule)
+        if starts and (seconds := its.offsets["ends_at"]):
+            end = datetime.combine(timezone.localdate(), starts[-1]) + timedelta(seconds=seconds)
+            self.initial.update({"weekdays": weekdays, "first": starts[0], "end": end.time()})
+            self.initial["minutes"] = int(seconds // 60)
+
+    def act(self, actor: str) -> None:
+        timeslots.change_hours(
+            self.pool, self.cleaned_data["rule"], self.cleaned_data["minutes"], actor
+        )

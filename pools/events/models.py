@@ -33,6 +33,10 @@ class Series(models.Model):
     # This keeps the photo of the pattern's post from being pruned while no date has it.
     photo = models.ForeignKey("Photo", models.PROTECT, null=True, related_name="series")
 
+    # For time slots: the lineup that each new date joins, and how many days ahead they are made.
+    lineup = models.ForeignKey("Lineup", models.PROTECT, null=True, related_name="series")
+    days_ahead = models.PositiveSmallIntegerField(default=0)
+
     # Whether each date is posted in the chats in which the series was last posted.
     is_posted = models.BooleanField(default=True)
     # The next date is made by then at the latest. It is empty when there is no next date.

@@ -5,7 +5,10 @@ from datetime import date
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
 from django.utils.text import get_text_list
 
 from pools import gateway
@@ -13,9 +16,18 @@ from pools.actions import calling_off
 from pools.admin.actions import carry_out
 from pools.admin.display import page_of, time_of
 from pools.admin.panels import Panel
-from pools.events import changing, dates, pattern, series
+from pools.events import changing, dates, pattern, series, timeslots
 from pools.events.changing import DATES_SHOWN, Ask, Preview
-from pools.events.forms import PatternForm, RepeatForm, SkipForm, StopForm, UnskipForm
+from pools.events.forms import (
+    HoursForm,
+    OfferForm,
+    PatternForm,
+    RepeatForm,
+    SkipForm,
+    StopForm,
+    TimeSlotsForm,
+    UnskipForm,
+)
 from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.kit.operations import operation
 from pools.models import Pool
@@ -73,6 +85,29 @@ def preview_page(
 class SeriesPanel(Panel):
     section = "admin/pools/pool/series.html"
 
+    def routes(self) -> list[URLPattern]:
+        return [self.admin.route("time-slots/", self.time_slots_view, "time_slots")]
+
+    def time_slots_view(self, request: HttpRequest) -> HttpResponse:
+        if not request.user.has_perms(["pools.add_pool", "pools.add_lineup"]):
+            raise PermissionDenied
+        form = TimeSlotsForm(request.POST if request.method == "POST" else None)
+        try:
+            if form.is_valid():
+                lineup = form.create(actor_of(request))
+                first = lineup.options.earliest("starts_at")
+                self.admin.log_addition(request, first, f"Time slots of {lineup.slug}.")
+                count = lineup.options.count()
+                messages.success(
+                    request, f"{count} time slots can be booked, and more will follow."
+                )
+                return redirect(page_of(lineup))
+        except ValidationError as error:
+            for name, errors in error.message_dict.items():
+                form.add_error(name if name in form.fields else None, ValidationError(errors))
+        template = "admin/pools/pool/time_slots.html"
+        return self.admin.render(request, template, title="Add time slots", form=form)
+
     def context(self, request: HttpRequest, pool: Pool) -> dict[str, Any] | None:
         if not pool.series:
             return None
@@ -84,7 +119,8 @@ class SeriesPanel(Panel):
         buttons = self.admin.buttons(request, pool)
         return {
             "series": pool.series,
-            "series_link": (prefix := gateway.bot.link_prefix()) and prefix + pool.series.slug,
+            "series_link": (prefix := gateway.bot.link_prefix())
+            and prefix + (pool.series.lineup or pool.series).slug,
             "series_rule": dates.rule_in_words(pool.series),
             "series_dates": [
                 (
@@ -102,7 +138,7 @@ class SeriesPanel(Panel):
     @operation(
         "Use for later dates",
         form=PatternForm,
-        when=lambda pool: pool.series_id and not pool.called_off_at and series.differences(pool),
+        when=lambda pool: pool.series_id and not pool.called_off_at,
         template=PREVIEWED,
     )
     def use_for_later(self, request: HttpRequest, pool: Pool, form: PatternForm) -> str:
@@ -121,6 +157,27 @@ class SeriesPanel(Panel):
     )
     def repeat(self, request: HttpRequest, pool: Pool, form: RepeatForm) -> str:
         return f"{dates.rule_in_words(series.series_of(form.act(actor_of(request))))}."
+
+    @operation(
+        "Change the hours",
+        form=HoursForm,
+        permission="pools.add_pool",
+        when=lambda pool: pool.series and pool.series.lineup_id and not pool.all_day,
+        template=PREVIEWED,
+    )
+    def change_hours(self, request: HttpRequest, pool: Pool, form: HoursForm) -> str:
+        form.act(actor_of(request))
+        return f"{dates.rule_in_words(series.series_of(pool))}. The time slots that are made stay."
+
+    @operation(
+        "Offer as time slots",
+        form=OfferForm,
+        permission="pools.add_pool",
+        when=lambda pool: pool.series_id and pool.is_event,
+    )
+    def offer_slots(self, request: HttpRequest, pool: Pool, form: OfferForm) -> str:
+        lineup = timeslots.offer(pool, form.cleaned_data["slug"], actor_of(request), **form.terms)
+        return timeslots.report(lineup)
 
     @operation(
         "Skip a date",
@@ -151,7 +208,10 @@ class SeriesPanel(Panel):
         series.set_posted(pool, False, actor_of(request))
         return "A date is now posted only if you announce it."
 
-    @operation("Post each date", when=lambda pool: pool.series and not pool.series.is_posted)
+    @operation(
+        "Post each date",
+        when=lambda pool: pool.series and not (pool.series.is_posted or pool.series.lineup_id),
+    )
     def start_posting(self, request: HttpRequest, pool: Pool) -> str:
         series.set_posted(pool, True, actor_of(request))
         return "Each date is posted where the series was last posted."
@@ -169,3 +229,19 @@ class SeriesPanel(Panel):
             carry_out(request, action)
         made = f"Dates called off: {len(call_offs)}." if call_offs else "Those that are made stay."
         return f"The series is stopped, and no more dates are made. {made}"
+
+
+class TimeSlotsPanel(Panel):
+    """On a lineup's page: the series whose dates it offers, with the buttons of the next one."""
+
+    section = "admin/pools/pool/time_slots_panel.html"
+    OPERATIONS = ("change_hours", "offer_slots", "skip", "unskip", "stop_series")
+
+    def context(self, request: HttpRequest, lineup: Any) -> dict[str, Any] | None:
+        pools: Any = self.admin.admin_site.get_model_admin(Pool)
+        wanted, found = [pools.operations[name] for name in self.OPERATIONS], []
+        for its in lineup.series.order_by("pk"):
+            buttons = pools.buttons(request, shown := dates.shown_for(its), request.path)
+            own = [button for button in buttons if button.operation in wanted]
+            found.append((dates.rule_in_words(its), its.days_ahead, page_of(shown), own))
+        return {"time_slots": found} if found else None

@@ -5,8 +5,8 @@ All times here are on the wall clock, with no zone.
 
 import calendar
 import re
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain, islice, takewhile
 from zoneinfo import ZoneInfo
 
@@ -39,7 +39,7 @@ _BY_DAYS = ("BYDAY", "BYMONTH", "BYHOUR", "BYMINUTE")
 _PARTS = {
     "MINUTELY": (),
     "HOURLY": (),
-    "DAILY": _BY_DAYS,
+    "DAILY": (*_BY_DAYS, "BYSETPOS"),
     "WEEKLY": _BY_DAYS,
     "MONTHLY": (*_BY_DAYS, "BYMONTHDAY", "BYSETPOS"),
     "YEARLY": (*_BY_DAYS, "BYMONTHDAY", "BYSETPOS", "BYYEARDAY", "BYWEEKNO"),
@@ -131,6 +131,37 @@ def on_the_same_weekday(first: datetime, *, from_the_end: bool = False) -> str:
     return f"FREQ=MONTHLY;BYDAY={_weekday_in_month(first, from_the_end)}"
 
 
+def daily_at(weekdays: Collection[str], times: Sequence[time]) -> str:
+    """The rule of time slots. BYHOUR and BYMINUTE give every pair, so BYSETPOS picks these."""
+    hours, minutes = sorted({at.hour for at in times}), sorted({at.minute for at in times})
+    pairs = [time(hour, minute) for hour in hours for minute in minutes]
+    positions = [pairs.index(at) + 1 for at in times] if len(pairs) > len(times) else []
+    parts: dict[str, Sequence[object]] = {
+        "FREQ": ["DAILY"],
+        "BYDAY": [day for day in WEEKDAYS if day in weekdays],
+        "BYHOUR": hours,
+        "BYMINUTE": minutes,
+        "BYSETPOS": positions,
+    }
+    return _joined({name: ",".join(map(str, values)) for name, values in parts.items() if values})
+
+
+def days_and_times(rule: str) -> tuple[list[str], list[time]]:
+    """What `daily_at` was given. Both are empty for a rule of another shape."""
+    parts = _parts(endless(rule))
+    if parts.pop("FREQ", "") != "DAILY" or parts.keys() - {"BYSETPOS"} != {
+        "BYDAY",
+        "BYHOUR",
+        "BYMINUTE",
+    }:
+        return [], []
+    day = datetime.combine(date(2001, 1, 1), time())
+    times = _expand(_joined(parts | {"FREQ": "DAILY", "BYDAY": WEEKDAYS[day.weekday()]}), day)
+    return parts["BYDAY"].split(","), [
+        at.time() for at in takewhile((day + timedelta(1)).__gt__, times)
+    ]
+
+
 def moved(rule: str, old: datetime, new: datetime) -> str:
     """The rule that a series has once its date `old`, and all later ones, move to `new`."""
     if gives(rule, new):
@@ -162,6 +193,10 @@ def in_words(rule: str) -> str:
         words = f"{USUAL[rest]}, on {get_text_list([*map(_day_name, days.split(','))], 'and')}"
     if rest == "FREQ=MONTHLY" and days[:-2] in _ORDINALS:
         words = f"Every month, on the {_ORDINALS[days[:-2]]} {_day_name(days[-2:])}"
+    weekdays, times = days_and_times(rule)
+    if times:
+        on = "FREQ=DAILY" if len(set(weekdays)) == 7 else f"FREQ=WEEKLY;BYDAY={days}"
+        words = f"{in_words(on)}, at {get_text_list([f'{at:%H:%M}' for at in times], 'and')}"
     if not words:
         return rule
     if last:
@@ -215,6 +250,10 @@ def _weekday_in_month(at: datetime, from_the_end: bool) -> str:
     return f"{-1 if week == 5 or (from_the_end and is_last) else week}{WEEKDAYS[at.weekday()]}"
 
 
+def _numbers(parts: Parts, name: str, default: int) -> list[int]:
+    return sorted({int(each) for each in parts.get(name, str(default)).split(",")})
+
+
 def _day_name(weekday: str) -> str:
     return calendar.day_name[WEEKDAYS.index(weekday)]
 
@@ -248,6 +287,10 @@ def _check(rule: str) -> None:
         raise ValueError("BYSETPOS needs another BY part to choose from")
     _check_weekdays(parts)
     _check_numbers(parts)
+    if frequency == "DAILY" and "BYSETPOS" in parts:
+        count = len(_numbers(parts, "BYHOUR", 0)) * len(_numbers(parts, "BYMINUTE", 0))
+        if any(abs(position) > count for position in _numbers(parts, "BYSETPOS", 1)):
+            raise ValueError(f"A number in BYSETPOS must be from 1 to {count}, the times of a day")
     if "UNTIL" in parts and "COUNT" in parts:
         raise ValueError("Give COUNT or UNTIL, not both")
     try:

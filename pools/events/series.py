@@ -18,7 +18,7 @@ from pools.events.pattern import occurrence_of, wall_start
 from pools.events.times import wall_time
 from pools.fields import COPIED
 from pools.locks import lock_pools
-from pools.models import Event, LongAction, Pool
+from pools.models import Event, LongAction, Pool, required
 
 
 def series_of(pool: Pool) -> Series:
@@ -245,3 +245,20 @@ def set_posted(pool: Pool, is_posted: bool, actor: str) -> None:
 def _note(pool: Pool, actor: str, what: str) -> None:
     with open_books(pool.pk, actor) as books:
         books.record(Event.Kind.CHANGED, what)
+
+
+def readdress_chat(old: str, new: str) -> None:
+    """A required chat has a new id, which the dates to come must have too."""
+    for each in Series.objects.order_by("pk"):
+        if old not in _as_pool(each).required_chats:
+            continue
+        series = dates.lock(each.pk)
+        listed = [
+            r._replace(chat=new) if r.chat == old else r for r in _as_pool(series).requirements
+        ]
+        series.settings |= required.as_fields(listed)
+        series.save(update_fields=["settings"])
+
+
+def _as_pool(series: Series) -> Pool:
+    return Pool(**{name: pattern.setting(series, name) for name in required.FIELDS})

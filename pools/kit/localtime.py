@@ -1,7 +1,8 @@
 """Times as people give them: on the wall clock of a pool's zone."""
 
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from pools.kit.errors import Refused
 
@@ -37,3 +38,8 @@ def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:
 
 def on_wall_clock(moment: datetime, zone: ZoneInfo) -> datetime:
     return moment.astimezone(zone).replace(tzinfo=None)
+
+
+@cache
+def zone_names() -> set[str]:
+    return available_timezones() - {"localtime", "Factory"}

@@ -140,3 +140,13 @@ def test_a_viewer_and_a_called_off_event_show_it_as_text(ada):
     call_off(pool, ACTOR)
     assert submit(ada, page_of(pool), title="Off").status_code == 302
     assert (fresh(pool).place, fresh(pool).remind_seconds) == (pool.place, [7200])
+
+
+def test_a_length_of_time_is_shown_and_typed_with_its_unit(ada):
+    path = page_of(pool := event())
+    assert fields(ada, path)["hold_seconds"] == "10 minutes"
+    submit(ada, path, price="25 EUR", pay_note="IBAN DE00\r\nAda", offer_seconds="2 Hours")
+    pool = fresh(pool)
+    assert (pool.offer_seconds, pool.hold_seconds) == (7200, 3 * 86400)
+    assert pool.pay_note == "IBAN DE00\nAda" and fields(ada, path)["hold_seconds"] == "3 days"
+    assert list(errors(submit(ada, path, hold_seconds="soon"))) == ["hold_seconds"]

@@ -230,7 +230,7 @@ class Histories(RuleBasedStateMachine):
             gap = 14 if words.startswith("Every two weeks") else 7
             assert all((b - a).days % gap == 0 for a, b in pairwise(days)), (words, days)
         else:
-            assert named or words == "It no longer repeats", words
+            assert named or words in ("It no longer repeats", "Its last dates are made"), words
         if times := re.search(r"(\d+) times", words):
             assert Pool.objects.count() + len(list(dates.planned(self.series))) <= int(times[1])
         if until := re.search(r"until ([\d-]+)", words):

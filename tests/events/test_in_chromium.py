@@ -34,6 +34,10 @@ def test_make_a_weekly_event_on_a_phone_and_move_it(transactional_db, live_serve
     expect(rule).to_be_visible()
     page.get_by_label("Repeats").select_option(label="Every week")
     expect(rule).to_be_hidden()
+    page.locator("summary", has_text="Price").click()
+    expect(page.get_by_label("How to pay")).to_be_hidden()
+    page.get_by_label("paid outside Telegram").fill("25 EUR")
+    page.get_by_label("How to pay").fill("By transfer")
     look(page, "form")
     page.get_by_role("button", name="Save").click()
 
@@ -69,3 +73,18 @@ def test_make_a_weekly_event_on_a_phone_and_move_it(transactional_db, live_serve
     look(page, "stop")
     page.get_by_role("button", name="Stop the series").click()
     expect(page.locator(".series")).to_contain_text("It no longer repeats")
+
+
+@pytest.mark.long
+def test_make_time_slots_on_a_phone(transactional_db, live_server, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    log_in(page, f"{live_server.url}/admin/pools/pool/")
+    look(page, "list")
+    page.get_by_role("link", name="Add time slots").click()
+    for label, text in {"Title": "Lessons", "Short name": "lessons", "From": "15:00"}.items():
+        page.get_by_label(label).fill(text)
+    page.get_by_label("Until").fill("19:00")
+    look(page, "slots-form")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#content")).to_contain_text("Lessons (lessons)")
+    look(page, "slots-page")

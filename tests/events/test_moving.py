@@ -93,7 +93,7 @@ def test_a_buyer_is_told_both_days_and_may_have_a_refund_against_the_terms(days,
     change_pool(pool, ACTOR, starts_at=berlin("04-23 19:00"))
     buy(bob)
     news = ann.messages[-1]
-    for words in ("Starts: 23 Apr 2027", "planned for 23 Mar 2027, 19:00", "get your Stars back"):
+    for words in ("Starts: 23 Apr 2027", "planned for 23 Mar 2027, 19:00", "get a refund"):
         assert words in news["text"]
 
     days.jump("04-23 18:00")

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from pools.codes.flags import add_file_options, import_file, read_file
+from pools.draws import progress
 from pools.events import flags as eventflags
 from pools.events import series
 from pools.events.times import read_times
@@ -76,6 +77,8 @@ class Command(commands.Command):
         pool.refresh_from_db()
         size = counted(pool.capacity, pool.kind.unit)
         page = f" Its page is {url}" if (url := page_url(pool)) else ""
+        if pool.is_draw:
+            page += f" Its draw can be checked at {progress.page_url(pool)}"
         self.stdout.write(f"Created {pool.slug} with {size}.{page}\n{report}")
         for question in pool.asks:
             answer = " or ".join(question.choices) or "free text"

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from datetime import date
 from functools import partial
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from pools.actions import running
-from pools.events import changing, series
+from pools.events import changing, series, timeslots
 from pools.events.flags import add_preview_options, dates_of, with_preview
 from pools.kit import commands
 from pools.kit.commands import ACTOR
@@ -35,6 +35,11 @@ class Command(commands.Command):
         add(
             "--posts", choices=["on", "off"], help="post each date where the series was last posted"
         )
+        add("--time-slots", metavar="LINEUP", help="offer its dates in this lineup, new or not")
+        terms = parser.add_argument_group("time slots").add_argument
+        terms("--limit", type=int, metavar="N", help="bookings for each person (default 1)")
+        terms("--weekly", action=BooleanOptionalAction, help="the limit is for each week")
+        terms("--days-ahead", type=int, metavar="N", help=f"default {timeslots.DAYS_AHEAD}")
         parser.add_argument(
             "--only",
             action="append",
@@ -47,6 +52,9 @@ class Command(commands.Command):
         pool = find_pool(slug)
         if options["only"] and not options["use_for_later"]:
             raise CommandError("--only needs --use-for-later.")
+        terms = {n: options[n] for n in ("limit", "weekly", "days_ahead") if options[n] is not None}
+        if terms and not options["time_slots"]:
+            raise CommandError("--limit, --weekly and --days-ahead need --time-slots.")
         if options["use_for_later"] or repeat is not None:
             act: Any = partial(series.use_for_later_dates, pool, ACTOR, options["only"])
             if repeat is not None:
@@ -63,6 +71,9 @@ class Command(commands.Command):
                 self.stdout.write(running.report(wait_for(action)))
         elif options["unskip"]:
             series.unskip(pool, options["unskip"], ACTOR)
+        elif options["time_slots"]:
+            lineup = timeslots.offer(pool, options["time_slots"], ACTOR, **terms)
+            self.stdout.write(timeslots.report(lineup))
         elif options["posts"]:
             series.set_posted(pool, options["posts"] == "on", ACTOR)
         self.stdout.write(dates_of(pool))

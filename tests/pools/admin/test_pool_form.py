@@ -69,7 +69,8 @@ def test_times_are_on_the_pools_clock_and_a_copy_keeps_the_local_hour(ann):
     assert "already exists" in submit(ann, under(pool, "do/copy/"), slug="jazz-2").text
 
 
-def test_a_new_zone_keeps_the_hours_that_the_form_shows(ann):
+def test_a_new_zone_keeps_the_hours_that_the_form_shows(ann, settings):
+    settings.TIME_ZONE = "UTC"
     pool = make_pool(opens_at=datetime(2027, 3, 26, 18, tzinfo=UTC))
     submit(ann, page_of(pool), time_zone="Asia/Tokyo")
     assert fresh(pool).opens_at == datetime(2027, 3, 26, 9, tzinfo=UTC)

@@ -28,6 +28,12 @@ def save_again(client, response):
     return client.post(response.wsgi_request.path, Fields(response.text).values)
 
 
+@pytest.fixture(autouse=True)
+def in_utc(settings):
+    """The times in these tests are typed and read on one clock."""
+    settings.TIME_ZONE = "UTC"
+
+
 def test_a_stale_new_zone_shows_the_newer_times_and_keeps_them(ann):
     pool = make_pool(opens_at=at(1, 18), closes_at=at(2, 18))
     form = fields(ann, page_of(pool))
