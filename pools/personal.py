@@ -1,4 +1,8 @@
-"""Everything that is held about one person, for a request to see it."""
+"""Exporting everything that is held about one person.
+
+A subject's `privacy.py` adds a `Section` for each of its tables about people, and tells
+`pools.actions.erasing` how to erase them.
+"""
 
 import json
 from collections import defaultdict
@@ -11,16 +15,12 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model, Q
 from django.utils import timezone
 
-from pools.draws.models import Pick
 from pools.errors import Refused
-from pools.links.models import PersonalLink
-from pools.models import Claim, Event, Holder, LongAction, Payment, StoredAnswer
-from pools.questions.models import Answer
+from pools.models import Claim, Event, Holder, LongAction, Payment
 from pools.revealing import revealing
-from pools.webhooks.models import Delivery, DeliveryAttempt
 
 Rows = list[dict[str, Any]]
-# The person has no id if Dibs knows them only from rows that carry their Telegram id.
+# Selects a person's rows. The holder is unsaved if Dibs knows only their Telegram id.
 Whose = Callable[[Holder], Q]
 NOBODY = Q(pk__in=[])
 
@@ -31,9 +31,9 @@ class Section:
 
     model: type[Model]
     whose: Whose
-    # By the name in the export: a lookup to give in place of a column, or beside the others.
+    # Further values, as lookups by their names in the export. One can replace a column.
     extra: dict[str, str] = field(default_factory=dict)
-    # Columns that would let a reader act as somebody, or that are about somebody else.
+    # Columns are left out if they would let a reader act as somebody, or are about somebody else.
     without: tuple[str, ...] = ()
 
     def rows(self, person: Holder, only: Q | None = None) -> Rows:
@@ -54,8 +54,14 @@ def by_telegram_id(lookup: str) -> Whose:
     return lambda person: Q(**{lookup: person.telegram_id}) if person.telegram_id else NOBODY
 
 
-def _answers_about(person: Holder) -> Q:
-    return Q(body__contains=f'"holder": {json.dumps(person.key)}')
+def spellings_of(person: Holder) -> list[str]:
+    """Their id, name and username, each as it is and with the escapes of JSON."""
+    words = filter(None, [str(person.telegram_id or person.key), person.name, person.username])
+    return sorted({spelling for word in words for spelling in (word, json.dumps(word)[1:-1])})
+
+
+def mentioning(person: Holder, column: str) -> Q:
+    return Q(*((f"{column}__contains", each) for each in spellings_of(person)), _connector=Q.OR)
 
 
 def _history_of(person: Holder) -> Q:
@@ -63,27 +69,19 @@ def _history_of(person: Holder) -> Q:
     return pages & Q(object_id=str(person.pk))
 
 
-# An app adds its own. tests/bot/test_personal.py fails if a table is missing.
+# tests/bot/test_personal.py fails if a table about people has no section.
 SECTIONS = {
     "person": Section(Holder, by_holder("pk")),
     "claims": Section(Claim, by_holder(), extra={"code": "code__value"}),
-    "answers": Section(Answer, by_holder("claim__holder")),
-    "draws": Section(Pick, by_holder("claim__holder"), extra={"draw": "draw__pool__slug"}),
-    "personal_links": Section(PersonalLink, by_holder(), without=("token",)),
     "payments": Section(Payment, by_holder()),
     "ledger": Section(Event, by_holder()),
-    "webhook_deliveries": Section(
-        Delivery, by_holder("event__holder"), extra={"endpoint": "endpoint__name"}
-    ),
-    "webhook_attempts": Section(DeliveryAttempt, by_holder("delivery__event__holder")),
     "long_actions": Section(LongAction, by_holder()),
-    "api_answers": Section(StoredAnswer, _answers_about),
     "admin_history": Section(LogEntry, _history_of, without=("content_type", "object_id")),
 }
 
 
 def collect(key: str) -> dict[str, Any]:
-    """It shows their codes, which count as seen from then on."""
+    """The result shows their codes, so those count as seen from then on."""
     person = Holder.objects.filter(key=key).first() or Holder(key=key)
     held = {
         name: _claims(person) if section.model is Claim else section.rows(person)

@@ -75,6 +75,3 @@ def _attributes(entity: dict[str, Any]) -> dict[str, Any]:
             title = f"{moment:%Y-%m-%d %H:%M} UTC, which each reader sees in their own time zone"
             return {"datetime": moment.isoformat(), "title": title}
     return {}
-
-
-_formatted = formatted

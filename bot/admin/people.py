@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from bot.admin.masking import visible_text
+from bot.admin.masking import visible_text, without_codes
 from bot.admin.sendqueue import MessageAdmin
 from bot.models import Message, Pace, SeenUpdate
 from bot.subscribers.panels import ImportsSubscribers
@@ -82,7 +82,8 @@ class TelegramHolderAdmin(ImportsSubscribers, HolderAdmin):
 
 def _heard(seen: SeenUpdate, request: HttpRequest) -> Entry:
     answer = seen.answer or {}
-    told = answer.get("text") or answer.get("error_message")
+    told = answer.get("text") or answer.get("error_message") or ""
+    told = without_codes(told, seen.user_id or 0, request)
     notes = [
         seen.outcome.replace("_", " "),
         f"answered “{told}”" if told else "",

@@ -61,7 +61,10 @@ class SupportTextsAdmin(ReadOnlyAdmin[SupportTexts]):
     def get_object(
         self, request: HttpRequest, object_id: str, from_field: str | None = None
     ) -> SupportTexts:
-        return SupportTexts.current()
+        row = SupportTexts.current()
+        # A save writes the whole row, so two of them must take turns.
+        locked = SupportTexts.objects.select_for_update().filter(pk=row.pk)
+        return (locked.first() if request.method == "POST" else None) or row
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

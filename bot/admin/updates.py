@@ -74,11 +74,10 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
 
     def get_fields(self, request: HttpRequest, obj: SeenUpdate | None = None) -> Any:
         facts = ["state_badge", "outcome", "person", "kind", "received_at", "duplicates"]
-        if obj and obj.answer:
-            facts.append("answer_given")
-        # A person can paste a code, and a press comes with the message that holds one.
+        # A person can paste a code, and a pop-up can repeat it.
         if not may_see_codes(request):
             return [*facts, "withheld"]
+        facts += ["answer_given"] if obj and obj.answer else []
         return [*facts, *(["traceback"] if obj and obj.error else []), "content"]
 
     @admin.display(description="update")
@@ -105,7 +104,7 @@ class SeenUpdateAdmin(HistoryAdmin[SeenUpdate]):
 
     @admin.display(description="payload")
     def withheld(self, seen: SeenUpdate) -> str:
-        return "Payloads and tracebacks can hold codes, which your account may not see."
+        return "Payloads, answers and tracebacks can hold codes, which your account may not see."
 
     @operation("Run again", when=has_failed, bulk=True)
     def run_again(self, request: HttpRequest, seen: SeenUpdate) -> str:
@@ -140,7 +139,10 @@ def payload_listing(payload: str) -> str:
     try:
         return _listing(json.format(payload))
     except DecodeError:
-        return _listing(payload or "Erased.")
+        return _listing(
+            payload
+            or "Erased. That of an update for the other bot, or of talk in a group, is never kept."
+        )
 
 
 def _listing(text: str) -> str:

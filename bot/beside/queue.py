@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from bot.beside.models import Forward
+from bot.models import SeenUpdate
 from bot.telegram.updates import Update
 from pools.kit.bots import of_this_bot
 
@@ -27,7 +28,6 @@ CHECKOUT_PATIENCE = timedelta(seconds=3)
 LEASE = timedelta(seconds=15)
 
 CUT_SHORT = "unknown: Dibs stopped during the call"
-ERASED = "The person's data was erased."
 RESTORED = "Restored from a backup. It may have been delivered after the backup was made."
 
 # Spares this process's forwarder the wait for its next look.
@@ -40,6 +40,9 @@ def add(arrivals: Iterable[tuple[Update, datetime]]) -> None:
     rows = [_row(update, arrived_at, now) for update, arrived_at in arrivals]
     if rows:
         Forward.objects.bulk_create(rows)
+        # It is the other bot's business, so Dibs keeps one copy, and only until its delivery.
+        ids = [row.update_id for row in rows]
+        SeenUpdate.objects.filter(of_this_bot(), update_id__in=ids).update(payload="")
         transaction.on_commit(wake.set)
 
 
@@ -144,15 +147,6 @@ def try_again(row: Forward) -> bool:
 def drop(rows: QuerySet[Forward], why: str) -> int:
     undelivered = rows.filter(state__in=[State.WAITING, State.SET_ASIDE])
     return _end(undelivered, State.DROPPED, error=why[:500])
-
-
-def of_person(user_id: int) -> QuerySet[Forward]:
-    return Forward.objects.filter(user_id=user_id)
-
-
-def erase(ids: Sequence[int]) -> None:
-    """News of money still goes, as a refund does, and is emptied then."""
-    drop(Forward.objects.filter(pk__in=ids, is_payment=False), ERASED)
 
 
 def doubt_all() -> None:

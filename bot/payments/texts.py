@@ -32,13 +32,23 @@ WRONG_ORDER = Phrase(
 )
 HOLD_CANCELLED = Phrase(
     "payments.hold_cancelled",
-    "Your payment for <b>{title}</b> came after you had cancelled the hold.\n"
+    "Your payment for <b>{title}</b> reached me after you had cancelled the hold.\n"
     "You get your {price} ⭐ back.",
 )
 HOLD_TAKEN_BACK = Phrase(
     "payments.hold_taken_back",
-    "Your payment for <b>{title}</b> came after the organiser had released the hold.\n"
+    "Your payment for <b>{title}</b> reached me after the organiser had released the hold.\n"
     "You get your {price} ⭐ back.",
+)
+PAID_THEN_CANCELLED = Phrase(
+    "payments.paid_then_cancelled",
+    "You had paid for <b>{title}</b> before you cancelled, but word of that has only now reached "
+    "me.\nYou get your {price} ⭐ back.",
+)
+PAID_THEN_TAKEN_BACK = Phrase(
+    "payments.paid_then_taken_back",
+    "You had paid for <b>{title}</b> before the organiser released the hold, but word of that has "
+    "only now reached me.\nYou get your {price} ⭐ back.",
 )
 HOLD_REFUNDED = Phrase(
     "payments.hold_refunded",
@@ -98,4 +108,18 @@ AT_LIMIT = Phrase(
 NEEDS_SLOT = Phrase(
     "payments.needs_slot",
     "You no longer have the slot that <b>{title}</b> needs.\nYou get your {price} ⭐ back.",
+)
+NEW_PRICE = Phrase(
+    "payments.new_price",
+    "The price of <b>{title}</b> has changed since you were offered a slot. "
+    "If you accept, you now pay {price} ⭐.",
+)
+NEW_OUTSIDE_PRICE = Phrase(
+    "payments.new_outside_price",
+    "The price of <b>{title}</b> has changed since you were offered a slot. "
+    "Each seat now costs {amount}.",
+)
+NOW_FREE = Phrase(
+    "payments.now_free",
+    "<b>{title}</b> has become free since you were offered a slot. If you accept, you pay nothing.",
 )

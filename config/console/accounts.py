@@ -1,9 +1,10 @@
 """The pages of users and groups."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import get_permission_codename
@@ -15,13 +16,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from bot.operators import linking
 from config.console.factor import devices
 from config.console.recovery import reset_login
+from pools.api import keys
 from pools.errors import Refused
-from pools.kit.admin import ReadOnlyAdmin
+from pools.kit import stale
+from pools.kit.admin import ReadOnlyAdmin, added_by
 from pools.kit.operations import OperationsAdmin, Outcome, operation
+from pools.models import ApiKey
+from pools.webhooks.models import Endpoint
 
 
 class PermissionChoice(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
-    """Named as the menu names its pages."""
+    """Each permission is named as the menu names its page."""
 
     labels: dict[int, str]
 
@@ -29,11 +34,31 @@ class PermissionChoice(forms.ModelMultipleChoiceField):  # type: ignore[type-arg
         return self.labels[obj.pk]
 
 
+class CheckedForm(forms.ModelForm):  # type: ignore[type-arg]
+    """Django's own forms save every field, so a stale page could reopen a closed account."""
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.is_bound:
+            stale.report_changes(self)
+
+
 class PermissionPicker(OperationsAdmin[Any]):
     """Django makes four permissions for every table. Only those that allow something are shown."""
 
     change_list_template = "admin/shared/change_list.html"
+    change_form_template = "admin/accounts/change_form.html"
     Media = ReadOnlyAdmin.Media
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, *args, **kwargs)
+        return type(form.__name__, (CheckedForm, form), {"Meta": form.Meta}) if obj else form  # type: ignore[attr-defined]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context["snapshot"] = stale.snapshot(context["adminform"].form)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.related_model is not Permission:
@@ -70,6 +95,37 @@ class GroupAdmin(PermissionPicker, auth_admin.GroupAdmin):
     pass
 
 
+class RemovalForm(forms.Form):
+    keep_keys = forms.BooleanField(
+        label="Keep their API keys working",
+        required=False,
+        help_text="Only if you are sure that they have kept no copy of one.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not _keys_of([self.initial["row"]]):
+            del self.fields["keep_keys"]
+
+
+def _keys_of(users: Iterable[User]) -> list[ApiKey]:
+    return list(
+        ApiKey.objects.filter(pk__in=added_by(users, ApiKey), revoked_at=None).order_by("pk")
+    )
+
+
+def _what_they_made(request: HttpRequest, users: QuerySet[User]) -> str:
+    made = ", ".join(f"{key} ({key.hint}…)" for key in _keys_of(users))
+    receivers = Endpoint.objects.present().filter(pk__in=added_by(users, Endpoint)).order_by("pk")
+    hosts = ", ".join(endpoint.host for endpoint in receivers)
+    sentences = [
+        made
+        and f"The API keys that they made will be revoked, and whatever uses one stops: {made}.",
+        hosts and f"They added webhooks, which go on until you remove them: {hosts}.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
 class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-arg]
     """Django deletes a user's entries in every row's history along with the user."""
 
@@ -82,6 +138,14 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
         "last_login",
         "telegram",
     ]
+
+    readonly_fields = ["last_login", "date_joined"]
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if "is_active" in form.changed_data and not obj.is_active and (made := _keys_of([obj])):
+            names = ", ".join(map(str, made))
+            messages.warning(request, f"Their API keys still work, until you revoke them: {names}.")
 
     def telegram(self, user: User) -> str | None:
         link = linking.link_of(user)
@@ -129,16 +193,18 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
         "Remove",
         warning="They can no longer log in. An account that has done anything is closed and not "
         "deleted, so that the history and the ledger still say who did what.",
+        form=RemovalForm,
+        forecast=_what_they_made,
         permission="auth.delete_user",
         danger=True,
         bulk=True,
     )
-    def remove(self, request: HttpRequest, user: User) -> Outcome:
+    def remove(self, request: HttpRequest, user: User, form: RemovalForm | None = None) -> Outcome:
         if user.pk == request.user.pk:
             raise Refused("You cannot remove the account that you are logged in with.")
         account = User.objects.filter(pk=user.pk)
         with transaction.atomic():
-            # The lock keeps a first entry from arriving between the look and the deletion.
+            # The lock keeps their first entry from arriving between the check and the deletion.
             list(account.select_for_update())
             if not LogEntry.objects.filter(user=user).exists():
                 account.delete()
@@ -146,7 +212,14 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
             user.is_active = False
             user.set_unusable_password()
             user.save(update_fields=["is_active", "password"])
+            made, keep = _keys_of([user]), form and form.cleaned_data.get("keep_keys")
+            for key in [] if keep else made:
+                keys.revoke(key)
+                self.log_change(request, key, f"Revoked, since {user} was removed.")
         text = f"The account of {user} is closed, and its history is kept."
+        if made:
+            fate = "still work" if keep else "are revoked"
+            text += f" Their API keys {fate}: {', '.join(map(str, made))}."
         return Outcome(text, self.url("changelist"))
 
 

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 
 from pools.api import keys
 from pools.errors import Refused
-from pools.kit.admin import ReadOnlyAdmin, badge, may_see_codes
+from pools.kit.admin import ReadOnlyAdmin, additions, badge, may_see_codes
 from pools.kit.operations import operation
 from pools.models import ApiKey
 
@@ -28,8 +28,8 @@ class NewKeyForm(forms.ModelForm):  # type: ignore[type-arg]
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
-    list_display = ["name", "hint", "access", "last_used_at", "created_at"]
-    fields = ["name", "hint", "access", "last_used_at", "created_at", "revoked_at"]
+    list_display = ["name", "hint", "access", "made_by", "last_used_at", "created_at"]
+    fields = ["name", "hint", "access", "made_by", "last_used_at", "created_at", "revoked_at"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("pools.add_apikey")
@@ -56,9 +56,13 @@ class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
             secret=secret,
             origin=settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"),
         )
-        # Where a reload leads.
+        # A reload of this page leads there, and makes no second key.
         page["Content-Location"] = self.url("change", form.instance.pk)
         return page
+
+    def made_by(self, key: ApiKey) -> str:
+        entry = additions(ApiKey).filter(object_id=str(key.pk)).select_related("user").first()
+        return str(entry.user) if entry else "A command"
 
     @admin.display(description="access")
     def access(self, key: ApiKey) -> SafeString:

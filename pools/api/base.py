@@ -20,6 +20,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from pools import masking
 from pools.api import keys
 from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
@@ -98,9 +99,9 @@ class OnlyRenderer(DefaultContentNegotiation):
         return renderer, renderer.media_type
 
 
+# This is the base of every route, and asks for no key. It and `KeyedView` have no docstrings,
+# because the OpenAPI document would give one as the description of each operation that has none.
 class OpenView(APIView):
-    """A route that needs no key."""
-
     authentication_classes: list[type[BaseAuthentication]] = []
     content_negotiation_class = OnlyRenderer
     metadata_class = None
@@ -150,4 +151,7 @@ class KeyedView(OpenView):
         self, request: Request, response: Response, *args: Any, **kwargs: Any
     ) -> Response:
         add_never_cache_headers(response)
+        key = getattr(request, "_auth", None)
+        if key and key.read_only and isinstance(response, Response):
+            response.data = masking.hide_in_data(response.data)
         return super().finalize_response(request, response, *args, **kwargs)

@@ -1,11 +1,14 @@
 """What every admin page of Dibs shares: rows are read here, and changed only by operations."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin
+from django.contrib.admin.models import ADDITION, LogEntry
+from django.contrib.contenttypes.models import ContentType
 from django.core.paginator import Paginator
 from django.db.models import CharField, JSONField, Model, QuerySet, TextField
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.functional import cached_property
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -13,6 +16,10 @@ from django.utils.safestring import SafeString
 from pools.kit.operations import MAX_ROWS, OperationsAdmin
 
 M = TypeVar("M", bound=Model)
+
+MASK = "••••••"
+# Many operators put the prize itself into this text: a link, a password or one code for everybody.
+SECRET_SETTINGS = ("win_message",)
 
 TONES = {
     "good": (
@@ -44,6 +51,17 @@ def actor_of(request: HttpRequest) -> str:
 
 def may_see_codes(request: HttpRequest) -> bool:
     return request.user.has_perm("pools.reveal_code")
+
+
+def additions(model: type[Model]) -> QuerySet[LogEntry]:
+    """The entries of the admin's history that say who added each row. They are never pruned."""
+    kind = ContentType.objects.get_for_model(model)
+    return LogEntry.objects.filter(content_type=kind, action_flag=ADDITION)
+
+
+def added_by(users: Iterable[Any], model: type[Model]) -> list[int]:
+    entries = additions(model).filter(user__in=users)
+    return [int(pk) for pk in entries.values_list("object_id", flat=True) if pk]
 
 
 def badge(state: str, label: str = "") -> SafeString:
@@ -96,6 +114,16 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
         if lookup.partition("__")[0] in free_text and not (request and may_see_codes(request)):
             return False
         return super().lookup_allowed(lookup, value, request)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        row = kwargs.get("obj")
+        if not (may_see_codes(request) or self.has_change_permission(request, row)):
+            for name in SECRET_SETTINGS:
+                if getattr(row, name, ""):
+                    setattr(row, name, MASK)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

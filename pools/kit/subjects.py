@@ -1,8 +1,8 @@
 """Finding the parts of subjects.
 
 A subject is a folder of an app, such as `pools/draws/`. Its parts have the same names in every
-subject, so a new subject needs no mention anywhere: `models`, `hooks`, `admin`, `texts` and
-`warnings` are each imported from all the folders that have them.
+subject, so a new subject needs no mention anywhere: `models`, `hooks`, `privacy`, `admin`, `texts`
+and `warnings` are each imported from all the folders that have them.
 """
 
 from functools import cache
@@ -42,3 +42,4 @@ class WithSubjects(AppConfig):
 
     def ready(self) -> None:
         import_parts(self.name, "hooks")
+        import_parts(self.name, "privacy")

@@ -39,12 +39,12 @@ class PersonalLinkAdmin(FoundByPerson[PersonalLink]):
         return super().get_queryset(request).prefetch_related("pool", "holder")
 
     def page_context(self, request: HttpRequest, row: PersonalLink) -> dict[str, Any]:
-        # Whoever sees it can claim by it, as with a code.
+        # Whoever sees the address can claim by it, so it is guarded like a code.
         address = gateway.bot.link_prefix() + row.token if may_see_codes(request) else ""
         return {**super().page_context(request, row), "address": address}
 
     def status(self, link: PersonalLink) -> SafeString:
-        status = link.status(timezone.now())
+        status = "revoked" if link.revoked_at else link.status(timezone.now())
         return badge(_LOOKS_LIKE.get(status, status), status)
 
     @admin.display(description="pool")
@@ -62,9 +62,9 @@ class PersonalLinkAdmin(FoundByPerson[PersonalLink]):
 
     @operation(
         "Revoke",
-        warning="An unused link is deleted. A used one expires, and its claim stays until you "
-        "release it.",
-        when=lambda link: not (link.holder_id and link.has_expired(timezone.now())),
+        warning="An unused link is deleted. A used one ends for good, and its claim stays until "
+        "you release it. You can then issue a new link for the same ref.",
+        when=lambda link: not link.revoked_at,
         danger=True,
         bulk=True,
     )

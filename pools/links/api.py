@@ -55,7 +55,7 @@ class LinkSerializer(RowSerializer[PersonalLink]):
         model = PersonalLink
         fields = [
             *("id", "pool", "ref", "source", "status", "holder"),
-            *("start", "url", "expires_at", "created_at"),
+            *("start", "url", "expires_at", "revoked_at", "created_at"),
         ]
         read_only_fields = fields
 
@@ -120,8 +120,8 @@ class Revoke(KeyedView):
     @extend_schema(
         operation_id="revoke_link",
         summary="Revoke a personal link",
-        description="An unused link is deleted, and its `ref` can have a new one. A used link "
-        "expires, and its claim stays until you release it.",
+        description="An unused link is deleted. A used link ends for good, and its claim stays "
+        "until you release it. Either way, its `ref` can have a new link.",
         request=None,
         responses=answers(204, None, "It admits nobody any more."),
     )

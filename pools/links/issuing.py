@@ -14,13 +14,13 @@ from pools.models import Pool
 from pools.models.claims import MAX_REF
 from pools.pruning import delete_in_chunks
 
-# For so long, someone who opens it late is told that it has expired.
+# An unused link is kept for this long, so that whoever opens it late is told that it has expired.
 KEEP_EXPIRED = timedelta(days=30)
 
 
 @transaction.atomic
 def issue(pool: Pool, ref: str, **terms: Any) -> tuple[PersonalLink, bool]:
-    """The pool's one link for `ref`, and whether it is new.
+    """The pool's one link for `ref` that has not been revoked, and whether it is new.
 
     Of `source` and `expires_at`, those that are given replace what the link had.
     """
@@ -34,16 +34,17 @@ def issue(pool: Pool, ref: str, **terms: Any) -> tuple[PersonalLink, bool]:
         raise ValidationError({"expires_at": "This time has passed."})
     (pool,) = lock_pools([pool.pk])
     pool.refuse_if_called_off()
-    return pool.links.update_or_create(ref=ref, defaults=terms)
+    return pool.links.update_or_create(ref=ref, revoked_at=None, defaults=terms)
 
 
 @transaction.atomic
 def revoke(link: PersonalLink) -> None:
-    """An unused link is deleted. A used one expires, and leaves its claim as it is."""
+    """An unused link is deleted. A used one is ended for good, and its claim stays."""
     lock_pools([link.pool_id])
     now, row = timezone.now(), PersonalLink.objects.filter(pk=link.pk)
     row.filter(holder=None).delete()
     row.exclude(expires_at__lte=now).update(expires_at=now)
+    row.filter(revoked_at=None).update(revoked_at=now)
 
 
 def prune() -> None:

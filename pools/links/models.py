@@ -23,27 +23,32 @@ class PersonalLink(models.Model):
 
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="links", db_index=False)
     token = models.CharField(max_length=64, unique=True, default=new_token, editable=False)
-    # Empty once its holder has been erased.
+    # The operator's own name for the user. It is emptied when the holder is erased.
     ref = models.CharField(max_length=MAX_REF, blank=True)
     source = models.CharField(max_length=MAX_SOURCE, blank=True)
-    # The first to claim by it. From then on it serves nobody else.
+    # The first person who claimed by it. From then on it admits nobody else.
     holder = models.ForeignKey(Holder, models.PROTECT, null=True, blank=True, related_name="links")
     expires_at = models.DateTimeField(null=True, blank=True)
+    # A used link is kept when it is revoked, and its ref is then free for a new one.
+    revoked_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                name="one_link_a_ref", fields=["pool", "ref"], condition=~Q(ref="")
+                name="one_live_link_a_ref",
+                fields=["pool", "ref"],
+                condition=~Q(ref="") & Q(revoked_at=None),
             ),
         ]
         indexes = [
+            models.Index(name="link_ref", fields=["pool", "ref"]),
             models.Index(name="link_cursor", fields=["pool", "id"]),
             models.Index(name="link_unused", fields=["expires_at"], condition=Q(holder=None)),
         ]
 
     def __str__(self) -> str:
-        # Never the token or the ref: this reaches logs and the admin's history.
+        # This reaches logs and the admin's history, so it has neither the token nor the ref.
         return f"Link {self.pk}"
 
     def has_expired(self, now: datetime) -> bool:

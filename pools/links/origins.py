@@ -13,7 +13,7 @@ from pools.models import Claim, Pool
 class Origin:
     source: str = ""
     link: PersonalLink | None = None
-    # They gave a personal link's token, and so are judged by that link alone.
+    # Whether they gave a personal link's token. If so, that link alone decides.
     is_personal: bool = False
 
     def refusal(self, pool: Pool, holder_id: int, now: datetime) -> Refusal | None:

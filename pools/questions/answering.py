@@ -1,17 +1,17 @@
 """Storing and reading the answers to a pool's questions."""
 
-import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
+from pools import masking
 from pools.books import open_books
 from pools.errors import Refused
 from pools.locks import lock_holder
-from pools.models import Claim, Event, Holder, Pool, StoredAnswer
+from pools.models import Claim, Event, Pool
 from pools.models.questions import MAX_ANSWER, Question, one_line, quoted
 from pools.questions.models import Answer
 
@@ -101,20 +101,16 @@ def by_question(pool: Pool, answers: Iterable[Answer]) -> dict[str, str]:
     return {wording: texts[wording] for wording in (*order, *sorted(texts))}
 
 
-def of_claims(pool: Pool, ids: Collection[int]) -> dict[int, dict[str, str]]:
+def of_claims(
+    pool: Pool, ids: Collection[int], *, with_codes: bool = True
+) -> dict[int, dict[str, str]]:
+    """Without `with_codes`, a code of the person's own is masked if they wrote it in an answer."""
+    answers = list(Answer.objects.filter(claim__in=ids).annotate(key=F("claim__holder__key")))
+    if not with_codes:
+        codes = masking.codes_of({answer.key for answer in answers})
+        for answer in answers:
+            answer.text = masking.hide(answer.text, codes[answer.key])
     found = defaultdict(list)
-    for answer in Answer.objects.filter(claim__in=ids):
+    for answer in answers:
         found[answer.claim_id].append(answer)
     return {pk: by_question(pool, found[pk]) if pk in found else {} for pk in ids}
-
-
-def replies_about(holder: Holder) -> Iterable[int]:
-    """The API's stored replies that show a claim of theirs with answers."""
-    theirs = StoredAnswer.objects.filter(body__contains=f'"holder": {json.dumps(holder.key)}')
-    return theirs.filter(body__contains='"answers": {"').values_list("pk", flat=True)
-
-
-def blank_replies(ids: Sequence[int]) -> None:
-    for stored in StoredAnswer.objects.filter(pk__in=ids):
-        stored.body = json.dumps(json.loads(stored.body) | {"answers": {}})
-        stored.save(update_fields=["body"])

@@ -156,7 +156,7 @@ class Replay(WebhookView):
     @extend_schema(
         operation_id="replay_events",
         summary="Send an endpoint's events again",
-        description="All since a time or, without one, those that have failed.",
+        description="All since a time or, without one, those that have failed or wait for a retry.",
         request=shapes.ReplaySerializer,
         responses=answers(202, shapes.EndpointSerializer, "The endpoint."),
     )
@@ -166,7 +166,7 @@ class Replay(WebhookView):
         if since := shapes.ReplaySerializer.read(request.data).get("since"):
             endpoint = endpoints.replay_since(endpoint, since)
         else:
-            endpoints.replay(endpoint, endpoints.failed_of(endpoint))
+            endpoints.retry(endpoint)
         return self.show(shapes.EndpointSerializer, endpoint, HTTPStatus.ACCEPTED)
 
 

@@ -24,20 +24,20 @@ from pools.webhooks.models import DeliveryAttempt, Endpoint
 from pools.webhooks.settling import Result, Unanswered, settle
 
 STEP_SECONDS = 0.5
-# For each endpoint and worker.
+# Each worker opens at most this many to one endpoint.
 CONNECTIONS = 10
-# How many deliveries an endpoint may have leased. One that answers briskly earns more.
+# An endpoint's window is how many deliveries it may have leased. It grows while answers come.
 WIDEST_WINDOW = 200
 GROWTH = 4
-# While a crowd needs the processor. It is still more than Telegram lets the bot tell its winners.
+# In a rush, claims need the processor. This is still faster than the bot may tell its winners.
 RUSH_WINDOW = 20
-# At a stop, for the calls in flight. Those that are cut short are made again.
+# A worker that is stopping waits this long for its calls. One that is cut short is made again.
 GRACE_SECONDS = 3
 
 
 @dataclass
 class Lane:
-    """One endpoint's calls. Nothing in it waits for another's."""
+    """One endpoint's calls, which never wait for those of another endpoint."""
 
     connections: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CONNECTIONS))
     calls: set[asyncio.Task[None]] = field(default_factory=set)
@@ -50,7 +50,7 @@ class Courier:
         self._lanes: dict[int, Lane] = defaultdict(Lane)
         self._session: aiohttp.ClientSession | None = None
         self._loop = asyncio.new_event_loop()
-        # For looking names up. A lookup that hangs keeps its thread.
+        # Host names are looked up in threads. One that hangs keeps its thread, so each has its own.
         self._loop.set_default_executor(ThreadPoolExecutor(MAX_ENDPOINTS, "lookup"))
         self.has_endpoints = False
 
@@ -90,10 +90,10 @@ class Courier:
     def _settle(self, endpoint_id: int) -> None:
         lane = self._lanes[endpoint_id]
         answers = [each.answer for each in lane.results if isinstance(each.answer, Answer)]
-        brisk = sum(not answer.is_unavailable for answer in answers)
+        answered = sum(not answer.is_unavailable for answer in answers)
         is_throttled = any(answer.status == HTTPStatus.TOO_MANY_REQUESTS for answer in answers)
-        slow_down = is_throttled or brisk < len(answers) / 2
-        lane.window = CONNECTIONS if slow_down else max(CONNECTIONS, GROWTH * brisk)
+        slow_down = is_throttled or answered < len(answers) / 2
+        lane.window = CONNECTIONS if slow_down else max(CONNECTIONS, GROWTH * answered)
         if lane.results:
             settle(endpoint_id, lane.results)
             lane.results.clear()
@@ -108,10 +108,11 @@ class Courier:
 
     def _start(self, endpoint: Endpoint, widest: int, feed_end: int) -> None:
         lane, now = self._lanes[endpoint.pk], timezone.now()
+        widest = CONNECTIONS if endpoint.rests_until else widest
         room = min(lane.window, widest) - len(lane.calls) - len(lane.results)
         if room <= 0:
             return
-        # Asked first with no lock, which on SQLite would be intake's.
+        # This looks without a lock first, because on SQLite any lock would hold up claims.
         if leasing.is_behind(endpoint, feed_end, now) or leasing.due_for(endpoint, now).exists():
             start_by = time.monotonic() + TURN_SECONDS
             endpoint, attempts = leasing.lease(endpoint.pk, room, feed_end)

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from yarl import URL
 
@@ -20,14 +20,14 @@ from pools.webhooks.models import Delivery, Endpoint
 
 State = Delivery.State
 
-# Each has connections of its own in every worker.
+# There is a limit because each endpoint has connections of its own in every worker.
 MAX_ENDPOINTS = 50
 OVERLAP_HOURS = 24
 MAX_OVERLAP_HOURS = 7 * 24
 
 
 def add(url: str, pools: Collection[Pool] = (), **fields: Any) -> Endpoint:
-    """It hears of what commits from now on. The caller has put the URL through `addresses.vet`."""
+    """It gets the events from now on. The caller has checked the URL with `addresses.vet`."""
     endpoint = Endpoint(url=url, secret=signing.new_secret(), **fields)
     _check(endpoint, url_is_new=True)
     if Endpoint.objects.present().count() >= MAX_ENDPOINTS:
@@ -40,7 +40,7 @@ def add(url: str, pools: Collection[Pool] = (), **fields: Any) -> Endpoint:
 
 
 def change(endpoint: Endpoint, pools: Collection[Pool] | None = None, **fields: Any) -> Endpoint:
-    """Other types or pools apply to the events that have no delivery yet."""
+    """A change of types or pools applies only to events that have no delivery yet."""
     with _changing(endpoint.pk) as current:
         has_moved = fields.get("url", current.url) != current.url
         for name, value in fields.items():
@@ -61,12 +61,35 @@ def pause(endpoint: Endpoint, why: str = Endpoint.Pause.OPERATOR) -> Endpoint:
 
 
 def resume(endpoint: Endpoint) -> Endpoint:
-    """Also for one that is only failing: whatever waits for a retry is tried now."""
     with _changing(endpoint.pk) as current:
-        current.state, current.paused_because = Endpoint.State.ACTIVE, ""
-        forget_failures(current)
-        hurry(current, timezone.now())
+        if not current.is_active:
+            current.state, current.paused_because = Endpoint.State.ACTIVE, ""
+            forget_failures(current)
+        _retry_waiting(current)
     return current
+
+
+def retry(endpoint: Endpoint) -> int:
+    """Try now whatever has failed or waits for its next attempt, and return how many those are.
+
+    The endpoint counts as failing until it has really answered.
+    """
+    with _changing(endpoint.pk) as current:
+        count = _retry_waiting(current)
+        return count + failed_of(current).update(**_afresh())
+
+
+def _retry_waiting(locked: Endpoint) -> int:
+    """Their schedule starts again, or an attempt that comes too early would lengthen the wait."""
+    locked.rests_until = None
+    waiting = locked.deliveries.filter(
+        Q(failures__gt=0) | Q(due_at__gt=timezone.now()), state=State.QUEUED
+    )
+    return waiting.update(**_afresh())
+
+
+def _afresh() -> dict[str, Any]:
+    return {"state": State.QUEUED, "failures": 0, "due_at": timezone.now(), "settled_at": None}
 
 
 def rotate(endpoint: Endpoint, overlap_hours: int = OVERLAP_HOURS) -> Endpoint:
@@ -79,7 +102,7 @@ def rotate(endpoint: Endpoint, overlap_hours: int = OVERLAP_HOURS) -> Endpoint:
 
 
 def remove(endpoint: Endpoint) -> Endpoint:
-    """Its secrets go at once, and its rows with the pruning."""
+    """Its secrets are deleted at once. Pruning deletes its rows later."""
     with _changing(endpoint.pk) as current:
         current.state, current.url = Endpoint.State.REMOVED, str(URL(current.url).origin())
         current.secret, current.old_secret, current.old_secret_until = "", "", None
@@ -87,7 +110,7 @@ def remove(endpoint: Endpoint) -> Endpoint:
 
 
 def send_test(endpoint: Endpoint) -> Delivery:
-    """Due before any event, so that it does not wait behind a backlog."""
+    """The test is dated before every event, so that it does not wait behind a backlog."""
     with _changing(endpoint.pk) as current:
         return current.deliveries.create(due_at=current.created_at)
 
@@ -104,7 +127,7 @@ def replay(endpoint: Endpoint, deliveries: QuerySet[Delivery]) -> int:
     """Queue them for now, at the start of the schedule. Returns how many."""
     with _changing(endpoint.pk) as current:
         idle = deliveries.filter(endpoint=current).exclude(state=State.SENDING)
-        return idle.update(state=State.QUEUED, failures=0, due_at=timezone.now(), settled_at=None)
+        return idle.update(**_afresh())
 
 
 def dismiss(endpoint: Endpoint, deliveries: QuerySet[Delivery]) -> int:
@@ -123,7 +146,7 @@ def failed_of(endpoint: Endpoint) -> QuerySet[Delivery]:
 
 
 def waiting_for(endpoint: Endpoint) -> int:
-    """At most this many: it may not want all the events that it has yet to come to."""
+    """An upper bound, since the endpoint may not want every event that it has not reached yet."""
     pending = endpoint.deliveries.filter(due_at__isnull=False).count()
     return pending + positions.count_after(endpoint.cursor)
 

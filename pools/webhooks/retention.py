@@ -1,20 +1,17 @@
 """What is kept of deliveries, and for how long."""
 
-from collections.abc import Iterable, Sequence
-
 from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
 from pools.kit import jobs
-from pools.models import Holder
 from pools.pruning import delete_in_chunks
-from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
+from pools.webhooks.models import Delivery, Endpoint
 
 State = Delivery.State
 
 
-def prune(stopping: object = None) -> int:
+def prune() -> int:
     """An event that has failed stays until it is replayed or dismissed."""
     now = timezone.now()
     over = Q(state__in=[State.DELIVERED, State.DISMISSED]) | Q(state=State.FAILED, event=None)
@@ -26,14 +23,3 @@ def prune(stopping: object = None) -> int:
             removed.delete()
     Endpoint.objects.filter(old_secret_until__lt=now).update(old_secret="", old_secret_until=None)
     return deleted
-
-
-def replies_about(holder: Holder) -> Iterable[int]:
-    # The endpoints are named for the sake of the index.
-    theirs = Delivery.objects.filter(endpoint__in=Endpoint.objects.all(), event__holder=holder)
-    attempts = DeliveryAttempt.objects.filter(delivery__in=theirs).exclude(reply="")
-    return attempts.values_list("pk", flat=True)
-
-
-def blank_replies(ids: Sequence[int]) -> None:
-    DeliveryAttempt.objects.filter(pk__in=ids).update(reply="")

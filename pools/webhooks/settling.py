@@ -26,11 +26,13 @@ GAPS = [
     *(timedelta(hours=hours) for hours in (2, 5, 10, 14, 20, 24)),
 ]
 JITTER = 0.1
-# More failures in a row than one event can have: it is the endpoint that fails.
+# One event cannot fail this many times in a row, so it must be the endpoint that is failing.
 STREAK = len(GAPS) + 2
 PAUSE_AFTER = timedelta(days=1)
 # An endpoint that is down is left alone for a tenth of the time that it has been down.
 REST = Backoff(1, 60)
+# It is called at least this often, even if none of its deliveries is due for hours.
+PROBE = Backoff(60, 600)
 LONGEST_RETRY_AFTER = 3600
 
 
@@ -56,7 +58,7 @@ def settle(endpoint_id: int, results: Sequence[Result]) -> None:
     rows = Delivery.objects.filter(pk__in=[result.attempt.delivery_id for result in results])
     leases = dict(rows.values_list("pk", "due_at"))
     _write_attempts([result for result in results if result.attempt.delivery_id in leases])
-    # Any other has been replayed since, or taken over by another worker.
+    # A delivery with another lease has been replayed since, or taken over by another worker.
     ours = [r for r in results if leases.get(r.attempt.delivery_id) == r.attempt.at + LEASE]
     _write_deliveries(ours, now)
     _judge(endpoint, ours, now)
@@ -72,6 +74,14 @@ def _write_attempts(results: Sequence[Result]) -> None:
             answered.append(attempt)
         elif answer is Unanswered.NOT_STARTED:
             unmade.append(attempt.pk)
+    if replied := [attempt for attempt in answered if attempt.reply]:
+        # A receiver that has not yet erased its own copy may quote it.
+        theirs = Delivery.objects.filter(pk__in=[attempt.delivery_id for attempt in replied])
+        erased = set(
+            theirs.filter(event__holder__erased_at__isnull=False).values_list("pk", flat=True)
+        )
+        for attempt in replied:
+            attempt.reply = "" if attempt.delivery_id in erased else attempt.reply
     _save_all(answered, ["seconds", "status", "error", "reply"])
     if unmade:
         DeliveryAttempt.objects.filter(pk__in=unmade).delete()
@@ -80,7 +90,7 @@ def _write_attempts(results: Sequence[Result]) -> None:
 def _write_deliveries(results: Sequence[Result], now: datetime) -> None:
     delivered, others = [], []
     for result in results:
-        # A copy, because all this is done again if the commit fails.
+        # The delivery is copied because all this is done again if the commit fails.
         delivery, answer = copy(result.attempt.delivery), result.answer
         if not isinstance(answer, Answer):
             # It still has the time at which it was due, and so its place in line.
@@ -120,13 +130,18 @@ def _judge(endpoint: Endpoint, results: Sequence[Result], now: datetime) -> None
 
 def _note_success(endpoint: Endpoint, now: datetime) -> None:
     rests_until = endpoint.rests_until
-    if rests_until and endpoint.failures >= STREAK:
-        # It is back. What failed while it was down need not sit out its hours.
+    if _has_failed_again(endpoint) or (rests_until and endpoint.failures >= STREAK):
+        # The receiver is back, so what failed while it was down need not wait for hours.
         endpoints.hurry(endpoint, now)
     endpoints.forget_failures(endpoint)
     endpoint.delivered_at = now
-    # Another call may just have been asked to wait.
+    # Another call may just have been answered with a Retry-After.
     endpoint.rests_until = rests_until if rests_until and rests_until > now else None
+
+
+def _has_failed_again(endpoint: Endpoint) -> bool:
+    """One wave of refusals may be the fault of its events. Refusals that last are an outage."""
+    return endpoint.failing_for >= GAPS[0]
 
 
 def _note_failures(endpoint: Endpoint, failures: Sequence[Answer], now: datetime) -> None:
@@ -137,9 +152,19 @@ def _note_failures(endpoint: Endpoint, failures: Sequence[Answer], now: datetime
         return
     if endpoint.failing_for >= PAUSE_AFTER:
         endpoints.mark_paused(endpoint, Endpoint.Pause.FAILING)
-    elif all(answer.is_unavailable for answer in failures):
+    elif _has_failed_again(endpoint) or all(answer.is_unavailable for answer in failures):
         rest = REST.after_lasting(endpoint.failing_for, 1 / 10)
         endpoint.rests_until = max(now + rest, endpoint.rests_until or now)
+        wait = max(PROBE.after_lasting(endpoint.failing_for, 1 / 10), *map(_asked_wait, failures))
+        _probe_by(endpoint, now + wait)
+
+
+def _probe_by(endpoint: Endpoint, moment: datetime) -> None:
+    """Only a call can show that a receiver is back, so one delivery is tried early, for free."""
+    soonest = endpoint.deliveries.filter(due_at__isnull=False).order_by("due_at", "pk").first()
+    if soonest and soonest.state == State.QUEUED and soonest.due_at and soonest.due_at > moment:
+        soonest.due_at, soonest.failures = moment, max(soonest.failures - 1, 0)
+        soonest.save(update_fields=["due_at", "failures"])
 
 
 def _asked_wait(answer: Answer) -> timedelta:
@@ -147,7 +172,7 @@ def _asked_wait(answer: Answer) -> timedelta:
 
 
 def _save_all(rows: Sequence[Model], fields: list[str]) -> None:
-    """As an upsert: `bulk_update`'s CASE costs several times as much."""
+    """This is an upsert because the CASE of `bulk_update` costs several times as much."""
     if rows:
         type(rows[0])._default_manager.bulk_create(
             rows, update_conflicts=True, unique_fields=["id"], update_fields=fields

@@ -22,7 +22,7 @@ def lapse_then(change):
 
 
 CAUSES = {
-    "came after you had cancelled the hold": lambda s, b, _: s.dibs.say(b, "/cancel drop"),
+    "reached me after you had cancelled the hold": lambda s, b, _: s.dibs.say(b, "/cancel drop"),
     "after the organiser had released": lambda *_: operating.release(Claim.objects.get(), ACTOR),
     "has barred you": lambda *_: operating.set_banned(holder(1), True, ACTOR),
     "has been called off": lambda shop, *_: call_off(shop.pool, ACTOR),

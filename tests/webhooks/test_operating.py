@@ -132,10 +132,12 @@ def test_the_admin(listen):
     ask(pool, 1)
     deliver()
     assert "No success since" in read(operator, f"{ADMIN}{endpoint.pk}/change/")
-    assert "None of its events has failed" in press("replay").text
+    assert "will be sent again" in press("replay").text
+    deliver()
     receiver.answer = lambda call: 204
     press("retry")
     deliver()
+    assert "None of its events has failed" in press("replay").text
     rotated = press("rotate", overlap_hours=1)
     assert fresh(endpoint).secret in rotated.text
     press("replay", since="2020-01-01T00:00")

@@ -42,7 +42,7 @@ def _act(verb: str, endpoint: Endpoint) -> str:
         case "resume":
             return _line(endpoints.resume(endpoint))
         case "retry":
-            return f"Queued again: {endpoints.replay(endpoint, endpoints.failed_of(endpoint)):,}."
+            return f"Queued again: {endpoints.retry(endpoint):,}."
         case "rotate":
             note = f"The old secret also signs for {endpoints.OVERLAP_HOURS} hours. The new one:"
             return f"{note}\n{endpoints.rotate(endpoint).secret}"

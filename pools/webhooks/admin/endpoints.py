@@ -66,7 +66,7 @@ class EndpointAdmin(ReadOnlyAdmin[Endpoint]):
                 self.log_addition(request, endpoint, [{"added": {}}])
                 messages.success(request, "The endpoint gets the events from now on.")
                 page = self._secret_page(request, endpoint)
-                # Where a reload leads.
+                # A reload of this page leads there, and adds no second endpoint.
                 page["Content-Location"] = page_of(endpoint)
                 return page
         return self.render(
@@ -147,8 +147,8 @@ class EndpointAdmin(ReadOnlyAdmin[Endpoint]):
     def retry(self, request: HttpRequest, endpoint: Endpoint) -> str:
         if not endpoint.is_active:
             raise Refused("It has been paused. Resume it instead.")
-        endpoints.resume(endpoint)
-        return "Whatever waits is tried now."
+        endpoints.retry(endpoint)
+        return "Whatever waits is tried now. It counts as failing until the receiver takes one."
 
     @operation("Replay", form=ReplayForm)
     def replay(self, request: HttpRequest, endpoint: Endpoint, form: ReplayForm) -> str:
@@ -156,9 +156,9 @@ class EndpointAdmin(ReadOnlyAdmin[Endpoint]):
         if since := form.cleaned_data["since"]:
             endpoints.replay_since(endpoint, since)
             return f"Its events since {moment(since)} will be sent again{when}."
-        if not (count := endpoints.replay(endpoint, endpoints.failed_of(endpoint))):
+        if not (count := endpoints.retry(endpoint)):
             raise Refused("None of its events has failed. Give a time to send others again.")
-        return f"What had failed ({count:,}) will be sent again{when}."
+        return f"What had failed or was waiting ({count:,}) will be sent again{when}."
 
     @operation("Rotate the secret", form=RotationForm)
     def rotate(self, request: HttpRequest, endpoint: Endpoint, form: RotationForm) -> Outcome:

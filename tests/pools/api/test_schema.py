@@ -1,3 +1,4 @@
+import inspect
 import os
 
 import pytest
@@ -14,6 +15,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from pools.api.base import KeyedView
 from tests.pools.api.caller import Caller
 
 # For each operation and each of valid and invalid input. Raise it for a deeper search.
@@ -108,3 +110,13 @@ def test_the_browsable_page_calls_the_api_with_nothing_from_elsewhere(live_serve
 
     page.locator(".live-responses-table").get_by_text("Front row").wait_for()
     assert all(url.startswith(live_server.url) for url in requested)
+
+
+@pytest.mark.once
+def test_no_operation_is_described_by_a_base_class_or_as_needing_no_key():
+    inherited = {inspect.getdoc(view) for view in KeyedView.__mro__} - {None}
+    for methods in SchemaGenerator().get_schema(public=True)["paths"].values():
+        for operation in methods.values():
+            description = operation.get("description", "")
+            assert description not in inherited
+            assert "no key" not in description
