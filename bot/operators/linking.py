@@ -3,16 +3,14 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
 
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
 from django.utils import timezone
 
 from bot.operators.models import OperatorLink
-from pools.models import Event, Holder
+from pools.models import Holder
 
 INVITATION_LASTS = timedelta(minutes=10)
 # Longer than any slug, so that no pool's link can be taken for one.
@@ -71,11 +69,6 @@ def link_of(user: User) -> OperatorLink | None:
 def is_current(link: OperatorLink) -> bool:
     """Whoever had taken the login over must not keep it through a link of theirs."""
     return link.password_digest == _digest(link.user.password)
-
-
-def unlink_the_erased(events: Sequence[Event], **signal: Any) -> None:
-    if erased := [event.holder_id for event in events if event.kind == Event.Kind.ERASED]:
-        OperatorLink.objects.filter(holder__in=erased).delete()
 
 
 def _note(user: User, text: str) -> None:

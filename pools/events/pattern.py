@@ -86,6 +86,8 @@ def with_companions(series: Series, pool: Pool, parts: Iterable[str]) -> set[str
     whole, groups = set(parts), [set(required.FIELDS)]
     if pool.all_day != setting(series, "all_day"):
         groups.append({"all_day", "starts_at", "ends_at"})
+    if pool.prizes or setting(series, "prizes"):
+        groups.append({"prizes", "capacity"})
     if pool.is_draw and "closes_at" in whole:
         # The pattern counts the opening from the close, but a giveaway's does not move with it.
         whole.add("opens_at")

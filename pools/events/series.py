@@ -107,7 +107,9 @@ def change_from(pool: Pool, actor: str, **changes: Any) -> Pool:
     # A new hour for a date that was moved by itself says nothing of the other dates' day.
     is_same_day = wall_start(pool).date() == wall_start(before).date()
     is_unchanged = pool.kind.date_field in changes and pool.kind.date == before.kind.date
-    _carry(series, pool, changes, actor, keep_day=is_same_day and not is_unchanged)
+    # One setting can take another along, as named prizes do the capacity.
+    followed = [name for name in pattern.SHARED if getattr(pool, name) != getattr(before, name)]
+    _carry(series, pool, [*changes, *followed], actor, keep_day=is_same_day and not is_unchanged)
     return pool
 
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from bot.events import posts
 from bot.posts import publishing
 from pools.admin.display import page_of
-from pools.events import dates, pattern
+from pools.events import dates, pattern, series
 from pools.events.models import Series
 from pools.lifecycle import change_pool, find_pool
 from pools.models import Pool
@@ -50,8 +50,8 @@ def test_one_with_an_opening_is_made_when_it_opens_and_can_be_moved_for_later_da
     run("changeevent", "keys", "--closes", "2027-03-22T20:00", "--later")
     assert coming(3) == "03-22 04-22 05-22"
     assert find_pool("keys-2027-04-20").closes_at == berlin("04-22 20:00")
-    series = Series.objects.get()
-    assert not any(pattern.departures(series, each) for each in series.dates.all())
+    its = Series.objects.get()
+    assert not any(pattern.departures(its, each) for each in its.dates.all())
     with pytest.raises(ValidationError, match="keeps its kind"):
         change_pool(find_pool("keys"), ACTOR, is_draw=False)
 
@@ -63,3 +63,10 @@ def test_on_the_form_and_not_with_codes(ada, tmp_path):
     (codes := tmp_path / "codes.txt").write_text("A-1\nB-2\n")
     with pytest.raises(CommandError, match="codes cannot repeat"):
         run(*MONTHLY.replace("--capacity 3", f"--codes {codes}").split())
+
+
+def test_new_prizes_for_later_dates_bring_their_capacity(reach):
+    run(*MONTHLY.replace("--capacity 3", "--prize 3 Mug").split())
+    series.change_from(find_pool("keys"), ACTOR, prizes=[{"name": "Cap", "count": 5}])
+    reach("03-20 18:00")
+    assert find_pool("keys-2027-04-20").capacity == 5

@@ -68,7 +68,7 @@ class Histories(RuleBasedStateMachine):
         self.clock, self.season, self.reached = clock, season, reached
         self.people, self.moved_alone = count(100), set()
         # Every link and button that a post has ever shown, with the date that it was shown for.
-        self.shown = {}
+        self.shown, self.pack = {}, []
         self.transaction = transaction.atomic()
         self.transaction.__enter__()
 
@@ -111,7 +111,9 @@ class Histories(RuleBasedStateMachine):
             partial(self.a_date_ends, number),
             partial(self.someone_claims, number),
         ]
-        random.choice(steps)()
+        # Like cards from a pack, so that each kind comes up in every nine steps.
+        self.pack = self.pack or random.sample(range(len(steps)), len(steps))
+        steps[self.pack.pop()]()
 
     def move(self, number, days, hour, later):
         if not (pool := self.a_date(number)):
@@ -184,12 +186,13 @@ class Histories(RuleBasedStateMachine):
             self.reached["ended"] += 1
 
     def someone_claims(self, number):
-        (action, name), pool_id = list(self.shown.items())[number % len(self.shown)]
-        if claim := self.send(next(self.people), action, name):
-            assert claim.pool_id == pool_id
-            self.reached["claimed"] += 1
-        else:
-            assert Pool.objects.get(pk=pool_id).shut_because(timezone.now())
+        links = list(self.shown.items())
+        for (action, name), pool_id in (links[number % len(links)], links[-1]):
+            if claim := self.send(next(self.people), action, name):
+                assert claim.pool_id == pool_id
+                self.reached["claimed"] += 1
+            else:
+                assert Pool.objects.get(pk=pool_id).shut_because(timezone.now())
         if claim := self.send(next(self.people), "/start", "meetup"):
             assert claim.pool == self.a_date(0)
 
