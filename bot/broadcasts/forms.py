@@ -72,6 +72,14 @@ class DraftForm(PhotoForm, TranslatedForm):
         }
         error_messages = {"key": {"unique": "A broadcast with this name already exists."}}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if field := self.fields.get("audience"):
+            usual = ("", "All subscribers, or the pool's holders")
+            field.choices = [usual, *Broadcast.Audience.choices[1:]]  # type: ignore[attr-defined]
+        if not (self.instance.photo_id or self.is_bound):
+            self.fields["no_photo"].widget = forms.HiddenInput()
+
     def clean_text(self) -> str:
         text: str = self.cleaned_data["text"]
         running.parse_text(text)

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from bot.models import Message
-from pools.gates.following import pools_requiring, readdress_chat
+from pools.gates.following import before_readdress, pools_requiring, readdress_chat
 from pools.locks import lock_pools
 from pools.models import Pool
 
@@ -15,6 +15,9 @@ migrated = Signal()
 @transaction.atomic
 def follow_migration(old: int, new: int) -> None:
     """Any call may be the first to learn of the change, so this is safe to run again."""
+    # A series is locked before its pools, so it must follow before those are locked below.
+    for follow in before_readdress:
+        follow(str(old), str(new))
     posted = Pool.objects.filter(posts__chat_id=old).values_list("pk", flat=True)
     lock_pools({*pools_requiring(str(old)), *posted})
     readdress_chat(str(old), str(new), "telegram")

@@ -5,16 +5,13 @@ from bot.claims import gating
 from bot.gates import queue, screening, texts
 from bot.gates.invitations import required_chats
 from bot.gates.membership import Checker, Membership
-from bot.gates.models import Challenge
 from bot.gates.refusing import GateRefuser, link_to_bot
 from bot.inbox import plugins
 from bot.requests import Request
 from bot.turns import Response, Turn, press_answer
-from pools.actions.erasing import TRACES, Trace
 from pools.claiming import Claimant, Result, own_claims_in
 from pools.errors import Refusal
 from pools.models import Pool
-from pools.personal import SECTIONS, Section, by_holder
 
 
 class RequiredChats:
@@ -72,8 +69,3 @@ class Gatekeeper(Checker):
 
 plugins.new_membership_checker = Gatekeeper
 gating.gates = RequiredChats()
-SECTIONS["challenges"] = Section(Challenge, by_holder(), without=("answer",))
-TRACES["challenge"] = Trace(
-    lambda holder: Challenge.objects.filter(holder=holder).values_list("pk", flat=True),
-    lambda ids: Challenge.objects.filter(pk__in=ids).delete(),
-)

@@ -8,14 +8,12 @@ from django.dispatch import receiver
 from bot.channels.supergroups import migrated
 from bot.claims import gating
 from bot.gates.invitations import invitations, invitations_to
-from bot.sponsors.models import SponsorLink, Step, Turnaway, Visit
+from bot.sponsors.models import SponsorLink, Turnaway, Visit
 from bot.turns import Turn
-from pools.actions.erasing import TRACES, Trace
 from pools.claiming import Result
 from pools.errors import Refusal
 from pools.gates.rules import BOOST_OF
 from pools.models import Pool
-from pools.personal import SECTIONS, Section, by_holder
 
 # After one of these the person is sent to the bot, and may claim there.
 _NOT_FINAL = (Refusal.NOT_MEMBER, Refusal.UNCHECKED, Refusal.PARTY_SIZE, Refusal.NO_ROOM)
@@ -77,15 +75,4 @@ def _follow_group(old: int, new: int, **signal: object) -> None:
     SponsorLink.objects.filter(chat_id=old).delete()
 
 
-def _register(name: str, model: type[Step]) -> None:
-    rows = model._default_manager
-    SECTIONS[name] = Section(model, by_holder())
-    TRACES[name] = Trace(
-        lambda holder: rows.filter(holder=holder).values_list("pk", flat=True),
-        lambda ids: rows.filter(pk__in=ids).delete(),
-    )
-
-
 gating.observers += [note_visits, note_joins]
-_register("visits", Visit)
-_register("turnaways", Turnaway)

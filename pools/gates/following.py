@@ -1,11 +1,16 @@
 """Which chats pools require, and keeping each the same chat when its name or id changes."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 from django.db.models import QuerySet
 
 from pools.books import open_books
 from pools.locks import lock_pools
 from pools.models import Event, Pool, required
+
+# Each is called with a chat's old name and its new id, before any pool is locked.
+before_readdress: list[Callable[[str, str], None]] = []
 
 
 def chats_required_by(pools: QuerySet[Pool]) -> set[str]:
@@ -19,6 +24,8 @@ def pools_requiring(chat: str) -> list[int]:
 @transaction.atomic
 def readdress_chat(old: str, new: str, actor: str) -> None:
     """Give the chat its new id in every pool, even a sealed one, since it is the same chat."""
+    for follow in before_readdress:
+        follow(old, new)
     for pool in lock_pools(pools_requiring(old)):
         # An operator may have named another chat while this waited for the lock.
         if old in pool.required_chats:

@@ -113,9 +113,9 @@ def test_a_size_that_is_named_during_the_check_counts(dibs, pool, monkeypatch):
     dibs.telegram.fail("getChatMember", Error(500), times=2)
     dibs.say(person, "/claim keys 4")
 
-    def check_slowly(*given):
+    def check_slowly(*given, **how):
         dibs.say(person, "/claim keys 2")
-        return check(*given)
+        return check(*given, **how)
 
     monkeypatch.setattr(settling, "check_members", check_slowly)
     settle(dibs)
@@ -129,7 +129,9 @@ def test_the_waitlist_keeps_their_order_though_the_first_check_fails_again(dibs,
     check = settling.check_members
     with monkeypatch.context() as patch:
         patch.setattr(
-            settling, "check_members", lambda *given: check(*given) | {7: settling.NOT_ASKED}
+            settling,
+            "check_members",
+            lambda *given, **how: check(*given, **how) | {7: settling.NOT_ASKED},
         )
         settle(dibs)
     assert claims() == []
@@ -186,7 +188,9 @@ def test_a_personal_link_waits_for_the_first_who_opened_it(dibs, pool, monkeypat
     check = settling.check_members
     with monkeypatch.context() as patch:
         patch.setattr(
-            settling, "check_members", lambda *given: check(*given) | {7: settling.NOT_ASKED}
+            settling,
+            "check_members",
+            lambda *given, **how: check(*given, **how) | {7: settling.NOT_ASKED},
         )
         settle(dibs)
     assert claims() == []
