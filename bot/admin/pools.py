@@ -9,6 +9,7 @@ from bot.questions.panels import QuestionsPanel
 from bot.sponsors.panels import SponsorsPanel
 from pools.admin.figures import FiguresPanel
 from pools.admin.pools import PoolAdmin
+from pools.approvals.panels import ApplicantsPanel
 from pools.codes.panels import CodesPanel
 from pools.door.panels import DoorPanel
 from pools.draws.panels import DrawPanel
@@ -17,10 +18,13 @@ from pools.exports.panels import ExportsPanel
 from pools.lineups.panels import OptionPanel
 from pools.models import Pool
 from pools.public.panels import PublicPagePanel
+from pools.receipts.panels import ReceiptsPanel
 
 PANELS = [
     FiguresPanel,
     OptionPanel,
+    ApplicantsPanel,
+    ReceiptsPanel,
     DrawPanel,
     CodesPanel,
     SharePanel,
