@@ -26,11 +26,13 @@ from bot.lineups.forms import (
     show_refusal,
 )
 from bot.links.panels import qr_code_of
+from bot.posts.sharing import LineupPostsPanel
 from pools.admin.display import link_to, time_of
 from pools.admin.figures import pool_badge
 from pools.door import attendance, staff
 from pools.door.panels import DoorkeepersForm
 from pools.errors import Refused
+from pools.events.panels import TimeSlotsPanel
 from pools.exports.panels import ExportsPanel
 from pools.kit.admin import ReadOnlyAdmin, actor_of
 from pools.kit.operations import operation
@@ -40,7 +42,7 @@ from pools.models import Claim, Lineup, Pool
 from pools.public.panels import PublicPagePanel
 
 # Other subjects' parts of the page. Each is a `Panel` whose methods take a lineup.
-PANELS: list[Any] = [PublicPagePanel, ExportsPanel]
+PANELS: list[Any] = [TimeSlotsPanel, LineupPostsPanel, PublicPagePanel, ExportsPanel]
 # A refused save leaves its reason for the form under this key of `request.META`.
 REFUSAL = "dibs.refusal"
 OPTIONS_SHOWN = 50

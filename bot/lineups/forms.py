@@ -50,7 +50,9 @@ class LineupForm(TranslatedForm):
         super().__init__(*args, **kwargs)
         lineup = self.instance
         self.initial["needs"] = self.stored(lineup, "needs")
-        pools = Pool.objects.unclosed() | Pool.objects.filter(pk=lineup.needs_pool_id)
+        # Time slots are too many to list, and their lineup stands for them.
+        pools = Pool.objects.unclosed().exclude(series__lineup__isnull=False)
+        pools |= Pool.objects.filter(pk=lineup.needs_pool_id)
         others = [*Lineup.objects.exclude(pk=lineup.pk).order_by("-pk"), *pools.order_by("-pk")]
         if field := self.fields.get("needs"):
             choices = [("", "Nothing else"), *((row.slug, str(row)) for row in others)]

@@ -41,9 +41,9 @@ class Console(admin.AdminSite):
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         # The site is made while models are still being loaded.
-        from config.console.once import once
+        from config.console.guards import guarded
 
-        return super().admin_view(once(view), cacheable)
+        return super().admin_view(guarded(view), cacheable)
 
     def get_urls(self) -> list[Any]:
         from config.console import telegram

@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools import operating, revealing
+from pools import masking, operating, revealing
 from pools.actions import releasing
 from pools.admin.actions import carry_out
 from pools.admin.display import link_to, moment, name_of
@@ -190,7 +190,7 @@ class ClaimAdmin(FoundByPerson[Claim]):
         listed += [name for name in ("source", "ref", "note") if obj and getattr(obj, name)]
         listed += ["price", "is_paid", "reference"] if obj and obj.price else []
         if obj and answers_as_text(obj):
-            listed.append("their_answers")
+            listed.append("their_answers" if may_see_codes(request) else "masked_answers")
         door = ["door_pass", "let_in"] if may_see_codes(request) else ["let_in"]
         return [*listed, *door, "collected", "expires", "ended", "price_stars"]
 
@@ -228,6 +228,10 @@ class ClaimAdmin(FoundByPerson[Claim]):
     @admin.display(description="answers")
     def their_answers(self, claim: Claim) -> SafeString:
         return answers_as_text(claim)
+
+    @admin.display(description="answers")
+    def masked_answers(self, claim: Claim) -> SafeString:
+        return masking.hide_in_html(answers_as_text(claim), claim.holder.key)
 
     def claimed(self, claim: Claim) -> str | None:
         return moment(claim.claimed_at, claim.pool)

@@ -11,13 +11,15 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.safestring import SafeString
 
+from pools import masking
 from pools.admin.display import link_to, moment
 from pools.admin.forms import LinesField
 from pools.admin.panels import Panel
 from pools.approvals import deciding
 from pools.errors import Refused
-from pools.kit.admin import actor_of
+from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import operation
 from pools.models import Claim, Pool
 from pools.models.claims import MAX_NOTE
@@ -49,6 +51,12 @@ def pools_with_applications(pools: Iterable[Pool]) -> list[tuple[Pool, int]]:
     applied = Claim.objects.filter(pool__in=asking, state=State.APPLIED)
     counts = applied.values_list("pool").annotate(Count("pk")).order_by("-pool_id")
     return [(asking[pk], count) for pk, count in counts]
+
+
+def _answers(request: HttpRequest, claim: Claim) -> SafeString:
+    """Someone may have typed a code as an answer, which a viewer must not see."""
+    text = answers_as_text(claim)
+    return text if may_see_codes(request) else masking.hide_in_html(text, claim.holder.key)
 
 
 class NoteForm(forms.Form):
@@ -108,7 +116,7 @@ class ApplicantsPanel(Panel):
                     claim,
                     link_to(claim.holder),
                     moment(claim.claimed_at, pool),
-                    answers_as_text(claim),
+                    _answers(request, claim),
                 )
                 for claim in shown
             ],

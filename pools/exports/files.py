@@ -107,7 +107,7 @@ def _claims(pool: Pool, with_codes: bool) -> Iterator[dict[str, Any]]:
     entries = attendance.entries_by_day(pool, days) if days else {}
     for start in range(0, len(ids), CHUNK):
         chunk = ids[start : start + CHUNK].tolist()
-        answers = answering.of_claims(pool, chunk)
+        answers = answering.of_claims(pool, chunk, with_codes=with_codes)
         awards = awards_of(pool.claims.filter(pk__in=chunk)) if pool.is_draw else {}
         for values in _rows(chunk, pool, with_codes):
             row = dict(zip(COLUMNS, values, strict=True))

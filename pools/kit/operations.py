@@ -28,6 +28,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
+from pools.kit import stale
 from pools.kit.errors import Refused
 from pools.kit.searching import PrivateSearchAdmin
 
@@ -207,6 +208,10 @@ class OperationsAdmin(PrivateSearchAdmin[M]):
             (values[spec.shown],) = _integers([given.get(spec.shown, "")])
             setattr(row, spec.shown, values[spec.shown])
         form = spec.form(given if posted else None, initial={"row": row}) if spec.form else None
+        if form:
+            values[stale.SNAPSHOT] = stale.snapshot(form)
+            if posted:
+                stale.report_changes(form)
 
         if posted and (not form or form.is_valid()):
             try:
