@@ -23,6 +23,7 @@ from bot.models import SeenUpdate
 from bot.outbox.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
 from bot.outbox.unknown import prove_arrival
+from bot.quotes import without_quotes
 from bot.registration import own_username
 from bot.requests import Ignored, Request, interpret
 from bot.routing import UNOWNED, route_of
@@ -106,7 +107,9 @@ def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
     """Insert the seen rows. The unique constraint decides which updates are new."""
     bot = bot_id()
     copies = Counter(incoming.update.id for incoming in batch)
-    firsts = {each.update.id: (each.update, each.payload_to_keep) for each in reversed(batch)}
+    # Only a failed update is kept whole, since it may be run again.
+    trimmed = str if state == State.FAILED else without_quotes
+    firsts = {i.update.id: (i.update, trimmed(i.payload_to_keep)) for i in reversed(batch)}
     arrivals = [
         queries.Arrival(key, bot, u.kind, str(state), u.user_id, payload, copies[key] - 1)
         for key, (u, payload) in firsts.items()

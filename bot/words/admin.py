@@ -175,15 +175,15 @@ class WordingAdmin(ReadOnlyAdmin[Wording]):
         form = WordingForm(phrase, scope, request.POST if posted else None)
         stamp = row.changed_at.isoformat() if row else ""
         back = f"{self.url('changelist')}?{scope.query}"
-        if "reset" in request.POST:
+        # A script may send the text alone, with no stamp.
+        if posted and request.POST.get("stamp", stamp) != stamp:
+            form.add_error(None, OVERTAKEN)
+        elif "reset" in request.POST:
             if rewording.reset(phrase, scope.language, scope.pool) and row:
                 self.log_change(request, row, "Reset.")
             messages.success(request, f"{name} is reset.")
             _carry_to_later_dates(request, scope)
             return redirect(back)
-        # A script may send the text alone.
-        if posted and request.POST.get("stamp", stamp) != stamp:
-            form.add_error(None, OVERTAKEN)
         if form.is_valid():
             actor = actor_of(request)
             row = rewording.reword(phrase, scope.language, scope.pool, form.texts, actor)

@@ -116,7 +116,7 @@ def _steps(posts: list[Post], last_event: int) -> Iterator[str]:
         )
     for post in posts:
         yield (
-            f"The post of {post.pool.slug} in {post.chat_id} will not be made. "
+            f"The post of {post.subject.slug} in {post.chat_id} will not be made. "
             "If it is not there, announce the pool again."
         )
     yield "Settle the unknown messages in the send queue, and resume sending there."
