@@ -115,6 +115,8 @@ def _claim_again(turn: Turn, claim: Claim) -> Response:
 
 
 def _send_invoice(turn: Turn, hold: Claim) -> Response:
+    if not hold.has_invoice:
+        return stale_button(turn)
     response = turn.note(f"{hold.pool.slug}: invoice", answers.INVOICE_COMING)
     response.replies = invoice_unless_queued(turn, hold)
     return response

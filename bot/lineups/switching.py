@@ -25,7 +25,7 @@ _WHY_NOT = {
 }
 _NO_ROOM = (Refusal.SOLD_OUT, Refusal.NO_ROOM, Refusal.PARTY_SIZE)
 _OUTDATED = (Refusal.NO_CLAIM, Refusal.NOT_AN_OPTION, Refusal.NEEDS_APPROVAL)
-_OURS = (Refusal.AT_LIMIT, Refusal.NEEDS_SLOT, *_WHY_NOT)
+_OURS = (Refusal.AT_LIMIT, Refusal.NEEDS_SLOT)
 MAX_CHOICES = 10
 
 
@@ -40,7 +40,7 @@ def refusals(pool: Pool, turns: Sequence[Turn], results: Sequence[Result]) -> di
             responses[turn.holder.pk] = turn.say(outcome, texts.NO_ROOM)
         elif is_switch and result.refusal in _OUTDATED:
             responses[turn.holder.pk] = turn.say(outcome, answers.OUTDATED)
-        elif result.refusal in _OURS:
+        elif result.refusal in _OURS or (is_switch and result.refusal in _WHY_NOT):
             stopped.append((turn, result, outcome))
     if stopped:
         # It may have joined its lineup since the batch first read it.
