@@ -19,7 +19,16 @@ class ReceiptAdmin(FoundByPerson[Receipt]):
     section = "Slots"
     change_list_template = "admin/pools/receipt/list.html"
     list_display = ["id", "person", "price", "state_badge", "in_pool", "reference", "received"]
-    fields = [*list_display[1:], "for_claim", "repaid"]
+    fields = [
+        "person",
+        "price",
+        "state_badge",
+        "in_pool",
+        "for_claim",
+        "reference",
+        "received",
+        "repaid",
+    ]
     list_filter = ["state", "pool"]
     search_help_text = "A reference, a Telegram id, a username or a name."
 
