@@ -300,13 +300,21 @@ class Books:
     def _awaited(self, claim: Claim) -> str | None:
         pool = self.pool
         # An applicant was asked when they applied.
-        if pool.asks_first and claim.state != State.HELD and not pool.needs_approval:
+        is_asked = pool.asks_first and claim.state != State.HELD and not pool.needs_approval
+        if is_asked and not self._has_answered(claim):
             return Awaits.ANSWERS
         if pool.price_stars:
             return Awaits.STARS
         if pool.price and not pool.pay_at_door:
             return Awaits.PAYMENT
         return Awaits.CONFIRMATION if claim.hold_seconds else None
+
+    def _has_answered(self, claim: Claim) -> bool:
+        """The API or an operator may have given the required answers while the claim waited."""
+        if not claim.pk:
+            return False
+        given = set(claim.answers.exclude(text="").values_list("question", flat=True))
+        return all(question.text in given for question in self.pool.asks if question.required)
 
     def _is_due_at_door(self, claim: Claim, reason: str) -> bool:
         is_gift = reason in (Reason.OPERATOR, Reason.SWITCHED)

@@ -1,1 +1,1 @@
-"""Asking a pool's questions of those who have a slot, and taking their answers."""
+"""Asking a pool's questions in the chat, and taking the answers."""

@@ -7,12 +7,21 @@ from bot.models import Message
 from bot.questions import cards
 from bot.questions import texts as words
 from bot.questions.cards import Deed
-from bot.questions.prompts import ask, what_comes_next
-from bot.questions.taking import locked, no_slot, question_tagged, take, take_text
+from bot.questions.prompts import ask, list_of_answers, what_comes_next
+from bot.questions.taking import (
+    has_ended,
+    locked,
+    question_tagged,
+    take,
+    take_message,
+)
 from bot.requests import Request
 from bot.turns import Response, Route, Turn, quietly
+from pools.books import Books
 from pools.models import Claim, Holder, Pool
 from pools.models.questions import Question, tag_of
+from pools.questions.answering import Given, asked_of, earlier_answers
+from pools.questions.holds import awaits_answers
 
 
 def _press(turn: Turn) -> Response:
@@ -20,33 +29,39 @@ def _press(turn: Turn) -> Response:
     pressed = _pressed(request)
     if not pressed or not turn.pool or not request.is_private:
         return stale_button(turn)
-    claim = locked(turn.holder.claims.get(pk=pressed.claim_id))
-    if claim.state != Claim.State.GRANTED:
-        return no_slot(turn, claim)
-    if pressed.deed == Deed.LIST and claim.pool.questions:
-        return Response(f"{claim.pool.slug}: answers", [_listed(turn, claim)], quietly(turn))
-    if question := question_tagged(claim, pressed.tag):
-        # A press that may be from before their erasure must leave no trace.
-        if pressed.deed == Deed.ASK or turn.holder.is_erased:
-            return _ask(turn, claim, question)
-        return _act(turn, claim, question, pressed.deed)
-    response = turn.say(f"{claim.pool.slug}: outdated question", words.CHANGED)
-    response.replies = [what_comes_next(claim, request.user.id)] if claim.pool.questions else []
-    return response
+    with locked(turn.holder.claims.get(pk=pressed.claim_id)) as (books, claim):
+        if not claim.is_live:
+            return has_ended(turn, claim)
+        if pressed.deed == Deed.LIST and asked_of(claim):
+            return Response(f"{claim.pool.slug}: answers", [_listed(turn, claim)], quietly(turn))
+        if question := question_tagged(claim, pressed.tag):
+            # A press that may be from before their erasure must leave no trace.
+            if pressed.deed == Deed.ASK or turn.holder.is_erased:
+                return _ask(turn, claim, question)
+            return _act(turn, books, claim, question, pressed.deed)
+        response = turn.say(f"{claim.pool.slug}: outdated question", words.CHANGED)
+        response.replies = [what_comes_next(claim, request.user.id)] if asked_of(claim) else []
+        return response
 
 
-def _act(turn: Turn, claim: Claim, question: Question, deed: str) -> Response:
+def _act(turn: Turn, books: Books, claim: Claim, question: Question, deed: str) -> Response:
     if deed in (Deed.SKIP, Deed.REMOVE):
-        return take(turn, claim, question, None if deed == Deed.SKIP else "")
+        return take(turn, books, claim, question, None if deed == Deed.SKIP else Given())
     if deed == Deed.QUOTED:
         tidy_pressed(turn.request)
         quoted = turn.request.message and turn.request.message.reply_to_message
         # They may have deleted their message since.
         if not quoted:
             return _ask(turn, claim, question)
-        return take_text(turn, claim, question, quoted.text.strip())
+        return take_message(turn, books, claim, question, quoted)
+    if deed.startswith(Deed.AS_BEFORE):
+        earlier = earlier_answers([claim]).get((claim.pk, question.text))
+        if earlier and cards.as_before(earlier) == deed and cards.fits(question, earlier):
+            return take(turn, books, claim, question, earlier)
+        # They have given a newer answer since, or the question no longer takes this one.
+        return _ask(turn, claim, question)
     if choice := next((each for each in question.choices if tag_of(each) == deed), None):
-        return take(turn, claim, question, choice)
+        return take(turn, books, claim, question, Given(choice))
     response = turn.say(f"{claim.pool.slug}: outdated choice", words.CHANGED)
     response.replies = [ask(claim, question, turn.request.user.id)]
     return response
@@ -58,9 +73,9 @@ def _ask(turn: Turn, claim: Claim, question: Question) -> Response:
 
 
 def _listed(turn: Turn, claim: Claim) -> Message:
-    """Someone who has not begun is simply asked."""
-    if answers := dict(claim.answers.values_list("question", "text")):
-        return turn.reply(cards.summary(claim, answers))
+    """Someone who has not begun, or whose hold waits for an answer, is simply asked."""
+    if claim.answers.exists() and not awaits_answers(claim):
+        return list_of_answers(claim, turn.request.user.id)
     return what_comes_next(claim, turn.request.user.id)
 
 

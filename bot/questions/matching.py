@@ -20,9 +20,12 @@ from pools.kit.bots import bot_id
 from pools.models import Claim, Holder
 
 State = Message.State
-# A text that is no reply may be meant for a question this old, and is so for certain within this.
+# A message that is no reply may be meant for a question up to a day old. It is taken as the answer
+# without asking only within the first hour.
 OPEN_FOR = timedelta(days=1)
 SURE_FOR = timedelta(hours=1)
+# Any other button belongs to a message that asks the one question which the button names.
+NOT_OF_A_PROMPT = (Deed.LIST, Deed.ASK, Deed.QUOTED)
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Asked:
 
 @dataclass
 class Reading:
-    # The newest first. A claim's question is here once, and only if it still waited for an answer.
+    # The questions that still waited for an answer, newest first, and at most one for each claim.
     waiting: list[Asked] = field(default_factory=list)
     is_repeat: bool = False
 
@@ -47,7 +50,7 @@ def read(request: Request) -> Reading:
     if subject := _replied_to(request):
         claims = _own_claims(request, {subject[0]})
         return Reading([Asked(claim, subject[1]) for claim in claims.values()])
-    # Beside another bot, a reply to anything else is that one's.
+    # Beside another bot, a reply to any other message belongs to that bot.
     if request.message.reply_to_message and settings.DIBS_FORWARD_URL:
         return Reading()
     return _by_position(request)
@@ -57,7 +60,7 @@ def _replied_to(request: Request) -> tuple[int, str] | None:
     if not (request.sighting and request.message and (quoted := request.message.reply_to_message)):
         return None
     for data in buttondata.in_keyboard(quoted.reply_markup):
-        if (button := buttondata.read_answer(data)) and button.deed == Deed.SKIP:
+        if (button := buttondata.read_answer(data)) and button.deed not in NOT_OF_A_PROMPT:
             return button.claim_id, button.tag
     known = prompts_in(request.user.id).filter(telegram_message_id=quoted.message_id).first()
     return subject_of(known) if known else None
@@ -78,13 +81,13 @@ def _by_position(request: Request) -> Reading:
     for prompt in (*doubtful, *seen, *to_come):
         claim_id, tag = subject = subject_of(prompt)
         claim = claims.get(claim_id)
-        if not claim or claim.state != Claim.State.GRANTED or claim_id in waiting:
+        if not claim or not claim.is_live or claim_id in waiting:
             continue
-        # What had not reached them cannot be what they meant, if they had something to answer.
+        # If they had a question before them, they did not mean one that had yet to reach them.
         if _was_dealt_with(prompt, marks.get(subject), request) or (prompt in to_come and waiting):
             continue
         is_sure = prompt in seen and _is_fresh(prompt, request)
-        if not settings.DIBS_FORWARD_URL or _has_the_floor(prompt, request):
+        if not settings.DIBS_FORWARD_URL or _is_still_in_conversation(prompt, request):
             waiting[claim_id] = Asked(claim, tag, prompt.telegram_message_id or 0, is_sure)
     return Reading(list(waiting.values()))
 
@@ -92,7 +95,11 @@ def _by_position(request: Request) -> Reading:
 def _as_seen_by(
     request: Request, prompts: list[Message]
 ) -> tuple[list[Message], list[Message], list[Message]]:
-    """Each claim's last one above the message, any later that may be above it, and those below."""
+    """Sort the prompts by where they stand in the chat, as seen from the person's message.
+
+    The lists are each claim's last prompt above the message, later prompts whose place is unknown,
+    and prompts below the message.
+    """
     seen: dict[int, Message] = {}
     doubtful, to_come = [], []
     for prompt in prompts:
@@ -124,7 +131,7 @@ def _is_fresh(prompt: Message, request: Request) -> bool:
     return not is_reply and age < SURE_FOR.total_seconds()
 
 
-def _has_the_floor(prompt: Message, request: Request) -> bool:
+def _is_still_in_conversation(prompt: Message, request: Request) -> bool:
     """Once the person has turned to the other bot, it may have asked something of its own."""
     since = Forward.objects.filter(user_id=request.user.id, received_at__gt=prompt.created_at)
     return _is_fresh(prompt, request) and not since.exclude(kind="my_chat_member").exists()

@@ -7,13 +7,16 @@ from bot.questions import cards, matching
 from bot.questions import texts as words
 from bot.questions.matching import Asked
 from bot.questions.prompts import what_comes_next
-from bot.questions.taking import can_take, locked, no_slot, question_tagged, take_text
+from bot.questions.reading import can_take
+from bot.questions.taking import has_ended, locked, question_tagged, take_message
 from bot.requests import Request
+from bot.telegram.updates import Message
 from bot.turns import Response, Route, Turn
 from bot.words.values import Html
 from pools.models import Claim, Pool
+from pools.questions.answering import asked_of
 
-# Three pools' questions. For an older one they can still reply.
+# This is enough for the questions of three pools. They can still reply to an older question.
 MAX_OFFERED = 15
 
 
@@ -27,35 +30,39 @@ def _typed(turn: Turn) -> Response:
     if erased_at and request.date <= erased_at.timestamp():
         return Response("an answer from before their erasure", ignored=True)
     newest, *others = reading.waiting
-    text = request.message.text.strip()
-    if not newest.is_sure or any(_might_take(each, text) for each in others):
-        return _ask_which(turn, [each.claim for each in reading.waiting], text)
-    claim = locked(newest.claim)
-    if claim.state != Claim.State.GRANTED:
-        return no_slot(turn, claim)
-    if question := question_tagged(claim, newest.tag):
-        return take_text(turn, claim, question, text, newest.prompt_id)
-    return _ask_which(turn, [claim], text, [turn.voice.about(claim.pool).line(words.CHANGED)])
+    message = request.message
+    if not newest.is_sure or any(_might_take(turn, each, message) for each in others):
+        return _ask_which(turn, [each.claim for each in reading.waiting], message)
+
+    with locked(newest.claim) as (books, claim):
+        if not claim.is_live:
+            return has_ended(turn, claim)
+        if question := question_tagged(claim, newest.tag):
+            return take_message(turn, books, claim, question, message, newest.prompt_id)
+    return _ask_which(turn, [claim], message, [turn.voice.about(claim.pool).line(words.CHANGED)])
 
 
-def _might_take(asked: Asked, text: str) -> bool:
+def _might_take(turn: Turn, asked: Asked, message: Message) -> bool:
     question = question_tagged(asked.claim, asked.tag)
-    return not question or can_take(question, text)
+    return not question or can_take(message, question, turn.voice.about(asked.claim.pool))
 
 
 def _ask_which(
-    turn: Turn, claims: Sequence[Claim], text: str, above: Sequence[Html] = ()
+    turn: Turn, claims: Sequence[Claim], message: Message, above: Sequence[Html] = ()
 ) -> Response:
-    """It quotes their message, so that a press brings the text back and nothing is stored."""
+    """The reply quotes their message, so that a press brings it back and nothing is stored."""
     request = turn.request
     offered = [
-        (c, question) for c in claims for question in c.pool.asks if can_take(question, text)
+        (claim, question)
+        for claim in claims
+        for question in asked_of(claim)
+        if can_take(message, question, turn.voice.about(claim.pool))
     ]
     if offered:
         quote = {"message_id": request.message_id, "allow_sending_without_reply": True}
         params = cards.which(turn.voice, offered[:MAX_OFFERED], above) | {"reply_parameters": quote}
         return Response("an answer: to which question?", [turn.reply(params)])
-    if asking := [claim for claim in claims if claim.pool.questions]:
+    if asking := [claim for claim in claims if asked_of(claim)]:
         return Response("not an answer", [what_comes_next(asking[0], request.user.id, above)])
     return turn.say("an answer to a removed question", words.CHANGED)
 

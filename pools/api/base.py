@@ -27,7 +27,7 @@ from pools.models import ApiKey
 
 # The fields that take objects, and how many may be within each other.
 OBJECT_DEPTHS = {
-    "questions": 2,
+    "questions": 4,
     "answers": 1,
     "metadata": 4,
     "translations": 2,

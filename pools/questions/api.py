@@ -39,6 +39,7 @@ class ClaimAnswers(KeyedView):
     @extend_schema(
         operation_id="change_answers",
         summary="Give or correct a claim's answers",
+        description="The last required answer moves on a hold that waits for answers.",
         request=AnswersChangeSerializer,
         examples=example(answers={"Your size?": "M"}),
         responses=CONFLICT | answers(200, shapes.ClaimSerializer, "The claim."),

@@ -1,17 +1,27 @@
 """The forms for a pool's questions and for their answers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.template.defaultfilters import linebreaksbr
-from django.utils.html import format_html_join
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from pools.kit.stale import CHARACTERS_QUOTED, StaleAwareForm
 from pools.models import Claim, Pool
-from pools.models.questions import MAX_ANSWER, MAX_QUESTIONS, Question, from_lines, read_questions
+from pools.models.questions import (
+    MAX_ANSWER,
+    MAX_QUESTIONS,
+    AnswerType,
+    Question,
+    from_lines,
+    read_questions,
+)
 from pools.questions import answering
+from pools.questions.models import Answer
 
 
 def questions_as_lines(questions: list[dict[str, Any]]) -> str:
@@ -19,21 +29,40 @@ def questions_as_lines(questions: list[dict[str, Any]]) -> str:
 
 
 def answers_as_text(claim: Claim) -> SafeString:
-    answers = answering.by_question(claim.pool, claim.answers.all())
-    entries = ((wording, linebreaksbr(text)) for wording, text in answers.items())
+    entries = shown_answers(claim.pool, claim.answers.all()).items()
     return format_html_join("", '<div dir="auto"><b>{}</b></div><div dir="auto">{}</div>', entries)
 
 
+def shown_answers(pool: Pool, answers: Iterable[Answer]) -> dict[str, SafeString]:
+    """One claim's answers as HTML for the admin, by question. A photo is a link to its picture."""
+    rows = {answer.question: answer for answer in answers}
+    order = answering.by_question(pool, rows.values())
+    return {wording: _shown(pool, rows[wording]) for wording in order}
+
+
+def _shown(pool: Pool, answer: Answer) -> SafeString:
+    if not answer.photo:
+        return linebreaksbr(answer.text)
+    address = reverse("admin:pools_pool_answer_photo", args=[pool.pk])
+    return format_html('<a href="{}?answer={}">See the photo</a>', address, answer.pk)
+
+
 class QuestionsField(forms.Field):
-    """It only splits the lines. The pool judges the questions."""
+    """This field only reads the lines. The pool judges the questions."""
 
     def __init__(self) -> None:
-        example = "Where do you work?\nYour size? | S | M | L"
+        example = "Your address? [required]\nYour phone? [phone]\nYour size? | S | M | L"
         super().__init__(
             required=False,
             widget=forms.Textarea({"rows": MAX_QUESTIONS, "placeholder": example, "dir": "auto"}),
             help_text=f"Up to {MAX_QUESTIONS}, one on each line. The bot asks them once a person "
-            "has their slot. For a choice, put its options after the question, with | before each.",
+            "has their slot, or has applied.<br>"
+            "<b>[required]</b> after a question holds the slot until they have answered it.<br>"
+            "<b>[phone]</b>, <b>[email]</b>, <b>[number]</b> or <b>[photo]</b> after it takes only "
+            "such an answer.<br>"
+            "For a choice, put its options at the end, with <b>|</b> before each.<br>"
+            "To translate a question, begin the next line with the language, as in "
+            "<b>[de]</b> Deine Größe? | S | M | L",
         )
 
     def prepare_value(self, value: Any) -> Any:
@@ -67,12 +96,14 @@ class AnswersForm(forms.Form):
         self.wordings = {}
         for wording in {**asked, **answers}:
             question = asked.get(wording, Question(wording))
-            # By the text and not the place, which an edit of the questions may have changed.
+            # An edit of the questions may change their order, so the name comes from the text.
             name = f"answer_{question.tag}"
             self.fields[name] = _field_for(question, answers.get(wording, ""))
             self.wordings[name] = wording
             if wording not in asked:
                 self.fields[name].help_text = "No longer asked. This can only be emptied."
+            elif question.type == AnswerType.PHOTO:
+                self.fields[name].help_text = "Only the person can send a photo."
 
     def clean(self) -> dict[str, Any]:
         if any(name.startswith("answer_") and name not in self.fields for name in self.data):

@@ -14,16 +14,16 @@ from django.utils.html import format_html
 
 from pools.admin.display import name_of, page_of
 from pools.admin.panels import Panel
-from pools.kit.admin import actor_of
+from pools.kit.admin import actor_of, may_see_codes
 from pools.kit.operations import Button, operation
 from pools.models import Claim, Pool
 from pools.models.questions import quoted
 from pools.questions import answering
-from pools.questions.forms import MoveAnswersForm
+from pools.questions.forms import MoveAnswersForm, shown_answers
 
 
 def on_the_page_of_answers(pool: Pool) -> bool:
-    """An operation's `when`: it has no button on the pool's own page."""
+    """The `when` of an operation whose button is not on the pool's own page."""
     return False
 
 
@@ -55,7 +55,8 @@ class AnswersPanel(Panel):
         page = Paginator(granted.order_by("pk"), self.admin.list_per_page).get_page(
             request.GET.get("p")
         )
-        answers = answering.of_claims(pool, [claim.pk for claim in page])
+        found = answering.rows_of([claim.pk for claim in page], with_codes=may_see_codes(request))
+        answers = {claim.pk: shown_answers(pool, found.get(claim.pk, [])) for claim in page}
         wordings, back = answering.wordings(pool), {"next": request.path}
         return self.admin.render(
             request,
@@ -92,7 +93,7 @@ class AnswersPanel(Panel):
 
 
 def _tallies(pool: Pool, wordings: list[str]) -> list[dict[str, Any]]:
-    """Among those who have a slot. A choice that is no longer offered is counted too."""
+    """Count the answers of those who have a slot, also for choices that are no longer offered."""
     rows = answering.given(pool).filter(claim__state=Claim.State.GRANTED)
     answered = dict(rows.values_list("question").annotate(Count("pk")))
     offered = {question.text: question.choices for question in pool.asks if question.choices}

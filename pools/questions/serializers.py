@@ -7,20 +7,32 @@ from rest_framework import serializers
 
 from pools.models import Claim, questions
 from pools.questions import answering
+from pools.questions.models import PHOTO
 
 _TEXT = {"type": "string", "minLength": 1, "maxLength": questions.MAX_QUESTION}
-_QUESTION = {
+_CHOICES = {
+    "type": "array",
+    "items": {"type": "string", "minLength": 1, "maxLength": questions.MAX_CHOICE},
+    "maxItems": questions.MAX_CHOICES,
+}
+_WORDING = {
     "type": "object",
-    "properties": {
-        "text": _TEXT,
-        "choices": {
-            "type": "array",
-            "items": {"type": "string", "minLength": 1, "maxLength": questions.MAX_CHOICE},
-            "maxItems": questions.MAX_CHOICES,
-        },
-    },
+    "properties": {"text": _TEXT, "choices": _CHOICES},
     "required": ["text"],
     "additionalProperties": False,
+}
+_QUESTION = _WORDING | {
+    "properties": {
+        "text": _TEXT,
+        "choices": _CHOICES,
+        "required": {"type": "boolean", "description": "The slot is held until it is answered."},
+        "type": {"type": "string", "enum": [each.value for each in questions.AnswerType]},
+        "translations": {
+            "type": "object",
+            "additionalProperties": _WORDING,
+            "description": "By language. Answers are stored under the original text and choices.",
+        },
+    },
 }
 
 
@@ -47,7 +59,8 @@ class Questions(serializers.Field[Any, Any, Any, Any]):
 @extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})
 class Answers(serializers.Field[Any, Any, Any, Any]):
     def __init__(self) -> None:
-        super().__init__(source="*", read_only=True, help_text="By the question's text.")
+        about = f"By the question's text. A photo is given as `{PHOTO}`."
+        super().__init__(source="*", read_only=True, help_text=about)
 
     def to_representation(self, value: Claim) -> dict[str, str]:
         return answering.by_question(value.pool, value.answers.all())

@@ -40,7 +40,15 @@ class Command(commands.Command):
             default=[],
             metavar="TEXT",
             help="a question for whoever gets a slot; repeat it for up to five. "
-            "Choices follow it, as in 'Your size? | S | M | L'",
+            "Choices follow it, as in 'Your size? | S | M | L', or a type: [phone], [email], "
+            "[number] or [photo]. '[de] TEXT' translates the question before it",
+        )
+        add(
+            "--ask-first",
+            action="append",
+            default=[],
+            metavar="TEXT",
+            help="like --ask, but the slot is held until the question is answered",
         )
         for field in TRANSLATED:
             add(
@@ -63,7 +71,8 @@ class Command(commands.Command):
             raise CommandError("--repeat needs --starts, or --draw.")
         fields |= chat_fields(options)
         fields = read_times(fields)
-        fields |= _languages(options) | {"questions": from_lines(options["ask"])}
+        questions = from_lines(options["ask_first"], required=True) + from_lines(options["ask"])
+        fields |= _languages(options) | {"questions": questions}
         found = read_file(codes, options) if codes else None
         design = design_changes(options)
         with transaction.atomic():
@@ -81,8 +90,7 @@ class Command(commands.Command):
             page += f" Its draw can be checked at {progress.page_url(pool)}"
         self.stdout.write(f"Created {pool.slug} with {size}.{page}\n{report}")
         for question in pool.asks:
-            answer = " or ".join(question.choices) or "free text"
-            self.stdout.write(f"It asks: {question.text} ({answer})")
+            self.stdout.write(question.as_sentence())
         if pool.series_id:
             self.stdout.write(eventflags.dates_of(pool))
         if not pool.is_unclosed(timezone.now()):

@@ -1,0 +1,3 @@
+"""Importing the module registers its subject."""
+
+from pools.questions import holds as holds
