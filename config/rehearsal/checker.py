@@ -5,17 +5,20 @@ Each check yields one line for each violation. None of them asks the code under 
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 from bot.sandbox.queries import PRESS_DEADLINE
 from config.rehearsal import drawchecker, lineupchecker, meetupchecker, memory
 from config.rehearsal.records import Content, Records
 from config.rehearsal.stage import (
     CODES,
+    CURATED,
     IN_LINEUPS,
     KEPT,
     MEETUP,
     POSTED,
     SEATS,
+    SHOP,
     TICKETS,
     TIMED,
     WON,
@@ -29,6 +32,18 @@ TRACEBACK_TAIL = 1200
 BLAMELESS = ("message is not modified", "query is too old", "can't parse parameters")
 # These change a message that is already there.
 EDITS = ("edit", "tidy")
+# In these pools a claim can rightly be refused or ended, so they have checks of their own.
+CHECKED_APART = (*TIMED, *IN_LINEUPS, CURATED)
+# Where an application or a reservation stands, by the last thing that was done about it.
+STATES_AFTER = {
+    "claim": {"applied"},
+    # A cancel that overtook its claim leaves none.
+    "cancel": {"released", "missing"},
+    "approve": {"granted", "waiting"},
+    "decline": {"declined"},
+    "reserve": {"held"},
+    "confirm": {"granted"},
+}
 # The reasons for which a slot ends although its holder did not cancel it.
 BY_A_LINEUP = ("switched", "needed_slot_ended")
 
@@ -77,8 +92,7 @@ def _lost(records: Records) -> Iterator[str]:
     holders = Counter(claim.pool for claim in stored.claims if claim.state == "granted")
     last_words = {(action.person, action.pool): action for action in told.actions if action.pool}
     for (person, pool), action in last_words.items():
-        # In these pools a claim can rightly be refused or ended, so they have checks of their own.
-        if told.acknowledged.isdisjoint(action.update_ids) or pool in (*TIMED, *IN_LINEUPS):
+        if told.acknowledged.isdisjoint(action.update_ids) or pool in CHECKED_APART:
             continue
         has_room = pool in (SEATS, MEETUP) or holders[pool] < records.slots
         if action.verb == "claim" and has_room and not live[person, pool]:
@@ -106,17 +120,21 @@ def _applied_twice(records: Records) -> Iterator[str]:
     # A switch makes a claim in whichever ticket the person did not have.
     switches = (action for action in told.actions if action.verb == "switch")
     asked.update((action.person, pool, "claim") for action in switches for pool in TICKETS)
+    if records.decisions:
+        asked.update((person, SHOP, "claim") for person in records.decisions.reserved)
     for (person, pool, verb), count in done.items():
         if count > (times := asked[person, pool, verb]):
             yield f"person {person} asked to {verb} in {pool} {times} times; it was done {count}"
 
     # These each cause one message: an action, a rise from the waitlist, a lapse, the end of a
-    # slot by a lineup's rules, a prize, and a guest's seat, which brings the first question.
+    # slot by a lineup's rules, a decision, a prize, and a guest's seat, which brings a question.
     causes = Counter(action.person for action in told.actions)
     causes.update(event.person for event in stored.events if event.reason == "waitlist")
     causes.update(event.person for event in stored.events if event.kind == "expired")
     ended = (event for event in stored.events if event.kind == "released")
     causes.update(event.person for event in ended if event.reason in BY_A_LINEUP)
+    causes.update(event.person for event in stored.events if event.kind == "declined")
+    causes.update(event.person for event in stored.events if event.reason == "approved")
     causes.update(entry.person for entry in records.entries if entry.state == "granted")
     causes.update(e.person for e in stored.events if (e.pool, e.kind) == (MEETUP, "granted"))
     # A claim that was kept is answered twice.
@@ -202,6 +220,29 @@ def _wrongly_lapsed(records: Records) -> Iterator[str]:
             yield f"the claim of person {person} is {state}, and they heard of {told} lapses"
 
 
+def _wrongly_decided(records: Records) -> Iterator[str]:
+    if not (decisions := records.decisions):
+        return
+    for pool in (CURATED, SHOP):
+        changes = (event.taken_change for event in records.stored.events if event.pool == pool)
+        if (peak := max(accumulate(changes), default=0)) > decisions.capacity:
+            yield f"{pool} gave out {peak} slots of {decisions.capacity}"
+    states = {c.person: c.state for c in records.stored.claims if c.pool in (CURATED, SHOP)}
+    asked = {a.person: a.verb for a in records.told.actions if a.pool == CURATED}
+    for person in asked.keys() | decisions.reserved:
+        verbs, state = {*decisions.succeeded.get(person, ())}, states.get(person, "missing")
+        if len(verbs) > 1:
+            yield f"person {person} was both approved and declined"
+        elif person in decisions.succeeded and not verbs:
+            yield f"no call about the claim of person {person} succeeded"
+        elif state not in STATES_AFTER[next(iter(verbs), asked.get(person, "reserve"))]:
+            yield f"the claim of person {person} is {state} after {verbs or 'no decision'}"
+    confirmed = [person for person, verbs in decisions.succeeded.items() if "confirm" in verbs]
+    for person in {*confirmed, *decisions.receipts}:
+        if (count := decisions.receipts.count(person)) != confirmed.count(person):
+            yield f"person {person} has {count} receipts"
+
+
 def _refused(records: Records) -> Iterator[str]:
     for method, reason in records.refusals:
         if not any(words in reason for words in BLAMELESS):
@@ -241,6 +282,7 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "passes judged wrongly": meetupchecker.wrongly_admitted,
     "answers lost or misplaced": meetupchecker.wrong_answers,
     "rules of lineups broken": lineupchecker.broken_rules,
+    "applications and reservations decided wrongly": _wrongly_decided,
     "offers and holds ended wrongly": _wrongly_lapsed,
     "calls that Telegram refused": _refused,
     "processes that kept growing": lambda records: memory.growth(records.memory),

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from config.rehearsal import memory
+from config.rehearsal.backend import Backend
 from config.rehearsal.choosers import Choosers
 from config.rehearsal.crowd import Crowd
+from config.rehearsal.decisions import Applicants, Decisions
 from config.rehearsal.entrants import Entrants
 from config.rehearsal.faults import Faults
 from config.rehearsal.giveaway import Giveaway
@@ -34,6 +36,7 @@ PEOPLE_AN_ENTRANT = 4
 ENTRANTS_A_PRIZE = 5
 PEOPLE_A_GUEST = 8
 PEOPLE_A_CHOOSER = 8
+PEOPLE_AN_APPLICANT = 16
 # One presser in so many presses the giveaway's post, and the others that of the codes.
 PRESSERS_AN_ENTRANT = 50
 # Shares of the crowd. A restart would hide a leak, so a large run has all its kills early.
@@ -80,6 +83,10 @@ class Drop:
         self._lineups = LineupSeats(each, shared=each * 7 // 4)
         stage.open_lineups(*self._lineups)
         self._choosers = Choosers(sandbox, post, choosers, seed)
+        applicants = math.ceil(plan.people / PEOPLE_AN_APPLICANT)
+        self._decisions = Decisions(stage, applicants)
+        self._applicants = Applicants(sandbox, post, applicants, seed)
+        self._backend = Backend(stage)
         self._lapse = Lapse(stage, post, plan.lapsing, self._wait_for_messages)
         self._giveaway = Giveaway(stage, self._entrants, self._faults, prizes)
         self._meetup = Meetup(stage, self._guests, self._faults, seats)
@@ -108,7 +115,14 @@ class Drop:
         that a fault strikes while they race, however many pressers there are for each of them.
         """
         crowd, pressers = self._crowd, self._pressers
-        everybody = (self._guests, self._choosers, self._entrants, crowd, pressers)
+        everybody = (
+            self._guests,
+            self._choosers,
+            self._applicants,
+            self._entrants,
+            crowd,
+            pressers,
+        )
 
         def advance(crowds: Sequence[Crowd], people: int | None) -> list[bool]:
             done = sum(each.finished for each in everybody)
@@ -132,6 +146,7 @@ class Drop:
         self._show("The draw", 0, 1)
         self._giveaway.draw()
         self._meetup.free_some_seats()
+        self._decisions.decide(self._backend)
         self._choosers.confirm()
         self.rush()
         self._show("The reminder", 0, 1)
@@ -143,13 +158,19 @@ class Drop:
             each.ask_again()
         self.rush()
         self._show("The door", 0, 1)
-        self._meetup.keep_the_door()
+        self._meetup.keep_the_door(self._backend)
         self._giveaway.wait_for_the_post()
         last_message_id = self._settle()
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
         for worker in stage.workers:
             worker.stop()
-        others = [self._pressers, self._guests, self._choosers, self._lapse.people]
+        others = [
+            self._pressers,
+            self._guests,
+            self._choosers,
+            self._applicants,
+            self._lapse.people,
+        ]
         return Records(
             slots=self._plan.slots,
             told=read_told(self._crowd, sandbox, self._entrants, others),
@@ -162,6 +183,7 @@ class Drop:
             posts=read_posts(sandbox),
             refusals=read_refusals(sandbox),
             meetup=self._meetup.records(),
+            decisions=self._decisions.records(),
             lineups=self._lineups,
             lapse=self._lapse.records() if self._plan.lapsing else None,
             memory=self._memory,

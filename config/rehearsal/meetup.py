@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from config.rehearsal.door import Door
+from config.rehearsal.backend import DOORS, Backend, Post
 from config.rehearsal.faults import Faults
 from config.rehearsal.giveaway import GLANCE_SECONDS
 from config.rehearsal.guests import Guests, pass_in
@@ -72,15 +72,15 @@ class Meetup:
         self._faults.strike("kill-worker")
         self._wait_for("SELECT 1 FROM bot_mailing WHERE is_done")
 
-    def keep_the_door(self) -> None:
+    def keep_the_door(self, backend: Backend) -> None:
         """Those who gave their seats up try their passes too."""
         messages = self._stage.sandbox.messages
         passes = [(each, text) for each in self._guests.sizes if (text := pass_in(messages(each)))]
         del passes[PASSES_A_NO_SHOW - 2 :: PASSES_A_NO_SHOW]
-        statuses = Door(self._stage).scan(
-            [text for _, text in passes], lambda: self._faults.strike("kill-server")
-        )
-        self._scans = {person: statuses[text] for person, text in passes}
+        route = f"pools/{MEETUP}/checkins"
+        scans = [Post(route, {"pass": text}) for _, text in passes for _ in range(DOORS)]
+        statuses = iter(backend.post_all(scans, lambda: self._faults.strike("kill-server")))
+        self._scans = {person: [next(statuses) for _ in range(DOORS)] for person, _ in passes}
 
     def records(self) -> MeetupRecords:
         sql, guests = self._stage.deployment.sql, self._guests

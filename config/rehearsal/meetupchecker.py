@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import accumulate
 
-from config.rehearsal.door import DOORS
+from config.rehearsal.backend import DOORS
 from config.rehearsal.meetup import MeetupRecords, Party
 from config.rehearsal.records import Records
 from config.rehearsal.stage import MEETUP, QUESTIONS

@@ -10,6 +10,7 @@ from bot.sandbox import Sandbox, links_in
 from bot.sandbox.links import start_payload
 from bot.telegram.forms import without
 from config.rehearsal.crowd import Action, Crowd
+from config.rehearsal.decisions import DecisionRecords
 from config.rehearsal.deployment import Deployment
 from config.rehearsal.giveaway import DrawRecords, Entry
 from config.rehearsal.lapse import LapseRecords
@@ -122,6 +123,7 @@ class Records:
     # The method and the reason of each call that Telegram's rules refused.
     refusals: list[tuple[str, str]] = field(default_factory=list)
     meetup: MeetupRecords | None = None
+    decisions: DecisionRecords | None = None
     lineups: LineupSeats | None = None
     lapse: LapseRecords | None = None
     memory: list[Sample] = field(default_factory=list)
@@ -199,7 +201,9 @@ def read_received(sandbox: Sandbox) -> Counter[Content]:
 def read_posts(sandbox: Sandbox) -> list[PostText]:
     posts = []
     for call in (*sandbox.calls_to("sendMessage"), *sandbox.calls_to("editMessageText")):
-        if call.accepted and int(call.params["chat_id"]) == CHANNEL:
+        # A reply announces a result, and is no way in.
+        is_post = call.accepted and "reply_parameters" not in call.params
+        if is_post and int(call.params["chat_id"]) == CHANNEL:
             payloads = (start_payload(link, sandbox.username) for link in links_in(call.params))
             posts.append(PostText(call.params["text"], tuple(filter(None, payloads))))
     return posts

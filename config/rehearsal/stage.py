@@ -20,6 +20,8 @@ POSTED = CODES, SEATS, GIVEAWAY, MEETUP = "codes", "seats", "giveaway", "meetup"
 TICKETS = DAY, NIGHT = "day", "night"
 WORKSHOP = "workshop"
 IN_LINEUPS = (*TICKETS, WORKSHOP)
+# People apply for the first of these. A backend reserves slots of the second, and confirms them.
+CURATED, SHOP = "curated", "shop"
 # These two exist only when offers and holds are to lapse together.
 TIMED = HOLDS, OFFERS = "holds", "offers"
 CHANNEL = -1001000000002

@@ -1,4 +1,4 @@
-"""The sandbox's chat page, as the app of people in Los Angeles who read Russian."""
+"""The sandbox's chat page, as the app of people in Los Angeles. By default they read Russian."""
 
 import re
 from datetime import datetime, timedelta
@@ -27,8 +27,8 @@ def an_evening():
 
 
 class App:
-    def __init__(self, page, telegram):
-        self.page, self.telegram = page, telegram
+    def __init__(self, page, telegram, language="ru"):
+        self.page, self.telegram, self.language = page, telegram, language
         zone = {"timezoneId": AWKWARD_ZONE}
         page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", zone)
         page.goto(telegram.url)
@@ -36,13 +36,29 @@ class App:
         self.post = page.get_by_role("article", name="From Sandbox channel")
 
     def click(self, name):
+        """The newest button that has exactly this name, or one that matches this pattern."""
         self.page.get_by_role("button", name=name, exact=True).last.click(**PATIENT)
+
+    def play(self, name):
+        """Go back to someone who has been here, and to their chat with the bot."""
+        self.click(name)
+        self.click("Dibs")
+        self.expect_the_bots_chat()
+
+    def say(self, text):
+        self.page.get_by_role("textbox", name="Message").fill(text)
+        with self.page.expect_response("**/page/act"):
+            self.click("Send")
+
+    def sees(self, words):
+        """In the chat, or in a pop-up."""
+        expect(self.page.get_by_role("main")).to_contain_text(words, **PATIENT)
 
     def become(self, name):
         self.page.get_by_label("New person's name").fill(name)
         self.click("Add person")
         expect(self.page.get_by_role("button", name=name, pressed=True)).to_be_visible()
-        self.page.get_by_label("Their app's language").fill("ru")
+        self.page.get_by_label("Their app's language").fill(self.language)
         with self.page.expect_response("**/page/act"):
             self.click("Set")
 

@@ -35,7 +35,7 @@ MENUS = {"setMyCommands", "getMyCommands", "deleteMyCommands"}
 ABOUT_A_CHAT = WRITES | LOOK_UPS | {"deleteMessage"}
 ALL = {
     *(*ABOUT_A_CHAT, *MENUS, "answerCallbackQuery", "answerPreCheckoutQuery"),
-    *("refundStarPayment", "getStarTransactions"),
+    *("refundStarPayment", "getStarTransactions", "getFile"),
     *("getMe", "getUpdates", "getWebhookInfo", "setWebhook", "deleteWebhook"),
 }
 
@@ -124,9 +124,6 @@ IMPOSSIBLE = [
         "BUTTON_USER_INVALID BUTTON_USER_PRIVACY_RESTRICTED REPLY_MARKUP_GAME_EMPTY",
         "Its buttons log nobody in, pick no chat, open no profile and start no game.",
         "login_url request_chat request_users switch_inline_query_chosen_chat callback_game",
-    ),
-    Impossible(
-        FORMATTED, "ENTITY_MENTION_USER_INVALID", "It mentions nobody by id.", "text_mention"
     ),
     Impossible(
         SENDS,
@@ -300,6 +297,7 @@ ENFORCED = [
         "BOT_COMMAND_DESCRIPTION_INVALID",
         command("a", "x" * 257),
     ),
+    Enforced({"getFile"}, "FILE_ID_INVALID", "invalid file_id", {"file_id": "an-id"}),
     Enforced(MENUS, "LANG_CODE_INVALID", "invalid language code", {"language_code": "pt-br"}),
     Enforced(
         {"refundStarPayment"},
@@ -369,8 +367,8 @@ HANDLED = [
             "CHANNEL_MONOFORUM_UNSUPPORTED, REPLY_TO_MONOFORUM_PEER_INVALID",
         ),
     ),
-    # An operator's text can have a custom emoji that does not exist.
-    Handled(FORMATTED, refused("DOCUMENT_INVALID")),
+    # An operator's text can have a custom emoji, or a link to a person, that does not exist.
+    Handled(FORMATTED, refused("DOCUMENT_INVALID, ENTITY_MENTION_USER_INVALID")),
     Handled(
         FILES,
         refused(
@@ -399,6 +397,10 @@ HANDLED = [
     Handled(
         {"answerCallbackQuery", "answerPreCheckoutQuery"},
         refused("query is too old and response timeout expired or query ID is invalid"),
+    ),
+    Handled(
+        {"getFile"},
+        refused("file is too big, wrong file_id or the file is temporarily unavailable"),
     ),
     Handled(MENUS, refused("PEER_ID_INVALID, USER_ID_INVALID")),
     Handled({"refundStarPayment"}, refused("CHARGE_NOT_FOUND, BALANCE_TOO_LOW, USER_ID_INVALID")),

@@ -16,6 +16,7 @@ from bot.gates.settling import settle_kept_claims
 from bot.inbox.polling import Poller
 from bot.models import Message
 from bot.posts.publishing import announce
+from bot.telegram.client import TelegramError, download
 from config.monitoring.live import scratch
 from pools.lifecycle import create_pool
 from pools.models import Claim, Holder
@@ -23,7 +24,7 @@ from pools.operating import release
 from pools.posts.designs import change_design
 from tests.bot.shop import warnings
 from tests.support.driver import buttons
-from tests.support.pictures import stored
+from tests.support.pictures import picture, stored
 from tests.support.waiting import wait_until
 from tests.telegram_errors.table import ALL, CHANNEL, HANDLED, PERSON
 
@@ -256,6 +257,16 @@ def setting_the_webhook(scene):
         assert scene.telegram.webhook_url
     else:
         scene.command_says_why("setwebhook")
+
+
+@meets("getFile")
+def fetching_a_photo(scene):
+    """The admin shows the words of this error."""
+    photo = scene.person.send_photo(picture(), deliver=False)["message"]["photo"][-1]
+    with scene.failing(), pytest.raises(TelegramError) as failed:
+        download(photo["file_id"])
+    assert scene.words in str(failed.value) and scene.telegram.token not in str(failed.value)
+    assert download(photo["file_id"]) == picture()
 
 
 @meets("deleteWebhook")

@@ -63,7 +63,8 @@ class Command(commands.Command):
         crowd = f"{people:,} people" + (f" and {pressers:,} pressers" if pressers else "")
         self.stdout.write(
             f"Rehearsing on a scratch {DATABASES[database]} database: {crowd}, "
-            f"two pools of {slots:,} slots, a giveaway, an event and two lineups, seed {seed}."
+            f"two pools of {slots:,} slots, a giveaway, an event, lineups and approvals, "
+            f"seed {seed}."
         )
         started = time.monotonic()
         records = _rehearse(Plan(people, slots, seed, faults, pressers, lapsing), database)

@@ -23,10 +23,10 @@ from bot.events import texts as event_texts
 from bot.identity import profile
 from bot.models import Message
 from bot.outbox.queue import enqueue_one
-from bot.posts.models import Post
+from bot.posts.models import Post, Upload
 from bot.posts.publishing import announce
 from bot.questions.prompts import prompts_in
-from bot.telegram.client import TelegramError, fetch
+from bot.telegram.client import TelegramError, download, fetch
 from bot.telegram.markup import Text
 from bot.words.voice import Voice
 from config.monitoring.doctor import Doubt
@@ -35,10 +35,11 @@ from config.monitoring.live.scratch import ACTOR
 from config.monitoring.live.watching import Watcher
 from pools.claiming import claim_slot
 from pools.events.calendars import calendar_of, file_name
+from pools.kit.bots import of_this_bot
 from pools.models import Claim, Holder, Pool
 from pools.operating import grant
 from pools.posts import photos
-from pools.posts.designs import change_design
+from pools.posts.designs import change_design, design_of
 
 Kind = Message.Kind
 # The methods that Dibs calls and a live check does not, each with the reason.
@@ -75,9 +76,11 @@ class Samples:
             "calendar": self._calendar,
             "buttons": self._buttons,
             "tidy": self._tidy,
+            "phone": self._phone,
             "photo": self._photo,
             "caption": self._caption,
             "new-photo": self._new_photo,
+            "download": self._download,
             "member": self._member,
             "boost": self._boost,
             "menu": self._menu,
@@ -137,6 +140,16 @@ class Samples:
         self.watcher.wait_sent(tidies, "Taking the buttons off")
         return "The buttons were taken off again."
 
+    def _phone(self) -> str:
+        keyboard = [[{"text": "This shares a phone number", "request_contact": True}]]
+        asking = {"text": "A test of a keyboard.", "reply_markup": {"keyboard": keyboard}}
+        ending = {"text": "The keyboard is gone.", "reply_markup": {"remove_keyboard": True}}
+        try:
+            self._send(asking, "The keyboard", can_be_edited=False)
+        finally:
+            self._send(ending, "Taking the keyboard away", can_be_edited=False)
+        return "A button that shares a phone number was shown, and taken away."
+
     def _photo(self) -> str:
         if obstacle := obstacles_to_posting(self.chat)[True]:
             raise Doubt(f"This was not tried. {obstacle} {cure_for_post(obstacle)}")
@@ -153,6 +166,12 @@ class Samples:
     def _new_photo(self) -> str:
         self._edit_post("The new photo", photo_id=_plain_photo("seagreen"))
         return "The post was given another photo."
+
+    def _download(self) -> str:
+        uploads = Upload.objects.filter(of_this_bot(), photo=design_of(self.pool).photo_id or "")
+        if not (upload := uploads.first()):
+            raise Doubt("This was not tried, because the photo was not posted.")
+        return f"The photo was fetched back: {len(download(upload.file_id)):,} bytes."
 
     def _member(self) -> str:
         try:
@@ -189,8 +208,10 @@ class Samples:
         fetch("getStarTransactions", wait=WAIT, limit=1)
         return "The bot's payments can be listed."
 
-    def _send(self, params: dict[str, Any], what: str) -> None:
-        sample = Message(chat_id=self.user_id, kind=Kind.REPLY, params=params, claim=self.claim)
+    def _send(self, params: dict[str, Any], what: str, *, can_be_edited: bool = True) -> None:
+        """A message that belongs to the claim has its buttons taken off when the claim ends."""
+        claim = self.claim if can_be_edited else None
+        sample = Message(chat_id=self.user_id, kind=Kind.REPLY, params=params, claim=claim)
         self.watcher.wait_sent(Message.objects.filter(pk=enqueue_one(sample).pk), what)
 
     def _edit_post(self, what: str, **changes: Any) -> None:

@@ -27,11 +27,13 @@ from config.rehearsal.records import (
 from config.rehearsal.stage import (
     CHANNEL,
     CODES,
+    CURATED,
     IN_LINEUPS,
     MEETUP,
     POSTED,
     QUESTIONS,
     SEATS,
+    SHOP,
     Stage,
 )
 from tests.bot.sandbox.rig import Client, keyboard
@@ -115,6 +117,15 @@ def test_the_lineups_met_every_kind_of_chooser(rehearsed):
     assert {event.pool for event in events if event.kind == "granted"} == {*IN_LINEUPS}
     # The shared capacity was reached, or a smaller one would not show as broken.
     assert any("that they share" in each for each in with_fewer_seats(rehearsed, shared=1))
+
+
+def test_every_kind_of_decision_was_made(rehearsed):
+    def states(pool):
+        return {claim.state for claim in rehearsed.stored.claims if claim.pool == pool}
+
+    assert states(CURATED) >= {"applied", "granted", "declined"}
+    assert states(SHOP) == {"held", "granted"}
+    assert len(rehearsed.decisions.reserved) == rehearsed.decisions.capacity
 
 
 def with_fewer_seats(records, seats=0, shared=0):
@@ -280,10 +291,19 @@ GETS_DAY, GETS_NIGHT, GETS_WORKSHOP = (("granted", pool) for pool in IN_LINEUPS)
 LOSES_DAY = ("released", GETS_DAY[1])
 
 
+def decide(records, state, *verbs):
+    records.decisions.succeeded[claims(records, CURATED, state)[0].person] = verbs
+
+
+def count_a_receipt_again(records):
+    records.decisions.receipts.append(records.decisions.receipts[0])
+
+
 def lapse(records, state, told):
     records.lapse = LapseRecords(1, 1.0, {STRANGER: "expired"}, {STRANGER: Outcome(state, told)})
 
 
+DECIDED = "applications and reservations decided wrongly"
 LAPSES, LINEUPS = "offers and holds ended wrongly", "rules of lineups broken"
 PARTIES, REMINDERS = "parties seated wrongly", "reminders missed or doubled"
 PASSES, ANSWERS = "passes judged wrongly", "answers lost or misplaced"
@@ -429,6 +449,12 @@ FALSIFICATIONS = [
     (LINEUPS, "the claims differ", lambda r: choose(r, GETS_DAY)),
     (LINEUPS, "agreed to 0 switches", lambda r: choose(r, LOSES_DAY, reason="switched")),
     (LINEUPS, "day gave out seat 2 of 1", lambda r: setattr(r, "lineups", LineupSeats(1, 99))),
+    (DECIDED, "slots of 0", lambda r: setattr(r.decisions, "capacity", 0)),
+    (DECIDED, "both approved and", lambda r: decide(r, "granted", "approve", "decline")),
+    (DECIDED, "is applied after {'approve'}", lambda r: decide(r, "applied", "approve")),
+    (DECIDED, "is granted after {'decline'}", lambda r: decide(r, "granted", "decline")),
+    (DECIDED, "no call about", lambda r: decide(r, "applied")),
+    (DECIDED, "has 2 receipts", count_a_receipt_again),
     (LAPSES, "should be expired, and is held", lambda r: lapse(r, "held", 0)),
     (LAPSES, "heard of 0 lapses", lambda r: lapse(r, "expired", 0)),
     (LAPSES, "heard of 2 lapses", lambda r: lapse(r, "expired", 2)),
