@@ -120,7 +120,7 @@ class KindForm(StaleAwareForm):
         """The pool's own validation comes next, and must judge it as the kind that is chosen."""
         if "kind" in self.edited and "kind" in self.cleaned_data:
             self.instance.is_draw = self.cleaned_data["kind"] == GIVEAWAY
-        super()._post_clean()  # type: ignore[misc]
+        super()._post_clean()
 
     def _lock_what_is_fixed(self) -> None:
         """A page from before a field was fixed still sends it, and the save says why it cannot."""

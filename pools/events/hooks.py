@@ -9,6 +9,7 @@ from pools import scope
 from pools.books import Books
 from pools.events import series, times
 from pools.events import waitlists as waitlists
+from pools.gates import following
 from pools.models import Claim, Pool
 from pools.subjects import Subject
 
@@ -48,3 +49,4 @@ class Events(Subject):
 
 
 scope.on_later.append(series.use_for_later_dates)
+following.before_readdress.append(series.readdress_chat)

@@ -11,6 +11,7 @@ from pools.admin.display import page_of
 from pools.door.staff import doorkeepers_of
 from pools.events import dates, series
 from pools.events.models import Series
+from pools.gates.following import readdress_chat
 from pools.lifecycle import change_pool, find_pool
 from pools.models import Pool
 from pools.posts.designs import change_design, design_of
@@ -168,3 +169,11 @@ def test_a_post_and_doorkeepers_can_be_chosen_for_the_whole_series(ada, reach):
     assert Pool.objects.count() == 3
     for each in Pool.objects.all():
         assert design_of(each).lists_guests and list(doorkeepers_of(each)) == [dora]
+
+
+def test_a_required_chats_new_id_reaches_the_dates_to_come(reach):
+    first = weekly(required_chat="@gophers")
+    readdress_chat("@gophers", "-1001234567890", "telegram")
+    reach("03-23 19:00")
+    assert [each.required_chat for each in Pool.objects.all()] == ["-1001234567890"] * 3
+    assert not series.differences(fresh(first))

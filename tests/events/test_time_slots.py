@@ -26,8 +26,9 @@ LESSONS = {"title": "Lessons", "slug": "lessons", "time_zone": "Europe/Berlin", 
 def test_one_form_makes_them_and_people_pick_a_day_and_a_time(days, dibs, ada, ann, bob):
     assert ADD in read(ada, "/admin/pools/pool/")
     assert submit(ada, ADD, **LESSONS, days_ahead=7).url == page_of(Lineup.objects.get())
-    page = read(ada, page_of(Pool.objects.earliest("pk")))
+    page = read(ada, page_of(Lineup.objects.get()))
     assert "Every day from Monday to Friday, at 15:00, 16:00, 17:00 and 18:00" in page
+    assert "Change the hours" in page
     assert starts() == [f"03-{d} {h}:00" for d in (15, 16, 17, 18, 19, 22) for h in range(15, 19)]
 
     def book(person, link, day, hour):
