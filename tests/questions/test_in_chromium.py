@@ -11,7 +11,12 @@ from tests.questions.rig import DIET, QUESTIONS, WORK
 
 @pytest.mark.long
 def test_a_question_opens_a_reply_and_an_older_one_can_be_chosen(db, page, sandbox, api):  # noqa: F811
-    claim = Claim(pk=1, pool=Pool(title="Meetup", questions=QUESTIONS), holder=Holder())
+    claim = Claim(
+        pk=1,
+        state=Claim.State.GRANTED,
+        pool=Pool(title="Meetup", questions=QUESTIONS),
+        holder=Holder(),
+    )
     sandbox.person(7, "Mia").say("/start")
     asked = [api("sendMessage", chat_id=7, **cards.prompt(claim, q)) for q in claim.pool.asks[:2]]
     page.goto(sandbox.url)
