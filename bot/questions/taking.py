@@ -31,8 +31,8 @@ def question_tagged(claim: Claim, tag: str) -> Question | None:
 
 def has_ended(turn: Turn, claim: Claim) -> Response:
     turn.pool = claim.pool
-    only_applied = claim.pool.needs_approval and not claim.collected_at
-    phrase = words.NO_APPLICATION if only_applied else words.NO_SLOT
+    # An applicant, or someone whose hold has lapsed, never had the slot.
+    phrase = words.NO_SLOT if claim.collected_at else words.TOO_LATE
     return turn.say(f"{claim.pool.slug}: answer without a slot", phrase)
 
 

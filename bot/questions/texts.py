@@ -37,8 +37,8 @@ CHANGED = Phrase(
 NO_SLOT = Phrase(
     "questions.no_slot", "You no longer have that slot in <b>{title}</b>.", Form.ANSWER
 )
-NO_APPLICATION = Phrase(
-    "questions.no_application", "Your application for <b>{title}</b> has ended.", Form.ANSWER
+TOO_LATE = Phrase(
+    "questions.too_late", "I can no longer take your answers for <b>{title}</b>.", Form.ANSWER
 )
 REQUIRED = Phrase("questions.required", "This question needs an answer.", Form.ANSWER)
 NOT_A_PHONE = Phrase(

@@ -130,7 +130,7 @@ def test_a_lapsed_hold_takes_no_answer(dibs, pool, ann, time_machine):
     dibs.say(ann, "Acme", reply_to=asked(dibs, ann))
     time_machine.move_to(Claim.objects.get().expires_at + timedelta(seconds=1))
     said, _ = tap(dibs, ann, ann.messages[-1], "M")
-    assert said == "You no longer have that slot in Meetup."
+    assert said == "I can no longer take your answers for Meetup."
     assert (state(), answers()) == ("expired", {WORK: "Acme"})
 
 
@@ -221,7 +221,7 @@ def test_an_applicant_is_asked_everything_and_not_after_a_decline(dibs, pool, an
 
     deciding.decline(Claim.objects.get(), ACTOR)
     *_, said = dibs.say(ann, "Hooli", reply_to=work)
-    assert said["text"] == "Your application for Meetup has ended."
+    assert said["text"] == "I can no longer take your answers for Meetup."
     assert answers() == {WORK: "Acme", SIZE: "S"}
 
 
