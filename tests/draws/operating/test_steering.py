@@ -264,7 +264,7 @@ OTHERS = {
         dibs_reword change_post set_photo remove_photo broadcast.* dibs_broadcast
         dibs_importsubscribers import_subscribers
     """,
-    "It is about questions, which are asked after the win": """
+    "It can answer for a winner, which shows: see chat/test_required_answers.py": """
         pool.move_answers pool.ask_now claim.change_answers change_answers move_answers
     """,
     "It is about entering, which has ended": """
@@ -275,11 +275,12 @@ OTHERS = {
         pool.stop_series
         pool.stop_posting pool.start_posting payment.refund refund check_in_claim undo_check_in
         check_in_pass change_series use_for_later_dates skip_day dibs_changeevent dibs_checkin
-        dibs_doorkeepers dibs_series dibs_reconcilepayments mark_repaid
+        dibs_doorkeepers dibs_series dibs_reconcilepayments mark_repaid claim.mark_paid
+        dibs_markpaid receipt.* pool.change_hours pool.offer_slots
     """,
     "It needs an application or a lineup, which are refused above": """
         allow_again lineup.* create_lineup change_lineup check_in_lineup_pass claim.switch
-        dibs_changelineup
+        dibs_changelineup claim.allow_again claim.approve claim.decline dibs_decide
     """,
     "It makes another pool, whose wins do not count after this one's seal": """
         create_pool dibs_createpool
