@@ -15,7 +15,7 @@ from bot.subscribers.panels import ImportsSubscribers
 from bot.telegram.updates import parse_update
 from pools.admin.display import page_of
 from pools.admin.people import NEWEST, Entry, HolderAdmin
-from pools.kit.admin import badge, may_see_codes
+from pools.kit.admin import badge, may_see_codes, within_limits
 from pools.kit.bots import is_this_bot
 from pools.models import Holder
 
@@ -55,6 +55,7 @@ class TelegramHolderAdmin(ImportsSubscribers, HolderAdmin):
     def page_context(self, request: HttpRequest, row: Holder) -> dict[str, Any]:
         queued = Message.objects.filter(chat_id=row.telegram_id or 0, state=Message.State.QUEUED)
         theirs = SeenUpdate.objects.filter(user_id=row.telegram_id or 0)
+        queued, theirs = within_limits(request, queued), within_limits(request, theirs)
         return {
             **super().page_context(request, row),
             "failed_updates": theirs.filter(state=SeenUpdate.State.FAILED).count(),

@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import get_permission_codename
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -16,6 +17,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from bot.operators import linking
 from config.console.factor import devices
 from config.console.recovery import reset_login
+from pools.access.forms import LimitForm
 from pools.api import keys
 from pools.errors import Refused
 from pools.kit import stale
@@ -95,6 +97,15 @@ class GroupAdmin(PermissionPicker, auth_admin.GroupAdmin):
     pass
 
 
+class UserForm(LimitForm, UserChangeForm):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("limited_to") and self.cleaned_data.get("is_superuser"):
+            self.add_error(
+                "limited_to", "A superuser cannot be limited. Give them a group instead."
+            )
+
+
 class RemovalForm(forms.Form):
     keep_keys = forms.BooleanField(
         label="Keep their API keys working",
@@ -140,9 +151,16 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
     ]
 
     readonly_fields = ["last_login", "date_joined"]
+    form = UserForm
+    fieldsets = [*(auth_admin.UserAdmin.fieldsets or ()), ("Pools", {"fields": ["limited_to"]})]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
+        if change:
+            form.save_limits()
+            # What an operator can ask of the bot is about all pools.
+            if form.cleaned_data["limited_to"] and linking.unlink(obj):
+                messages.warning(request, "A limited login cannot be linked to Telegram any more.")
         if "is_active" in form.changed_data and not obj.is_active and (made := _keys_of([obj])):
             names = ", ".join(map(str, made))
             messages.warning(request, f"Their API keys still work, until you revoke them: {names}.")

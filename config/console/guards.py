@@ -5,10 +5,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
 
 from config.console.once import once
+from pools.access.pages import admit
 from pools.kit.admin import may_see_codes
 from pools.masking import hide_links
 
@@ -23,7 +25,7 @@ def guarded(view: View) -> View:
 
     @wraps(view)
     def page(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        response = acting_once(request, *args, **kwargs)
+        response = admit(request, admin.site) or acting_once(request, *args, **kwargs)
         if not may_see_codes(request):
             if isinstance(response, SimpleTemplateResponse):
                 response.add_post_render_callback(_hide_links)

@@ -13,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge
 from config.deployment import backups
 from config.monitoring.figures import Figures, messages_by_state, read_figures
 from config.monitoring.warnings import find_warnings
+from pools.access.rules import limits_of
 from pools.api import keys
 from pools.draws.models import Draw
 from pools.webhooks.endpoints import waiting_for
@@ -26,6 +27,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
         text = "Send an API key, as `Authorization: Bearer KEY`.\n"
         challenge = {"WWW-Authenticate": "Bearer"}
         return HttpResponse(text, "text/plain", HTTPStatus.UNAUTHORIZED, headers=challenge)
+    if limits_of(key):
+        text = "The metrics are about all pools, and this key is limited to some.\n"
+        return HttpResponse(text, "text/plain", HTTPStatus.NOT_FOUND)
     if not keys.admit(key):
         text = "This key has used up its requests for the minute.\n"
         return HttpResponse(text, "text/plain", HTTPStatus.TOO_MANY_REQUESTS)

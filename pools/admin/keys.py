@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
@@ -10,6 +9,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.safestring import SafeString
 
+from pools.access.forms import LimitForm
 from pools.api import keys
 from pools.errors import Refused
 from pools.kit.admin import ReadOnlyAdmin, additions, badge, may_see_codes
@@ -20,7 +20,7 @@ NEEDS_CODES = "A key that can write also reads codes, and you may not. Make it r
 MADE = "The key is made, and is shown only once. If you lose it, revoke it and make another."
 
 
-class NewKeyForm(forms.ModelForm):  # type: ignore[type-arg]
+class NewKeyForm(LimitForm):
     class Meta:
         model = ApiKey
         fields = ["name", "read_only"]
@@ -28,8 +28,17 @@ class NewKeyForm(forms.ModelForm):  # type: ignore[type-arg]
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
-    list_display = ["name", "hint", "access", "made_by", "last_used_at", "created_at"]
-    fields = ["name", "hint", "access", "made_by", "last_used_at", "created_at", "revoked_at"]
+    list_display = ["name", "hint", "rights", "limited_to", "made_by", "last_used_at", "created_at"]
+    fields = [
+        "name",
+        "hint",
+        "rights",
+        "limited_to",
+        "made_by",
+        "last_used_at",
+        "created_at",
+        "revoked_at",
+    ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("pools.add_apikey")
@@ -47,6 +56,7 @@ class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
             return self.render(request, "admin/keys/new.html", title="New API key", form=form)
         with transaction.atomic():
             secret = keys.issue(form.instance)
+            form.save_limits()
             self.log_addition(request, form.instance, [{"added": {}}])
         messages.success(request, MADE)
         page = self.render(
@@ -60,12 +70,15 @@ class ApiKeyAdmin(ReadOnlyAdmin[ApiKey]):
         page["Content-Location"] = self.url("change", form.instance.pk)
         return page
 
+    def limited_to(self, key: ApiKey) -> str:
+        return str(getattr(key, "access", "-"))
+
     def made_by(self, key: ApiKey) -> str:
         entry = additions(ApiKey).filter(object_id=str(key.pk)).select_related("user").first()
         return str(entry.user) if entry else "A command"
 
     @admin.display(description="access")
-    def access(self, key: ApiKey) -> SafeString:
+    def rights(self, key: ApiKey) -> SafeString:
         if key.revoked_at:
             return badge("revoked")
         return badge("open", "read-only" if key.read_only else "read and write")

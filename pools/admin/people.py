@@ -22,13 +22,13 @@ from pools.admin.display import moment, name_of, page_of
 from pools.admin.search import FoundByPerson, find_people
 from pools.claiming import places_in_line
 from pools.draws.progress import ticket_notes
-from pools.kit.admin import actor_of, badge, may_see_codes
+from pools.kit.admin import actor_of, badge, limits_on, may_see_codes, within_limits
 from pools.kit.operations import Button, Outcome, operation
 from pools.languages import english_name, spoken_language
 from pools.models import Claim, Code, Event, Holder, Pool
 from pools.payments.admin import money
 
-# More than any question about a recent drop needs. The lists have the rest.
+# The page shows this many of their newest rows. The lists have the rest.
 NEWEST = 100
 
 
@@ -91,8 +91,9 @@ class HolderAdmin(FoundByPerson[Holder]):
         return HttpResponse(text, "application/json", headers=headers)
 
     def may_export(self, request: HttpRequest) -> bool:
-        """Their messages hold codes, and much that other pages' permissions guard."""
-        return self.has_operate_permission(request) and may_see_codes(request)
+        """The export has their codes and their messages, from every pool."""
+        may = self.has_operate_permission(request) and may_see_codes(request)
+        return may and not limits_on(request)
 
     def title_of(self, row: Holder) -> str:
         return name_of(row)
@@ -140,7 +141,8 @@ class HolderAdmin(FoundByPerson[Holder]):
         claim_admin = ClaimAdmin(Claim, self.admin_site)
         if not claim_admin.has_view_permission(request):
             return []
-        claims = list(holder.claims.select_related("pool", "code").order_by("-pk")[:NEWEST])
+        theirs = within_limits(request, holder.claims.all())
+        claims = list(theirs.select_related("pool", "code").order_by("-pk")[:NEWEST])
         places, tickets = places_in_line(claims), ticket_notes(claims)
         return [
             {
@@ -159,7 +161,8 @@ class HolderAdmin(FoundByPerson[Holder]):
         """Of each source that the operator may view, the newest rows first."""
         entries = []
         if request.user.has_perm("pools.view_event"):
-            events = holder.events.exclude(kind=Event.Kind.PAID).select_related("pool", "code")
+            events = within_limits(request, holder.events.exclude(kind=Event.Kind.PAID))
+            events = events.select_related("pool", "code")
             for event in events.order_by("-at", "-pk")[:NEWEST]:
                 notes = [event.reason.replace("_", " "), f"by {event.actor}"]
                 # A restocked code may be someone else's by now.
@@ -169,7 +172,8 @@ class HolderAdmin(FoundByPerson[Holder]):
                 state = badge(event.kind)
                 entries.append(Entry(event.at, "ledger", title, page_of(event), state, notes=notes))
         if request.user.has_perm("pools.view_payment"):
-            for paid in holder.payments.select_related("pool").order_by("-paid_at")[:NEWEST]:
+            payments = within_limits(request, holder.payments.all())
+            for paid in payments.select_related("pool").order_by("-paid_at")[:NEWEST]:
                 title = f"Paid {money(paid.amount, paid.currency)}"
                 title += f" for {paid.pool}" if paid.pool else ""
                 state = badge(paid.state, paid.get_state_display())

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
-from pools.kit.admin import ReadOnlyAdmin, may_see_codes
+from pools.kit.admin import ReadOnlyAdmin, limits_on, may_see_codes, within_limits
 from pools.links.models import PersonalLink
-from pools.models import Holder, Pool
+from pools.models import Code, Holder, Pool
 from pools.revealing import holders_of
 
 M = TypeVar("M", bound=Model)
@@ -20,14 +20,15 @@ def find_people(term: str, request: HttpRequest) -> QuerySet[Holder]:
     for spelling in [term] if term.isascii() else {term, term.lower(), term.title()}:
         match |= Q(name__icontains=spelling)
     links = PersonalLink.objects.filter(pool__in=Pool.objects.all(), ref=term).exclude(ref="")
-    match |= Q(pk__in=links.values("holder"))
-    if may_see_codes(request):
+    match |= Q(pk__in=within_limits(request, links).values("holder"))
+    is_foreign = limits_on(request) and not limits_on(request).has(Code, value=term)
+    if may_see_codes(request) and not is_foreign:
         match |= Q(pk__in=holders_of(term))
-    return Holder.objects.filter(match)
+    return within_limits(request, Holder.objects.filter(match))
 
 
 class FoundByPerson(ReadOnlyAdmin[M]):
-    # Only makes Django draw the search box.
+    # This only makes Django draw the search box. `matching` does the search.
     search_fields = ["pk"]
     search_help_text = "A Telegram id, a username, a name or a code."
 

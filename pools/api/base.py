@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import copy_context
 from http import HTTPStatus
 from typing import IO, Any
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
+from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -21,6 +23,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from pools import masking
+from pools.access import routes
+from pools.access.rules import limits_of
 from pools.api import keys
 from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
@@ -136,7 +140,14 @@ class KeyedView(OpenView):
             message = "Send the body with a Content-Length, not in chunks."
             raise Problem(HTTPStatus.LENGTH_REQUIRED, "length_required", message)
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        # In a context of its own, a key's limits cannot outlast its request.
+        return copy_context().run(super().dispatch, request, *args, **kwargs)
+
     def check_permissions(self, request: Request) -> None:
+        if limits := limits_of(self.key):
+            routes.check(limits, request)
+            routes.current.set(limits)
         if self.key.read_only and request.method not in SAFE_METHODS:
             raise exceptions.PermissionDenied("This key is read-only.", "read_only")
 
@@ -152,6 +163,8 @@ class KeyedView(OpenView):
     ) -> Response:
         add_never_cache_headers(response)
         key = getattr(request, "_auth", None)
+        if (limits := routes.current.get()) and isinstance(response, Response):
+            routes.without_other_names(limits, response.data)
         if key and key.read_only and isinstance(response, Response):
             response.data = masking.hide_in_data(response.data)
         return super().finalize_response(request, response, *args, **kwargs)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from pools.models import ApiKey
 
-# Lets a person, or a secret scanner, see what the string is.
+# The prefix lets a person, or a scanner for leaked secrets, see what the string is.
 PREFIX = "dibs_"
 # Five random characters tell keys apart, and leave over 220 bits unknown.
 HINT_LENGTH = len(PREFIX) + 5
@@ -38,7 +38,8 @@ def authenticate(request: HttpRequest) -> ApiKey | None:
     """The live key that the request's `Authorization: Bearer` header holds."""
     match request.META.get("HTTP_AUTHORIZATION", "").split():
         case [scheme, secret] if scheme.lower() == "bearer" and secret.isascii():
-            return ApiKey.objects.filter(digest=_digest(secret), revoked_at=None).first()
+            live = ApiKey.objects.filter(digest=_digest(secret), revoked_at=None)
+            return live.select_related("access").first()
     return None
 
 

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from pools.access import routes
 from pools.api.fields import Strict
 
 Shape = type[serializers.Serializer[Any]]
@@ -51,6 +52,8 @@ def page_of(shape: Shape) -> serializers.Serializer[Any]:
 def page(rows: QuerySet[Any], query: Mapping[str, Any], shape: Shape, **context: Any) -> Response:
     """DRF's own cursor ends with the list, which would leave nothing to poll with."""
     cursor, limit = query["cursor"], query["limit"]
+    if limits := routes.current.get():
+        rows = limits.within(rows)
     found = list(rows.filter(pk__gt=cursor).order_by("pk")[: limit + 1])
     shown = found[:limit]
     return Response(

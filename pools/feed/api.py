@@ -2,17 +2,20 @@
 
 from typing import Any
 
+from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from pools.access import routes
 from pools.api.base import KeyedView
 from pools.api.paging import PageQuery, page_of
 from pools.api.views import answers
 from pools.errors import Refused
 from pools.feed import reading
 from pools.feed.types import TYPES
+from pools.models import Event, Holder
 
 
 class FeedEventSerializer(serializers.Serializer[Any]):
@@ -33,10 +36,22 @@ class FeedEventSerializer(serializers.Serializer[Any]):
     party = serializers.IntegerField(allow_null=True, help_text="As this event left it.")
     source = serializers.CharField(allow_null=True)  # type: ignore[assignment]
     ref = serializers.CharField(allow_null=True, help_text="Whom its personal link was issued for.")
+    metadata = serializers.JSONField(allow_null=True, help_text="What its claim was made with.")
+    price = serializers.CharField(
+        allow_null=True, help_text="Its claim's, if paid outside Telegram."
+    )
     ticket = serializers.IntegerField(allow_null=True)
     payment = serializers.IntegerField(allow_null=True)
     amount = serializers.IntegerField(allow_null=True)
     currency = serializers.CharField(allow_null=True)
+
+
+def _visible() -> Q:
+    """A limited key also hears that one of its own people was erased, so that it can follow."""
+    if not (limits := routes.current.get()):
+        return Q()
+    erased = Q(kind=Event.Kind.ERASED, holder__in=limits.within(Holder.objects.all()))
+    return Q(pool__in=limits.pools) | erased
 
 
 @extend_schema(tags=["Events"])
@@ -51,6 +66,6 @@ class Events(KeyedView):
     )
     def get(self, request: Request) -> Response:
         try:
-            return Response(vars(reading.read(**PageQuery.of(request))))
+            return Response(vars(reading.read(**PageQuery.of(request), only=_visible())))
         except Refused as reason:
             raise serializers.ValidationError({"cursor": [str(reason)]}) from None

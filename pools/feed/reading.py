@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
+
 from pools.errors import Refused
 from pools.feed import positions
 from pools.feed.types import TYPES
 from pools.models import Event
 
 Described = dict[str, Any]
+
+# A page for a reader who may see only some events is picked from this many.
+LOOK_AHEAD = 1000
 
 # Each field, and where it is read. None is a name, a code or an answer to a question.
 COLUMNS = {
@@ -43,19 +48,24 @@ class Page:
     has_more: bool
 
 
-def read(cursor: int, limit: int) -> Page:
-    places = positions.after(cursor, limit + 1)
-    if len(places) <= limit:
+def read(cursor: int, limit: int, only: Q | None = None) -> Page:
+    """With `only`, the cursor passes over the other events, so a page can be empty."""
+    most = LOOK_AHEAD if only else limit
+    places = positions.after(cursor, most + 1)
+    if len(places) <= most:
         if cursor > (last := positions.advance()):
             raise Refused(f"The feed ends at {last}. Give a page's cursor, not an event's id.")
-        places = positions.after(cursor, limit + 1)
-    shown = places[:limit]
+        places = positions.after(cursor, most + 1)
+    shown = passed = places[:most]
+    if only:
+        found = Event.objects.filter(only, pk__in=[place.event_id for place in passed])
+        wanted = set(found.values_list("pk", flat=True))
+        shown = [place for place in passed if place.event_id in wanted][:limit]
+        passed = shown if len(shown) == limit else passed
     events = describe([place.event_id for place in shown])
-    return Page(
-        [events[place.event_id] for place in shown],
-        shown[-1].position if shown else cursor,
-        len(places) > limit,
-    )
+    end = passed[-1].position if passed else cursor
+    has_more = bool(places) and places[-1].position > end
+    return Page([events[place.event_id] for place in shown], end, has_more)
 
 
 def describe(ids: Collection[int]) -> dict[int, Described]:

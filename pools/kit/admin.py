@@ -1,8 +1,10 @@
 """What every admin page of Dibs shares: rows are read here, and changed only by operations."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
+from django import forms
 from django.contrib import admin
 from django.contrib.admin.models import ADDITION, LogEntry
 from django.contrib.contenttypes.models import ContentType
@@ -13,7 +15,7 @@ from django.utils.functional import cached_property
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from pools.kit.operations import MAX_ROWS, OperationsAdmin
+from pools.kit.operations import MAX_ROWS, Operation, OperationsAdmin
 
 M = TypeVar("M", bound=Model)
 
@@ -64,8 +66,28 @@ def added_by(users: Iterable[Any], model: type[Model]) -> list[int]:
     return [int(pk) for pk in entries.values_list("object_id", flat=True) if pk]
 
 
+def limits_on(request: HttpRequest) -> Any:
+    """What `pools.access.pages` has found this login to be limited to, or None."""
+    return getattr(request, "limits", None)
+
+
+def within_limits(request: HttpRequest, rows: QuerySet[M]) -> QuerySet[M]:
+    limits = limits_on(request)
+    return limits.within(rows) if limits else rows  # type: ignore[no-any-return]
+
+
+class LimitedFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> Any:
+        rows = within_limits(request, field.related_model.objects.order_by("-pk"))
+        return [(row.pk, str(row)) for row in rows]
+
+    def has_output(self) -> bool:
+        # Django would otherwise ignore the filter for someone who has one pool.
+        return True
+
+
 def badge(state: str, label: str = "") -> SafeString:
-    """A state as a coloured label. One that is in none of `TONES` is grey."""
+    """A state as a coloured label, which is grey if `TONES` does not have the state."""
     tone = next((tone for tone, states in TONES.items() if state in states), "plain")
     text = label or state.replace("_", " ")
     return format_html('<span class="badge badge-{}">{}</span>', tone, text)
@@ -115,6 +137,45 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
             return False
         return super().lookup_allowed(lookup, value, request)
 
+    # A limited login gets only its own rows: in lists, in filters and among a form's choices.
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
+        return within_limits(request, super().get_queryset(request))
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> M | None:
+        row = super().get_object(request, *args, **kwargs)
+        if row and (limits := limits_on(request)):
+            limits.redact(row)
+        return row
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        filters = super().get_list_filter(request)
+        if not limits_on(request):
+            return filters
+        related = [field.name for field in self.opts.fields if field.is_relation]
+        return [(each, LimitedFilter) if each in related else each for each in filters]
+
+    def may_run(self, request: HttpRequest, spec: Operation) -> bool:
+        if limits := limits_on(request):
+            names = [name for name, each in self.operations.items() if each is spec]
+            if not any(limits.allows(self.model, name) for name in names):
+                return False
+        return super().may_run(request, spec)
+
+    def _permitted(self, request: HttpRequest, name: str) -> Operation:
+        spec = super()._permitted(request, name)
+        if not (limits_on(request) and (whole := spec.form)):
+            return spec
+
+        def form(*args: Any, **kwargs: Any) -> forms.Form:
+            made = whole(*args, **kwargs)
+            for field in made.fields.values():
+                if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+                    field.queryset = within_limits(request, field.queryset)
+            return made
+
+        return replace(spec, form=form)  # type: ignore[arg-type]
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
@@ -123,7 +184,13 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
             for name in SECRET_SETTINGS:
                 if getattr(row, name, ""):
                     setattr(row, name, MASK)
-        return super().render_change_form(request, context, *args, **kwargs)
+        page: Any = super().render_change_form(request, context, *args, **kwargs)
+        if row and (limits := limits_on(request)):
+            for value in page.context_data.values():
+                limits.redact(value)
+            panels = page.context_data.get("panels", [])
+            page.context_data["panels"] = [each for each in panels if limits.shows(each, row)]
+        return page  # type: ignore[no-any-return]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -24,8 +24,10 @@ from tests.pools.rig import ACTOR, ask, fresh, make_pool
 NEED_NO_GUARD = {
     "It makes something new.": "NewKeyForm GatherForm OptionForm "
     "TableForm SubscribersForm ImportForm",
+    "It acts only on what is ticked, and refuses a row that has moved on.": "DecisionForm",
     "It changes nothing.": "ScopeForm CodeForm PasswordForm EnrolmentForm",
-    "Its page has a guard of its own, which is tested below.": "WordingForm CheckedForm",
+    "Its page has a guard of its own, which is tested below.": "WordingForm "
+    "CheckedForm UserForm LimitForm",
 }
 CONFLICT = "while you had the page open"
 

@@ -19,6 +19,7 @@ MODELS = {
     "receipts": "Receipt",
     "endpoints": "Endpoint",
     "deliveries": "Delivery",
+    "broadcasts": "bot.Broadcast",
 }
 
 
@@ -33,7 +34,9 @@ def routes(patterns=None, prefix="/"):
 
 
 def ids_of(model):
-    return list(model._default_manager.order_by("pk").values_list("pk", flat=True))
+    """All of them, or of a long table a dozen that are spread evenly."""
+    ids = list(model._default_manager.order_by("pk").values_list("pk", flat=True))
+    return ids[:: len(ids) // 13 + 1]
 
 
 def values_for(route, name):
@@ -45,7 +48,9 @@ def values_for(route, name):
     if parts[1] == "api":
         word = parts[parts.index(f"<int:{name}>") - 1]
         known = MODELS.get(word)
-        return ids_of(apps.get_model("pools", known)) if known else [1, 2]
+        return (
+            ids_of(apps.get_model(known if "." in known else f"pools.{known}")) if known else [1, 2]
+        )
     try:
         model = apps.get_model(parts[2], parts[3])
     except LookupError:

@@ -1,0 +1,1 @@
+"""API keys and logins that are limited to some pools, lineups and series."""
