@@ -21,6 +21,7 @@ urlpatterns = [
     path("draws/<slug:slug>/", draw_page, name="draw"),
     path("draws/<slug:slug>/proof.json", draw_proof, name="draw-proof"),
     path("api/v1/subscribers/", Subscribers.as_view()),
+    path("api/v1/", include("bot.api.urls")),
     path("api/", include("pools.api.urls")),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
