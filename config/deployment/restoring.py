@@ -24,6 +24,7 @@ from pools.lifecycle import change_pool
 from pools.links.models import PersonalLink
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
+from pools.receipts import restoring as receipts
 from pools.webhooks import endpoints
 from pools.webhooks.models import Endpoint
 
@@ -39,6 +40,8 @@ State = Message.State
 def freeze() -> list[Post]:
     """Stop all that gives out or sends, and return the posts that will now not be made."""
     _skip_lost_ids()
+    # This comes before anything opens a pool, which would let its overdue holds lapse.
+    receipts.prolong_holds()
     events.catch_up()
     _pause_pools()
     # A priced pool waits for reconciliation: its offers and holds may have been paid for.

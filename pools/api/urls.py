@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from pools.api import guide, holders, operator, personal, views
+from pools.api import copies, guide, holders, operator, personal, views
 from pools.approvals import api as approvals
 from pools.codes import api as codes
 from pools.door import api as door
@@ -44,6 +44,10 @@ urlpatterns = [
     path("v1/lineups/<slug:slug>/checkins/", lineups.LineupCheckIns.as_view()),
     path("v1/holders/<str:holder>/", holders.OneHolder.as_view()),
     path("v1/holders/<path:holder>/export/", personal.PersonExport.as_view()),
+    path("v1/holders/<path:holder>/claims/", holders.HolderClaims.as_view()),
+    path("v1/holders/<path:holder>/ban/", holders.Ban.as_view()),
+    path("v1/holders/<path:holder>/unban/", holders.Unban.as_view()),
+    path("v1/pools/<slug:slug>/copy/", copies.Copy.as_view()),
     path("v1/erasures/", operator.Erasures.as_view()),
     path("v1/actions/<int:id>/", operator.OneAction.as_view()),
     path("v1/claims/<int:id>/", views.OneClaim.as_view()),

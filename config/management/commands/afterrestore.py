@@ -19,6 +19,7 @@ from pools.errors import Refused
 from pools.kit import commands
 from pools.kit.counts import counted
 from pools.models import Code, Event, Pool
+from pools.receipts import restoring as receipts
 from pools.webhooks.models import Endpoint
 
 
@@ -75,8 +76,9 @@ def _summary(unknown: int) -> Iterator[str]:
 
 def _steps(posts: list[Post], last_event: int) -> Iterator[str]:
     yield (
-        "Repeat any ban, erasure, call-off, move of an event, change of a password or a second "
-        "factor, removal of an operator, and revocation of a key or a link made since the backup."
+        "Repeat any ban, erasure, call-off, move of an event, decision on an application, payment "
+        "marked as received or repaid, change of a password or a second factor, removal or limit "
+        "of an operator, and revocation of a key or a link made since the backup."
     )
     if TOTPDevice.objects.exists():
         yield "Have each operator who has a second factor make new backup codes. The old are void."
@@ -100,6 +102,7 @@ def _steps(posts: list[Post], last_event: int) -> Iterator[str]:
             f"not the ones that their buyers were sent: {', '.join(claims)}."
         )
     yield from map(draws.advice_on_pause, filter(draws.risk_of_resuming, draws.unfinished()))
+    yield from receipts.steps()
     backed_up = Event.objects.filter(pk__lte=last_event).exclude(actor=restoring.ACTOR)
     latest = backed_up.order_by("pk").last()
     for pool in doors_open_since(latest.at) if latest else ():
