@@ -21,11 +21,15 @@ from bot.words import overrides, rewording
 from config.console import roles
 from config.models import RestoreStep
 from pools.api import keys
+from pools.approvals.deciding import approve
+from pools.claiming import claim_slot
 from pools.lifecycle import call_off, change_pool, create_pool
+from pools.lineups.changing import create_lineup
 from pools.links import issuing
 from pools.models import ApiKey, Claim
 from pools.operating import replace_code
 from pools.questions.answering import set_answers
+from pools.receipts.confirming import confirm
 from pools.webhooks.models import Endpoint
 from tests.config.accounts import logged_in, read
 
@@ -69,6 +73,12 @@ def used(dibs, telegram):
     delivery.attempts.create(seconds=1, status=500, error=MARKUP, reply=f"{CODE}-0 {MARKUP}")
     forwards.add([(parse_update(pasted.get().payload.encode()), timezone.now())])
     Forward.objects.update(state="set_aside", error=MARKUP, settled_at=timezone.now())
+    curated = {"needs_approval": True, "price": "5 EUR", "pay_note": MARKUP, "title": MARKUP}
+    club = create_pool("club", "command", capacity=2, **curated)
+    create_lineup("all", "command", [club], title=MARKUP, description=MARKUP)
+    for key in ("tg:7", "c2"):
+        application = claim_slot(club, key, "command", metadata={MARKUP: MARKUP}).claim
+    confirm(approve(application, "command", MARKUP), "command", MARKUP)
     Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)
     RestoreStep.objects.create(text=MARKUP)
     SupportTexts(pk=1, terms=MARKUP, translations={"de": {"terms": MARKUP}}).save()
