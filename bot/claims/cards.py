@@ -226,10 +226,13 @@ def _held_otherwise(voice: Voice, claim: Claim) -> Text:
             )
     # Its clock stands still until this card has been sent.
     allowed = time_allowed(pool, claim)
-    end = pool.kind.end
-    until = claim.expires_at or (end if end and timezone.now() + allowed > end else None)
+    until = claim.expires_at or min(filter(None, [timezone.now() + allowed, pool.kind.end]))
+    # A transfer takes days, and so needs a date. So does a hold that an event's end cuts short.
+    has_date = claim.expires_at or claim.awaits == Claim.Awaits.PAYMENT or until == pool.kind.end
     parts.append(
-        voice.line(holds.UNTIL, time=until) if until else voice.line(holds.WITHIN, duration=allowed)
+        voice.line(holds.UNTIL, time=until)
+        if has_date
+        else voice.line(holds.WITHIN, duration=allowed)
     )
     return voice.join(parts, buttons)
 

@@ -17,7 +17,7 @@ DAILY_PASS = Phrase(
 DAILY_PASS_LINE = Phrase(
     "door.daily_pass_line", "Your pass for the door, good once a day: {door_pass}", Form.LINE
 )
-PASS_LINE = Phrase("door.pass_line", "Your pass for the door: {door_pass}", Form.LINE)
+PASS_LINE = Phrase("door.pass_line", "Your pass for the door:\n{door_pass}", Form.LINE)
 PASS_BUTTON = Phrase("door.pass_button", "Show my QR pass", Form.BUTTON)
 PASS_COMING = Phrase("door.pass_coming", "Your pass is on its way.", Form.POPUP)
 NO_PASS = Phrase(

@@ -11,7 +11,7 @@ from bot import buttondata
 from bot.buttondata import PagePress
 from bot.lineups import texts
 from bot.posts.layouts import layout_of
-from bot.telegram.markup import Narrow, Text
+from bot.telegram.markup import Medium, Text
 from bot.words.phrases import Form
 from bot.words.values import Html, locale_of
 from bot.words.voice import Button, Voice, cut
@@ -106,7 +106,7 @@ def _day_buttons(voice: Voice, days: dict[date, list[Pool]], press: PagePress) -
     offered = roomy or list(days)
     shown, turning = _page(voice, len(offered), DAYS_A_PAGE, press._replace(day=""))
     buttons: list[Button] = [
-        Narrow(
+        Medium(
             text=format_skeleton("MMMEd", day, locale=locale_of(voice.language)),
             callback_data=buttondata.page(press._replace(day=day.strftime(DAY_FORMAT), page=0)),
         )

@@ -63,7 +63,7 @@ CALLED_OFF = Phrase(
 BANNED = Phrase(
     "payments.banned",
     "Your payment for <b>{title}</b> cannot be taken, because the organiser has barred you "
-    "from claiming slots.\n"
+    "from taking part.\n"
     "You get your {price} ⭐ back.",
 )
 HAD_CODE = Phrase(
@@ -121,5 +121,5 @@ NEW_OUTSIDE_PRICE = Phrase(
 )
 NOW_FREE = Phrase(
     "payments.now_free",
-    "<b>{title}</b> has become free since you were offered a slot. If you accept, you pay nothing.",
+    "<b>{title}</b> is now free of charge. If you accept your offer, you pay nothing.",
 )

@@ -23,8 +23,6 @@ MAX_FORMATTED_TIME = 31
 MAX_UNFORMATTED_TIME = 127
 # Telegram takes no time that is over 1,098 days ahead. A day is spared for clocks that differ.
 FURTHEST_TIME = timedelta(days=1097)
-# With more narrow buttons in a row, a phone would cut their labels.
-NARROW_IN_A_ROW = 4
 
 ENTITY_TYPES = {
     "b": "bold",
@@ -69,6 +67,14 @@ class MarkupError(ValueError):
 class Narrow(dict[str, Any]):
     """A button that shares its row with neighbours of its kind. Any other has a row to itself."""
 
+    in_a_row = 4
+
+
+class Medium(Narrow):
+    """For a label such as a date, of which a phone cannot show four side by side."""
+
+    in_a_row = 3
+
 
 @dataclass
 class Text:
@@ -89,7 +95,7 @@ class Text:
         rows = []
         for kind, run in groupby(self.buttons, type):
             buttons = [dict(button) for button in run]
-            width = NARROW_IN_A_ROW if kind is Narrow else 1
+            width = kind.in_a_row if issubclass(kind, Narrow) else 1
             rows += [buttons[start : start + width] for start in range(0, len(buttons), width)]
         return rows
 

@@ -41,9 +41,10 @@ def require_no_other_process() -> None:
         is_alone = _comes_true(_file_is_unused)
     else:
         params = connection.get_connection_params()
-        names = [params["application_name"]] + ([] if gives_names else [""])
         # All looks share one transaction, so that a pooler gives them one server connection.
         with psycopg.connect(**params) as own:
+            names = [name for (name,) in own.execute("SHOW application_name")]
+            names += [] if gives_names else [""]
             if settings.PGBOUNCER:
                 # This may take the very connection that the other process last used, so that
                 # process needs time to show up on another.

@@ -83,7 +83,7 @@ def test_open_applications_end_with_word(dibs, ann, time_machine, times, open_af
     news = told(dibs, ann, lambda: time_machine.shift(timedelta(hours=25)))
     assert bool(has(1)) == open_after_the_close
     news += told(dibs, ann, lambda: time_machine.shift(timedelta(days=1)))
-    assert news == ["The time for applications to club is over. Sorry, yours got no place."]
+    assert news == ["The time for applications to club is over. Sorry, you did not get a slot."]
 
 
 def test_a_withdrawal_a_ban_and_a_call_off_end_an_application(dibs, club, ann):

@@ -81,7 +81,7 @@ def test_a_buyer_is_told_how_to_pay_reminded_once_and_then_has_the_slot(
     assert "Each costs 12.50 EUR" in dibs.say(ann, "/claim gala")[0]["text"]
     (card,) = dibs.say(ann, "/claim gala 2")
     hold = live(1, "gala")
-    for words in ("pay 25.00 EUR", "IBAN DE02 <1203>", hold.reference, "held for 3 days"):
+    for words in ("pay 25.00 EUR", "IBAN DE02 <1203>", hold.reference, "held until"):
         assert words in card["text"]
     assert buttons(card)["Pay"]["url"] == f"https://pay.example/?to={hold.reference}&sum=25.00"
     assert told(dibs, ann, lambda: time_machine.shift(timedelta(hours=47))) == []

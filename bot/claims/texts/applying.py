@@ -24,6 +24,6 @@ STILL_DECLINED = Phrase(
 MAY_APPLY = Phrase("applying.may_apply", "You may apply for <b>{title}</b> again.")
 UNDECIDED = Phrase(
     "applying.undecided",
-    "The time for applications to <b>{title}</b> is over. Sorry, yours got no place.",
+    "The time for applications to <b>{title}</b> is over. Sorry, you did not get a slot.",
 )
 NOTE = Phrase("applying.note", "The organiser writes:\n{note}")

@@ -26,8 +26,7 @@ CALLED_OFF_REFUND = Phrase(
 )
 BANNED = Phrase(
     "endings.banned",
-    "The organiser has barred you from claiming slots, so you have lost your place in "
-    "<b>{title}</b>.",
+    "The organiser has barred you from taking part, so you have lost your place in <b>{title}</b>.",
 )
 RELEASED = Phrase("endings.released", "The organiser has released your place in <b>{title}</b>.")
 RELEASED_REFUND = Phrase(

@@ -13,7 +13,7 @@ HELD_FOR = {
     ),
     "confirmation": Phrase(
         "holds.for_confirmation",
-        "A slot in <b>{title}</b> is reserved for you, until the organiser confirms it.",
+        "A slot in <b>{title}</b> is held for you. It is yours once the organiser confirms it.",
     ),
 }
 IN_BRIEF = Phrase(
@@ -26,7 +26,7 @@ OUTDATED = Phrase(
 )
 REFERENCE = Phrase(
     "holds.reference",
-    "Give this reference with your payment: {reference}\n"
+    "Give this reference with your payment: {reference}\n\n"
     "I will tell you when the organiser has seen it arrive.",
 )
 PAY_BUTTON = Phrase("holds.pay_button", "Pay", Form.BUTTON)
@@ -44,7 +44,7 @@ UNPAID = Phrase(
     "did pay, you get a slot if one is free, and otherwise the organiser owes you the money.",
 )
 UNCONFIRMED = Phrase(
-    "holds.unconfirmed", "Your reservation in <b>{title}</b> has lapsed: it was not confirmed."
+    "holds.unconfirmed", "The hold on your slot in <b>{title}</b> has lapsed: it was not confirmed."
 )
 
 PRICE = Phrase("holds.price", "Price: {amount}", Form.LINE)
