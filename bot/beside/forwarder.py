@@ -10,13 +10,13 @@ from bot.beside.models import Forward
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
 
-# What Telegram opens to a webhook unless it is told otherwise. Checkouts have as many again.
+# Telegram opens this many connections to a webhook by default. Checkouts get as many again.
 MAX_IN_FLIGHT = 40
-# After so many failures in a row to reach the other bot, one update a second probes it.
+# After this many failures in a row, only one update a second is sent, to see if it is back.
 OUTAGE_AFTER = 20
 PROBE_SECONDS = 1.0
 TEND_SECONDS = queue.LEASE.total_seconds() / 5
-# For how long a reply's method is repeated while it provably has no effect.
+# The method in the other bot's reply is tried for this long, while it surely has had no effect.
 REPLY_PATIENCE = 30.0
 
 
@@ -54,7 +54,7 @@ class Forwarder:
     def settle_ended(self) -> None:
         """If the database is away this raises, and what has ended is kept for the next step."""
         handed = [trip for trip in self._trips if not trip.reply and trip.handover.done()]
-        # Before any write: someone may be waiting at a checkout.
+        # This comes before any write, because someone may be waiting at a checkout.
         for trip in handed:
             if trip.handover.result().call:
                 trip.reply_by = time.time() + REPLY_PATIENCE

@@ -17,25 +17,25 @@ State = Forward.State
 
 CHECKOUT = "pre_checkout_query"
 QUERIES = (CHECKOUT, "callback_query", "shipping_query", "inline_query")
-# How long Telegram itself would go on trying.
+# An update is tried for as long as Telegram itself would go on trying.
 QUERY_LIFETIME = timedelta(seconds=150)
 LIFETIME = timedelta(hours=24)
-# Seconds before each next try. The first six fall within a checkout's ten.
+# The seconds before each further try. The first six fit into the ten that a checkout has.
 WAITS = (0.5, 0.5, 1, 1, 2, 2, 4, 8, 15, 30)
 # How long a checkout keeps its place behind the person's earlier updates.
 CHECKOUT_PATIENCE = timedelta(seconds=3)
-# Renewed while a call lasts, so this is how long a killed process holds a person up.
+# A lease is renewed during a call, so a killed process delays a person by at most this long.
 LEASE = timedelta(seconds=15)
 
 CUT_SHORT = "unknown: Dibs stopped during the call"
 RESTORED = "Restored from a backup. It may have been delivered after the backup was made."
 
-# Spares this process's forwarder the wait for its next look.
+# This wakes the forwarder of this process, which would otherwise wait for its next poll.
 wake = threading.Event()
 
 
 def add(arrivals: Iterable[tuple[Update, datetime]]) -> None:
-    """In the transaction of their seen rows, and in the order in which they came."""
+    """Call this in the transaction that marks them as seen, in the order in which they came."""
     now = timezone.now()
     rows = [_row(update, arrived_at, now) for update, arrived_at in arrivals]
     if rows:
@@ -70,7 +70,7 @@ def _waiting() -> QuerySet[Forward]:
 
 
 def lease(most: int, most_checkouts: int) -> list[Forward]:
-    """Take those whose turn it is. Checkouts have room of their own, and wait in no rush."""
+    """Take those whose turn it is. Checkouts are counted apart, so a rush cannot delay them."""
     now = timezone.now()
     due = _waiting().filter(of_this_bot(), due_at__lte=now)
     live = due.exclude(kind__in=QUERIES, expires_at__lte=now).order_by("due_at")
@@ -86,7 +86,7 @@ def lease(most: int, most_checkouts: int) -> list[Forward]:
     if not ids:
         return []
     with transaction.atomic():
-        # Asked again under the lock: another process may have found the same ones.
+        # They are read again under the lock, since another process may have found them too.
         free = due.filter(pk__in=ids).select_for_update(no_key=True, skip_locked=True)
         rows = list(free.order_by("pk"))
         taken = Forward.objects.filter(pk__in=[row.pk for row in rows])
@@ -106,7 +106,7 @@ def lapse() -> None:
     now = timezone.now()
     idle = pending().filter(due_at__lte=now)
     too_old = idle.filter(state=State.WAITING, kind__in=QUERIES, expires_at__lte=now)
-    # Asked first, because on SQLite even an update of nothing takes the write lock.
+    # This looks first, because on SQLite even an update of no rows takes the write lock.
     if too_old.exists():
         _end(too_old, State.EXPIRED)
     if (orphans := idle.filter(state=State.REPLYING)).exists():
@@ -114,7 +114,7 @@ def lapse() -> None:
 
 
 def note_delivered(rows: Sequence[Forward], reply: str = "") -> None:
-    """Whatever has become of them meanwhile, this is the truth."""
+    """The other bot has them, so this holds even if they were dropped during the call."""
     if rows:
         delivered = Forward.objects.filter(pk__in=[row.pk for row in rows])
         _end(delivered, State.DELIVERED, error="", reply=reply[:500])
@@ -137,7 +137,7 @@ def note_failure(row: Forward, error: str, retry_after: int = 0) -> None:
 
 
 def try_again(row: Forward) -> bool:
-    """For one that was set aside. It goes ahead of whatever else of that person's waits."""
+    """Queue an update that was set aside. It goes ahead of that person's later ones."""
     now = timezone.now()
     aside = Forward.objects.filter(of_this_bot(), pk=row.pk, state=State.SET_ASIDE)
     again = {"due_at": now, "expires_at": now + LIFETIME, "settled_at": None}

@@ -36,7 +36,7 @@ def respect_erasure(rows: Mapping[int, Arrived], holders: Iterable[Holder]) -> l
         if not (holder := erased.get(request.user.id if request else each.update.user_id)):
             continue
         is_newer = _is_newer(each, holder)
-        # Blocking the bot, or being refunded, is no return.
+        # Someone who only blocks the bot, or is refunded, has not come back.
         if is_newer and request and route_of(request).is_sign_of_life:
             user = request.user
             welcome_back(holder, user.name, user.username, user.language_code)
@@ -48,7 +48,7 @@ def respect_erasure(rows: Mapping[int, Arrived], holders: Iterable[Holder]) -> l
 
 
 def _is_newer(each: Arrived, holder: Holder) -> bool:
-    """In doubt it is not: a returned person's next update names them, but a leak stays."""
+    """In doubt it counts as older: a later update can restore a name, but a leak would stay."""
     assert holder.erased_at
     content = each.update.content
     if dated := content.message or content.my_chat_member:

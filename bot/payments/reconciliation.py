@@ -48,7 +48,7 @@ def reconcile(*, from_start: bool = True) -> Report:
 
     report = Report(read=end - start)
     for charge in paid.values():
-        # A charge that has already gone back must not be given a slot on the way.
+        # A charge that has already been refunded must not get a slot, even for a moment.
         if charge.id not in refunded and not _is_known(charge):
             report.payments_found += bool(record_payment(charge, "reconciliation"))
     for charge in refunded.values():

@@ -29,7 +29,7 @@ from config.models import Receipt
 # Logins hold values that were made with this, so it stays the same if the module moves.
 SALT = "config.console.once"
 
-# Twice as long as a login lasts. The next login makes the form's CSRF token void.
+# This is twice as long as a login lasts. After the next login, the form's CSRF token is void.
 KEPT = timedelta(days=28)
 # How long after the first request a repeat still waits for its result.
 PATIENCE = timedelta(seconds=15)
@@ -77,7 +77,7 @@ def prune() -> None:
 
 
 def _key_of(request: HttpRequest) -> str:
-    """Other values under the same token are another request. Keyed, since one may be a password."""
+    """The digest covers the form's values too. It is keyed, since one may be a password."""
     files = [(name, [(f.name, f.size) for f in sent]) for name, sent in request.FILES.lists()]
     sent = json.dumps([request.user.pk, request.path, sorted(request.POST.lists()), files])
     key, *earlier = (

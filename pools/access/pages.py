@@ -41,7 +41,7 @@ PAGES = {
 }
 # These pages and operations of a pool are about its whole series.
 OF_A_SERIES = {
-    *("use_for_later", "change_hours", "time_slots", "skip", "unskip"),
+    *("use_for_later", "change_hours", "skip", "unskip"),
     *("stop_posting", "start_posting", "stop_series"),
 }
 # The parts of a pool's page that are about that pool alone.

@@ -29,7 +29,7 @@ from pools.api import keys
 from pools.api.errors import Problem, answer_to
 from pools.models import ApiKey
 
-# The fields that take objects, and how many may be within each other.
+# The fields that take nested objects, and how deep the nesting may be.
 OBJECT_DEPTHS = {
     "questions": 4,
     "answers": 1,

@@ -44,7 +44,7 @@ def authenticate(request: HttpRequest) -> ApiKey | None:
 
 
 def admit(key: ApiKey) -> bool:
-    """Count a request, unless the key has used up its minute. The row count decides."""
+    """Count a request, unless the key has used up its minute. One update checks and counts."""
     now = timezone.now()
     lapsed = Q(window_ends_at__lte=now)
     has_room = lapsed | Q(window_requests__lt=settings.API_RATE)

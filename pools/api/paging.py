@@ -32,9 +32,9 @@ class PageQuery(Strict):
         given = request.query_params
         if repeated := [name for name, values in given.lists() if len(values) > 1]:
             raise serializers.ValidationError({name: ["Give this once."] for name in repeated})
-        # As a plain dict, or DRF would take an empty filter for no filter.
+        # DRF gets a plain dict, because in a QueryDict it would ignore an empty filter.
         query = given.dict()
-        # A reader who has no cursor yet fills its place with nothing.
+        # A reader who has no cursor yet may send an empty one.
         return cls.read({**query, "cursor": query.get("cursor") or 0})
 
 

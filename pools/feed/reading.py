@@ -17,7 +17,7 @@ Described = dict[str, Any]
 # A page for a reader who may see only some events is picked from this many.
 LOOK_AHEAD = 1000
 
-# Each field, and where it is read. None is a name, a code or an answer to a question.
+# Each field, and its lookup. Names, codes and answers are left out on purpose.
 COLUMNS = {
     "id": "id",
     "at": "at",

@@ -21,7 +21,7 @@ SALT = "pools.kit.searching"
 M = TypeVar("M", bound=Model)
 
 SESSION_KEY = "searches"
-# More than the tabs and the Back button of one sitting need.
+# This is enough for an operator's open tabs and their Back button.
 SEARCHES_KEPT = 50
 # Longer than any code, name or charge id.
 MAX_CHARACTERS = 500

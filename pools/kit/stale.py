@@ -83,7 +83,7 @@ class StaleAwareForm(forms.ModelForm):  # type: ignore[type-arg]
             self.add_error(name, f"Someone else {change} while you had the page open. {advice}")
 
     def _edits_of_missing_fields(self) -> list[str]:
-        """Such as a pool's capacity, once an import has made it the number of its codes."""
+        """A field can go while its page is open, as a pool's capacity does when codes are added."""
         lost = []
         for key in self.data:
             name = key.removeprefix("initial-")

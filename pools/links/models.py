@@ -9,7 +9,7 @@ from django.utils import timezone
 from pools.models.claims import MAX_REF, MAX_SOURCE, Holder
 from pools.models.pools import Pool
 
-# One character longer than a slug can be, so that no pool's link is ever taken for one.
+# A token is one character longer than a slug can be, so a pool's link is never taken for one.
 TOKEN = re.compile(r"dibs-[0-9a-f]{44}")
 STATUSES = ("unused", "used", "expired")
 

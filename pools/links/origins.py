@@ -66,7 +66,7 @@ def origins_of(
 
 
 def _links(pool: Pool, column: str, values: Collection[object]) -> list[PersonalLink]:
-    """Not asked by pool, so that no planner can prefer to walk all of its links."""
+    """The pool is checked in Python, or the database might scan all of the pool's links."""
     if not values:
         return []  # Django would send nothing either, but only after building the query.
     found = PersonalLink.objects.filter(**{f"{column}__in": values})

@@ -17,9 +17,9 @@ from pools.models import Claim, Event, Holder, Payment, Pool, Reason
 
 State = Claim.State
 STARS = "XTR"
-# After approval Telegram only has to take the Stars; this also covers a slow redelivery.
+# After a checkout, Telegram only has to take the Stars. This also allows for a slow redelivery.
 TIME_TO_FINISH = timedelta(minutes=2)
-# Enough for a payment that fails twice, and no way to sit on a slot by opening the form.
+# This is enough for a payment that fails twice, but nobody can keep a slot by reopening the form.
 MAX_EXTENSIONS = 3
 
 
@@ -191,7 +191,7 @@ def _claim_to_grant(
     current = own_claims_in(pool, [payer.pk]).get(payer.pk)
     if current and current.state == State.GRANTED:
         return WhyRefunded.PAID_TWICE if current.price_stars else WhyRefunded.ALREADY_GRANTED
-    # Asked by the hold alone, so that no planner walks all of the pool's payments.
+    # The pool is checked in Python, or the database might scan all of the pool's payments.
     earlier = Payment.objects.filter(hold_id=order.hold_id)
     if any(p.claim_id and (p.pool_id, p.holder_id) == (pool.pk, payer.pk) for p in earlier):
         return WhyRefunded.PAID_TWICE

@@ -12,7 +12,7 @@ from yarl import URL
 
 SETTING = "DIBS_PRIVATE_ENDPOINTS"
 MAX_URL = 2000
-# Whoever saves an endpoint waits no longer for its name. Each connection is checked anyway.
+# Saving an endpoint waits only this long for its DNS lookup. Each connection is checked anyway.
 LOOKUP_SECONDS = 3
 MALFORMED = "Give a whole address, such as https://example.com/hooks/dibs."
 _NAT64 = ip_network("64:ff9b::/96")
@@ -24,7 +24,7 @@ class Reach(StrEnum):
     PUBLIC = "public"
     LOOPBACK = "loopback"
     PRIVATE = "private"
-    # Where clouds hand out a machine's credentials. No setting allows it.
+    # Clouds hand out a machine's credentials at these addresses, so no setting allows them.
     LINK_LOCAL = "link-local"
     RESERVED = "reserved"
 
@@ -54,7 +54,7 @@ def refusal_of_address(address: str) -> str:
 
 
 def refusal_of_url(text: str) -> str:
-    """What can be told with no lookup. It quotes no path or query, which may be a secret."""
+    """The checks that need no DNS lookup. The path and query may be secret, and are not quoted."""
     if len(text) > MAX_URL:
         return f"Use at most {MAX_URL:,} characters."
     try:

@@ -80,7 +80,7 @@ def retry(endpoint: Endpoint) -> int:
 
 
 def _retry_waiting(locked: Endpoint) -> int:
-    """Their schedule starts again, or an attempt that comes too early would lengthen the wait."""
+    """Their schedule starts again. Otherwise a retry that failed would lengthen their wait."""
     locked.rests_until = None
     waiting = locked.deliveries.filter(
         Q(failures__gt=0) | Q(due_at__gt=timezone.now()), state=State.QUEUED

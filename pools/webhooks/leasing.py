@@ -15,7 +15,7 @@ from pools.models import Event
 from pools.webhooks.calls import LEASE
 from pools.webhooks.models import Delivery, DeliveryAttempt, Endpoint
 
-# Of the feed, for an endpoint that wants only some events and may have to pass over many.
+# An endpoint that wants only some events looks through this many at a time.
 LOOK_AHEAD = 1000
 
 

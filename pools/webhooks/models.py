@@ -23,7 +23,7 @@ class Endpoint(models.Model):
     class State(models.TextChoices):
         ACTIVE = "active"
         PAUSED = "paused"
-        REMOVED = "removed"  # Only until its deliveries have been pruned.
+        REMOVED = "removed"  # The row stays until its deliveries have been pruned.
 
     class Pause(models.TextChoices):
         OPERATOR = "operator", "An operator paused it"
@@ -39,7 +39,7 @@ class Endpoint(models.Model):
         validators=[RegexValidator(r"\A[^\x00-\x1f\x7f-\x9f]+\Z", "Use no control characters.")],
         help_text="For lists and warnings. Without one, they show the host.",
     )
-    # No type, like no pool, stands for all, and for those that come later.
+    # An empty list of types, or of pools, means all of them, including future ones.
     types = models.JSONField(default=list, blank=True)
     pools = models.ManyToManyField(Pool, blank=True, related_name="endpoints")
     with_codes = models.BooleanField(

@@ -160,7 +160,7 @@ def _note_failures(endpoint: Endpoint, failures: Sequence[Answer], now: datetime
 
 
 def _probe_by(endpoint: Endpoint, moment: datetime) -> None:
-    """Only a call can show that a receiver is back, so one delivery is tried early, for free."""
+    """Only a call can show that it is back, so one delivery gets an early, extra attempt."""
     soonest = endpoint.deliveries.filter(due_at__isnull=False).order_by("due_at", "pk").first()
     if soonest and soonest.state == State.QUEUED and soonest.due_at and soonest.due_at > moment:
         soonest.due_at, soonest.failures = moment, max(soonest.failures - 1, 0)

@@ -8,7 +8,7 @@ from pools.kit.counts import counted
 from pools.webhooks.endpoints import failed_of
 from pools.webhooks.models import Delivery, Endpoint
 
-# Longer than a receiver takes to restart.
+# The warning waits this long, so that a receiver's restart raises none.
 PATIENCE = timedelta(minutes=1)
 
 

@@ -16,7 +16,7 @@ from pools.webhooks import addresses, signing
 from pools.webhooks.calls import BODY_SECONDS, TIMEOUT_SECONDS, Answer, Letter
 
 BODY_BYTES = 1000
-# Shorter than any common server keeps an idle connection.
+# Dibs closes an idle connection sooner than any common server would.
 IDLE_SECONDS = 1.5
 HEADERS = {"User-Agent": "Dibs", "Content-Type": "application/json", "Accept-Encoding": "identity"}
 
@@ -74,7 +74,7 @@ def seconds_to_wait(retry_after: str) -> float:
 
 
 def _socket_if_allowed(target: tuple[Any, ...]) -> socket.socket:
-    """Given the very address that is about to be connected to, so no second lookup can differ."""
+    """This checks the very address that is connected to, so a second lookup cannot differ."""
     family, kind, protocol, _, (address, *_) = target
     if refusal := addresses.refusal_of_address(address):
         raise RefusedAddress(refusal)

@@ -35,7 +35,7 @@ from tests.pools.rig import ACTOR, ask, pay
 from tests.privacy.walking import admin_paths, api_routes, paths_of, text_of
 
 # Everything of the others' has this in its name.
-FOREIGN = "zzz"
+FOREIGN = "outsider"
 OWN = ["mine", "talks", "weekly", "solo"]
 
 
@@ -48,26 +48,26 @@ def event(slug, **fields):
 @pytest.fixture
 def world(dibs, telegram, audited, ann):
     """Ann is in pools on both sides. `talks` needs a foreign pool, and `solo` is among some."""
-    theirs = create_pool("zzz-keys", ACTOR, ["ZZZ-1", "ZZZ-2"])
-    paid = event("zzz-paid", price_stars=5)
-    bank = event("zzz-bank", price="5.00 EUR", pay_note="Zzz bank")
+    theirs = create_pool("outsider-keys", ACTOR, ["OUTSIDER-1", "OUTSIDER-2"])
+    paid = event("outsider-paid", price_stars=5)
+    bank = event("outsider-bank", price="5.00 EUR", pay_note="Outsider bank")
     mine = copy_pool(paid, "mine", ACTOR)
     Pool.objects.filter(pk=mine.pk).update(title="Mine")
     create_lineup("talks", ACTOR, [event("talk")], needs=theirs)
-    create_lineup("zzz-lineup", ACTOR, [event("solo"), event("zzz-option")])
+    create_lineup("outsider-lineup", ACTOR, [event("solo"), event("outsider-option")])
     series.repeat(event("weekly"), "FREQ=WEEKLY;COUNT=2", ACTOR)
-    lock_holders({"tg:77": ("Zzz Stranger", "zzz")})
-    for slug in ("zzz-keys", "talk", "solo"):
+    lock_holders({"tg:77": ("Outsider Stranger", "outsider")})
+    for slug in ("outsider-keys", "talk", "solo"):
         dibs.say(ann, f"/claim {slug}")
     for number, pool in ((1, mine), (1, paid), (77, paid)):
         pay(ask(pool, number).claim, f"{pool.slug}-{number}")
-    confirming.confirm(ask(bank, 77).claim, ACTOR, "zzz-transfer")
+    confirming.confirm(ask(bank, 77).claim, ACTOR, "outsider-transfer")
     for pool in (theirs, mine):
         issuing.issue(pool, f"{pool.slug}-ref")
         running.save_draft(f"{pool.slug}-news", "Hello", ACTOR, pool=pool)
         announce(pool, -100, ACTOR)
-    call_off(create_pool("zzz-gone", ACTOR), ACTOR)
-    endpoints.add("https://zzz.example.org/", name="zzz")
+    call_off(create_pool("outsider-gone", ACTOR), ACTOR)
+    endpoints.add("https://outsider.example.org/", name="outsider")
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_lists_have_exactly_what_is_theirs_and_grow_with_a_series(key, login):
 
 
 def test_what_is_out_of_reach_is_answered_like_what_does_not_exist(key, login):
-    solo, foreign = (Claim.objects.get(pool__slug=slug) for slug in ("solo", "zzz-keys"))
+    solo, foreign = (Claim.objects.get(pool__slug=slug) for slug in ("solo", "outsider-keys"))
     asks = [
         lambda slug: key.get(f"pools/{slug}/"),
         lambda slug: key.get("payments/", pool=slug),
@@ -161,24 +161,26 @@ def test_what_is_out_of_reach_is_answered_like_what_does_not_exist(key, login):
         lambda slug: key.post("broadcasts/", {"key": "k", "text": "Hi", "pool": slug}),
     ]
     for ask_about in asks:
-        errors = [error_of(ask_about(slug), 404, "not_found") for slug in ("zzz-option", "none")]
+        errors = [
+            error_of(ask_about(slug), 404, "not_found") for slug in ("outsider-option", "none")
+        ]
         assert errors[0] == errors[1]
     error_of(key.post("broadcasts/", {"key": "k", "text": "To all"}), 404, "not_found")
     error_of(
-        key.post("broadcasts/", {"key": "zzz-keys-news", "text": "Hi", "pool": "mine"}),
+        key.post("broadcasts/", {"key": "outsider-keys-news", "text": "Hi", "pool": "mine"}),
         409,
         "refused",
     )
     metrics = Client().get("/metrics", headers={"Authorization": f"Bearer {key.secret}"})
     assert metrics.status_code == 404
 
-    for term in ("ZZZ-1", "Stranger", "zzz-keys-ref", "zzz-transfer"):
+    for term in ("OUTSIDER-1", "Stranger", "outsider-keys-ref", "outsider-transfer"):
         for model in ("holder", "claim", "code", "payment", "receipt", "personallink"):
             assert listed(login, model, q=term) == []
     scan = login.post("/admin/door/mine/scan/", {"text": pass_of(foreign)})
     assert FOREIGN not in scan.text.lower()
     login.post("/admin/pools/claim/do/release/", {"rows": f"{foreign.pk}:0"})
-    grant = {"pool": Pool.objects.get(slug="zzz-bank").pk}
+    grant = {"pool": Pool.objects.get(slug="outsider-bank").pk}
     assert "valid choice" in login.post(under(solo.holder, "do/grant/"), grant).text
     foreign.refresh_from_db()
     assert foreign.is_live
@@ -196,7 +198,7 @@ def test_one_date_gives_nothing_of_its_series(key):
 
 @pytest.mark.parametrize("size", [1, 1000])
 def test_the_feed_has_each_of_their_events_once_and_the_erasure_of_their_people(key, size):
-    for claim in Claim.objects.filter(pool__slug="zzz-paid"):
+    for claim in Claim.objects.filter(pool__slug="outsider-paid"):
         operating.erase(claim.holder, ACTOR)
     events, page = [], {"cursor": 0, "has_more": True}
     while page["has_more"]:

@@ -48,7 +48,8 @@ def test_removing_an_operator_shuts_them_out_and_keeps_their_history(admin_clien
 @pytest.mark.parametrize("remove", [remove_one, remove_in_bulk])
 def test_an_account_without_history_is_deleted_but_never_ones_own(admin_client, admin_user, remove):
     assert remove(admin_client, account("typo")).url == USERS
-    assert "You cannot remove" in told(remove(admin_client, admin_user))
+    refusal = remove(admin_client, admin_user)
+    assert "You cannot remove" in (refusal.text or told(refusal))
     assert list(User.objects.all()) == [admin_user]
 
 

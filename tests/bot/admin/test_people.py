@@ -67,7 +67,10 @@ def test_a_viewer_sees_no_code_that_was_sent_or_typed(ann, dibs, telegram):
     assert "AB_CD*&lt;9&gt; does not work" in read(ann, page)
     masked = read(logged_in("vic", "Viewer"), page)
     assert "AB_CD" not in masked
-    assert f"🎉🎉 {MASK} and {MASK}!" in masked
+    assert "🎉🎉" not in masked and MASK in masked
+    # In any other message only the codes are masked.
+    Message.objects.update(drawn_for="")
+    assert f"🎉🎉 {MASK} and {MASK}!" in read(logged_in("val", "Viewer"), page)
 
 
 def test_a_second_click_on_resend_sends_nothing_more(ann, dibs, telegram):
