@@ -15,7 +15,7 @@ from pools.actions.erasing import TRACES, Trace
 from pools.models import Event, Holder
 
 # A winner's line in a post.
-_NAMED = re.compile(r"^((?:\d+\. #)?\d+ – )(.+)$", re.MULTILINE)
+_NAMED = re.compile(r"^((?:\d+\. .*?: #)?\d+ – )(.+)$", re.MULTILINE)
 
 
 def hurry(events: Sequence[Event], **kwargs: Any) -> None:

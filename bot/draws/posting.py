@@ -41,20 +41,23 @@ class GiveawayLayout(Layout):
         seal = _seal(voice, draw)
         if pool.called_off_at:
             return stacked([voice.line(texts.CALLED_OFF), *seal])
-        lines = _counts(voice, pool, draw)
+        lines = _counts(voice, pool, draw, prize_list(voice, pool))
         if not draw and pool.is_unclosed(now):
             shut = [availability(voice, pool)] if pool.shut_because(now) else []
-            return stacked([*lines, *prize_list(voice, pool), *shut, *terms(voice, pool)])
+            closes, *rules = terms(voice, pool)
+            # A few lines are easier to read together, and many are easier in paragraphs.
+            gap = [Html("")] if pool.prizes or pool.invites or pool.required_chats else []
+            return stacked([*lines, *shut, closes, *gap, *rules])
         waits = _waits(voice, pool, draw) if draw else []
         if draw and draw.signature and results.winners(pool).exists():
             if draw.stage != Draw.Stage.DRAWN and not waits:
                 waits = [voice.line(giveaways.MORE_TO_COME)]
             listed = winners_lines(voice, pool, room)
+            lines = _counts(voice, pool, draw)
             return stacked([*lines, *_result(voice, pool, [*listed, *waits]), *seal])
         if draw and draw.stage == Draw.Stage.DRAWN:
             return stacked([*lines, voice.line(giveaways.NO_WINNERS), *seal])
         phrase = giveaways.DELAYED if _is_late(pool, draw, now) else giveaways.UNDER_WAY
-        lines += prize_list(voice, pool)
         return stacked([*lines, voice.line(phrase), *waits, *_to_winners(voice, pool), *seal])
 
     def details_to_come(self, voice: Voice, pool: Pool) -> list[Html]:
@@ -69,8 +72,14 @@ class GiveawayLayout(Layout):
         more = voice.line(giveaways.MORE_WINNERS, count=pool.capacity)
         prizes = prize_list(voice, pool)
         stages = (
-            [*prizes, voice.line(giveaways.DELAYED), *waits, *_to_winners(voice, pool)],
-            _result(voice, pool, [*prizes[:FEW], listed, more, *waits]),
+            [
+                *prizes,
+                *([Html("")] if prizes else []),
+                voice.line(giveaways.DELAYED),
+                *waits,
+                *_to_winners(voice, pool),
+            ],
+            _result(voice, pool, [*(prizes * FEW)[:FEW], listed, more, *waits]),
         )
         return [stacked([*lines, *stage, *seal]) for stage in stages]
 
@@ -124,9 +133,10 @@ def availability(voice: Voice, pool: Pool) -> Html:
     return voice.line(giveaways.CLOSES, time=pool.closes_at) if pool.closes_at else Html("")
 
 
-def _counts(voice: Voice, pool: Pool, draw: Draw | None) -> list[Html]:
+def _counts(voice: Voice, pool: Pool, draw: Draw | None, prizes: Sequence[Html] = ()) -> list[Html]:
     return [
         voice.line(giveaways.PRIZES, count=draw.prizes if draw else pool.capacity),
+        *([*prizes, Html("")] if prizes else []),
         voice.line(giveaways.ENTRIES, count=pool.entries),
     ]
 
@@ -179,12 +189,11 @@ def winners_lines(voice: Voice, pool: Pool, room: Room, *, named: bool = True) -
     # Each name is an entity.
     most = max(min(MAX_NAMES, room.entities), 0) if named else MAX_TICKETS
     separator = "\n" if named or pool.prizes else ", "
-    shown, left, heading = [], room.characters, ""
+    shown, left = [], room.characters
     for claim in results.winners(pool)[:most] if left else ():
         entry = _named(voice, claim) if named else str(claim.ticket)
         if prize := algorithm.prize_at(pool.prizes, claim.pick.position):
-            above = "" if prize == heading else f"{as_html(prize, voice.language)}\n"
-            entry, heading = f"{above}{claim.pick.position}. #{entry}", prize
+            entry = f"{claim.pick.position}. {as_html(prize, voice.language)}: #{entry}"
         if (left := left - _length(entry) - len(separator)) < 0:
             break
         shown.append(entry)

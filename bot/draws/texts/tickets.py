@@ -17,7 +17,9 @@ CARD = Phrase(
     "tickets.card",
     "You are in the draw for <b>{title}</b>, with ticket {ticket}. I will message you if you win.",
 )
-CHANCES = Phrase("tickets.chances", "Your chances: {count} of {total}", Form.LINE)
+CHANCES = Phrase(
+    "tickets.chances", "Your chances: {count}. With friends you can have up to {total}.", Form.LINE
+)
 OWN_LINK = Phrase("tickets.own_link", "Your link for friends:\n{link}", Form.ENTRY)
 PRESS_AGAIN = Phrase(
     "tickets.press_again", "Press again for your link to invite friends.", Form.LINE

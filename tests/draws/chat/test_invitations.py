@@ -41,9 +41,12 @@ def test_an_entrant_shares_their_link_and_sees_their_chances(gift, dibs):
     share = urlsplit(card["reply_markup"]["inline_keyboard"][0][0]["url"])
     (link,) = parse_qs(share.query)["url"]
     assert share[1:3] == ("t.me", "/share/url") and link.endswith("?start=gift--by_1")
-    assert "Your chances: 1 of 3" in card["text"] and link in card["text"]
+    assert (
+        "Your chances: 1. With friends you can have up to 3." in card["text"]
+        and link in card["text"]
+    )
     friends = [follow(gift) for _ in range(3)]
-    assert "Your chances: 3 of 3" in dibs.say(ann, "/mine")[0]["text"]
+    assert "Your chances: 3." in dibs.say(ann, "/mine")[0]["text"]
     assert {gift.claim(friend).source for friend in friends} == {"invitation"}
     page = Client().get("/draws/gift/", {"ticket": 1}).text
     assert "Its chances: 3" in page and "cannot show that the friends are real" in page
@@ -116,13 +119,13 @@ def test_the_operator_finds_entries_by_their_signs(gift):
 
 def test_place_and_prize_are_shown_everywhere(gift, dibs):
     gift.open(capacity=0, prizes=PRIZES, show_winners=True, collect_seconds=600)
-    assert "1. A <console>\n2–3. Game key" in gift.post["text"]
+    assert "3 prizes\n1. A <console>\n2–3. Game key\n\nEntries: 0\n" in gift.post["text"]
     for name in ("Mia", "Noa", "Ola"):
         gift.press(gift.person(name, started=True))
     assert "2–3. Game key" in dibs.say(gift.people[0], "/mine")[0]["text"]
     first, second, _ = order = gift.draw()
     a, b, c = (f"#{gift.claim(each).ticket} – {gift.claim(each).holder.name}" for each in order)
-    assert f"A <console>\n1. {a}\nGame key\n2. {b}\n3. {c}\n" in gift.post["text"]
+    assert f"1. A <console>: {a}\n2. Game key: {b}\n3. Game key: {c}\n" in gift.post["text"]
     assert gift.news(first)[-1].endswith("Place 1: A <console>")
     assert dibs.say(second, "/start gift")[0]["text"].endswith("Place 2: Game key")
     assert dibs.say(second, "/mine")[0]["text"].endswith("Place 2: Game key")
