@@ -160,6 +160,9 @@ class Books:
         if self.pool.is_draw and not self.pool.sealed:
             self.pool.entries += (state == State.ENTERED) - (claim.state == State.ENTERED)
             self._entries_changed = True
+        if reason == Reason.ANSWERED:
+            # The price may have been changed or dropped while they answered.
+            claim.price_stars, claim.price = 0, ""
         if state == State.HELD:
             claim.awaits = self._awaited(claim) or Awaits.STARS
             claim.price_stars = self.pool.price_stars * claim.party

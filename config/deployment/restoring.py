@@ -25,6 +25,7 @@ from pools.links.models import PersonalLink
 from pools.locks import lock_pools
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 from pools.receipts import restoring as receipts
+from pools.receipts.models import Receipt
 from pools.webhooks import endpoints
 from pools.webhooks.models import Endpoint
 
@@ -105,7 +106,7 @@ def _skip_lost_ids() -> None:
     """
     clock = int(timezone.now().timestamp())
     with connection.cursor() as cursor:
-        for model in (Claim, Event, Payment, PersonalLink):
+        for model in (Claim, Event, Payment, PersonalLink, Receipt):
             table = model._meta.db_table
             highest = model._base_manager.aggregate(id=Max("pk", default=0))["id"]
             last = max(highest + IDS_SKIPPED, clock)
@@ -123,8 +124,9 @@ def _pause_pools() -> None:
     giving = Pool.objects.unclosed() | Pool.objects.filter(pk__in=in_line, called_off_at=None)
     lock_pools(list(Pool.objects.values_list("pk", flat=True)))
     # The clocks stop first, because any change to a pool lapses its overdue holds, and those may
-    # have been paid for. The sweep starts the clocks again.
-    stop_clocks(list(Claim.objects.filter(state__in=Claim.TIMED)))
+    # have been paid for. The sweep starts the clocks again, which would cut a prolonged hold short.
+    timed = Claim.objects.filter(state__in=Claim.TIMED)
+    stop_clocks(list(timed.exclude(pk__in=receipts.unsettled())))
     for pool in giving.filter(paused=False).order_by("pk"):
         change_pool(pool, ACTOR, paused=True)
     for pool in draws.unfinished():

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q
 
-from pools import queries
+from pools import money, queries
 from pools.books import Books
 from pools.errors import Refusal
 from pools.lineups import rules
@@ -165,6 +165,9 @@ class FamilyBooks(Books):
     def promote(self, claim: Claim) -> None:
         """Serve someone whose turn has come. If they cannot be served, they keep their place."""
         claim.pool = self.pool
+        # A ban ends claims one pool at a time, and may not have come to this one yet.
+        if claim.holder.banned:
+            return
         if claim.party > self.pool.room or self.refusal_to_queue(claim.holder, claim.party):
             return
         is_asked = self.pool.offer_seconds or self.refusal_to_seat(claim.holder)
@@ -205,7 +208,9 @@ class FamilyBooks(Books):
         old_books.move(old, State.RELEASED, Reason.SWITCHED)
         old_books.write()
         new.price_stars = old.price_stars if is_settled else 0
-        new.price, new.is_paid = (old.price, old.is_paid) if is_settled else ("", False)
+        # A hold or an offer may become a slot that is paid for at the door.
+        new.price = old.price if is_settled else money.times(self.pool.price, new.party)
+        new.is_paid = old.is_paid
         new.source = new.source or old.source
         if not self.move(
             new, State.GRANTED if is_settled else self.winning_state(new), Reason.SWITCHED

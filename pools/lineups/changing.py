@@ -86,7 +86,9 @@ def change_lineup(
         lineup.clean_fields(exclude=["remaining", "family"])
         left = lineup.options.filter(pk__in=[pool.pk for pool in remove])
         touched = list(left)
-        left.update(lineup=None)
+        if left.update(lineup=None):
+            # Whoever got in by a slot in one of these keeps what they have.
+            lineup.needed_by.update(ruled_at=timezone.now())
         if _gather(lineup, add) or changed & RULES:
             lineup.ruled_at = timezone.now()
         _refuse_a_circle(lineup)

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from pools import claiming
+from pools.access import routes
 from pools.api import serializers as shapes
 from pools.api.base import KeyedView
 from pools.api.errors import Problem, answer_to
@@ -16,6 +17,7 @@ from pools.api.fields import Strict, Text
 from pools.api.idempotency import write
 from pools.api.paging import PageQuery, page, page_of
 from pools.api.views import answers, claim_numbered, example, pool_named
+from pools.models import Pool
 from pools.receipts import confirming
 from pools.receipts.models import MAX_REFERENCE, Receipt
 
@@ -69,6 +71,8 @@ class Confirm(KeyedView):
             receipt = confirming.confirm(hold, self.key.actor, **asked)
         except confirming.Lapsed as reason:
             raise Problem(HTTPStatus.CONFLICT, "lapsed", str(reason)) from None
+        if (limits := routes.current.get()) and not limits.has(Pool, pk=receipt.pool_id):
+            raise NotFound("The claim has left the pools that this key is limited to.")
         if not receipt.claim_id:
             # It is returned and not raised, because the receipt must be committed.
             return answer_to(Problem(HTTPStatus.CONFLICT, "owed", OWED))

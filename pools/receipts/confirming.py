@@ -10,6 +10,7 @@ from pools.admission import refusal_of_person
 from pools.books import Books
 from pools.claiming import own_claims_in
 from pools.errors import Refused
+from pools.locks import lock_holder
 from pools.models import Claim, Event, Pool, Reason
 from pools.operating import locked_claim
 from pools.receipts.models import MAX_REFERENCE, Receipt
@@ -31,6 +32,7 @@ def claim_with(reference: str) -> Claim | None:
     return claim if claim and claim.reference == typed else None
 
 
+@transaction.atomic
 def confirm(claim: Claim, actor: str, reference: str = "") -> Receipt:
     """A repeat returns the first receipt. Without a reference, the claim's own is used."""
     if len(reference := reference.strip()) > MAX_REFERENCE:
@@ -39,7 +41,8 @@ def confirm(claim: Claim, actor: str, reference: str = "") -> Receipt:
         if named != claim:
             raise Refused("This is the reference of another claim.")
         reference = ""
-    with locked_claim(claim, actor) as (books, claim):
+    lock_holder(claim.holder.key)
+    with locked_claim(_after_switches(claim), actor) as (books, claim):
         if earlier := _earlier(claim, reference):
             return earlier
         if not (claim.price or claim.awaits == Awaits.CONFIRMATION):
@@ -56,6 +59,16 @@ def confirm(claim: Claim, actor: str, reference: str = "") -> Receipt:
         )
         _settle(books, receipt, claim)
         return receipt
+
+
+def _after_switches(claim: Claim) -> Claim:
+    """The claim that has taken its place. A transfer may have been sent before the switch."""
+    if Receipt.objects.filter(hold=claim).exists():
+        return claim
+    switches = Event.objects.filter(holder=claim.holder_id, reason=Reason.SWITCHED).order_by("pk")
+    left = switches.filter(claim=claim, kind=Event.Kind.RELEASED).first()
+    taken = switches.filter(pk__gt=left.pk).first() if left else None
+    return _after_switches(taken.claim) if taken and taken.claim else claim
 
 
 def _earlier(claim: Claim, reference: str) -> Receipt | None:
@@ -75,7 +88,7 @@ def _settle(books: Books, receipt: Receipt, hold: Claim) -> None:
     if claim and claim.state != State.GRANTED:
         claim.price, claim.price_stars, claim.is_paid = hold.price, 0, bool(hold.price)
         reason = Reason.PAID if hold.price else Reason.CONFIRMED
-        # Only a new claim can fail to get the slot, since a hold has it already.
+        # A hold has its slot already, but any other claim can fail to get one.
         claim = claim if books.move(claim, State.GRANTED, reason) else None
         books.write()
     if not claim and not hold.price:
@@ -113,9 +126,13 @@ def _claim_to_grant(books: Books, hold: Claim) -> Claim | None:
     # Its hold has lapsed, so they get no more than a newcomer would. But a transfer is slow, and
     # the operator may see it only after the close, so that alone is no bar.
     ahead = pool.claims.filter(state=State.WAITING, party__lte=pool.room)
-    barred = current or refusal_of_person(hold.holder) or pool.paused or pool.is_over(books.now)
+    barred = refusal_of_person(hold.holder) or pool.paused or pool.is_over(books.now)
     if barred or hold.awaits == Awaits.ANSWERS or ahead.exists():
         return None
+    if current:
+        # The news of the lapse has a button that asks again, which must not cost them the slot.
+        has_asked = current.state in (State.OFFERED, State.APPLIED)
+        return current if has_asked and current.party == hold.party else None
     carried = {"source": hold.source, "ref": hold.ref, "metadata": hold.metadata}
     return books.new_claim(hold.holder, hold.party, awaits=hold.awaits, **carried)
 

@@ -12,7 +12,7 @@ from pools.models import Claim
 TIME_TO_CATCH_UP = timedelta(days=3)
 
 
-def _unsettled() -> QuerySet[Claim]:
+def unsettled() -> QuerySet[Claim]:
     awaited = (Claim.Awaits.PAYMENT, Claim.Awaits.CONFIRMATION)
     return Claim.objects.filter(state=Claim.State.HELD, awaits__in=awaited)
 
@@ -20,11 +20,11 @@ def _unsettled() -> QuerySet[Claim]:
 def prolong_holds() -> None:
     """Any of them may have been paid for since, and must not lapse before that can be repeated."""
     until = timezone.now() + TIME_TO_CATCH_UP
-    _unsettled().filter(expires_at__lt=until).update(expires_at=until)
+    unsettled().filter(expires_at__lt=until).update(expires_at=until)
 
 
 def steps() -> Iterator[str]:
-    holds = _unsettled().values_list("pool__slug").annotate(Count("pk")).order_by("pool__slug")
+    holds = unsettled().values_list("pool__slug").annotate(Count("pk")).order_by("pool__slug")
     for slug, count in holds:
         yield (
             f"Warning: {slug} has {counted(count, 'hold')} that may have been paid for "
