@@ -125,6 +125,10 @@ class Books:
         """The same for a place in line."""
         return None
 
+    def refusal_to_end(self, claim: Claim) -> Refusal | None:
+        """Why its holder cannot give it up, because of their other claims."""
+        return None
+
     def switch(self, holder: Holder, old_id: int, offer: Claim | None) -> Claim | Refusal:
         """Give them a slot here, or the one that they are offered, in place of another claim."""
         return Refusal.NOT_AN_OPTION

@@ -239,7 +239,7 @@ def cancel(pool_id: int, holder: Holder, claim_id: int | None = None) -> Result:
         claim = books.live_claim(holder)
         if not claim or claim_id not in (None, claim.pk):
             return Result(refusal=Refusal.NO_CLAIM)
-        if refusal := refusal_to_cancel(claim):
+        if refusal := refusal_to_cancel(claim) or books.refusal_to_end(claim):
             return Result(claim, refusal=refusal)
         reasons: dict[str, str] = {
             State.OFFERED: Reason.DECLINED,

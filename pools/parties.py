@@ -46,6 +46,8 @@ def _refusal_to_grow(books: Books, claim: Claim) -> Refusal | None:
     if claim.state == State.GRANTED and (books.pool.price_stars or books.pool.price):
         # It was a gift, or is older than the price. Further seats would be free too.
         return Refusal.PARTY_PRICED
+    if books.pool.needs_approval and claim.state != State.APPLIED:
+        return Refusal.NEEDS_APPROVAL
     return refusal_of_person(claim.holder) or books.pool.shut_because(books.now)
 
 

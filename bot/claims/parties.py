@@ -115,7 +115,8 @@ def _other_sizes(claim: Claim) -> list[int]:
     if claim.is_priced or claim.state == State.OFFERED or refusal_to_cancel(claim):
         return []
     is_gift = claim.state == State.GRANTED and (pool.price_stars or pool.price)
-    most = size if is_gift else max(size, min(pool.max_party, pool.capacity))
+    is_approved = pool.needs_approval and claim.state != State.APPLIED
+    most = size if is_gift or is_approved else max(size, min(pool.max_party, pool.capacity))
     sizes = {*range(1, LARGEST_BUTTON + 1), size - 1, size + 1} - {size}
     return sorted(each for each in sizes if 1 <= each <= most)
 

@@ -14,6 +14,8 @@ REFUSALS = {
     Refusal.SOLD_OUT: refusals.SOLD_OUT,
     Refusal.NOT_OPEN: refusals.NOT_OPEN,
     Refusal.NO_STOCK: refusals.NO_STOCK,
+    Refusal.NEEDS_APPROVAL: applying.NO_MORE_SEATS,
+    Refusal.NEEDED: refusals.NEEDED,
     Refusal.DECLINED: applying.STILL_DECLINED,
     Refusal.CLOSED: refusals.CLOSED,
     Refusal.CALLED_OFF: refusals.CALLED_OFF,

@@ -76,21 +76,25 @@ def _unreminded(lead: timedelta) -> QuerySet[Claim]:
     return waiting.filter(reminded=False, expires_at__lte=clock.now() + lead)
 
 
-def _due_in(pool: Pool) -> QuerySet[Claim]:
-    lead = min(timedelta(seconds=pool.hold_seconds * SHARE_LEFT), LONGEST_LEAD)
-    return _unreminded(lead).filter(pool=pool)
+def _due_in(pool: Pool) -> list[int]:
+    now, lead = clock.now(), min(timedelta(seconds=pool.hold_seconds * SHARE_LEFT), LONGEST_LEAD)
+    holds = _unreminded(lead).filter(pool=pool).values_list("pk", "claimed_at", "expires_at")
+    # A hold that an event's end cuts short may be inside the lead from its beginning.
+    return [
+        pk for pk, since, until in holds if until and until - now <= (until - since) * SHARE_LEFT
+    ]
 
 
 @jobs.sweep("payment reminders")
 def remind_to_pay() -> None:
     pools = Pool.objects.filter(pk__in=_unreminded(LONGEST_LEAD).values("pool"))
-    jobs.for_each("pool", [pool.pk for pool in pools if _due_in(pool).exists()], _remind_in)
+    jobs.for_each("pool", [pool.pk for pool in pools if _due_in(pool)], _remind_in)
 
 
 def _remind_in(pool_id: int) -> None:
     """The reminders commit together with their marks, so each is queued once."""
     with open_books(pool_id, "clock") as books:
-        claims = books.numbered(list(_due_in(books.pool).values_list("pk", flat=True)[:CHUNK]))
+        claims = books.numbered(_due_in(books.pool)[:CHUNK])
         Claim.objects.filter(pk__in=[claim.pk for claim in claims]).update(reminded=True)
         chats = _chats(claims)
         enqueue([_reminder(c, chats[c.holder_id]) for c in claims if c.holder_id in chats])

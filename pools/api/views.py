@@ -176,6 +176,9 @@ class Claims(KeyedView):
         asked = shapes.AskedClaimSerializer.read(request.data)
         holder = asked.pop("holder")
         refuse_if_bot_only(pool)
+        if "hold_seconds" in asked and pool.pay_at_door:
+            why = "A slot that is paid for at the door is granted at once."
+            raise ValidationError({"hold_seconds": why})
         if "hold_seconds" in asked and not pool.kind.first_come:
             raise ValidationError({"hold_seconds": "An entry in a giveaway cannot be reserved."})
         # An accepted offer has changed, but is no new claim. A return to a giveaway counts as one.

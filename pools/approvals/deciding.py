@@ -24,15 +24,11 @@ def approve(claim: Claim, actor: str, note: str = "") -> Claim:
             return claim
         _begin(books, claim, note)
         books.pool.refuse_if_in_doubt()
-        fits = claim.party <= books.pool.room
-        holder = claim.holder
-        if (
-            refusal := books.refusal_to_seat(holder)
-            if fits
-            else books.refusal_to_queue(holder, claim.party)
-        ):
+        if refusal := books.refusal_to_queue(claim.holder, claim.party):
             raise Refused(refusal.label)
-        if not (fits and books.award(claim, Reason.APPROVED)):
+        # Someone who is at a lineup's limit is offered the switch.
+        state = State.OFFERED if books.refusal_to_seat(claim.holder) else books.winning_state(claim)
+        if claim.party > books.pool.room or not books.move(claim, state, Reason.APPROVED):
             books.move(claim, State.WAITING, Reason.APPROVED)
         return claim
 

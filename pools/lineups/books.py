@@ -143,6 +143,9 @@ class FamilyBooks(Books):
             None if refusal is Refusal.AT_LIMIT and self._could_switch(holder, party) else refusal
         )
 
+    def refusal_to_end(self, claim: Claim) -> Refusal | None:
+        return Refusal.NEEDED if rules.would_force_a_refund(claim) else None
+
     def _could_switch(self, holder: Holder, party: int) -> bool:
         slots = self.family.slots_of(holder.pk)
         return bool(self.lineup and rules.switchable(self.lineup, self.pool, slots, party))

@@ -67,6 +67,9 @@ def _needs(lineup: Lineup) -> Iterator[str]:
 
 def _waitlists(lineup: Lineup) -> Iterator[str]:
     waiting = Claim.objects.filter(pool__lineup=lineup, state=State.WAITING)
+    if lineup.needs:
+        # Someone from before that rule may have gained the slot since, and waits for the next one.
+        waiting = waiting.filter(claimed_at__gt=lineup.ruled_at)
     fitting = list(waiting.filter(party__lte=F("pool__remaining")).select_related("pool__lineup"))
     slots = rules.slots_of({claim.holder_id for claim in fitting}, lineup.family)
     if count := sum(

@@ -12,9 +12,9 @@ from django.db.models import Q, prefetch_related_objects
 from django.utils import timezone
 
 from pools import money, queries
-from pools.admission import is_moved_to_another_day, last_moment_to_cancel
+from pools.admission import is_moved_to_another_day, last_moment_to_cancel, refusal_to_cancel
 from pools.errors import Refusal
-from pools.models import Claim, Lineup, Pool
+from pools.models import Claim, Lineup, Pool, Reason
 
 State = Claim.State
 
@@ -82,6 +82,11 @@ def refusal_to_switch(old: Claim, option: Pool, party: int) -> Refusal | None:
         return Refusal.CHECKED_IN
     if deadline and timezone.now() >= deadline and not is_moved_to_another_day(old):
         return Refusal.TOO_LATE
+    # Each new hold gets the full time, so switching to and fro would keep a seat for ever.
+    if old.state == State.HELD and old.events.filter(reason=Reason.SWITCHED).exists():
+        return Refusal.TOO_LATE
+    if would_force_a_refund(old, option):
+        return Refusal.TOO_LATE
     # What was paid counts, since a price may have changed. A gift is worth today's price.
     paid = old.price_stars if old.state == State.GRANTED else 0
     if (paid or old.pool.price_stars * old.party) != option.price_stars * party:
@@ -136,3 +141,9 @@ def would_end_with(claim: Claim, in_its_place: Pool | None = None) -> list[Claim
         left = [slot for slot in slots if slot not in ending]
         ending += [c for c in dependents(needing(each), claim.holder_id, left) if c not in ending]
     return ending[1:]
+
+
+def would_force_a_refund(claim: Claim, in_its_place: Pool | None = None) -> bool:
+    """Whether its end would refund a slot that the holder is not allowed to cancel."""
+    ending = would_end_with(claim, in_its_place)
+    return any(each.is_bought and refusal_to_cancel(each) for each in ending)

@@ -219,7 +219,8 @@ def _claim_to_grant(
         return WhyRefunded(refusal.value)
     # A party that is too large for the free slots is passed, as it would be by a newcomer.
     ahead = pool.claims.filter(state=State.WAITING, party__lte=pool.room)
-    if current or pool.room < order.party or ahead.exists():
+    # In a lineup, someone who waits beside a free slot is one who cannot be served.
+    if current or pool.room < order.party or (not pool.lineup_id and ahead.exists()):
         return WhyRefunded.TOO_LATE
     claim = books.new_claim(payer, order.party)
     if hold:

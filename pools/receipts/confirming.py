@@ -126,9 +126,12 @@ def _claim_to_grant(books: Books, hold: Claim) -> Claim | None:
     # Its hold has lapsed, so they get no more than a newcomer would. But a transfer is slow, and
     # the operator may see it only after the close, so that alone is no bar.
     ahead = pool.claims.filter(state=State.WAITING, party__lte=pool.room)
-    barred = refusal_of_person(hold.holder) or pool.paused or pool.is_over(books.now)
-    if barred or hold.awaits == Awaits.ANSWERS or ahead.exists():
+    barred = refusal_of_person(hold.holder) or pool.is_over(books.now)
+    # In a lineup, someone who waits beside a free slot is one who cannot be served.
+    if barred or hold.awaits == Awaits.ANSWERS or (not pool.lineup_id and ahead.exists()):
         return None
+    if pool.paused and hold.party <= pool.room:
+        raise Refused("The hold has lapsed and the pool is paused. Resume it first.")
     if current:
         # The news of the lapse has a button that asks again, which must not cost them the slot.
         has_asked = current.state in (State.OFFERED, State.APPLIED)

@@ -3,12 +3,13 @@
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from pools import operating
 from pools.approvals.deciding import allow_again, approve, decline
 from pools.errors import Refused
-from pools.lifecycle import call_off, create_pool
+from pools.lifecycle import call_off, change_pool, create_pool
 from pools.models import Claim
 from tests.lineups.rig import ACTOR, claim, has, lineup_of, live
 from tests.pools.api.caller import error_of
@@ -98,9 +99,23 @@ def test_a_withdrawal_a_ban_and_a_call_off_end_an_application(dibs, club, ann):
 def test_a_lineups_limit_binds_an_approval():
     lineup_of("all", "ab", {"needs_approval": True})
     claim(1, "a"), claim(1, "b"), approve(live(1, "a"), ACTOR)
-    with pytest.raises(Refused, match="limit"):
-        approve(live(1, "b"), ACTOR)
-    assert has(1) == {"a": "granted", "b": "applied"}
+    approve(live(1, "b"), ACTOR)
+    assert (has(1), claim(1, "b")) == ({"a": "granted", "b": "offered"}, "at_limit")
+
+
+def test_an_approved_party_cannot_grow_by_itself(dibs, ann):
+    create_pool("club", ACTOR, capacity=5, max_party=4, needs_approval=True)
+    dibs.say(ann, "/claim club")
+    told(dibs, ann, lambda: approve(live(1, "club"), ACTOR))
+    assert "2 seats" not in buttons(ann.messages[-1])
+    assert "ask the organiser" in dibs.say(ann, "/claim club 4")[0]["text"]
+    assert live(1, "club").party == 1
+
+
+def test_approval_stays_on_while_applications_are_open(club):
+    claim(1, "club")
+    with pytest.raises(ValidationError, match="open applications first"):
+        change_pool(club, ACTOR, needs_approval=False)
 
 
 def test_the_api_decides_and_can_repeat_itself(api, club):

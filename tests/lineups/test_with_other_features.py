@@ -5,6 +5,7 @@ from io import StringIO
 
 import pytest
 from django.core.management import call_command
+from django.db import transaction
 from django.utils import timezone
 
 from bot.claims.clocks import start_clocks
@@ -12,6 +13,7 @@ from pools import operating
 from pools.access.rules import limit
 from pools.approvals.deciding import approve
 from pools.audit import audit
+from pools.errors import Refused
 from pools.lifecycle import change_pool, create_pool, find_pool
 from pools.lineups.changing import change_lineup, switch
 from pools.questions.answering import set_answers
@@ -111,3 +113,30 @@ def test_a_limited_key_does_not_follow_a_switch_out_of_its_pools(api):
     limit(api.key, ["a"])
     assert api.post(f"claims/{first.pk}/confirm/", {}).status_code == 404
     assert (has(1), Receipt.objects.count()) == ({"b": "held"}, 0)
+
+
+def test_giving_up_a_needed_slot_forces_no_refund_that_is_forbidden():
+    lineup_of("workshops", "x", TRANSFER, needs=create_pool("ticket", ACTOR, capacity=1))
+    claim(1, "ticket"), claim(1, "x"), confirm(live(1, "x"), ACTOR)
+    assert (cancel(1, "ticket").refusal, len(has(1))) == ("needed", 2)
+    change_pool(find_pool("x"), ACTOR, buyer_may_cancel=True)
+    assert (cancel(1, "ticket").refusal, has(1)) == (None, {})
+
+
+def test_an_unpaid_hold_is_switched_only_once():
+    lineup_of("all", "ab", TRANSFER)
+    claim(1, "a")
+    assert switch(live(1, "a"), find_pool("b"), ACTOR).changed
+    assert switch(live(1, "b"), find_pool("a"), ACTOR).refusal == "too_late"
+
+
+def test_late_money_waits_for_a_paused_pool_to_resume(clock):
+    pool = create_pool("gala", ACTOR, capacity=1, **TRANSFER)
+    claim(1, "gala")
+    hold = live(1, "gala")
+    clock.shift(timedelta(days=4))
+    change_pool(pool, ACTOR, paused=True)
+    with pytest.raises(Refused, match="Resume it first"):
+        transaction.atomic(confirm)(hold, ACTOR)
+    change_pool(pool, ACTOR, paused=False)
+    assert confirm(hold, ACTOR).state == "kept"

@@ -27,3 +27,6 @@ UNDECIDED = Phrase(
     "The time for applications to <b>{title}</b> is over. Sorry, you did not get a slot.",
 )
 NOTE = Phrase("applying.note", "The organiser writes:\n{note}")
+NO_MORE_SEATS = Phrase(
+    "applying.no_more_seats", "For more seats in <b>{title}</b>, ask the organiser.", Form.ANSWER
+)

@@ -54,3 +54,9 @@ SEALED = Phrase(
     Form.ANSWER,
 )
 PRIVATE_ONLY = general("chat.private_only", "Ask me that in our private chat.", Form.ANSWER)
+NEEDED = Phrase(
+    "refusals.needed",
+    "You cannot give up <b>{title}</b>: another slot needs it, which is paid for and cannot be "
+    "cancelled.",
+    Form.ANSWER,
+)
