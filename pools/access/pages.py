@@ -75,7 +75,7 @@ class PageLimits(Limits):
             return self.has_series_of(row) and self.has_family_of(row)
         return self.has_family_of(row) if name == "OptionPanel" else name in PANELS
 
-    def redact(self, row: object) -> None:
+    def redact(self, row: Model) -> None:
         """A lineup may need a slot in something that is out of reach. They cannot save it."""
         if isinstance(row, Lineup) and row.needs and not self.has_name(row.needs.slug):
             row.needs_pool = row.needs_lineup = None

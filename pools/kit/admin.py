@@ -148,6 +148,12 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
             limits.redact(row)
         return row
 
+    def page_context(self, request: HttpRequest, row: M) -> dict[str, Any]:
+        # A page may have read its row again.
+        if limits := limits_on(request):
+            limits.redact(row)
+        return super().page_context(request, row)
+
     def get_list_filter(self, request: HttpRequest) -> Any:
         filters = super().get_list_filter(request)
         if not limits_on(request):
@@ -186,8 +192,6 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
                     setattr(row, name, MASK)
         page: Any = super().render_change_form(request, context, *args, **kwargs)
         if row and (limits := limits_on(request)):
-            for value in page.context_data.values():
-                limits.redact(value)
             panels = page.context_data.get("panels", [])
             page.context_data["panels"] = [each for each in panels if limits.shows(each, row)]
         return page  # type: ignore[no-any-return]
