@@ -19,7 +19,7 @@ class Files:
         return self._contents.get(name)
 
     def keep(self, content: bytes) -> str:
-        """Returns its name."""
+        """Store the file, and return the name by which `content` finds it."""
         name = hashlib.sha256(content).hexdigest()[:32]
         if name not in self._contents and self.folder:
             self.folder.mkdir(exist_ok=True)

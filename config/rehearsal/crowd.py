@@ -60,7 +60,7 @@ class Crowd:
     ) -> None:
         self.size = people
         self.arrived = self.finished = 0
-        # Each person's are in the order in which they were done.
+        # Each person's actions stand in the order in which that person did them.
         self.actions: list[Action] = []
         # Those whom a press took to the bot for a code, and those of them who had to ask again.
         self._collectors: list[Person] = []
@@ -107,7 +107,7 @@ class Crowd:
         return dice.choices(list(parts), list(parts.values()), k=people)
 
     def _parts(self) -> dict[Callable[[Person], Part], int]:
-        """Each with its weight in the cast."""
+        """The parts that people can play, each with a weight that says how common it is."""
         return {
             self._follows_a_link: 2,
             self._presses_in_the_channel: 4,

@@ -66,7 +66,7 @@ class Decisions:
             for (claim_id, person), verbs in zip(self._claims(state), cycle(turns))
             for verb in verbs
         ]
-        succeeded = defaultdict(list)
+        succeeded: dict[int, list[str]] = defaultdict(list)
         statuses = backend.post_all([post for *_, post in calls])
         for (person, verb, _), status in zip(calls, statuses, strict=True):
             succeeded[person] += [verb] if status == HTTPStatus.OK else []

@@ -50,7 +50,7 @@ SENDS: dict[str, list[tuple[Error | Cut, float]]] = {
     "5xx": [(Error(500), 0.02), (Error(502, html=True, accepted=True), 0.02)],
     "cut": [(Cut(accepted=True), 0.05)],
 }
-# In a row. Those that follow the 429 within its second are not even made.
+# These checks fail one after another. In the second after the 429, Dibs makes no check at all.
 FAILED_CHECKS = [*[Error(500)] * 5, Error(429, retry_after=1)]
 BEACON_FAULTS: tuple[BeaconFault, ...] = ("down", "lying")
 # Each fault strikes once a round. Two rounds show that Dibs also survives a fault after one.
@@ -104,7 +104,7 @@ class Faults:
         return sorted(planned, key=itemgetter(0))
 
     def strike(self, name: str) -> None:
-        """Now, if it was asked for."""
+        """Make this fault happen now, if the rehearsal was asked for it."""
         if name in self._names:
             self._blows[name]()
 
@@ -114,7 +114,7 @@ class Faults:
             self._replace_workers()
 
     def spoil_the_beacon(self) -> None:
-        """Until each fault has been given as an answer."""
+        """Have the beacon fail in each way, until a worker has met that failure."""
         beacon = self._sandbox.beacon
         for fault in BEACON_FAULTS if "beacon" in self._names else ():
             beacon.fault = fault
@@ -168,7 +168,7 @@ class Faults:
         self._struck["drop-connections"] += any(ended for (ended,) in dropped)
 
     def _restart_postgresql(self) -> None:
-        """In turn with no checkpoint, so that it must recover, and cleanly."""
+        """One time it crashes, so that it must recover, and the next it shuts down cleanly."""
         if postgres := self._stage.postgres:
             self._wait_for_the_rush()
             (postgres.stop if self._struck[RESTART] % 2 else postgres.crash)()

@@ -75,7 +75,8 @@ class Hesitators(Crowd):
             for button in buttons(message)
             if button["text"] == "Accept"
         )
-        yield [next(offers, None) or self._command(person, "claim", OFFERS)]
+        press = next(offers, None)
+        yield [press if press is not None else self._command(person, "claim", OFFERS)]
 
 
 class Lapse:

@@ -73,7 +73,7 @@ class MessageRow(NamedTuple):
 
 
 class LineupSeats(NamedTuple):
-    # Of each option, and of the two tickets together.
+    # The capacity of each option, and the capacity that the two tickets share.
     seats: int
     shared: int
 

@@ -165,7 +165,7 @@ def test_a_giveaway_with_prizes_sponsors_and_invitations(dibs, app, telegram, de
     dibs.settle()
     app.play("Ann")
     app.say("/mine")
-    app.sees("Your chances: 2 of 4")
+    app.sees("Your chances: 2. With friends you can have up to 4.")
 
     dibs.command("drawnow", "gift")
     offers = "pools_claim WHERE state = 'offered' AND expires_at IS NOT NULL"

@@ -15,8 +15,8 @@ from config.rehearsal.faults import REFUSALS
 from config.rehearsal.processes import LOOPBACK, refusing_port
 from tests.support.waiting import wait_until
 
-# Seconds. A rehearsal starts a dozen processes in turn, which a busy machine makes slow.
-PATIENCE = 240
+# Seconds. A rehearsal starts some thirty processes in turn, which a busy machine makes slow.
+PATIENCE = 600
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_each_winner_is_told_once_though_telegram_refuses(operator, refused):
 @pytest.mark.long
 def test_five_thousand_offers_and_holds_lapse_together_in_an_outage(operator):
     flags = ("--people=40", "--slots=5", "--faults=none", "--lapsing=5000")
-    figures = figures_of(operator, *flags, timeout=4 * PATIENCE)
+    figures = figures_of(operator, *flags, timeout=2 * PATIENCE)
     assert figures["offers and holds overdue together, in an outage"] == 5000
     assert figures["holds expired"] == figures["offers expired"] == 2450
     # They paid or accepted while Dibs was down, and others have moved up from the waitlists.
