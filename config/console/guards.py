@@ -9,8 +9,8 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
 
+from config.console.limits import admit
 from config.console.once import once
-from pools.access.pages import admit
 from pools.kit.admin import may_see_codes
 from pools.masking import hide_links
 

@@ -67,13 +67,13 @@ def added_by(users: Iterable[Any], model: type[Model]) -> list[int]:
 
 
 def limits_on(request: HttpRequest) -> Any:
-    """What `pools.access.pages` has found this login to be limited to, or None."""
+    """What `config.console.limits` has found this login to be limited to, or None."""
     return getattr(request, "limits", None)
 
 
 def within_limits(request: HttpRequest, rows: QuerySet[M]) -> QuerySet[M]:
     limits = limits_on(request)
-    return limits.within(rows) if limits else rows  # type: ignore[no-any-return]
+    return limits.within(rows) if limits else rows
 
 
 class LimitedFilter(admin.RelatedFieldListFilter):

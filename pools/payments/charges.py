@@ -48,7 +48,7 @@ class WhyRefunded(StrEnum):
 
 
 # By the ledger's reason for the release of the hold.
-_RELEASED_HOLDS = {
+_RELEASED_HOLDS: dict[str, WhyRefunded] = {
     Reason.CANCELLED: WhyRefunded.HOLD_CANCELLED,
     Reason.SWITCHED: WhyRefunded.HOLD_CANCELLED,
     Reason.NEEDED_SLOT_ENDED: WhyRefunded.NEEDS_SLOT,
