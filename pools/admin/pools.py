@@ -25,6 +25,7 @@ from pools.admin.panels import Panel
 from pools.books import open_books
 from pools.draws.models import Draw
 from pools.draws.progress import giveaway_in_numbers
+from pools.draws.restoring import risk_of_resuming
 from pools.errors import Refused
 from pools.events import changing, series
 from pools.events.panels import BACK, preview_page, save_change
@@ -237,7 +238,11 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         lifecycle.change_pool(pool, actor_of(request), paused=True)
         return "The pool gives nothing out until you resume it."
 
-    @operation("Resume", when=lambda pool: pool.paused and not pool.called_off_at, bulk=True)
+    @operation(
+        "Resume",
+        when=lambda pool: pool.paused and not (pool.called_off_at or risk_of_resuming(pool)),
+        bulk=True,
+    )
     def resume(self, request: HttpRequest, pool: Pool) -> str:
         lifecycle.change_pool(pool, actor_of(request), paused=False)
         return "The pool is no longer paused."

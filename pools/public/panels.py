@@ -11,7 +11,7 @@ from pools.public.addresses import lineup_url, page_url
 
 
 class PublicPagePanel(Panel):
-    section = "admin/pools/pool/public_page.html"
+    """It has no section of its own. The section "Share" includes `public_page.html`."""
 
     def context(self, request: HttpRequest, row: Pool | Lineup) -> dict[str, Any]:
         pages = {"Its page": lineup_url(row)} if isinstance(row, Lineup) else _pages_of(row)
