@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from bot import buttondata
 from bot.buttondata import PagePress
+from bot.claims.prices import price_line
 from bot.lineups import texts
-from bot.posts.layouts import layout_of
 from bot.telegram.markup import Medium, Text
+from bot.posts.layouts import availability, layout_of
 from bot.words.phrases import Form
 from bot.words.values import Html, locale_of
 from bot.words.voice import Button, Voice, cut
@@ -89,7 +90,7 @@ def _options(
     entries, buttons = [], []
     for option in options[shown]:
         entry, can_be_had = layout_of(option).listed(voice.about(option), option)
-        entries.append(entry)
+        entries.append(_time_slot(voice.about(option), option) or entry)
         # Someone who switches brings their own seat of a shared capacity.
         if can_be_had or option.remaining:
             tagged = buttondata.claim(f"{option.link_name}{JOINT}{press.source}")
@@ -98,6 +99,16 @@ def _options(
             label = cut(label_of(voice, option), Form.BUTTON.limit)
             buttons.append({"text": label, "callback_data": data})
     return entries, [*buttons, *turning]
+
+
+def _time_slot(voice: Voice, option: Pool) -> Html | None:
+    """Under a card that has their title already, the dates of a series go by their starts."""
+    is_date = option.series_id and option.lineup and option.title == option.lineup.title
+    if not (is_date and option.starts_at) or option.all_day:
+        return None
+    start = Html(f"<b>{voice.show('time', {'time': option.starts_at})}</b>")
+    lines = (start, availability(voice, option), price_line(voice, option))
+    return Html("\n".join(line.source for line in lines if line))
 
 
 def _day_buttons(voice: Voice, days: dict[date, list[Pool]], press: PagePress) -> list[Button]:

@@ -87,7 +87,7 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
 
     time_zone = forms.ChoiceField(help_text="The times above are on this zone's clock.")
     opens_at = WallClockField(
-        required=False, help_text="When people can begin to sign up. Empty opens it at once."
+        required=False, help_text="When people can begin to take part. Empty opens it at once."
     )
     closes_at = WallClockField(
         required=False,
@@ -118,12 +118,15 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
         labels = {
             "slug": "Short name",
             "offer_seconds": "Time to accept",
-            "hold_seconds": "Time to pay",
+            "hold_seconds": "Time to pay or answer",
             "collect_seconds": "Time to collect",
             "exclude_winners_days": "Days between wins",
         }
         help_texts = {
-            "capacity": "How many slots or prizes there are.",
+            "capacity": "How many there are to give out.",
+            "personal_only": "Only someone who has a personal link can take part. /pools leaves "
+            "the pool out.",
+            "public_page": "A listed pool that is open to anybody always has a page on the web.",
             "hold_seconds": "How long someone has to pay, or to answer a required question. If "
             "you leave it at 10 minutes, a price outside Telegram gets 3 days.",
             "buyer_may_cancel": "A buyer can give the slot up. Stars go back by themselves, and "

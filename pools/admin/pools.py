@@ -260,8 +260,8 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
 
     @operation(
         "Call off",
-        warning="The pool shuts for good. Everyone who has a slot, a place in line or a ticket "
-        "that is still in the draw loses it, and is told if the bot can write to them. Every "
+        warning="The pool shuts for good. Everyone loses what they have in it, even a place in "
+        "line or a ticket for the draw, and is told if the bot can write to them. Every "
         "payment is refunded. This cannot be undone.",
         when=lambda pool: not pool.called_off_at,
         danger=True,

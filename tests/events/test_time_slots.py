@@ -35,6 +35,7 @@ def test_one_form_makes_them_and_people_pick_a_day_and_a_time(days, dibs, ada, a
         (card,) = dibs.say(person, f"/start {link}")
         dibs.press(person, buttons(card)[day], card)
         card = person.messages[-1]
+        assert f"2027, {hour} UTC+1\n1 of 1 left" in card["text"]
         dibs.press(person, next(data for text, data in buttons(card).items() if hour in text), card)
         return person.messages[-1]["text"]
 
