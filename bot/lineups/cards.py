@@ -11,8 +11,8 @@ from bot import buttondata
 from bot.buttondata import PagePress
 from bot.claims.prices import price_line
 from bot.lineups import texts
-from bot.telegram.markup import Medium, Text
 from bot.posts.layouts import availability, layout_of
+from bot.telegram.markup import Medium, Text
 from bot.words.phrases import Form
 from bot.words.values import Html, locale_of
 from bot.words.voice import Button, Voice, cut
