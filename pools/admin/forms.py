@@ -198,10 +198,10 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
             # The pool is checked with the times that a new start takes along.
             given = {name: data[name] for name in self.edited & {*TIMES, "all_day", "time_zone"}}
             data.update(times.complete(self.instance, given))
-        self.report_conflicts()
         # Only a page from before the call-off has this field.
         if self.instance.called_off_at and "time_zone" in self.data:
             self.add_error(None, CALLED_OFF)
+        self.report_conflicts()
         self._ask_about_past_closing()
         if isinstance(self.refusal, Refused):
             about_size = "capacity" in self.edited and not self.instance.called_off_at

@@ -66,7 +66,8 @@ class StaleAwareForm(forms.ModelForm):  # type: ignore[type-arg]
     def report_conflicts(self) -> None:
         """This runs after `clean`, unless `clean` has called it earlier."""
         self._has_reported = True
-        if lost := self._edits_of_missing_fields():
+        # The form may already have given the reason in its own words.
+        if (lost := self._edits_of_missing_fields()) and not self.non_field_errors():
             self.add_error(
                 None,
                 f"Someone else has changed this since you opened the page, and {', '.join(lost)} "

@@ -23,6 +23,7 @@ MAX_STARS = 100_000  # Telegram's limit on one invoice.
 MAX_SECONDS = 30 * 24 * 3600  # An offer or hold longer than a month is a slip of the finger.
 # The usual ten minutes to pay would be too few for a bank.
 TIME_TO_TRANSFER = 3 * 24 * 3600
+# Pools that have nothing to give, and so are not listed.
 AWAITS_STOCK = Q(Q(uses_codes=True) | Q(is_draw=True), capacity=0, tickets_issued=0)
 
 
@@ -482,8 +483,10 @@ class Pool(models.Model):
 
     @property
     def awaits_stock(self) -> bool:
-        """As a copy does, until its codes are imported. `AWAITS_STOCK` is the same for a query."""
-        return not (self.capacity or self.tickets_issued) and (self.uses_codes or self.is_draw)
+        """As a copy does, until its codes are imported. One whose codes are used up is sold out."""
+        if self.capacity or self.tickets_issued:
+            return False
+        return self.is_draw or (self.uses_codes and not (self.pk and self.codes.exists()))
 
     def is_unclosed(self, now: datetime) -> bool:
         return self.shut_because(now) not in (Refusal.CLOSED, Refusal.CALLED_OFF)

@@ -54,7 +54,7 @@ def test_a_command_takes_a_slot_and_the_person_is_told_once(dibs, ann, seats, te
         ({"closes_at": datetime(2020, 1, 1, tzinfo=UTC)}, "is closed"),
         (
             {"opens_at": datetime(2097, 3, 26, 17, tzinfo=UTC), "time_zone": "Europe/Berlin"},
-            "opens at 26 Mar 2097, 18:00 Europe/Berlin",
+            "opens at 26 Mar 2097, 18:00 UTC+1",
         ),
     ],
 )
@@ -306,4 +306,4 @@ def test_a_repeated_invoice_states_the_true_deadline(dibs, ann, seats):
     dibs.press(ann, f"invoice:{hold.pk}")
     first, again = (message["invoice"]["description"] for message in ann.messages)
     assert "for 10 minutes" in first
-    assert f"{hold.expires_at:%H:%M} UTC" in again
+    assert f"{hold.expires_at.astimezone(seats.zone):%H:%M} UTC-" in again

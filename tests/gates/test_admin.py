@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from bot.gates.watching import refresh_gates
@@ -76,6 +78,7 @@ def test_the_page_names_each_chat_and_warns_of_each_that_fails(dibs, pool):
     refresh_gates()
     page = logged_in("vic", "Viewer").get(page_of(pool)).text
     assert "News &lt;b&gt;" in page
-    assert f"-1002 {B}<br>@shop" in page
+    # A private invite link is hidden from a Viewer, as a code is.
+    assert re.search("-1002 [^<]*<br>@shop", page) and B not in page
     for chat, warned in (("News &lt;b&gt;", False), ("Club", True), ("@shop", True)):
         assert (f"cannot check who is in <b>{chat}</b>" in page) is warned

@@ -25,14 +25,20 @@ def code_file(tmp_path):
 
 
 def test_createpool_names_one_slot_or_prize_in_the_singular():
-    assert run("createpool", "seat", "--capacity=1") == "Created seat with 1 slot.\n"
+    assert (
+        run("createpool", "seat", "--capacity=1")
+        == "Created seat with 1 slot. Its page is /p/seat/\n"
+    )
     said = run("createpool", "gift", "--capacity=1", "--draw", "--closes=2037-01-02T18:00")
     assert said.startswith("Created gift with 1 prize. Its page is ")
 
 
 def test_createpool_reads_times_in_the_pools_zone():
     flags = "--capacity 40 --opens 2027-03-26T18:00 --time-zone Europe/Berlin --waitlist"
-    assert run("createpool", "Meetup", *flags.split()) == "Created meetup with 40 slots.\n"
+    assert (
+        run("createpool", "Meetup", *flags.split())
+        == "Created meetup with 40 slots. Its page is /p/meetup/\n"
+    )
     pool = Pool.objects.get(slug="meetup", title="Meetup", waitlist=True, listed=True, remaining=40)
     assert pool.opens_at == datetime(2027, 3, 26, 17, tzinfo=UTC)
 
@@ -76,7 +82,7 @@ def test_claims_and_unused_codes_are_exported(code_file):
     assert (row["holder"], row["state"], row["code"]) == ("shop:1", "granted", "00123")
     assert "shop:1" in run("exportclaims", "KEYS")
     assert run("exportcodes", "keys") == "\ufeffcode\r\nAB-1\r\n"
-    with pytest.raises(CommandError, match="no pool named other"):
+    with pytest.raises(CommandError, match="no pool or lineup named other"):
         run("exportclaims", "other")
 
 

@@ -28,13 +28,14 @@ def test_many_workers_end_each_claim_of_a_call_off_once(race, monkeypatch):
 
 def test_claims_that_race_with_an_import_win_only_after_its_end(race, monkeypatch):
     monkeypatch.setattr(importing, "CODES_A_STEP", 2)
-    pool = make_pool(0, waitlist=True, uses_codes=True)
+    pool = make_pool(codes=["taken"], waitlist=True)
+    before = ask(pool, 99).claim
     action = importing.start(pool, [f"K{number}" for number in range(12)], ACTOR)
     claims = [partial(ask, pool, number) for number in range(1, 20)]
     race(partial(running.finish, action), running.work_a_while, *claims)
-    first_win = pool.events.filter(kind="granted").earliest("pk")
-    assert pool.events.get(kind="resized").pk < first_win.pk
-    assert (counts(pool), audit()) == ((12, 0), [])
+    first_win = pool.events.filter(kind="granted").exclude(claim=before).earliest("pk")
+    assert pool.events.filter(kind="resized").latest("pk").pk < first_win.pk
+    assert (counts(pool), audit()) == ((13, 0), [])
 
 
 def test_no_code_that_an_export_shows_returns_to_stock_in_a_race(race):

@@ -121,10 +121,10 @@ def both_see_room(race, monkeypatch):
     monkeypatch.setattr(books, "lock_pools", lambda ids: list(Pool.objects.filter(pk__in=ids)))
     new_claim = books.Books.new_claim
 
-    def meet(self, *who):
+    def meet(self, *who, **details):
         arrived.append(who)
         wait_until(lambda: len(arrived) == 2)
-        return new_claim(self, *who)
+        return new_claim(self, *who, **details)
 
     def run():
         race(partial(ask_for, pool, 1, 3), partial(ask_for, pool, 2, 3))

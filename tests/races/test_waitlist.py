@@ -117,10 +117,10 @@ def join_during_release(race, monkeypatch):
     seen_full, released = threading.Event(), threading.Event()
     new_claim = books.Books.new_claim
 
-    def hesitate(self, *who):
+    def hesitate(self, *who, **details):
         seen_full.set()
         wait_until(lambda: released.is_set() or someone_waits_for_a_lock())
-        return new_claim(self, *who)
+        return new_claim(self, *who, **details)
 
     def release_meanwhile():
         assert seen_full.wait(30)

@@ -43,7 +43,13 @@ def test_the_figures_count_each_state_and_lead_to_uncollected_slots(ann):
     collect([collected])
     cancel(pool, 4)
     response = ann.get(under(pool, "figures/"))
-    assert response.context["counts"] == {"granted": 2, "held": 1, "offered": 1, "waiting": 3}
+    assert response.context["counts"] == {
+        "granted": 2,
+        "held": 1,
+        "offered": 1,
+        "waiting": 3,
+        "applied": 0,
+    }
     assert "1 slot not yet collected" in response.text
     assert listed(ann, "claim", pool__id__exact=pool.pk, collected="no") == [uncollected]
 
@@ -56,7 +62,7 @@ def test_the_chart_steps_up_when_each_claim_was_made(db, clock):
         clock.shift(pause)
     chart = figures_of(pool)["chart"]
     assert chart.line == "M0 100H0.00L0.00 75.75H24.25L24.25 51.50H97.00L97.00 27.25H100"
-    assert (chart.capacity_at, chart.last) == ("3.00", "1 Mar 2027, 12:00:40 UTC")
+    assert (chart.capacity_at, chart.last) == ("3.00", "1 Mar 2027, 04:00:40 PST")
 
 
 @pytest.mark.parametrize(
