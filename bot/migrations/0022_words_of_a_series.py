@@ -1,9 +1,11 @@
 """Give each series the words of its last date, from which the next would have taken them."""
 
+from typing import Any
+
 from django.db import migrations
 
 
-def convert(apps, schema_editor):
+def convert(apps: Any, schema_editor: Any) -> None:
     for series in apps.get_model("pools", "Series").objects.all():
         rows = apps.get_model("bot", "Wording").objects.filter(
             pool=series.dates.latest("occurrence")

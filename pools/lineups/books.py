@@ -259,7 +259,7 @@ class FamilyBooks(Books):
             self._spare_seats += freed
 
     def write(self) -> None:
-        if self._spare_seats:
+        if self.lineup and self._spare_seats:
             spare, self._spare_seats = self._spare_seats, 0
-            Lineup.objects.filter(pk=self.pool.lineup_id).update(remaining=F("remaining") + spare)
+            Lineup.objects.filter(pk=self.lineup.pk).update(remaining=F("remaining") + spare)
         super().write()

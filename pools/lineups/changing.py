@@ -116,7 +116,7 @@ def _regrouping(lineup: Lineup, pools: list[Pool], needs: Pool | Lineup | None) 
         families = {
             family or pk for pk, family in rows.filter(pk__in=named).values_list("pk", "family")
         }
-        families.update(theirs.values_list("family", flat=True))
+        families.update(filter(None, theirs.values_list("family", flat=True)))
         # Another operator may have regrouped them while we waited.
         if families <= locked:
             break

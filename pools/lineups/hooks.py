@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from django.core.exceptions import ValidationError
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from pools.books import Books
@@ -57,8 +57,8 @@ def _problems(lineup: Lineup) -> Iterator[str]:
 def _needs(lineup: Lineup) -> Iterator[str]:
     if not lineup.needs:
         return
-    where = {"pool": lineup.needs_pool} if lineup.needs_pool else {"pool__lineup": lineup.needs}
-    allowed = Claim.objects.filter(state=State.GRANTED, **where).values("holder")
+    where = Q(pool=lineup.needs_pool) if lineup.needs_pool else Q(pool__lineup=lineup.needs_lineup)
+    allowed = Claim.objects.filter(where, state=State.GRANTED).values("holder")
     live = Claim.objects.filter(pool__lineup=lineup, state__in=Claim.LIVE, checked_in_at=None)
     bare = live.filter(claimed_at__gt=lineup.ruled_at).exclude(holder__in=allowed)
     if count := sum(not c.pool.is_over(timezone.now()) for c in bare.select_related("pool")):

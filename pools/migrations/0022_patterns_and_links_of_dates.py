@@ -3,13 +3,14 @@
 import re
 from datetime import datetime, timedelta
 from itertools import count
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db import migrations
 from django.db.models import Q
 
 
-def convert(apps, schema_editor):
+def convert(apps: Any, schema_editor: Any) -> None:
     for series in apps.get_model("pools", "Series").objects.all():
         dates = list(series.dates.order_by("occurrence"))
         # COUNT used to begin again at each new rule. Now it is that of the whole series.
@@ -21,7 +22,7 @@ def convert(apps, schema_editor):
         _name_first_date(apps, series)
 
 
-def _as_it_was_read(rule, counted):
+def _as_it_was_read(rule: Any, counted: Any) -> str:
     """Some rules were not read as RFC 5545 says. This one gives the dates that they had."""
     parts = dict(part.split("=") for part in rule.split(";"))
     days = parts["BYDAY"].split(",") if "BYDAY" in parts else []
@@ -36,7 +37,7 @@ def _as_it_was_read(rule, counted):
     return re.sub("(?<=COUNT=)[0-9]+", lambda number: str(int(number[0]) + counted), rule)
 
 
-def _count_from_the_start(series, dates):
+def _count_from_the_start(series: Any, dates: Any) -> None:
     """A series was moved by an offset for its start. Now an occurrence is the start itself."""
     shift = series.shift_seconds = series.offsets["starts_at"]
     series.offsets = {n: s if s is None else s - shift for n, s in series.offsets.items()}
@@ -47,7 +48,7 @@ def _count_from_the_start(series, dates):
         each.save(update_fields=["occurrence"])
 
 
-def _take_belongings(apps, series, last):
+def _take_belongings(apps: Any, series: Any, last: Any) -> None:
     """The next date would have taken these from the last one, as it would any setting not stored."""
     designs = apps.get_model("pools", "PostDesign").objects.filter(pool=last)
     doorkeepers = apps.get_model("pools", "Doorkeeper").objects.filter(pool=last)
@@ -57,7 +58,7 @@ def _take_belongings(apps, series, last):
     series.settings.setdefault("questions", last.questions)
 
 
-def _name_first_date(apps, series):
+def _name_first_date(apps: Any, series: Any) -> None:
     pools = apps.get_model("pools", "Pool").objects
     first = pools.get(slug=series.slug)
     start = first.starts_at.astimezone(ZoneInfo(first.time_zone))

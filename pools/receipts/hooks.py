@@ -45,7 +45,7 @@ class Receipts(Subject):
         """A switch takes a receipt to another pool, so the ledger is compared with all of them."""
         kinds = (Event.Kind.RECEIVED, Event.Kind.OWED, Event.Kind.REPAID)
         steps = Event.objects.filter(kind__in=kinds).aggregate(
-            **{kind: Count("pk", filter=Q(kind=kind)) for kind in kinds}
+            **{kind.value: Count("pk", filter=Q(kind=kind)) for kind in kinds}
         )
         rows = Receipt.objects.aggregate(
             received=Count("pk"),
