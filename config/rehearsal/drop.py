@@ -56,6 +56,8 @@ class Plan:
     pressers: int = 0
     # How many offers and holds lapse together in an outage.
     lapsing: int = 0
+    # The quickest test leaves these out, since it takes many commands to set them up.
+    has_lineups_and_approvals: bool = True
 
 
 class Drop:
@@ -77,14 +79,18 @@ class Drop:
             sandbox, post, entrants, seed, late_duplicates=late, pressers=entering
         )
         self._guests = Guests(sandbox, post, guests, seed)
-        choosers = math.ceil(plan.people / PEOPLE_A_CHOOSER)
-        # There are too few seats for all, and fewer shared ones than the two tickets have.
-        each = max(min(plan.slots, choosers // 2), 2)
-        self._lineups = LineupSeats(each, shared=each * 7 // 4)
-        stage.open_lineups(*self._lineups)
+        choosers = applicants = 0
+        self._lineups: LineupSeats | None = None
+        self._decisions: Decisions | None = None
+        if plan.has_lineups_and_approvals:
+            choosers = math.ceil(plan.people / PEOPLE_A_CHOOSER)
+            applicants = math.ceil(plan.people / PEOPLE_AN_APPLICANT)
+            # There are too few seats for all, and fewer shared ones than the two tickets have.
+            each = max(min(plan.slots, choosers // 2), 2)
+            self._lineups = LineupSeats(each, shared=each * 7 // 4)
+            stage.open_lineups(*self._lineups)
+            self._decisions = Decisions(stage, applicants)
         self._choosers = Choosers(sandbox, post, choosers, seed)
-        applicants = math.ceil(plan.people / PEOPLE_AN_APPLICANT)
-        self._decisions = Decisions(stage, applicants)
         self._applicants = Applicants(sandbox, post, applicants, seed)
         self._backend = Backend(stage)
         self._lapse = Lapse(stage, post, plan.lapsing, self._wait_for_messages)
@@ -146,7 +152,8 @@ class Drop:
         self._show("The draw", 0, 1)
         self._giveaway.draw()
         self._meetup.free_some_seats()
-        self._decisions.decide(self._backend)
+        if self._decisions:
+            self._decisions.decide(self._backend)
         self._choosers.confirm()
         self.rush()
         self._show("The reminder", 0, 1)
@@ -183,7 +190,7 @@ class Drop:
             posts=read_posts(sandbox),
             refusals=read_refusals(sandbox),
             meetup=self._meetup.records(),
-            decisions=self._decisions.records(),
+            decisions=self._decisions.records() if self._decisions else None,
             lineups=self._lineups,
             lapse=self._lapse.records() if self._plan.lapsing else None,
             memory=self._memory,

@@ -33,7 +33,7 @@ class App:
         page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", zone)
         page.goto(telegram.url)
         self.chat = page.get_by_role("log")
-        self.post = page.get_by_role("article", name="From Sandbox channel")
+        self.post = page.get_by_role("article", name="From Sandbox channel").first
 
     def click(self, name):
         """The newest button that has exactly this name, or one that matches this pattern."""

@@ -91,8 +91,10 @@ def test_freed_seats_go_down_the_waitlist(deployment, telegram, page):
     expect(app.chat.get_by_role("img", name="Photo")).to_be_visible(**PATIENT)
     app.click(russian("events.calendar_button"))
     expect(app.chat.get_by_role("link", name=".ics")).to_be_visible(**PATIENT)
-    # An update that is delivered again can have its press answered when that is too late.
-    assert {call.method for call in telegram.calls if call.refusal} <= {"answerCallbackQuery"}
+    # A press that is delivered again may be answered too late. A card that was pressed while it
+    # was still being sent has its buttons taken off twice, and the second edit changes nothing.
+    refusals = {call.refusal for call in telegram.calls if call.refusal}
+    assert not {each for each in refusals if not re.search("too old|is not modified", each)}
 
     claims = dibs.claims("meetup")
     attending = {claim["holder"] for claim in claims if claim["state"] == "granted"}

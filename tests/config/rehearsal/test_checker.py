@@ -57,13 +57,26 @@ class StageWithShortLeases(Stage):
 
 
 @pytest.fixture(scope="module")
-def rehearsed(postgres, migrated_template, tmp_path_factory):
-    url = postgres.create_database(migrated_template.database_url)
-    with Sandbox(seed=1) as sandbox, Deployment(tmp_path_factory.mktemp("drop"), url) as deployment:
-        # Only the `late` fault may make an answer late here, and not a machine that is busy.
-        sandbox.press_deadline = sandbox.query_lifetime
-        stage = StageWithShortLeases(deployment, sandbox)
-        return Drop(stage, Plan(people=400, slots=SLOTS, seed=1, faults=ASKED, pressers=50)).run()
+def rehearse(postgres, migrated_template, tmp_path_factory):
+    def run(plan):
+        url = postgres.create_database(migrated_template.database_url)
+        with Sandbox(seed=1) as sandbox, Deployment(tmp_path_factory.mktemp("drop"), url) as dibs:
+            # Only the `late` fault may make an answer late here, and not a machine that is busy.
+            sandbox.press_deadline = sandbox.query_lifetime
+            return Drop(StageWithShortLeases(dibs, sandbox), plan).run()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def rehearsed(rehearse):
+    return rehearse(Plan(400, SLOTS, 1, ASKED, pressers=50, has_lineups_and_approvals=False))
+
+
+@pytest.fixture(scope="module")
+def with_lineups(rehearse):
+    """It also has approvals and reservations. Only long tests use it."""
+    return rehearse(Plan(400, SLOTS, 1, ASKED))
 
 
 @pytest.fixture
@@ -111,21 +124,23 @@ def test_the_event_met_every_kind_of_guest(rehearsed):
     assert any(len(given) > 1 for given in meetup.answers.values())
 
 
-def test_the_lineups_met_every_kind_of_chooser(rehearsed):
-    events = [event for event in rehearsed.stored.events if event.pool in IN_LINEUPS]
+@pytest.mark.long
+def test_the_lineups_met_every_kind_of_chooser(with_lineups):
+    events = [event for event in with_lineups.stored.events if event.pool in IN_LINEUPS]
     assert {event.reason for event in events} >= {"switched", "needed_slot_ended", "waitlist"}
     assert {event.pool for event in events if event.kind == "granted"} == {*IN_LINEUPS}
     # The shared capacity was reached, or a smaller one would not show as broken.
-    assert any("that they share" in each for each in with_fewer_seats(rehearsed, shared=1))
+    assert any("that they share" in each for each in with_fewer_seats(with_lineups, shared=1))
 
 
-def test_every_kind_of_decision_was_made(rehearsed):
+@pytest.mark.long
+def test_every_kind_of_decision_was_made(with_lineups):
     def states(pool):
-        return {claim.state for claim in rehearsed.stored.claims if claim.pool == pool}
+        return {claim.state for claim in with_lineups.stored.claims if claim.pool == pool}
 
     assert states(CURATED) >= {"applied", "granted", "declined"}
     assert states(SHOP) == {"held", "granted"}
-    assert len(rehearsed.decisions.reserved) == rehearsed.decisions.capacity
+    assert len(with_lineups.decisions.reserved) == with_lineups.decisions.capacity
 
 
 def with_fewer_seats(records, seats=0, shared=0):
@@ -442,19 +457,6 @@ FALSIFICATIONS = [
     (ANSWERS, "it has None", lambda r: r.meetup.stored_answers.pop(answered(r))),
     (ANSWERS, "last said 'Later'", lambda r: r.meetup.answers[answered(r)].append("Later")),
     (ANSWERS, "questions alone", never_ask),
-    (LINEUPS, "had both tickets", lambda r: choose(r, GETS_DAY, GETS_NIGHT)),
-    (LINEUPS, "got the workshop without", lambda r: choose(r, GETS_WORKSHOP)),
-    (LINEUPS, "kept the workshop", lambda r: choose(r, GETS_DAY, GETS_WORKSHOP, LOSES_DAY)),
-    (LINEUPS, "has lost theirs", lambda r: choose(r, GETS_DAY, LOSES_DAY)),
-    (LINEUPS, "the claims differ", lambda r: choose(r, GETS_DAY)),
-    (LINEUPS, "agreed to 0 switches", lambda r: choose(r, LOSES_DAY, reason="switched")),
-    (LINEUPS, "day gave out seat 2 of 1", lambda r: setattr(r, "lineups", LineupSeats(1, 99))),
-    (DECIDED, "slots of 0", lambda r: setattr(r.decisions, "capacity", 0)),
-    (DECIDED, "both approved and", lambda r: decide(r, "granted", "approve", "decline")),
-    (DECIDED, "is applied after {'approve'}", lambda r: decide(r, "applied", "approve")),
-    (DECIDED, "is granted after {'decline'}", lambda r: decide(r, "granted", "decline")),
-    (DECIDED, "no call about", lambda r: decide(r, "applied")),
-    (DECIDED, "has 2 receipts", count_a_receipt_again),
     (LAPSES, "should be expired, and is held", lambda r: lapse(r, "held", 0)),
     (LAPSES, "heard of 0 lapses", lambda r: lapse(r, "expired", 0)),
     (LAPSES, "heard of 2 lapses", lambda r: lapse(r, "expired", 2)),
@@ -468,6 +470,34 @@ FALSIFICATIONS = [
 def test_the_checker_catches(records, figure, words, falsify):
     falsify(records)
     assert any(words in finding for finding in check(records)[figure])
+
+
+@pytest.mark.long
+def test_lineups_and_approvals_keep_their_promises_under_every_fault(with_lineups):
+    assert not (found := violations(with_lineups)), str(found)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("figure", "words", "falsify"),
+    [
+        (LINEUPS, "had both tickets", lambda r: choose(r, GETS_DAY, GETS_NIGHT)),
+        (LINEUPS, "got the workshop without", lambda r: choose(r, GETS_WORKSHOP)),
+        (LINEUPS, "kept the workshop", lambda r: choose(r, GETS_DAY, GETS_WORKSHOP, LOSES_DAY)),
+        (LINEUPS, "has lost theirs", lambda r: choose(r, GETS_DAY, LOSES_DAY)),
+        (LINEUPS, "the claims differ", lambda r: choose(r, GETS_DAY)),
+        (LINEUPS, "agreed to 0 switches", lambda r: choose(r, LOSES_DAY, reason="switched")),
+        (LINEUPS, "day gave out seat 2 of 1", lambda r: setattr(r, "lineups", LineupSeats(1, 99))),
+        (DECIDED, "slots of 0", lambda r: setattr(r.decisions, "capacity", 0)),
+        (DECIDED, "both approved and", lambda r: decide(r, "granted", "approve", "decline")),
+        (DECIDED, "is applied after {'approve'}", lambda r: decide(r, "applied", "approve")),
+        (DECIDED, "is granted after {'decline'}", lambda r: decide(r, "granted", "decline")),
+        (DECIDED, "no call about", lambda r: decide(r, "applied")),
+        (DECIDED, "has 2 receipts", count_a_receipt_again),
+    ],
+)
+def test_the_checker_of_lineups_and_approvals_catches(with_lineups, figure, words, falsify):
+    test_the_checker_catches(pickle.loads(pickle.dumps(with_lineups)), figure, words, falsify)
 
 
 @pytest.mark.parametrize("but", [{"updates": TELLING_UPDATES - 1}, {"megabytes": 109}, {"pid": 2}])
