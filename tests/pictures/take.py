@@ -266,6 +266,7 @@ def test_lessons(studio):
         first_day=None,
         settings={"title": "Lessons", "capacity": 1, "time_zone": ZONE},
         days_ahead=5,
+        weekly=True,
     )
     studio.say("/start lessons")
     studio.tap("24 Mar")
