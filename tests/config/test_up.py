@@ -81,6 +81,7 @@ def test_with_no_token_it_runs_the_sandbox_in_a_database_of_its_own(deployment):
         {"slug": "demo", "capacity": 3, "remaining": 3},
         {"slug": "giveaway", "capacity": 2, "remaining": 2},
         {"slug": "event", "capacity": 10, "remaining": 10},
+        *({"slug": s, "capacity": 2, "remaining": 2} for s in ("pottery", "printing", "weaving")),
     ]
 
 
