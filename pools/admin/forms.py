@@ -18,6 +18,7 @@ from pools.events.forms import EventForm, LengthField
 from pools.fields import GIVEAWAY, SCHEDULE, TIMES
 from pools.gates.forms import ChatsForm
 from pools.kit.localtime import on_wall_clock, parse_time, zone_names
+from pools.kit.widgets import LongSelect
 from pools.languages import TRANSLATED
 from pools.lifecycle import planned_times
 from pools.models import Pool
@@ -85,7 +86,9 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 
-    time_zone = forms.ChoiceField(help_text="The times above are on this zone's clock.")
+    time_zone = forms.ChoiceField(
+        widget=LongSelect, help_text="The times above are on this zone's clock."
+    )
     opens_at = WallClockField(
         required=False, help_text="When people can begin to take part. Empty opens it at once."
     )

@@ -19,6 +19,7 @@ from pools.events.times import printed_time
 from pools.fields import DROP, EVENT, lacked_by
 from pools.kit.localtime import zone_names
 from pools.kit.stale import StaleAwareForm
+from pools.kit.widgets import LongSelect
 from pools.models import Lineup, Pool
 from pools.models.lineups import MAX_LIMIT
 from pools.models.pools import MAX_CAPACITY, default_time_zone
@@ -362,7 +363,9 @@ class TimeSlotsForm(TermsFields, HoursFields):
     slug = _slug_field(max_length=24, help_text="For the link: a-z, 0-9, _ and -.")
     place = forms.CharField(max_length=200, required=False)
     time_zone = forms.ChoiceField(
-        choices=lambda: [(n, n) for n in sorted(zone_names())], initial=default_time_zone
+        choices=lambda: [(n, n) for n in sorted(zone_names())],
+        initial=default_time_zone,
+        widget=LongSelect,
     )
     capacity = forms.IntegerField(
         label="Seats in each", initial=1, min_value=1, max_value=MAX_CAPACITY

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from pools.actions import releasing, running
@@ -7,6 +8,7 @@ from tests.browser.test_pools import log_in
 from tests.pools.rig import claims_of, make_pool
 
 
+@pytest.mark.long
 def test_a_call_off_shows_its_progress_on_a_phone(transactional_db, live_server, page, monkeypatch):
     monkeypatch.setattr(releasing, "CLAIMS_A_STEP", 1)
     pool = make_pool(codes=["KEY-1", "KEY-2", "KEY-3"], waitlist=True)

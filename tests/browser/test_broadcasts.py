@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from bot.broadcasts import running
 from tests.browser.test_console import console as console
 
 
+@pytest.mark.long
 def test_a_test_saves_the_edits_and_its_failure_shows_by_itself(console, dibs, live_server):
     draft = running.save_draft("news", "Old words", "test")
     console.goto(f"{live_server.url}/admin/bot/broadcast/{draft.pk}/change/")

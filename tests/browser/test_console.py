@@ -59,6 +59,7 @@ def test_the_home_page_says_when_it_is_out_of_date(console):
     expect(console.get_by_role("alert")).to_contain_text("out of date")
 
 
+@pytest.mark.long
 def test_a_broadcast_from_a_phone(console, dibs, telegram):
     for user_id in (7, 8):
         dibs.say(telegram.person(user_id), "/start")

@@ -10,6 +10,7 @@ NAME = "<script>document.title=1</script><i>Mia"
 PHONE = {"width": 390, "height": 800}
 
 
+@pytest.mark.long
 def test_find_a_person_on_a_phone_and_release_their_slot(
     transactional_db, dibs, telegram, live_server, page
 ):

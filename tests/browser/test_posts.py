@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from pools.lifecycle import create_pool
@@ -5,6 +6,7 @@ from tests.browser.test_console import console as console
 from tests.support.pictures import picture
 
 
+@pytest.mark.long
 def test_a_post_is_designed_announced_and_seen_with_its_photo(console, dibs, live_server):
     def choose(content):
         file = {"name": "photo", "mimeType": "image/jpeg", "buffer": content}

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from bot import registration
@@ -7,6 +8,7 @@ from tests.browser.test_console import console  # noqa: F401
 from tests.config.troubles import ago
 
 
+@pytest.mark.long
 def test_warnings_fit_a_phone_in_the_dark_with_commands_as_code(console, tmp_path):  # noqa: F811
     registration.refresh_profile()
     Reception.objects.update(no_webhook_since=ago(minutes=1))

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from bot.models import Wording
@@ -5,6 +6,7 @@ from tests.browser.test_console import console as console
 from tests.browser.test_layout import MEASURE, PHONE
 
 
+@pytest.mark.long
 def test_a_text_is_found_previewed_as_it_is_typed_and_saved(console, live_server):
     console.set_viewport_size(PHONE)
     console.goto(f"{live_server.url}/admin/bot/wording/?language=ru")

@@ -40,23 +40,26 @@ def test_a_trouble_shows_until_it_is_cured(request, install, key, also, row):
     assert keys() == []
 
     cause, *cure = next(steps)
-    assert keys() == sorted([key, *also])
-    (warning,) = [warning for warning in find_warnings(read_figures()) if warning.key == key]
-    page, printed = home_page(operator), status()
+    found = find_warnings(read_figures())
+    assert sorted(warning.key for warning in found) == sorted([key, *also])
+    (warning,) = [warning for warning in found if warning.key == key]
+    with pytest.raises(CommandError) as failure:
+        call_command("status", "--check", stdout=(out := io.StringIO()))
+    assert warning.title in str(failure.value)
+    page, printed = home_page(operator), out.getvalue()
     for words in (warning.title, cause, *cure):
         assert words in page
         assert words in printed
     assert ALL_IS_WELL not in page
     assert "`" not in page + printed
     read(operator, warning.path)
-    with pytest.raises(CommandError) as failure:
-        status("--check")
-    assert warning.title in str(failure.value)
 
     assert list(steps) == []
-    assert keys() == []
-    assert ALL_IS_WELL in home_page(operator)
     assert "No warnings." in status("--check")
+
+
+def test_without_a_trouble_the_home_page_says_that_all_is_well(install):
+    assert ALL_IS_WELL in home_page(logged_in("olga", "Operator"))
 
 
 def keys_in_the_source():

@@ -18,6 +18,7 @@ def look(page, name):
         page.screenshot(path=Path(folder, f"event-{name}.png"), full_page=True)
 
 
+@pytest.mark.long
 def test_make_a_weekly_event_on_a_phone_and_move_it(transactional_db, live_server, page):
     page.set_viewport_size({"width": 375, "height": 700})
     log_in(page, f"{live_server.url}/admin/pools/pool/add/")

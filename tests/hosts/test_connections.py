@@ -34,6 +34,7 @@ print(client.session.session_key)
 """
 
 
+@pytest.mark.long
 def test_intake_stores_an_update_while_requests_hold_every_shared_connection(deployment):
     for slug in ("locked", "seats"):
         deployment.run("createpool", slug, "--capacity=20", check=True)

@@ -50,6 +50,7 @@ def newest(person, has):
     )
 
 
+@pytest.mark.long
 @pytest.mark.postgresql
 def test_an_aiogram_bot_keeps_its_commands_buttons_and_sale_during_a_drop(deployment, telegram):
     dibs = Live(deployment, telegram)

@@ -273,10 +273,16 @@ class Histories(RuleBasedStateMachine):
         assert audit() == []
 
 
-KINDS = ["codes priced waitlist offers", "parties waitlist offers"]
+KINDS = ["codes priced waitlist offers"]
 KINDS += [
     pytest.param(kind, marks=pytest.mark.long)
-    for kind in ("waitlist offers", "codes waitlist", "priced", "parties priced")
+    for kind in (
+        "parties waitlist offers",
+        "waitlist offers",
+        "codes waitlist",
+        "priced",
+        "parties priced",
+    )
 ]
 if LONG_HISTORIES:
     KINDS += ["parties", "parties waitlist", "parties priced waitlist offers"]

@@ -129,6 +129,7 @@ def check_keep_alive(client, relay):
     assert len(relay.connections) - before <= 1
 
 
+@pytest.mark.long
 @pytest.mark.postgresql
 def test_the_stack(deployment, redis, telegram):
     stack = Stack(deployment.folder, deployment.database_url, redis, telegram)

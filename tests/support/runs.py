@@ -3,6 +3,8 @@
 `make test` runs the suite on PostgreSQL, and then on SQLite what differs there.
 """
 
+import gc
+
 import pytest
 from django.conf import settings
 
@@ -86,3 +88,8 @@ def pytest_collection_modifyitems(config, items):
 
 def is_slow(item):
     return item.path.parent.name == "faults" or SLOW_FIXTURES.intersection(item.fixturenames)
+
+
+def pytest_collection_finish():
+    # What has been imported lasts the whole run, so the collector need not walk it again.
+    gc.freeze()

@@ -83,6 +83,7 @@ def test_chatting_redelivering_and_a_channel(chat, sandbox, api, hook):
     expect(replies).to_contain_text("Heard /start seats")
 
 
+@pytest.mark.long
 def test_every_way_to_pay(chat, sandbox, api, hook):
     def payments_told():
         sandbox.wait_delivered()

@@ -111,6 +111,7 @@ def test_entities_times_and_directions(chat, sandbox, api):
     assert latin["x"] == pytest.approx(box["x"], abs=1)
 
 
+@pytest.mark.long
 def test_answers_forwards_and_the_group(chat, sandbox, api):
     def answer(**params):
         before = sandbox.pending_updates
@@ -146,6 +147,7 @@ def test_answers_forwards_and_the_group(chat, sandbox, api):
     assert sandbox.messages(CHANNEL) == []
 
 
+@pytest.mark.long
 def test_every_text_has_readable_contrast(chat, sandbox, api):
     styled = [
         {"text": style, "callback_data": "a", "style": style}

@@ -8,6 +8,7 @@ from tests.pools.api.caller import at_once
 pytestmark = pytest.mark.once
 
 
+@pytest.mark.long
 def test_make_a_giveaway_draw_it_and_look_up_a_ticket(
     transactional_db, giveaways, live_server, page
 ):

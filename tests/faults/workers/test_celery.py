@@ -22,6 +22,7 @@ from tests.support.waiting import wait_until
 pytestmark = pytest.mark.postgresql
 
 
+@pytest.mark.long
 def test_a_broker_that_stops_empties_or_hangs_loses_nothing(deployment, telegram, redis, settings):
     deployment.env["CELERY_BROKER_URL"] = redis.url
     settings.PUBLIC_URL = deployment.serve().url
