@@ -4,12 +4,12 @@ Every judgement waits for its evidence to last, because a start or a restart giv
 for a few seconds.
 """
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
 
-from bot.identity import bot_id
-from bot.models import Reception
+from bot.identity import bot_id, profile
+from bot.models import Reception, SeenUpdate
 
 # Time for a poller to restart, or for a deployment that is starting to register its webhook.
 GRACE = timedelta(seconds=12)
@@ -22,6 +22,8 @@ BLIP = timedelta(seconds=8)
 HANDOVER = timedelta(seconds=6)
 # Bot libraries wait up to 30 s before they poll again after an error.
 RIVAL_GONE = timedelta(seconds=45)
+# Telegram tries a failing webhook again within two minutes, and a try can hang for one more.
+LONGEST_RETRY = timedelta(minutes=3)
 
 
 def current() -> Reception:
@@ -83,3 +85,15 @@ def expects_webhooks() -> bool:
     """Whether updates come to the web server. If they are polled for, it says nothing of them."""
     notes = current()
     return not notes.polled_at or last_came_by_webhook(notes)
+
+
+def deliveries_fail() -> bool:
+    """Whether updates wait at Telegram because it cannot reach the web server.
+
+    That is the only sign of a broken proxy or certificate in front of a healthy server.
+    """
+    webhook = profile().webhook
+    failed_at = datetime.fromtimestamp(webhook.get("last_error_date", 0), UTC)
+    if not webhook.get("pending_update_count") or timezone.now() - failed_at > LONGEST_RETRY:
+        return False
+    return not SeenUpdate.objects.filter(received_at__gte=failed_at).exists()

@@ -87,7 +87,7 @@ def _why_no_update_can_be_stored() -> str:
 def note_listening() -> None:
     """Called by the web server every second. A gap in these notes counts as an outage."""
     is_failing = intake.recent_failure() or _why_no_update_can_be_stored()
-    if not is_failing and reception.expects_webhooks():
+    if not is_failing and reception.expects_webhooks() and not reception.deliveries_fail():
         outages.note_listening()
 
 

@@ -1,5 +1,6 @@
 """An outage of Dibs's, or a wrong clock, does not use up anybody's time."""
 
+import socket
 import threading
 from datetime import timedelta
 
@@ -7,8 +8,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from bot import registration
 from bot.inbox import reception
 from bot.inbox.polling import Poller
+from bot.telegram.client import fetch
 from config.database.base import DatabaseWrapper
 from config.monitoring import health
 from pools import outages
@@ -18,6 +21,7 @@ from pools.operating import release
 from tests.bot.shop import HOLD_SECONDS, payment_states, warnings
 from tests.pools.rig import ACTOR, ask, claims_of, fresh, make_pool, standing
 from tests.support.driver import buttons
+from tests.support.waiting import wait_until
 
 OFFER_SECONDS = 600
 
@@ -121,6 +125,30 @@ def test_while_updates_are_polled_for_only_the_poller_counts(dibs, time):
     health.note_listening()
     assert outages.listened_until(timezone.now()) == timezone.now() - timedelta(seconds=60)
     Poller(dibs.intake, threading.Event()).step(0)
+    assert outages.listened_until(timezone.now()) == timezone.now()
+
+
+def test_an_offer_does_not_run_out_behind_a_broken_proxy(dibs, telegram, ann, time, offer):
+    def seconds_pass(seconds):
+        time.down(seconds)
+        health.note_listening()
+        dibs.sweep()
+
+    time.up(OFFER_SECONDS - 30)
+    with socket.socket() as nobody_listens:
+        nobody_listens.bind(("127.0.0.1", 0))
+        fetch("setWebhook", url=f"http://127.0.0.1:{nobody_listens.getsockname()[1]}/")
+        (accept,) = [data for data in buttons(ann.messages[-1]).values() if "accept" in data]
+        press = ann.press(accept, ann.messages[-1])
+        wait_until(lambda: "last_error_date" in registration.refresh_profile().webhook)
+        fetch("deleteWebhook")
+    for _ in range(30):
+        seconds_pass(3)
+    assert fresh(offer).state == "offered"
+
+    dibs.post(press)
+    assert fresh(offer).state == "granted"
+    seconds_pass(1)
     assert outages.listened_until(timezone.now()) == timezone.now()
 
 
