@@ -72,7 +72,7 @@ else:
     DATABASES["default"] = postgresql(DATABASES["default"], pgbouncer=_env.dibs_pgbouncer)
     # By this name `migrate` tells Dibs's connections from those of other programs.
     # It would override a name that the address gives among its `options`.
-    if "application_name" not in str(DATABASES["default"]["OPTIONS"]):
+    if "application_name" not in str(DATABASES["default"]["OPTIONS"]).replace("-", "_"):
         DATABASES["default"]["OPTIONS"]["application_name"] = "dibs"
 CHECK_BEFORE_COMMAND = "config.deployment.running.check_before_command"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -28,7 +28,8 @@ def visible_text(message: Message, request: HttpRequest) -> str:
     for code in sorted(codes, key=lambda entity: -entity["offset"]):
         start, end = code["offset"] * UNIT, (code["offset"] + code["length"]) * UNIT
         units = units[:start] + MASK.encode("utf-16-le") + units[end:]
-    return without_codes(units.decode("utf-16-le", "surrogatepass"), message.chat_id, request)
+    # A broadcast's own text is for no chat in particular.
+    return without_codes(units.decode("utf-16-le", "surrogatepass"), message.chat_id or 0, request)
 
 
 def without_codes(text: str, user_id: int, request: HttpRequest) -> str:

@@ -71,8 +71,6 @@ class PageLimits(Limits):
             return name in ("ExportsPanel", "LineupPostsPanel")
         if name in ("SeriesPanel", "TimeSlotsPanel"):
             return self.has_series_of(row)
-        if name == "PublicPagePanel":
-            return self.has_series_of(row) and self.has_family_of(row)
         return self.has_family_of(row) if name == "OptionPanel" else name in PANELS
 
     def redact(self, row: Model) -> None:

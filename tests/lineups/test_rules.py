@@ -151,7 +151,8 @@ def test_someone_who_can_no_longer_switch_is_passed_and_keeps_their_place():
 @pytest.mark.parametrize("end", [lambda: cancel(1, "b"), lambda: call_off(find_pool("b"), ACTOR)])
 def test_slots_end_with_the_slot_that_they_need_but_not_with_a_switch(end):
     tickets = lineup_of("tickets", "ab")
-    lineup_of("workshops", "xy", {"waitlist": True, "price_stars": 5}, needs=tickets, limit=2)
+    terms = {"waitlist": True, "price_stars": 5, "buyer_may_cancel": True}
+    lineup_of("workshops", "xy", terms, needs=tickets, limit=2)
     lineup_of("tools", "z", needs=find_pool("x"))
     assert claim(1, "x") == "needs_slot"
     claim(1, "a"), claim(1, "x"), record_payment(charge_for(live(1, "x")), ACTOR), claim(1, "z")

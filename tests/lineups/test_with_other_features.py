@@ -39,11 +39,11 @@ def test_a_transfer_with_the_reference_from_before_a_switch_pays_for_the_new_hol
     claim(1, "a")
     first = live(1, "a")
     switch(first, find_pool("b"), ACTOR)
-    switch(live(1, "b"), find_pool("c"), ACTOR)
-    for each in (first, first, live(1, "c")):
+    assert switch(live(1, "b"), find_pool("c"), ACTOR).refusal == "too_late"
+    for each in (first, first, live(1, "b")):
         confirm(each, ACTOR, each.reference)
-    assert has(1) == {"c": "granted"}
-    assert [(each.state, each.claim) for each in Receipt.objects.all()] == [("kept", live(1, "c"))]
+    assert has(1) == {"b": "granted"}
+    assert [(each.state, each.claim) for each in Receipt.objects.all()] == [("kept", live(1, "b"))]
 
 
 def test_a_ban_does_not_serve_the_banned_from_the_line_of_another_option():

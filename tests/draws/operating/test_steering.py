@@ -245,6 +245,11 @@ ACTIONS = {
         lambda s: s.api.send("PATCH", f"holders/{s.leader.holder.key}/", {"language": "de"}),
         HARMLESS,
     ),
+    "ban": (lambda s: s.api.post(f"holders/{s.leader.holder.key}/ban/"), "banned"),
+    "unban": (
+        lambda s: [s.api.post(f"holders/{s.leader.holder.key}/{n}/") for n in ("ban", "unban")],
+        HARMLESS,
+    ),
     "erase": (lambda s: s.api.post("erasures/", holder_of(s.leader)), HARMLESS),
 }
 # Every other way in, by why it needs no row above.
@@ -262,7 +267,7 @@ OTHERS = {
     "It changes words, posts or messages, and the public page links winners to the bot anyway": """
         pool.announce post.post_again post.give_up message.resend dibs_announce dibs_setpost
         dibs_reword change_post set_photo remove_photo broadcast.* dibs_broadcast
-        dibs_importsubscribers import_subscribers
+        dibs_importsubscribers import_subscribers announce_pool change_broadcast
     """,
     "It can answer for a winner, which shows: see chat/test_required_answers.py": """
         pool.move_answers pool.ask_now claim.change_answers change_answers move_answers
@@ -280,10 +285,10 @@ OTHERS = {
     """,
     "It needs an application or a lineup, which are refused above": """
         allow_again lineup.* create_lineup change_lineup check_in_lineup_pass claim.switch
-        dibs_changelineup claim.allow_again claim.approve claim.decline dibs_decide
+        dibs_changelineup claim.allow_again claim.approve claim.decline dibs_decide announce_lineup
     """,
     "It makes another pool, whose wins do not count after this one's seal": """
-        create_pool dibs_createpool
+        create_pool copy_pool dibs_createpool
     """,
     "It does or stops what a person or another row asked for": """
         longaction.stop seenupdate.* forward.*
