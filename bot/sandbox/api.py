@@ -77,8 +77,10 @@ class Api:
         return response
 
     async def download(self, request: web.Request) -> web.Response:
-        with self._world.lock:
-            content = self._world.photos.content(request.match_info["name"])
+        world = self._world
+        files = world.photos if request.match_info["kind"] == "photos" else world.documents
+        with world.lock:
+            content = files.content(request.match_info["name"])
         if content is None or request.match_info["token"] != self.token:
             return Refusal(404, "Not Found").response()
         return web.Response(body=content, content_type="application/octet-stream")

@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from bot.sandbox.entities import covered, utf16_length
+import msgspec
+
+from bot.sandbox.entities import Entity, covered, require_within, utf16_length
 from bot.sandbox.wire import Json
 
 COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]{1,64}(?:@[A-Za-z0-9_]{3,32})?(?![\w/<>])")
 LINK = re.compile(r"(?:\bhttps?://|\bt\.me/)[^\s<>\"«»]*[^\s<>\"«».,:;'?!`()]")
+MENTION = re.compile(r"(?<![\w/])@[A-Za-z0-9_]{4,32}(?!\w)")
+HASHTAG = re.compile(r"(?<!\w)#(?!\d+\b)\w{1,256}")
+FOUND = {"url": LINK, "bot_command": COMMAND, "mention": MENTION, "hashtag": HASHTAG}
 # Nothing is looked for in text that has one of these.
 OPAQUE = ("code", "pre", "text_link", "text_mention", "date_time")
 FORWARDED = (
@@ -30,6 +35,21 @@ def command_entities(text: str) -> list[Json]:
     return [_entity("bot_command", match) for match in COMMAND.finditer(text)]
 
 
+def with_found(text: str, entities: list[Json]) -> list[Json]:
+    """The entities of what a person writes: their own, and those that Telegram finds in it."""
+    if entities:
+        require_within(text, msgspec.convert(entities, list[Entity]))
+    taken = [entity for entity in entities if entity["type"] in (*OPAQUE, *FOUND)]
+    found = []
+    for type, pattern in FOUND.items():
+        for match in pattern.finditer(text):
+            entity = _entity(type, match)
+            if not any(_overlap(entity, other) for other in taken):
+                found.append(entity)
+                taken.append(entity)
+    return sorted([*found, *entities], key=lambda entity: (entity["offset"], -entity["length"]))
+
+
 def buttons(message: Json) -> list[Json]:
     rows = message.get("reply_markup", {}).get("inline_keyboard", [])
     return [button for row in rows for button in row]
@@ -37,7 +57,7 @@ def buttons(message: Json) -> list[Json]:
 
 def as_text(message: Json) -> Json:
     """A caption under the names of a text, which the apps treat alike."""
-    if not message.keys() & {"photo", "document", "contact"}:
+    if not message.keys() & {"photo", "document", "contact", "chat_shared"}:
         return message
     return {"text": message.get("caption", ""), "entities": message.get("caption_entities", [])}
 

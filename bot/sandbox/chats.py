@@ -68,6 +68,8 @@ class Chat:
     uneditable: set[int] = field(default_factory=set)
     # When each person's boost of this chat began, in seconds since 1970.
     boosted_at: dict[int, int] = field(default_factory=dict)
+    # The rights with which a person made the bot an admin. Without them it has the usual ones.
+    bot_rights: dict[str, bool] = field(default_factory=dict)
 
     @property
     def private(self) -> bool:
@@ -109,7 +111,15 @@ class Chat:
         return names | {"username": self.username} if self.username else names
 
     def bot_standing(self, bot: Json) -> Json:
-        return standing(bot, self.bot_status, can_post=self.bot_can_post)
+        rights = self.bot_rights | {"can_post_messages": self.bot_can_post}
+        return standing(bot, self.bot_status, rights=rights)
+
+    @property
+    def has_bot(self) -> bool:
+        return self.bot_status not in ("left", "kicked")
+
+    def is_run_by(self, person: "Chat") -> bool:
+        return self.standing_of(person)["status"] in ("creator", "administrator")
 
     def standing_of(self, person: "Chat") -> Json:
         inside = person is self or person.id in self.members
@@ -148,14 +158,15 @@ class Chat:
         return {"message_thread_id": topic, "is_topic_message": True, "reply_to_message": opening}
 
     def bot_hears(self, message: Json, bot: Json, privacy_mode: bool) -> bool:
-        if self.bot_status in ("left", "kicked"):
+        if not self.has_bot:
             return False
         if self.private or self.bot_is_admin or not privacy_mode:
             return True
         if message.get("reply_to_message", {}).get("from") == bot:
             return True
-        first = next(iter(message.get("entities", [])), None)
-        if first is None or (first["type"], first["offset"]) != ("bot_command", 0):
+        commands = (each for each in message.get("entities", []) if each["type"] == "bot_command")
+        first = next(commands, None)
+        if first is None or first["offset"] != 0:
             return False
         _, _, addressee = message["text"][: first["length"]].partition("@")
         # A bare command goes to the bot that last wrote here, and the sandbox has one bot.

@@ -5,7 +5,8 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from bot.sandbox.wire import bad_request
+from bot.sandbox.members import held
+from bot.sandbox.wire import Json, bad_request
 
 APP_SCHEME = re.compile(r"(tg|ton|tonsite):(?://)?", re.IGNORECASE)
 # A link may lack its scheme, so `mailto:a@b.example` is a login at a web host.
@@ -26,19 +27,47 @@ def require_link(url: str, place: str) -> None:
 
 def start_payload(url: str, bot_username: str) -> str | None:
     """What follows `/start` if this is a start link of that bot, and otherwise None."""
-    if _flaw(url):
+    payload = _asked_of_bot(url, bot_username).get("start")
+    return payload if payload is not None and START_PAYLOAD.fullmatch(payload) else None
+
+
+class Invitation(NamedTuple):
+    """What a `startchannel` or `startgroup` link asks for."""
+
+    # In the form of a button's `request_chat`.
+    request: Json
+    payload: str
+
+
+def invitation(url: str, bot_username: str) -> Invitation | None:
+    query = _asked_of_bot(url, bot_username)
+    is_channel = "startgroup" not in query
+    names = query.get("admin", "").split()
+    asked = {"is_anonymous" if name == "anonymous" else f"can_{name}": True for name in names}
+    rights = dict.fromkeys(held(asked, is_channel), True)
+    payload = query.get("startgroup", "")
+    # A link for a channel that names no right only opens the bot's chat.
+    if (is_channel and not ("startchannel" in query and rights)) or not (
+        START_PAYLOAD.fullmatch(payload)
+    ):
         return None
+    request = {"chat_is_channel": is_channel, "bot_is_member": True}
+    return Invitation(request | {"bot_administrator_rights": rights}, payload)
+
+
+def _asked_of_bot(url: str, bot_username: str) -> dict[str, str]:
+    """The query of a link to that bot. For any other link it is empty."""
+    if _flaw(url):
+        return {}
     link = urlsplit(url if "://" in url else f"https://{url}")
-    query = parse_qs(link.query, keep_blank_values=True)
+    query = {name: each[0] for name, each in parse_qs(link.query, keep_blank_values=True).items()}
     if (link.scheme, link.netloc) == ("tg", "resolve"):
-        name = query.get("domain", [""])[0]
+        name = query.get("domain", "")
     elif link.netloc.lower().removeprefix("www.") in TELEGRAM_HOSTS:
         name = link.path.strip("/")
     else:
-        return None
-    if name.lower() != bot_username.lower() or "start" not in query:
-        return None
-    return query["start"][0] if START_PAYLOAD.fullmatch(query["start"][0]) else None
+        return {}
+    return query if name.lower() == bot_username.lower() else {}
 
 
 class Destination(NamedTuple):

@@ -23,6 +23,9 @@ ADMIN_RIGHTS = {
     "can_delete_stories": False,
     "can_send_welcome_messages": False,
 }
+CHANNEL_RIGHTS = frozenset({"can_post_messages", "can_edit_messages", "can_manage_direct_messages"})
+GROUP_RIGHTS = frozenset({"can_pin_messages", "can_manage_topics", "can_manage_tags"})
+RIGHTS = frozenset(ADMIN_RIGHTS) - {"can_be_edited"} | CHANNEL_RIGHTS | GROUP_RIGHTS
 PERMISSIONS = (
     "can_send_messages",
     "can_send_audios",
@@ -43,10 +46,21 @@ PERMISSIONS = (
 )
 
 
-def standing(user: Json, status: Status, *, inside: bool = True, can_post: bool = True) -> Json:
+def held(rights: Json | None, is_channel: bool) -> set[str]:
+    """Which of these rights are given, and mean something in that kind of chat."""
+    possible = RIGHTS - (GROUP_RIGHTS if is_channel else CHANNEL_RIGHTS)
+    given = {name for name in possible if (rights or {}).get(name)}
+    # Any other right implies this one.
+    return given | {"can_manage_chat"} if given else given
+
+
+def standing(
+    user: Json, status: Status, *, inside: bool = True, rights: Json | None = None
+) -> Json:
+    """An administrator has the usual rights, but for those in `rights`."""
     details: dict[str, Json] = {
         "creator": {"is_anonymous": False},
-        "administrator": ADMIN_RIGHTS | {"can_post_messages": can_post},
+        "administrator": ADMIN_RIGHTS | (rights or {}),
         "restricted": {"is_member": inside, "until_date": 0, **dict.fromkeys(PERMISSIONS, False)},
         "kicked": {"until_date": 0},
     }

@@ -9,6 +9,7 @@ from bot.sandbox import menu
 from bot.sandbox import params as shapes
 from bot.sandbox.chats import Chat, quoted
 from bot.sandbox.entities import as_shown
+from bot.sandbox.files import DOCUMENT_ID
 from bot.sandbox.links import require_answer_link
 from bot.sandbox.members import ADMIN_RIGHTS as ADMIN_RIGHTS
 from bot.sandbox.menu import set_my_commands
@@ -164,7 +165,8 @@ def get_user_chat_boosts(world: World, params: Json) -> Json:
 
 
 def get_file(world: World, params: Json) -> Json:
-    return world.photos.file(parse(params, shapes.GetFile).file_id)
+    file_id = parse(params, shapes.GetFile).file_id
+    return (world.documents if file_id.startswith(DOCUMENT_ID) else world.photos).file(file_id)
 
 
 def refund_star_payment(world: World, params: Json) -> bool:
@@ -252,6 +254,8 @@ def _send(world: World, request: shapes.Outgoing, content: Json) -> Json:
             raise bad_request("inline keyboard expected")
         if not chat.private and any(key.request_contact for row in markup.keyboard for key in row):
             raise bad_request("phone number can be requested in private chats only")
+        if not chat.private and markup.chat_requests:
+            raise bad_request("chats can be requested in private chats only")
     if reply := request.reply_parameters:
         if original := chat.messages.get(reply.message_id):
             content["reply_to_message"] = quoted(original)

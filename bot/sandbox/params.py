@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from bot.sandbox.entities import Entity, require_within
 from bot.sandbox.links import require_link
+from bot.sandbox.members import held
 from bot.sandbox.wire import Json, bad_request
 
 # Telegram has published these limits.
@@ -64,9 +65,30 @@ class Button(Struct, omit_defaults=True):
             require_link(self.url, "inline keyboard button")
 
 
+class RequestChat(Struct, omit_defaults=True):
+    request_id: Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+    chat_is_channel: bool
+    chat_is_forum: bool | None = None
+    chat_has_username: bool | None = None
+    chat_is_created: bool = False
+    user_administrator_rights: dict[str, bool] | None = None
+    bot_administrator_rights: dict[str, bool] | None = None
+    bot_is_member: bool = False
+    request_title: bool = False
+    request_username: bool = False
+
+    def __post_init__(self) -> None:
+        of_user = held(self.user_administrator_rights, self.chat_is_channel)
+        if self.user_administrator_rights is not None and not of_user:
+            raise bad_request("ADMIN_RIGHTS_EMPTY")
+        if not held(self.bot_administrator_rights, self.chat_is_channel) <= of_user:
+            raise bad_request("USER_RIGHTS_MISSING")
+
+
 class ReplyButton(Struct, omit_defaults=True):
     text: Annotated[str, Meta(min_length=1)]
     request_contact: bool = False
+    request_chat: RequestChat | None = None
 
 
 class Keyboard(Struct, omit_defaults=True):
@@ -83,6 +105,12 @@ class Keyboard(Struct, omit_defaults=True):
         if len(self.buttons) > MAX_BUTTONS or size > MAX_KEYBOARD_BYTES:
             # These are the Bot API server's words for REPLY_MARKUP_TOO_LONG.
             raise bad_request("reply markup is too long")
+        if len({each.request_id for each in self.chat_requests}) < len(self.chat_requests):
+            raise bad_request("BUTTON_ID_INVALID")
+
+    @property
+    def chat_requests(self) -> list[RequestChat]:
+        return [key.request_chat for row in self.keyboard for key in row if key.request_chat]
 
     @property
     def buttons(self) -> list[Button]:

@@ -3,14 +3,14 @@
 import itertools
 import time
 
-from bot.sandbox import apps
+from bot.sandbox import adding, apps
 from bot.sandbox.apps import COMMAND as COMMAND
-from bot.sandbox.apps import Seen, command_entities
+from bot.sandbox.apps import Seen
 from bot.sandbox.chats import Chat, quoted
 from bot.sandbox.entities import covered
 from bot.sandbox.entities import utf16_length as utf16_length
-from bot.sandbox.links import require_answer_link, start_payload
-from bot.sandbox.members import standing
+from bot.sandbox.links import Invitation, invitation, require_answer_link, start_payload
+from bot.sandbox.members import ADMIN_RIGHTS, held, standing
 from bot.sandbox.queries import CHECKOUT_DEADLINE
 from bot.sandbox.wire import Json
 from bot.sandbox.world import World
@@ -63,10 +63,12 @@ class Person:
         reply_to: Json | None = None,
         *,
         topic: int | None = None,
+        entities: list[Json] | None = None,
         deliver: bool = True,
     ) -> Json:
+        """In a channel only its admins can write, and the update is a `channel_post`."""
         content: Json = {"text": text}
-        if entities := command_entities(text):
+        if entities := apps.with_found(text, entities or []):
             content["entities"] = entities
         if reply_to:
             content["reply_to_message"] = quoted(reply_to)
@@ -79,14 +81,23 @@ class Person:
         """The buttons that stand in place of their keyboard in the bot's chat."""
         return [key for row in self._chat.reply_keyboard.get("keyboard", []) for key in row]
 
-    def press_reply_button(self, label: str, *, deliver: bool = True) -> Json:
-        """It sends its label or, if it asks for that, the person's own contact."""
+    def press_reply_button(
+        self, label: str, *, chat_id: int | str | None = None, deliver: bool = True
+    ) -> Json:
+        """It sends its label or, if it asks for one, the person's contact or the chat `chat_id`."""
         with self._world.lock:
             key = next((each for each in self.reply_buttons if each["text"] == label), None)
             if key is None:
                 raise ValueError(f"The keyboard has no button that reads {label!r}")
+            if request := key.get("request_chat"):
+                chat = self._picked(chat_id)
+                adding.grant(self._world, chat, self._chat, request, deliver)
             if self._chat.reply_keyboard.get("one_time_keyboard"):
                 self._chat.reply_keyboard = {}
+            if request:
+                return self._write(
+                    None, {"chat_shared": adding.shared(chat, request)}, None, deliver
+                )
             if key.get("request_contact"):
                 return self.send_contact(f"1555{self.id % 10**7:07}", self.id, deliver=deliver)
             return self.say(label, deliver=deliver)
@@ -107,16 +118,48 @@ class Person:
         content: bytes,
         caption: str = "",
         reply_to: Json | None = None,
+        entities: list[Json] | None = None,
+        media_group_id: str | None = None,
         *,
         deliver: bool = True,
     ) -> Json:
+        """The photos of an album are sent one by one, under one `media_group_id`."""
+        album = {"media_group_id": str(media_group_id)} if media_group_id else {}
         with self._world.lock:
-            message: Json = {"photo": self._world.photos.add(content)}
-            if caption:
-                message["caption"] = caption
-            if reply_to:
-                message["reply_to_message"] = quoted(reply_to)
-            return self._write(None, message, None, deliver)
+            photo = {"photo": self._world.photos.add(content)}
+            return self._write(
+                None, album | photo | _beside(caption, entities, reply_to), None, deliver
+            )
+
+    def send_document(
+        self,
+        content: bytes,
+        file_name: str,
+        caption: str = "",
+        mime_type: str | None = None,
+        *,
+        reply_to: Json | None = None,
+        entities: list[Json] | None = None,
+        deliver: bool = True,
+    ) -> Json:
+        with self._world.lock:
+            document = {"document": self._world.documents.add(content, file_name, mime_type)}
+            return self._write(None, document | _beside(caption, entities, reply_to), None, deliver)
+
+    def add_bot(
+        self, chat_id: int | str, *, admin: bool = True, deliver: bool = True, **rights: bool
+    ) -> Json:
+        """As an admin it may post, edit and delete, unless `rights` say otherwise."""
+        with self._world.lock:
+            chat = self._world.chats.known(chat_id)
+            usual = dict.fromkeys(held(ADMIN_RIGHTS, chat.type == "channel"), True)
+            given = usual | rights if admin else None
+            return _told(adding.add(self._world, chat, self._chat, given, deliver))
+
+    def remove_bot(self, chat_id: int | str, *, deliver: bool = True) -> Json:
+        with self._world.lock:
+            chat = self._world.chats.known(chat_id)
+            return _told(adding.remove(self._world, chat, self._chat, deliver))
 
     def forward(
         self, message: Json, chat_id: int | str | None = None, *, deliver: bool = True
@@ -129,13 +172,19 @@ class Person:
                 raise ValueError("That message cannot be forwarded")
             content = apps.forwarded(message, world.bot["username"])
             update = self._write(chat_id, content, None, deliver)
-            if any("pay" in button for button in apps.buttons(content)):
+            if "message" in update and any("pay" in button for button in apps.buttons(content)):
                 payload = world.stars.terms(message)["invoice_payload"]
                 world.stars.add_invoice(update["message"], payload)
             return update
 
-    def follow(self, url: str, *, deliver: bool = True) -> Json:
-        """Open a start link of the bot, which unblocks it and sends `/start PAYLOAD`."""
+    def follow(self, url: str, *, chat_id: int | str | None = None, deliver: bool = True) -> Json:
+        """Open a start link of the bot, which unblocks it and sends `/start PAYLOAD`.
+
+        A `startchannel` or `startgroup` link adds the bot to the chat `chat_id` instead.
+        """
+        if invited := invitation(url, self._world.bot["username"]):
+            with self._world.lock:
+                return self._accept(invited, self._picked(chat_id), deliver)
         payload = start_payload(url, self._world.bot["username"])
         if payload is None:
             raise ValueError(f"{url} does not start the bot")
@@ -144,7 +193,9 @@ class Person:
                 self.unblock(deliver=deliver)
             return self.say(f"/start {payload}".strip(), deliver=deliver)
 
-    def tap(self, message: Json, label: str, *, deliver: bool = True) -> Json:
+    def tap(
+        self, message: Json, label: str, *, chat_id: int | str | None = None, deliver: bool = True
+    ) -> Json:
         """Tap the button, start link or command that reads `label`, if the message still has it."""
         with self._world.lock:
             message = self._as_it_is_now(message)
@@ -152,12 +203,12 @@ class Person:
                 if button["text"] == label and "callback_data" in button:
                     return self.press(button["callback_data"], message, deliver=deliver)
                 if button["text"] == label and "url" in button:
-                    return self.follow(button["url"], deliver=deliver)
+                    return self.follow(button["url"], chat_id=chat_id, deliver=deliver)
             for entity in apps.tappable(message):
                 if covered(apps.as_text(message)["text"], entity) != label:
                     continue
                 if "url" in entity:
-                    return self.follow(entity["url"], deliver=deliver)
+                    return self.follow(entity["url"], chat_id=chat_id, deliver=deliver)
                 chat, bot = message["chat"], self._world.bot
                 if chat["type"] != "private" and message.get("from") == bot and "@" not in label:
                     label += f"@{bot['username']}"
@@ -280,13 +331,29 @@ class Person:
             return None
         return self.charge(invoice_message, deliver, commission_per_mille=commission_per_mille)
 
+    def _picked(self, chat_id: int | str | None) -> Chat:
+        if chat_id is None:
+            raise ValueError("The app asks which chat: give its chat_id")
+        return self._world.chats.known(chat_id)
+
+    def _accept(self, invited: Invitation, chat: Chat, deliver: bool) -> Json:
+        update = adding.grant(self._world, chat, self._chat, invited.request, deliver)
+        if invited.payload:
+            command = f"/start@{self._world.bot['username']} {invited.payload}"
+            start = self.say(command, chat.id, deliver=deliver)
+            return update or start
+        return _told(update)
+
     def _write(
         self, chat_id: int | str | None, content: Json, topic: int | None, deliver: bool
     ) -> Json:
         world = self._world
         chat = self._chat if chat_id is None else world.chats.known(chat_id)
         if chat.type == "channel":
-            raise ValueError("A person cannot write in a channel")
+            if not chat.is_run_by(self._chat):
+                raise ValueError("A person cannot write in a channel unless they are its admin")
+            post = chat.post({"sender_chat": chat.as_chat()} | content)
+            return world.updates.issue("channel_post", post, deliver and chat.has_bot)
         place = chat.in_topic(topic) if topic else {}
         if chat.flavour == "direct_messages":
             chat.members.add(self.id)
@@ -329,6 +396,22 @@ class Person:
                 chat.members.add(self.id)
             change = chat.change(self._chat.as_user(), old, chat.standing_of(self._chat))
             return self._world.updates.issue("chat_member", change, deliver and chat.bot_is_admin)
+
+
+def _beside(caption: str, entities: list[Json] | None, reply_to: Json | None) -> Json:
+    """What a message has beside its photo or document."""
+    fields = {
+        "caption": caption,
+        "caption_entities": apps.with_found(caption, entities or []),
+        "reply_to_message": reply_to and quoted(reply_to),
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _told(update: Json | None) -> Json:
+    if update is None:
+        raise ValueError("That changes nothing for the bot, so Telegram tells it nothing")
+    return update
 
 
 def _inaccessible(chat: Chat, message_id: int) -> Json:

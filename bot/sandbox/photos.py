@@ -2,6 +2,7 @@
 
 import io
 import re
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -11,7 +12,14 @@ from bot.sandbox.wire import Attached, Json, Refusal, bad_request
 MAX_BYTES = 10 * 1024 * 1024
 MAX_WIDTH_PLUS_HEIGHT = 10_000
 MAX_RATIO = 20
-THUMBNAIL_SIDE = 90
+# The longer side of each smaller copy, under the letter that ends its id. The photo itself has "x".
+SIDES = {"s": 90, "m": 320, "l": 800}
+
+
+class Size(NamedTuple):
+    content: bytes
+    width: int
+    height: int
 
 
 class Photos(Files):
@@ -20,47 +28,71 @@ class Photos(Files):
         # Telegram may stop honouring an id. Those that were given under a lower number are void.
         self.generation = 0
         self._bot_id = bot_id
+        self._sizes: dict[bytes, dict[str, Size]] = {}
 
     def sizes(self, photo: str) -> list[Json]:
         """A message's `photo`, for an upload or for the `file_id` of any size of an earlier one."""
         return self.add(photo.content if isinstance(photo, Attached) else self._known(photo))
 
     def file(self, file_id: str) -> Json:
-        """The result of getFile. The sandbox keeps one size, and serves it for every id."""
+        """The result of getFile."""
         try:
             content = self._known(file_id)
-        except Refusal:
+            size = self._sizes_of(content)[file_id[-1]]
+        except (Refusal, KeyError):
             raise bad_request("invalid file_id") from None
-        name = self.keep(content)
         return {
             "file_id": file_id,
-            "file_unique_id": f"{name}-{file_id[-1]}",
-            "file_size": len(content),
-            "file_path": f"photos/{name}.jpg",
+            "file_unique_id": f"{self.keep(content)}-{file_id[-1]}",
+            "file_size": len(size.content),
+            "file_path": f"photos/{self.keep(size.content)}.jpg",
         }
 
     def add(self, content: bytes) -> list[Json]:
-        width, height = _measure(content)
+        sizes = self._sizes_of(content)
         name = self.keep(content)
-        shrink = min(THUMBNAIL_SIDE / max(width, height), 1)
         return [
             {
-                "file_id": f"{self._bot_id}-{self.generation}-{name}-{size}",
-                "file_unique_id": f"{name}-{size}",
-                "width": max(round(width * scale), 1),
-                "height": max(round(height * scale), 1),
+                "file_id": f"{self._bot_id}-{self.generation}-{name}-{letter}",
+                "file_unique_id": f"{name}-{letter}",
+                "file_size": len(size.content),
+                "width": size.width,
+                "height": size.height,
             }
-            for size, scale in (("s", shrink), ("x", 1))
+            for letter, size in sizes.items()
         ]
+
+    def _sizes_of(self, content: bytes) -> dict[str, Size]:
+        if content not in self._sizes:
+            whole = Size(content, *_measure(content))
+            self._sizes[content] = _smaller(whole) | {"x": whole}
+        return self._sizes[content]
 
     def _known(self, file_id: str) -> bytes:
         if not file_id:
             raise bad_request("there is no photo in the request")
-        ours = re.fullmatch(rf"{self._bot_id}-{self.generation}-([0-9a-f]{{32}})-[sx]", file_id)
+        ours = re.fullmatch(rf"{self._bot_id}-{self.generation}-([0-9a-f]{{32}})-[smlx]", file_id)
         if ours and (content := self.content(ours[1])):
             return content
         # The sandbox fetches no URL.
         raise bad_request("wrong file identifier/HTTP URL specified")
+
+
+def _smaller(whole: Size) -> dict[str, Size]:
+    """Smallest first. Even the least of photos has a thumbnail."""
+    sizes = {}
+    try:
+        image: Image.Image = Image.open(io.BytesIO(whole.content))
+        image.thumbnail((SIDES["l"], SIDES["l"]))
+        image = image.convert("RGB")
+    except (OSError, ValueError):
+        raise bad_request("IMAGE_PROCESS_FAILED") from None
+    for letter, side in reversed(SIDES.items()):
+        if letter == "s" or side < max(whole.width, whole.height):
+            image.thumbnail((side, side))
+            image.save(file := io.BytesIO(), "JPEG")
+            sizes[letter] = Size(file.getvalue(), *image.size)
+    return dict(reversed(sizes.items()))
 
 
 def _measure(content: bytes) -> tuple[int, int]:

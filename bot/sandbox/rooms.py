@@ -19,15 +19,28 @@ class Rooms:
         type: str = "channel",
         title: str | None = None,
         username: str | None = None,
-        bot_is_admin: bool = True,
+        bot_is_admin: bool | None = None,
+        *,
+        owner: int | None = None,
     ) -> None:
-        """Besides Telegram's types, `forum` and `direct_messages` make such a supergroup."""
+        """Besides Telegram's types, `forum` and `direct_messages` make such a supergroup.
+
+        A chat with an `owner` is one that this person has just created, so the bot is not in it
+        unless `bot_is_admin` says so. In any other chat it is an admin, or else a member.
+        """
         flavour = type if type in ("forum", "direct_messages") else ""
         with self._world.lock:
+            if owner is not None and owner not in self._world.chats.people:
+                raise ValueError(f"The sandbox has no person {owner}")
             chat = self._world.chats.add(
                 id, "supergroup" if flavour else type, title or f"Sandbox {type}", username
             )
-            chat.bot_is_admin, chat.flavour = bot_is_admin, flavour
+            chat.bot_is_admin = owner is None if bot_is_admin is None else bot_is_admin
+            chat.flavour = flavour
+            if owner is not None:
+                chat.members.add(owner)
+                chat.statuses[owner] = "creator"
+                chat.bot_otherwise = "left"
             if flavour == "forum":
                 # Id 1 stands for the General topic.
                 next(chat.message_ids)
@@ -88,7 +101,7 @@ class Rooms:
             supergroup = world.chats.add(new, "supergroup", group.name, username)
             supergroup.bot_status, supergroup.bot_can_post = group.bot_status, group.bot_can_post
             supergroup.members, supergroup.statuses = group.members, group.statuses
-            supergroup.denied = group.denied
+            supergroup.denied, supergroup.bot_rights = group.denied, group.bot_rights
             group.migrated_to = new
             notices = (
                 group.post({"from": OWNER, "migrate_to_chat_id": new}),
@@ -104,7 +117,7 @@ class Rooms:
         with world.lock:
             chat = world.chats.known(chat_id)
             old = chat.bot_standing(world.bot)
-            chat.bot_status, chat.bot_can_post = status, can_post
+            chat.bot_status, chat.bot_can_post, chat.bot_rights = status, can_post, {}
             change = chat.change(OWNER, old, chat.bot_standing(world.bot))
             return world.updates.issue("my_chat_member", change, deliver)
 

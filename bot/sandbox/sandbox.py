@@ -1,5 +1,6 @@
 """The sandbox as tests and commands see it. Any thread may call it."""
 
+import copy
 import time
 from collections import Counter
 from pathlib import Path
@@ -75,7 +76,8 @@ class Sandbox(Rooms):
     def start(self) -> Self:
         app = web.Application(client_max_size=MAX_UPLOAD_BYTES)
         app.router.add_route("*", "/bot{token}/{method}", self._api.handle)
-        app.router.add_get("/file/bot{token}/photos/{name:[0-9a-f]+}.jpg", self._api.download)
+        for path in ("{kind:photos}/{name:[0-9a-f]+}.jpg", "{kind:documents}/{name:[0-9a-f]+}"):
+            app.router.add_get("/file/bot{token}/" + path, self._api.download)
         app.add_routes(Page(self._world, self._api.delivery).routes())
         app.add_routes(self.beacon.routes())
         app.on_cleanup.append(self._api.close)
@@ -186,6 +188,12 @@ class Sandbox(Rooms):
         kind = kind_of(update)
         with self._world.lock:
             return self._world.updates.issue(kind, update[kind], deliver=False)
+
+    @property
+    def recent_updates(self) -> list[Json]:
+        """The newest hundred, delivered or not. An action that makes two returns only one."""
+        with self._world.lock:
+            return copy.deepcopy(list(self._world.updates.recent))
 
     @property
     def pending_updates(self) -> int:

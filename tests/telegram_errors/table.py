@@ -95,6 +95,11 @@ def command(name, description):
     return {"commands": [{"command": name, "description": description}]}
 
 
+def chat_requests(times=1, **fields):
+    key = {"text": "Pick", "request_chat": {"request_id": 1, "chat_is_channel": True, **fields}}
+    return {"reply_markup": {"keyboard": [[key] * times]}}
+
+
 IMPOSSIBLE = [
     Impossible(
         WRITES,
@@ -120,10 +125,10 @@ IMPOSSIBLE = [
     ),
     Impossible(
         WRITES,
-        "ADMIN_RIGHTS_EMPTY BOT_DOMAIN_INVALID BOT_INVALID BUTTON_ID_INVALID PEER_TYPES_INVALID "
+        "BOT_DOMAIN_INVALID BOT_INVALID PEER_TYPES_INVALID "
         "BUTTON_USER_INVALID BUTTON_USER_PRIVACY_RESTRICTED REPLY_MARKUP_GAME_EMPTY",
-        "Its buttons log nobody in, pick no chat, open no profile and start no game.",
-        "login_url request_chat request_users switch_inline_query_chosen_chat callback_game",
+        "Its buttons log nobody in, pick no person, open no profile and start no game.",
+        "login_url request_users switch_inline_query_chosen_chat callback_game",
     ),
     Impossible(
         SENDS,
@@ -219,6 +224,19 @@ ENFORCED = [
         "INVOICE_PAYLOAD_INVALID",
         "INVOICE_PAYLOAD_INVALID",
         {"payload": "x" * 129},
+    ),
+    Enforced(POSTS, "BUTTON_ID_INVALID", "BUTTON_ID_INVALID", chat_requests(times=2)),
+    Enforced(
+        POSTS,
+        "ADMIN_RIGHTS_EMPTY",
+        "ADMIN_RIGHTS_EMPTY",
+        chat_requests(user_administrator_rights={"can_post_messages": False}),
+    ),
+    Enforced(
+        POSTS,
+        "USER_RIGHTS_MISSING",
+        "USER_RIGHTS_MISSING",
+        chat_requests(bot_administrator_rights={"can_post_messages": True}),
     ),
     Enforced(FILES, "MEDIA_EMPTY", "file must be non-empty", {"file": b""}),
     Enforced(PHOTOS, "IMAGE_PROCESS_FAILED PHOTO_EXT_INVALID", "IMAGE_PROCESS", {"file": b"text"}),
