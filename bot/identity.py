@@ -15,3 +15,9 @@ def deep_link(username: str, slug: str) -> str:
 
 def link_prefix() -> str:
     return deep_link(profile().username, "")
+
+
+def link_to_add(username: str, kind: str) -> str:
+    """Lets someone pick a `channel` or a `group` of theirs, and makes the bot an admin there."""
+    rights = "post_messages+edit_messages" if kind == "channel" else "manage_chat"
+    return f"https://t.me/{username}?start{kind}&admin={rights}" if username else ""

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
+from bot.channels.known import remember
 from bot.channels.lookup import Chat, is_admin, look_up, standing_in
 from bot.gates.models import Gate
 from bot.identity import bot_id
@@ -76,6 +77,7 @@ def note_chat(asked_as: str, chat: Chat) -> str:
     now = {"title": chat.title, "username": chat.username, "known_as": sorted(names)}
     if any(getattr(gate, field) != value for field, value in now.items()):
         Gate.objects.filter(pk=gate.pk).update(**now)
+        remember(chat.id, chat.title, chat.username)
     return gate.chat
 
 

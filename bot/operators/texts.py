@@ -60,3 +60,9 @@ WHICH_DATE = Phrase("operators.which_date", "Which date of <b>{title}</b>?")
 WHICH_OPTION = Phrase(
     "operators.which_option", "<b>{title}</b>\nTaken: {count} of {capacity}\n\nWhich option?"
 )
+
+STEP_LINK = general("operators.step_link", "Link your Telegram account", Form.LINE)
+STEP_CHANNEL = general("operators.step_channel", "Add the bot to your channel", Form.LINE)
+STEP_POOL = general(
+    "operators.step_pool", "Make and post a giveaway, a drop or an event", Form.LINE
+)

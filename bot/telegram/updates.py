@@ -42,6 +42,8 @@ class User(Struct):
 class Chat(Struct):
     id: Id
     type: str = ""
+    title: str = ""
+    username: str = ""
 
     @property
     def is_private(self) -> bool:
