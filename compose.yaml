@@ -2,7 +2,7 @@
 name: dibs
 
 x-dibs: &dibs
-  build: .
+  build: { context: ., target: service }
   init: true
   restart: unless-stopped
   env_file: .env

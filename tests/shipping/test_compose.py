@@ -196,4 +196,6 @@ def test_the_files_fit_together():
     assert SERVICES["worker"]["volumes"] == [f"backups:/home/dibs/{folder}"]
     grace = int(SERVICES["worker"]["stop_grace_period"].removesuffix("s"))
     assert grace > settings.TELEGRAM_READ_TIMEOUT + 15
-    assert re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE) == ["dibs"]
+    _, stage, _ = re.split(r"^FROM ", (ROOT / "Dockerfile").read_text(), flags=re.MULTILINE)
+    assert stage.splitlines()[0].endswith(f" AS {SERVICES['web']['build']['target']}")
+    assert re.findall(r"^USER (.*)", stage, re.MULTILINE) == ["dibs"]
