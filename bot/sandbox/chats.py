@@ -1,5 +1,6 @@
 """Chats, who is in them and what was said there."""
 
+import itertools
 import time
 from dataclasses import dataclass, field
 
@@ -228,7 +229,9 @@ class Chats:
 
     def name(self, chat: Chat, username: str) -> None:
         username = username.removeprefix("@")
-        if username and (holder := self.get(f"@{username}")) and holder.id != chat.id:
+        others = itertools.chain(self.rooms.values(), self.people.values())
+        names = (each.username.lower() for each in others if each.username and each.id != chat.id)
+        if username and username.lower() in names:
             raise ValueError(f"@{username} is taken")
         chat.username = username or None
 

@@ -20,6 +20,10 @@ TELEGRAM_HOSTS = ("t.me", "telegram.me", "telegram.dog")
 START_PAYLOAD = re.compile(r"[A-Za-z0-9_-]{0,64}")
 
 
+def is_link(url: str) -> bool:
+    return not _flaw(url)
+
+
 def require_link(url: str, place: str) -> None:
     if flaw := _flaw(url):
         raise bad_request(f"{place} URL '{url}' is invalid: {flaw}")

@@ -11,11 +11,11 @@ import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from bot.sandbox import apps
+from bot.sandbox import adding, apps, markers
 from bot.sandbox.chats import Chat, Chats
 from bot.sandbox.delivery import Delivery
-from bot.sandbox.links import destination, start_payload
-from bot.sandbox.params import MAX_TEXT_CHARACTERS
+from bot.sandbox.links import destination, invitation, start_payload
+from bot.sandbox.params import MAX_CAPTION_CHARACTERS, MAX_TEXT_CHARACTERS
 from bot.sandbox.person import Person
 from bot.sandbox.rooms import Rooms
 from bot.sandbox.updates import kind_of
@@ -28,6 +28,8 @@ CHANNEL_ID = -1001000000001
 CHANNEL_USERNAME = "dibs_sandbox"
 GROUP_ID = -1001000000003
 GROUP_USERNAME = "dibs_sandbox_group"
+# The chats that people create count down from here.
+FIRST_OWN_CHAT_ID = -1001000000101
 LANGUAGE_CODE = re.compile(r"([a-z]{2,3}(-[a-z]{2}|-[a-z]{4})?)?")
 USERNAME = re.compile(r"([A-Za-z][A-Za-z0-9_]{4,31})?")
 # A rehearsal can make 100,000 of anything. The page shows the newest.
@@ -42,6 +44,11 @@ class Action(Struct):
         "add_person",
         "say",
         "send_photo",
+        "send_document",
+        "create_channel",
+        "create_group",
+        "add_bot",
+        "remove_bot",
         "press",
         "press_reply_button",
         "tap",
@@ -70,8 +77,10 @@ class Action(Struct):
     update: int = 0
     text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)] = ""
     deliver: bool = True
-    photo: bytes = b""
-    # The chat to forward to.
+    file: bytes = b""
+    # A file's name, or a new chat's username.
+    name: str = ""
+    # The chat to forward to, or the one that was picked for the bot.
     to: int = 0
 
 
@@ -85,6 +94,22 @@ def furnish(chats: Chats) -> None:
         chats.add(GROUP_ID, "supergroup", "Sandbox group", GROUP_USERNAME).bot_is_admin = True
 
 
+def _as_seen(room: Chat, person: Chat) -> Json:
+    return room.as_chat() | {
+        "joined": person.id in room.members,
+        "runs": room.is_run_by(person),
+        "has_owner": "creator" in room.statuses.values(),
+        "has_bot": room.has_bot,
+        "bot_is_admin": room.bot_is_admin,
+    }
+
+
+def _username(typed: str) -> str:
+    if not USERNAME.fullmatch(username := typed.strip().removeprefix("@")):
+        raise ValueError("A username has 5 to 32 letters, digits and underscores")
+    return username
+
+
 class Page:
     def __init__(self, world: World, delivery: Delivery) -> None:
         self._world = world
@@ -94,7 +119,7 @@ class Page:
         return [
             web.get("/", self._index),
             web.get(r"/page/state/{person:\d+}/{chat:-?\d+}", self._state),
-            web.get("/page/photos/{name:[0-9a-f]+}-{size:[sx]}", self._photo),
+            web.get("/page/photos/{name:[0-9a-f]+}-{size:[smlx]}", self._photo),
             web.get("/page/documents/{name:[0-9a-f]+}", self._document),
             web.post("/page/act", self._act),
             web.static("/page/files", FILES),
@@ -139,10 +164,10 @@ class Page:
                     "username": person.username or "",
                     "premium": person.is_premium,
                     "reply_buttons": Person(world, person).reply_buttons if chat is person else [],
+                    "menu": Person(world, person).menu if chat is person else [],
                     "people": [each.as_user() for each in newest(world.chats.people.values())],
                     "rooms": [
-                        room.as_chat()
-                        | {"joined": person.id in room.members, "bot_is_admin": room.bot_is_admin}
+                        _as_seen(room, person)
                         for room in newest(world.chats.rooms.values())
                         if not room.migrated_to
                     ],
@@ -217,27 +242,28 @@ class Page:
             case "tap":
                 return person.tap(self._message(action), action.text)
             case "follow":
-                return self._follow(person, action.text)
+                return self._follow(person, action.text, action.to)
             case "set_username":
-                if not USERNAME.fullmatch(username := action.text.strip().removeprefix("@")):
-                    raise ValueError("A username has 5 to 32 letters, digits and underscores")
-                world.chats.name(self._person(action), username)
+                world.chats.name(self._person(action), _username(action.text))
                 return {}
             case "get_premium" | "end_premium":
                 person.set_premium(action.do == "get_premium")
                 return {}
             case "forward":
                 return person.forward(self._message(action), action.to)
-            case "say":
-                if not action.text.strip():
-                    raise ValueError("A message cannot be empty")
-                replied = self._message(action) if action.message else None
-                return person.say(action.text.strip(), action.chat, replied)
-            case "send_photo":
-                replied = self._message(action) if action.message else None
-                return person.send_photo(action.photo, reply_to=replied)
+            case "say" | "send_photo" | "send_document":
+                return self._send(person, action)
+            case "create_channel" | "create_group":
+                return self._create(action).as_chat()
+            case "add_bot":
+                return person.add_bot(action.chat)
+            case "remove_bot":
+                return person.remove_bot(action.chat)
             case "press_reply_button":
-                return person.press_reply_button(action.text)
+                keys = (key for key in person.reply_buttons if key["text"] == action.text)
+                if (request := next(keys, {}).get("request_chat")) and not action.to:
+                    return self._choices(person, request)
+                return person.press_reply_button(action.text, chat_id=action.to)
             case "press":
                 return person.press(action.text, self._message(action))
             case "block":
@@ -253,9 +279,49 @@ class Page:
             case "charge":
                 return person.charge(self._message(action), action.deliver)
 
-    def _follow(self, person: Person, url: str) -> Json:
+    def _send(self, person: Person, action: Action) -> Json:
+        text, entities = markers.parse(action.text.strip())
+        replied = self._message(action) if action.message else None
+        if action.do == "say":
+            if not text.strip():
+                raise ValueError("A message cannot be empty")
+            return person.say(text, action.chat, replied, entities=entities)
+        if len(text) > MAX_CAPTION_CHARACTERS:
+            raise ValueError(f"A caption has at most {MAX_CAPTION_CHARACTERS} characters")
+        if action.do == "send_photo":
+            return person.send_photo(action.file, text, replied, entities)
+        return person.send_document(
+            action.file, action.name, text, reply_to=replied, entities=entities
+        )
+
+    def _create(self, action: Action) -> Chat:
+        # Telegram's limit on a title.
+        if not 1 <= len(title := action.text.strip()) <= 128:
+            raise ValueError("A title has 1 to 128 characters")
+        rooms = self._world.chats.rooms
+        id = next(id for id in itertools.count(FIRST_OWN_CHAT_ID, -1) if id not in rooms)
+        type = "channel" if action.do == "create_channel" else "supergroup"
+        Rooms(self._world).add_chat(id, type, title, _username(action.name), owner=action.person)
+        return rooms[id]
+
+    def _choices(self, person: Person, request: Json) -> Json:
+        """What the app's picker lists. The page sends the action again, with the choice."""
+        chats = self._world.chats
+        who = chats.people[person.id]
+        fitting = [room for room in chats.rooms.values() if not adding.flaw_of(room, who, request)]
+        return {
+            "choices": [room.as_chat() for room in newest(fitting)],
+            "kind": "channel" if request["chat_is_channel"] else "group",
+        }
+
+    def _follow(self, person: Person, url: str, picked: int) -> Json:
         """The result says which chat the app then shows, and what it tells the person."""
         chats = self._world.chats
+        if invited := invitation(url, self._world.bot["username"]):
+            if not picked:
+                return self._choices(person, invited.request)
+            person.follow(url, chat_id=picked)
+            return {"says": f"You have added the bot to {chats.known(picked).name}."}
         if start_payload(url, self._world.bot["username"]) is not None:
             return person.follow(url) | {"opens": person.id}
         match destination(url):

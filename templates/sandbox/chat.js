@@ -1,8 +1,11 @@
+import { drawMenu } from "./composer.js";
 import { button, draw, el, toast } from "./dom.js";
 import { localTime } from "./formatting.js";
+import { follow } from "./links.js";
 import { renderMessage } from "./messages.js";
 import { awaitsPayment } from "./payments.js";
-import { drawReply, takeReply } from "./replies.js";
+import { drawReply } from "./replies.js";
+import { actOnChoice, create } from "./rooms.js";
 import { act, show, showAnswers, view } from "./session.js";
 import { renderUpdate } from "./updates.js";
 
@@ -16,6 +19,12 @@ function choice(name, current, onclick) {
   return button([initial, el("bdi", {}, name)], onclick, { "aria-pressed": current });
 }
 
+// Anybody may play the owner of a chat that no person has created.
+function botControl({ has_owner: hasOwner, runs, has_bot: hasBot, bot_is_admin: isAdmin }) {
+  if (!hasOwner) return isAdmin ? button("Demote bot", () => act("demote_bot")) : button("Make bot admin", () => act("promote_bot"));
+  return runs && (hasBot ? button("Remove bot", () => act("remove_bot")) : button("Add bot", () => act("add_bot")));
+}
+
 function renderHeader({ bot, room, blocked }) {
   const [label, action] = room
     ? room.joined ? ["Leave", "leave"] : ["Join", "join"]
@@ -26,7 +35,7 @@ function renderHeader({ bot, room, blocked }) {
     "div",
     {},
     el("h2", {}, el("bdi", {}, room ? room.title : bot.first_name), el("small", {}, details.filter(Boolean).join(" · "))),
-    room && (room.bot_is_admin ? button("Demote bot", () => act("demote_bot")) : button("Make bot admin", () => act("promote_bot"))),
+    room && botControl(room),
     button(label, () => act(action)),
   );
 }
@@ -34,7 +43,7 @@ function renderHeader({ bot, room, blocked }) {
 function drawMessages({ messages, refundable, rooms, language }, room) {
   const log = byId("messages");
   log.dataset.empty = room
-    ? `No posts yet. The bot can post to chat ${room.id}.`
+    ? `No posts yet. ${room.has_bot ? `The bot can post to chat ${room.id}.` : "The bot is not here."}`
     : "Press /start below to meet the bot.";
   const group = rooms.find(({ type }) => type !== "channel");
   const items = messages.map((message) => ({
@@ -60,6 +69,16 @@ function drawField(id, value) {
   field.dataset.shown = shown;
 }
 
+// On a phone the chats and the people are rows that scroll sideways.
+let inView = "";
+function keepInView() {
+  if (inView === JSON.stringify(view)) return;
+  inView = JSON.stringify(view);
+  for (const current of document.querySelectorAll('nav [aria-pressed="true"]')) {
+    current.parentElement.scrollLeft = current.offsetLeft - current.parentElement.offsetLeft;
+  }
+}
+
 function render(state) {
   const { bot, blocked, webhook } = state;
   const room = state.rooms.find(({ id }) => id === view.chat);
@@ -71,24 +90,28 @@ function render(state) {
     choice(user.first_name, current, () => show(user.id, view.chat < 0 ? view.chat : user.id)),
   );
   draw(byId("header"), [{ bot, room, blocked }], renderHeader);
-  drawMessages(state, room);
   drawReply(state.messages);
-  draw(byId("reply-keys"), state.reply_buttons, ({ text }) => button(text, () => act("press_reply_button", { text })));
-  byId("attach").hidden = Boolean(room);
+  draw(byId("reply-keys"), state.reply_buttons, ({ text }) => button(text, () => actOnChoice("press_reply_button", { text })));
+  drawMenu(state.menu);
+  for (const attach of document.querySelectorAll(".attach")) attach.hidden = Boolean(room);
+  byId("quick").hidden = room?.type === "channel";
   drawField("language", state.language);
   drawField("username", state.username);
   byId("premium").checked = state.premium;
   draw(byId("updates"), state.updates.toReversed(), renderUpdate);
-  byId("composer").hidden = room?.type === "channel";
+  byId("composer").hidden = room?.type === "channel" && !room.runs;
   byId("composer").disabled = room ? !room.joined : blocked;
   byId("rules").textContent = !room?.joined
     ? room ? "Join the group to write in it." : ""
-    : room.bot_is_admin ? "" : `Privacy mode: the bot hears /command@${bot.username}, replies to it, and a bare /command once it has written here.`;
+    : room.bot_is_admin || !room.has_bot ? "" : `Privacy mode: the bot hears /command@${bot.username}, replies to it, and a bare /command once it has written here.`;
+  // After the composer, whose height decides how far the messages must scroll.
+  drawMessages(state, room);
   const error = webhook?.last_error_message ? ` Last error: ${webhook.last_error_message}.` : "";
   byId("link").textContent =
     `${webhook ? `Webhook: ${webhook.url}.${error}` : "No webhook: the bot polls."}` +
     ` The bot has ${state.balance} Stars.`;
-  showAnswers(state.updates);
+  showAnswers(state.updates, follow);
+  keepInView();
 }
 
 async function refresh() {
@@ -124,20 +147,15 @@ addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   toast(event.reason.message);
 });
-onSubmit(byId("say"), (text) => act("say", { text, message: takeReply() }));
 onSubmit(byId("add-person"), async (text) => show((await act("add_person", { text })).id));
 onSubmit(byId("language"), (text) => act("set_language", { text }));
 onSubmit(byId("username"), (text) => act("set_username", { text }));
 byId("premium").onchange = ({ target }) => act(target.checked ? "get_premium" : "end_premium");
-byId("attach").onchange = ({ target }) => {
-  const reader = new FileReader();
-  reader.onload = () => act("send_photo", { photo: reader.result.split(",")[1], message: takeReply() });
-  reader.readAsDataURL(target.files[0]);
-  target.value = "";
+byId("new-channel").onclick = async () => {
+  const channel = await create("channel");
+  if (channel) show(view.person, channel.id);
 };
-for (const quick of byId("quick").children) {
-  quick.onclick = () => act("say", { text: quick.textContent });
-}
+byId("unfold").onclick = ({ target }) => target.setAttribute("aria-expanded", target.ariaExpanded === "false");
 const { id } = await act("open");
 if (id !== view.person) show(id);
 keepRefreshing();

@@ -1,5 +1,6 @@
 import { el } from "./dom.js";
-import { act, follow } from "./session.js";
+import { follow } from "./links.js";
+import { act } from "./session.js";
 
 const TAGS = { bold: "b", italic: "i", underline: "u", strikethrough: "s", code: "code", blockquote: "blockquote" };
 const BLOCKS = ["blockquote", "expandable_blockquote", "pre"];

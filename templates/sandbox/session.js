@@ -34,18 +34,10 @@ export async function press(message, data) {
   changed();
 }
 
-export function showAnswers(updates) {
+export function showAnswers(updates, follow) {
   for (const { update, answer } of updates) {
     if (!answer || !unanswered.delete(update.update_id)) continue;
     if (answer.text) toast(answer.text);
     if (answer.url) follow(answer.url);
   }
-}
-
-// Links that start the bot, open or boost a chat, or share do so. Any other is only shown.
-export async function follow(url) {
-  const { person } = view;
-  const { opens, says } = await act("follow", { text: url });
-  if (says) toast(says);
-  if (opens) show(person, opens);
 }

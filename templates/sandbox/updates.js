@@ -7,7 +7,8 @@ function summary(update) {
   if (message?.refunded_payment) return `Refund to ${message.chat.first_name}`;
   if (message?.successful_payment) return `${message.from.first_name} paid`;
   if (message?.forward_origin) return `${message.from.first_name} forwarded a message`;
-  if (message) return notice(message) ?? `${message.from.first_name}: ${message.text}`;
+  if (message) return notice(message) ?? `${message.from.first_name}: ${message.text ?? message.caption ?? "an attachment"}`;
+  if (update.channel_post) return `A post in ${update.channel_post.chat.title}`;
   if (press) return `${press.from.first_name} pressed ${press.data}`;
   if (checkout) return `${checkout.from.first_name} checked out`;
   const { from, chat, new_chat_member: member } = update.my_chat_member ?? update.chat_member;
