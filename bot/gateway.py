@@ -1,6 +1,7 @@
 """The bot's answers to `pools.gateway.Gateway`."""
 
 from bot.admin.bubbles import draw
+from bot.admin.chats import chat_offers as chat_offers
 from bot.chat.menu import follow_choice as follow_choice
 from bot.draws.winners import ask_to_confirm as ask_to_confirm
 from bot.draws.winners import still_members as still_members

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final, Literal, Protocol
 from pools.models import Claim, Holder, Pool
 
 if TYPE_CHECKING:
+    from pools.kit.widgets import Offer
     from pools.posts.models import PostDesign
 
 # None means that a required chat cannot be checked, and UNSEEN that only this person cannot.
@@ -19,6 +20,9 @@ class Gateway(Protocol):
 
     def link_prefix(self) -> str:
         """What comes before a link's payload. It is empty while the bot's name is unknown."""
+
+    def chat_offers(self) -> list["Offer"]:
+        """The channels and groups that a form offers by name."""
 
     def still_members(self, pool: Pool, holders: Sequence[Holder]) -> Sequence[Membership]:
         """Whether each of them is in the pool's required chats."""

@@ -2,13 +2,13 @@
 
 from django.contrib import admin
 
+from bot.admin.newpool import PoolPages
 from bot.links.panels import LinksPanel
 from bot.posts.panels import DesignPanel
 from bot.posts.sharing import SharePanel
 from bot.questions.panels import QuestionsPanel
 from bot.sponsors.panels import SponsorsPanel
 from pools.admin.figures import FiguresPanel
-from pools.admin.pools import PoolAdmin
 from pools.approvals.panels import ApplicantsPanel
 from pools.codes.panels import CodesPanel
 from pools.door.panels import DoorPanel
@@ -38,4 +38,4 @@ PANELS = [
     ExportsPanel,
 ]
 
-admin.site.register(Pool, PoolAdmin, panel_classes=PANELS)
+admin.site.register(Pool, PoolPages, panel_classes=PANELS)

@@ -7,14 +7,16 @@ from django import forms
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils import timezone
-from django.utils.html import format_html
 
-from bot.admin.chats import ids_meant_by
+from bot.admin.chats import chat_offers, ids_meant_by, operator_offers
+from bot.admin.editor import Editor
 from bot.broadcasts import audiences, running
 from bot.broadcasts.models import Broadcast
-from bot.telegram.markup import TAG_LIST
+from bot.channels.known import known_chats
 from pools.admin.forms import LinesField
 from pools.admin.translating import TranslatedForm, with_translations
+from pools.chats import plain_chat
+from pools.kit.widgets import OneChat
 from pools.languages import english_name
 from pools.posts.forms import PhotoForm
 
@@ -45,15 +47,15 @@ def _validate_text(text: str) -> None:
 
 
 @with_translations(
-    text=LinesField(
-        label="Version", widget=forms.Textarea({"rows": 3}), validators=[_validate_text]
-    )
+    text=LinesField(label="Version", widget=Editor(rows=3), validators=[_validate_text])
 )
 class DraftForm(PhotoForm, TranslatedForm):
     start_at = forms.DateTimeField(
         label="Send at",
         required=False,
-        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        widget=forms.DateTimeInput(
+            {"type": "datetime-local", "data-in": settings.TIME_ZONE}, "%Y-%m-%dT%H:%M"
+        ),
         help_text=f"In {settings.TIME_ZONE}. Empty sends it as soon as you start it.",
     )
 
@@ -65,8 +67,9 @@ class DraftForm(PhotoForm, TranslatedForm):
         ]
         labels = {"key": "Name", "pool": "Only to people in", "lineup": "Or in the lineup"}
         field_classes = {"text": LinesField}
+        widgets = {"text": Editor(rows=8)}
         help_texts = {
-            "text": format_html("You can use {}. Saving sends nothing.", TAG_LIST),
+            "text": "Saving sends nothing.",
             "pool": "Empty sends it to all subscribers.",
             "key": "For your own records. A name is used once.",
         }
@@ -125,8 +128,9 @@ class DraftForm(PhotoForm, TranslatedForm):
 class TestSendForm(forms.Form):
     to = forms.CharField(
         label="Send it to",
-        help_text="A chat id, or the @username of someone who has started the bot.",
-        widget=forms.TextInput({"autofocus": True}),
+        help_text="A chat id, or the @username of someone who has started the bot. In a channel "
+        "or group, everybody there sees the test.",
+        widget=OneChat(lambda: operator_offers() + chat_offers(), {"autofocus": True}),
     )
 
     version = forms.ChoiceField(required=False)
@@ -144,7 +148,9 @@ class TestSendForm(forms.Form):
         return "" if version == MAIN_TEXT else version or None
 
     def clean_to(self) -> int:
-        match ids_meant_by(self.cleaned_data["to"]):
+        named = plain_chat(self.cleaned_data["to"]).lower()
+        chats = [chat.chat_id for chat in known_chats() if f"@{chat.username.lower()}" == named]
+        match chats or ids_meant_by(named):
             case [chat_id]:
                 return chat_id
             case []:

@@ -11,6 +11,7 @@ from pools.admin.forms import LinesField, WallClockField
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
 from pools.events.times import read_times
+from pools.kit.widgets import ZoneField
 from pools.languages import TRANSLATED
 from pools.lifecycle import create_pool
 from pools.lineups.changing import find_needed
@@ -89,7 +90,7 @@ class GatherForm(forms.Form):
         widget=forms.CheckboxSelectMultiple({"class": "choices"}),
         help_text="Nobody loses a slot. You are told who is over the limit already.",
     )
-    time_zone = Pool._meta.get_field("time_zone").formfield(help_text="Of the new options' times.")
+    time_zone = ZoneField(help_text="Of the new options' times.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

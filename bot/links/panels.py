@@ -14,6 +14,7 @@ from pools import gateway
 from pools.admin.display import page_of
 from pools.admin.panels import Panel
 from pools.kit.operations import Button, Outcome, operation
+from pools.kit.widgets import DurationField
 from pools.links import counting, issuing
 from pools.links.payloads import tagged
 from pools.models import Pool
@@ -37,12 +38,13 @@ class PersonalLinkForm(forms.Form):
         "it as its ref. If they have a link already, that one gets the settings below.",
     )
     source = forms.CharField(label="Campaign tag", required=False)
-    days = forms.IntegerField(
-        label="Valid for days",
+    days = DurationField(
+        label="Valid for",
+        unit="day",
         required=False,
         min_value=1,
         max_value=MAX_DAYS,
-        help_text="Empty never expires.",
+        help_text="Such as “3 days” or “2 weeks”. Empty never expires.",
     )
 
 

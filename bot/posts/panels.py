@@ -2,20 +2,19 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.urls import URLPattern
-from django.utils.html import format_html
 
 from bot.admin.bubbles import draw
+from bot.admin.editor import Editor
 from bot.identity import profile
 from bot.posts import layouts
 from bot.posts.captions import MAX_CAPTION, longest_caption, post_as_sent
-from bot.telegram.markup import TAG_LIST, Text
+from bot.telegram.markup import Text
 from pools import scope
 from pools.admin.forms import LinesField
 from pools.admin.panels import Panel
@@ -33,16 +32,15 @@ class DesignForm(PhotoForm):
         fields = ["text", "button", "no_buttons", "lists_guests"]
         field_classes = {"text": LinesField}
         help_texts = {
+            "text": "It goes under the title, in place of the pool's description.",
             "lists_guests": "In groups, the post names those who have a slot, including anyone who "
-            "signed up before you ticked this. In a channel it never does."
+            "signed up before you ticked this. In a channel it never does.",
         }
-        widgets = {"text": forms.Textarea({"rows": 9, "dir": "auto"})}
+        widgets = {"text": Editor(rows=6)}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["later"] = scope.later_field(Pool.objects.get(pk=self.instance.pk))
-        text = self.fields["text"]
-        text.help_text = format_html("{} You can use {}.", text.help_text, TAG_LIST)
+        self.fields["later"] = scope.later_field(Pool.objects.filter(pk=self.instance.pk).first())
 
     def compare_with(self, design: PostDesign) -> None:
         """Report conflicts with the design as it is now. Reading a photo can take seconds."""

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from bot import identity
+from bot.admin.chats import chat_offers
 from bot.channels.causes import cure_for_check
 from bot.gates.invitations import invitations
 from bot.gates.models import Gate
@@ -21,6 +22,7 @@ from pools.admin.panels import Panel
 from pools.chats import CHANNEL_IDS
 from pools.kit.admin import actor_of
 from pools.kit.operations import operation
+from pools.kit.widgets import ManyChats
 from pools.models import Lineup, Pool
 from pools.posts.designs import design_of
 
@@ -32,13 +34,27 @@ def _address_of(post: Post) -> str | int:
     return f"t.me/c/{CHANNEL_IDS - post.chat_id}/{post.topic_id}" if post.topic_id else post.chat_id
 
 
+class ChatsField(forms.CharField):
+    """It only splits the lines. Announcing asks Telegram about each."""
+
+    def __init__(self, **options: Any) -> None:
+        box = ManyChats(chat_offers, {"rows": 2, "placeholder": "@channel or a t.me link"})
+        super().__init__(max_length=200 * MAX_CHATS, widget=box, **options)
+
+    def clean(self, value: Any) -> list[str]:
+        lines = super().clean(value).replace(",", "\n").splitlines()
+        named = [line.strip() for line in lines if line.strip()]
+        if self.required and not named:
+            raise forms.ValidationError(self.error_messages["required"])
+        return named
+
+
 class AnnounceForm(forms.Form):
-    chat = forms.CharField(
+    chat = ChatsField(
         label="Channel or group",
         help_text="Its @username, id or t.me link, or the link of a forum's topic. For several, "
         "one on each line: their posts share one count. The bot must be allowed to post there.",
-        max_length=200 * MAX_CHATS,
-        widget=forms.Textarea({"rows": 3}),
+        error_messages={"required": "Name a channel or group."},
     )
     when = forms.ChoiceField(choices=[("now", "Now")], required=False, widget=forms.RadioSelect)
 
@@ -57,12 +73,6 @@ class AnnounceForm(forms.Form):
             self.initial["when"] = "opening"
         else:
             self.fields["when"].widget = forms.HiddenInput()
-
-    def clean_chat(self) -> list[str]:
-        lines = self.cleaned_data["chat"].replace(",", "\n").splitlines()
-        if named := [line.strip() for line in lines if line.strip()]:
-            return named
-        raise forms.ValidationError("Name a channel or group.")
 
 
 def latest_posts(panel: Panel, request: HttpRequest, subject: Pool | Lineup) -> list[Any]:

@@ -8,23 +8,29 @@ from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth import get_permission_codename
-from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.forms import UserChangeForm, UserCreationForm
 from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from bot.operators import linking
 from config.console.factor import devices
 from config.console.recovery import reset_login
+from config.console.roles import ABILITIES, ROLES
 from pools.access.forms import LimitForm
 from pools.api import keys
+from pools.door.staff import keeps_doors_only
 from pools.errors import Refused
 from pools.kit import stale
 from pools.kit.admin import ReadOnlyAdmin, added_by
 from pools.kit.operations import OperationsAdmin, Outcome, operation
 from pools.models import ApiKey
 from pools.webhooks.models import Endpoint
+
+NEVER_LIMITED = "A superuser cannot be limited. Give them a group instead."
 
 
 class PermissionChoice(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
@@ -101,9 +107,47 @@ class UserForm(LimitForm, UserChangeForm):  # type: ignore[type-arg]
     def clean(self) -> None:
         super().clean()
         if self.cleaned_data.get("limited_to") and self.cleaned_data.get("is_superuser"):
-            self.add_error(
-                "limited_to", "A superuser cannot be limited. Give them a group instead."
-            )
+            self.add_error("limited_to", NEVER_LIMITED)
+
+
+class NewUserForm(LimitForm, UserCreationForm):  # type: ignore[type-arg]
+    """Django's own makes an account that has no role and cannot log in to the admin."""
+
+    SUPERUSER = "superuser"
+    # Only a superuser is offered that role for somebody else.
+    offers_superuser = False
+
+    role = forms.ChoiceField(
+        widget=forms.RadioSelect, error_messages={"required": "Choose what they may do."}
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # An operator's own group could have any name, so its value has a prefix.
+        groups = Group.objects.order_by("name").values_list("name", flat=True)
+        names = [
+            *(name for name in ROLES if name in groups),
+            *(n for n in groups if n not in ROLES),
+        ]
+        choices = [
+            (name, f"{name}: {ABILITIES[name]}") if name in ROLES else (f"group:{name}", name)
+            for name in names
+        ]
+        if self.offers_superuser:
+            choices.append((self.SUPERUSER, "Superuser: an operator who also manages the users"))
+        self.fields["role"].choices = choices  # type: ignore[attr-defined]
+
+    def clean(self) -> None:  # type: ignore[override]
+        super().clean()
+        self.instance.is_staff = True
+        self.instance.is_superuser = self.cleaned_data.get("role") == self.SUPERUSER
+        if self.instance.is_superuser and self.cleaned_data.get("limited_to"):
+            self.add_error("limited_to", NEVER_LIMITED)
+
+    def save_role(self) -> None:
+        if not self.instance.is_superuser:
+            name = self.cleaned_data["role"].removeprefix("group:")
+            self.instance.groups.set(Group.objects.filter(name=name))
 
 
 class RemovalForm(forms.Form):
@@ -144,7 +188,7 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
         "username",
         "email",
         "is_active",
-        "is_superuser",
+        "role",
         "has_factor",
         "last_login",
         "telegram",
@@ -154,16 +198,45 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
     form = UserForm
     fieldsets = [*(auth_admin.UserAdmin.fieldsets or ()), ("Pools", {"fields": ["limited_to"]})]
 
+    add_form = NewUserForm
+    add_form_template = "admin/accounts/change_form.html"
+    add_fieldsets = (
+        (None, {"fields": ["username", "role", "password1", "password2"]}),
+        ("Limit them to some pools", {"fields": ["limited_to"], "classes": ["collapse"]}),
+    )
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, *args, **kwargs)
+        # Django has made this class for this request alone.
+        form.offers_superuser = request.user.is_superuser
+        return form
+
+    def response_add(self, request: HttpRequest, obj: User, *args: Any) -> HttpResponse:
+        address = request.build_absolute_uri(reverse("admin:index"))
+        text = f"{obj} can now log in at {address} with that password."
+        if keeps_doors_only(obj):
+            text += " To give them a door, choose them as a doorkeeper on a pool's page."
+        messages.success(request, text)
+        if "_continue" in request.POST:
+            return redirect(self.url("change", obj.pk))
+        return redirect(self.url("add" if "_addanother" in request.POST else "changelist"))
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if change:
-            form.save_limits()
-            # What an operator can ask of the bot is about all pools.
-            if form.cleaned_data["limited_to"] and linking.unlink(obj):
-                messages.warning(request, "A limited login cannot be linked to Telegram any more.")
+        form.save_limits()
+        if not change:
+            form.save_role()
+        # What an operator can ask of the bot is about all pools.
+        elif form.cleaned_data["limited_to"] and linking.unlink(obj):
+            messages.warning(request, "A limited login cannot be linked to Telegram any more.")
         if "is_active" in form.changed_data and not obj.is_active and (made := _keys_of([obj])):
             names = ", ".join(map(str, made))
             messages.warning(request, f"Their API keys still work, until you revoke them: {names}.")
+
+    def role(self, user: User) -> str:
+        if not user.is_staff:
+            return "Cannot log in"
+        return "Superuser" if user.is_superuser else ", ".join(map(str, user.groups.all()))
 
     def telegram(self, user: User) -> str | None:
         link = linking.link_of(user)
@@ -172,7 +245,7 @@ class UserAdmin(PermissionPicker, auth_admin.UserAdmin):  # type: ignore[type-ar
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         theirs = devices.authenticators().filter(user=OuterRef("pk"))
         users: QuerySet[User] = super().get_queryset(request)
-        return users.annotate(has_factor=Exists(theirs))
+        return users.annotate(has_factor=Exists(theirs)).prefetch_related("groups")
 
     @admin.display(description="Second factor", boolean=True, ordering="has_factor")
     def has_factor(self, user: Any) -> bool:

@@ -15,7 +15,7 @@ from pools.door import staff
 from pools.models import Lineup, Pool
 
 OWN_ACCOUNT = {
-    *("logout", "password_change", "password_change_done", "jsi18n"),
+    *("logout", "password_change", "password_change_done", "jsi18n", "markup"),
     *("factor", "factor_set_up", "factor_codes", "factor_renew", "factor_turn_off"),
 }
 DOORS = {

@@ -12,6 +12,12 @@ ROLES = {
     "Viewer": ("view",),
     "Door": ("admit",),
 }
+# What the form for a new user says of each.
+ABILITIES = {
+    "Operator": "makes and runs pools, sends messages and sees codes",
+    "Viewer": "sees everything but codes, and changes nothing",
+    "Door": "checks people in at the doors that they are given",
+}
 
 
 def sync_roles(apps: Apps = installed_apps, **kwargs: Any) -> None:

@@ -30,6 +30,8 @@ SECTIONS = {
     },
 }
 _NAMES = {model: name for names in SECTIONS.values() for model, name in names.items()}
+# The menu always shows these, in this order, and folds the rest away.
+DAILY = ("Pool", "Lineup", "Holder", "Claim", "Broadcast", "Message", "SeenUpdate")
 # Any other page gives its own `section`. One that forgets is shown here, and fails a test.
 UNPLACED = "Other"
 
@@ -46,13 +48,14 @@ class Console(admin.AdminSite):
         return super().admin_view(guarded(view), cacheable)
 
     def get_urls(self) -> list[Any]:
-        from config.console import telegram
+        from config.console import markup, telegram
         from config.console.factor import views
         from pools.door import admin as door
 
         linking = path("telegram/", self.admin_view(telegram.page), name="telegram")
         return [
             linking,
+            path("markup/", self.admin_view(markup.read), name="markup"),
             *views.urls(self.admin_view),
             *door.urls(self.admin_view),
             *super().get_urls(),
@@ -98,6 +101,10 @@ class Console(admin.AdminSite):
             if pages
         ]
 
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        return {**context, "menu": _folded(context["available_apps"], request.path)}
+
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         # The site is made while models are still being loaded.
         from config.console.home import home_context
@@ -106,3 +113,17 @@ class Console(admin.AdminSite):
         if keeps_doors_only(request.user):
             return redirect("admin:doors")
         return super().index(request, {**home_context(request), **(extra_context or {})})
+
+
+def _folded(sections: list[Any], path: str) -> dict[str, Any]:
+    pages = {page["object_name"]: page for section in sections for page in section["models"]}
+    daily = [pages.pop(name) for name in DAILY if name in pages]
+    rare = [
+        {**section, "models": rest}
+        for section in sections
+        if (rest := [page for page in section["models"] if page["object_name"] in pages])
+    ]
+    is_inside = any(
+        path.startswith(page["admin_url"] or page["add_url"]) for page in pages.values()
+    )
+    return {"daily": daily, "rare": rare, "is_open": is_inside or not daily}

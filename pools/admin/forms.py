@@ -1,27 +1,32 @@
 """The forms that make, change and copy a pool."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import count
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.utils import timezone
+from django.utils.text import slugify
 
 from pools.admin.display import time_of
 from pools.admin.kinds import KindForm
 from pools.admin.translating import TranslatedForm, with_translations
 from pools.errors import Refused
-from pools.events import times
-from pools.events.forms import EventForm, LengthField
-from pools.fields import GIVEAWAY, SCHEDULE, TIMES
-from pools.gates.forms import ChatsForm
+from pools.events import series, times
+from pools.events.forms import EventForm
+from pools.fields import DROP, DURATIONS, GIVEAWAY, KINDS, SCHEDULE, TIMES
+from pools.gates.forms import ChatsForm, chat_offers
+from pools.kit import durations
 from pools.kit.localtime import on_wall_clock, parse_time, zone_names
-from pools.kit.widgets import LongSelect
+from pools.kit.widgets import DurationField, OneChat, ZoneField
 from pools.languages import TRANSLATED
-from pools.lifecycle import planned_times
-from pools.models import Pool
+from pools.lifecycle import create_pool, planned_times
+from pools.models import Lineup, Pool
 from pools.questions.forms import QuestionsForm
 
 # Any other year is a slip, and near the ends of the calendar a zone's offset overflows it.
@@ -30,6 +35,8 @@ YEARS = range(2000, 3000)
 WHOLE_DAYS = ("starts_at", "ends_at")
 # Ten years, which keeps a copy's times inside the calendar.
 MAX_DAYS_LATER = 3650
+# A short name that is made from the title has this much of it, which keeps its link short.
+SLUG_STEM = 24
 # The hidden field with the closing time in the past that the operator has been asked about.
 ASKED = "_past_closing"
 CLOSES_AT_ONCE = (
@@ -70,6 +77,13 @@ class LinesField(forms.CharField):
         return super().to_python(value and value.replace("\r\n", "\n"))
 
 
+def _duration_field(name: str) -> Callable[..., DurationField]:
+    """The field has the column's limits, so that it can name them in words."""
+    column: Any = Pool._meta.get_field(name)
+    limits = {check.code: check.limit_value for check in column._validators}
+    return lambda **options: DurationField(unit=DURATIONS[name], **options | limits)
+
+
 @with_translations(
     title=forms.CharField(
         label="Title",
@@ -86,9 +100,7 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     # Why saving this same data has just failed.
     refusal: Refused | ValidationError | None = None
 
-    time_zone = forms.ChoiceField(
-        widget=LongSelect, help_text="The times above are on this zone's clock."
-    )
+    time_zone = ZoneField(help_text="The pool's times are on this zone's clock.")
     opens_at = WallClockField(
         required=False, help_text="When people can begin to take part. Empty opens it at once."
     )
@@ -109,24 +121,31 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
             "description": LinesField,
             "win_message": LinesField,
             "pay_note": LinesField,
-            **dict.fromkeys(("offer_seconds", "hold_seconds", "collect_seconds"), LengthField),
+            **{name: _duration_field(name) for name in DURATIONS},
             "join_url": partial(forms.URLField, assume_scheme="https"),
         }
         widgets = {
             **{n: forms.Textarea({"rows": 3}) for n in ("description", "win_message", "pay_note")},
             # The styles show the ways to pay it only once this is filled in.
             "price": forms.TextInput({"class": "vTextField", "placeholder": "None"}),
-            **dict.fromkeys(("offer_seconds", "hold_seconds", "collect_seconds"), forms.TextInput),
+            "required_chat": OneChat(chat_offers, {"placeholder": "@channel or a t.me link"}),
         }
         labels = {
             "slug": "Short name",
             "offer_seconds": "Time to accept",
             "hold_seconds": "Time to pay or answer",
             "collect_seconds": "Time to collect",
-            "exclude_winners_days": "Days between wins",
+            "exclude_winners_days": "Time between wins",
         }
         help_texts = {
             "capacity": "How many there are to give out.",
+            "required_chat": "Only its members can take part. The bot must be an admin there.",
+            "offer_seconds": "How long the next in line has to accept, such as “2 hours”. 0 gives "
+            "them the slot directly.",
+            "collect_seconds": "How long a winner has to accept, such as “2 days”. Then the prize "
+            "goes to the next reserve. 0 gives it to them directly.",
+            "exclude_winners_days": "The draw passes over whoever won another giveaway within this "
+            "time, such as “30 days”.",
             "personal_only": "Only someone who has a personal link can take part. /pools leaves "
             "the pool out.",
             "public_page": "A listed pool that is open to anybody always has a page on the web.",
@@ -173,6 +192,8 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     def quoted(self, name: str) -> str:
         if name in TIMES:
             return time_of(self.instance, name) or ""
+        if name in DURATIONS:
+            return durations.in_words(getattr(self.instance, name), DURATIONS[name])
         return super().quoted(name)
 
     @property
@@ -234,6 +255,48 @@ class PoolForm(KindForm, EventForm, ChatsForm, QuestionsForm, TranslatedForm):
     @property
     def asked(self) -> str:
         return str(self.data.get(ASKED, ""))
+
+
+class NewPoolForm(PoolForm):
+    INSTRUCTIONS = PoolForm.INSTRUCTIONS | {"latin_title"}
+
+    # Django's script fills this in. It can spell other alphabets in Latin letters.
+    latin_title = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["slug"].required = self.fields["capacity"].required = False
+        self.fields["slug"].help_text += " Empty makes one from the title."
+        self.fields["capacity"].initial = None
+
+    @property
+    def chosen_kind(self) -> str:
+        return kind if (kind := str(self["kind"].value())) in KINDS else DROP
+
+    def clean_slug(self) -> str:
+        title = self.data.get("latin_title") or self.data.get("title", "")
+        stem = slugify(title)[:SLUG_STEM].strip("-_") or self.chosen_kind
+        return super().clean_slug() or _free_slug(stem)
+
+    def clean_capacity(self) -> int:
+        return int(self.cleaned_data["capacity"] or 0)
+
+    def create(self, actor: str) -> Pool:
+        translations = self.translations_of(self.instance)
+        return create_pool(actor=actor, **self.changes | {"translations": translations})
+
+    def repeat(self, pool: Pool, actor: str) -> None:
+        """Later dates take their post from the first, so design that before."""
+        if first := pool.kind.date:
+            series.repeat(pool, self.chosen_rule(on_wall_clock(first, pool.zone)), actor)
+
+
+def _free_slug(stem: str) -> str:
+    pools = Pool.objects.filter(Q(slug__startswith=stem) | Q(date_slug__startswith=stem))
+    taken = {name for names in pools.values_list("slug", "date_slug") for name in names}
+    taken.update(Lineup.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(slug for slug in numbered if slug not in taken)
 
 
 def _on_form(pool: Pool, name: str, zone: ZoneInfo) -> datetime | None:

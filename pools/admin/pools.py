@@ -29,9 +29,9 @@ from pools.draws.restoring import risk_of_resuming
 from pools.errors import Refused
 from pools.events import changing, series
 from pools.events.panels import BACK, preview_page, save_change
+from pools.fields import DROP
 from pools.kinds import past_closing
 from pools.kit.admin import ReadOnlyAdmin, actor_of
-from pools.kit.localtime import on_wall_clock
 from pools.kit.operations import Outcome, operation
 from pools.models import Claim, Pool
 from pools.models.pools import AWAITS_STOCK
@@ -77,6 +77,8 @@ class StateFilter(admin.SimpleListFilter):
 
 
 class PoolAdmin(ReadOnlyAdmin[Pool]):
+    """`bot/admin/newpool.py` adds the page that makes a pool, since that also posts it."""
+
     panel_classes: Sequence[type[Panel]] = ()
     form = PoolForm
     change_list_template = "admin/pools/pool/list.html"
@@ -172,13 +174,12 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
     # The form
 
     def get_fieldsets(self, request: HttpRequest, obj: Pool | None = None) -> Any:
-        return sections.of(obj, may_change=not obj or self.has_change_permission(request))
+        if not obj:
+            return sections.of_a_new_pool(DROP)
+        return sections.of(obj, may_change=self.has_change_permission(request))
 
     def get_readonly_fields(self, request: HttpRequest, obj: Pool | None = None) -> list[Any]:
         return [*sections.AS_TEXT.values(), *(["time_zone"] if obj and obj.called_off_at else [])]
-
-    def get_prepopulated_fields(self, request: HttpRequest, obj: Pool | None = None) -> Any:
-        return {} if obj else {"slug": ["title"]}
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
@@ -200,33 +201,21 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         return super().changeform_view(request, object_id, extra_context=only_save)
 
     def save_model(self, request: HttpRequest, obj: Pool, form: PoolForm, change: bool) -> None:
-        if change:
-            if later := bool(obj.series_id and form.cleaned_data["later"]):
-                series.lock_from(obj)
-            with open_books(obj.pk, actor_of(request)) as books:
-                if form.conflicts(books.pool):
-                    raise ValidationError({NON_FIELD_ERRORS: OVERTAKEN})
-                changes = form.changes
-                if form.edited.intersection(form.translating):
-                    changes["translations"] = form.translations_of(books.pool)
-            save_change(request, obj, changes, later=later)
-            for hint in hints_on_change(obj, form.changed_data):
-                messages.warning(request, hint)
-            for panel in self.panels:
-                panel.after_save(request, obj, form.changed_data)
-        else:
-            changes = form.changes | {"translations": form.translations_of(obj)}
-            made = lifecycle.create_pool(actor=actor_of(request), **changes)
-            if first := made.kind.date:
-                rule = form.chosen_rule(on_wall_clock(first, made.zone))
-                series.repeat(made, rule, actor_of(request))
-            obj.pk = made.pk
+        if later := bool(obj.series_id and form.cleaned_data["later"]):
+            series.lock_from(obj)
+        with open_books(obj.pk, actor_of(request)) as books:
+            if form.conflicts(books.pool):
+                raise ValidationError({NON_FIELD_ERRORS: OVERTAKEN})
+            changes = form.changes
+            if form.edited.intersection(form.translating):
+                changes["translations"] = form.translations_of(books.pool)
+        save_change(request, obj, changes, later=later)
+        for hint in hints_on_change(obj, form.changed_data):
+            messages.warning(request, hint)
+        for panel in self.panels:
+            panel.after_save(request, obj, form.changed_data)
         if form.edited & {"closes_at", "starts_at"}:
-            _warn_if_closed(request, obj)
-
-    def response_post_save_add(self, request: HttpRequest, obj: Pool) -> HttpResponseRedirect:
-        needs_codes = obj.uses_codes and self.has_operate_permission(request)
-        return HttpResponseRedirect(self.url("import" if needs_codes else "change", obj.pk))
+            warn_if_closed(request, obj)
 
     def response_post_save_change(self, request: HttpRequest, obj: Pool) -> HttpResponseRedirect:
         return HttpResponseRedirect(self.url("change", obj.pk))
@@ -253,7 +242,7 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
     def copy(self, request: HttpRequest, pool: Pool, form: CopyForm) -> Outcome:
         made = lifecycle.copy_pool(pool, actor=actor_of(request), **form.cleaned_data)
         self.log_addition(request, made, f"Copied from {pool.slug}.")
-        _warn_if_closed(request, made)
+        warn_if_closed(request, made)
         text = f"Made {made.slug}, with the same settings and no claims or codes."
         text += " It opens once you have imported its codes." if made.uses_codes else ""
         return Outcome(text, self.url("change", made.pk))
@@ -270,7 +259,7 @@ class PoolAdmin(ReadOnlyAdmin[Pool]):
         return carry_out(request, calling_off.start(pool, actor_of(request)))
 
 
-def _warn_if_closed(request: HttpRequest, pool: Pool) -> None:
+def warn_if_closed(request: HttpRequest, pool: Pool) -> None:
     if pool.closing and pool.closing <= timezone.now():
         passed, what = moment(pool.closing, pool), "closing time" if pool.closes_at else "start"
         messages.warning(request, f"The pool is closed: its {what}, {passed}, has passed.")

@@ -8,7 +8,6 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from pools import scope
 from pools.errors import Refused
@@ -17,15 +16,15 @@ from pools.events.changing import Ask, Preview, Unconfirmed
 from pools.events.models import Series
 from pools.events.times import printed_time
 from pools.fields import DROP, EVENT, lacked_by
-from pools.kit.localtime import zone_names
+from pools.kit import durations
+from pools.kit.durations import SECONDS_IN
 from pools.kit.stale import StaleAwareForm
-from pools.kit.widgets import LongSelect
+from pools.kit.widgets import DurationField, ZoneField
 from pools.models import Lineup, Pool
 from pools.models.lineups import MAX_LIMIT
-from pools.models.pools import MAX_CAPACITY, default_time_zone
+from pools.models.pools import MAX_CAPACITY
 from pools.validators import validate_slug
 
-SECONDS_IN = {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
 # Choices that stand for a rule which depends on the start, or which is typed.
 SAME_WEEKDAY, LAST_WEEKDAY, OTHER = "same_weekday", "last_weekday", "other"
 REPEATS = {
@@ -39,12 +38,7 @@ DAYS_OFFERED = 26
 
 
 def leads_in_words(leads: list[int]) -> str:
-    def in_words(lead: int) -> str:
-        unit = next(unit for unit, length in SECONDS_IN.items() if not lead % length)
-        count = lead // SECONDS_IN[unit]
-        return f"{count} {unit}{'' if count == 1 else 's'}"
-
-    return ", ".join(map(in_words, leads))
+    return ", ".join(map(durations.in_words, leads))
 
 
 class LeadsField(forms.Field):
@@ -58,33 +52,10 @@ class LeadsField(forms.Field):
         return [_lead(part.strip()) for part in parts if part.strip()]
 
 
-class LengthField(forms.IntegerField):
-    """Seconds, shown as "10 minutes". A bare number is taken as seconds."""
-
-    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        return {}
-
-    def prepare_value(self, value: Any) -> Any:
-        return leads_in_words([value]) if value and isinstance(value, int) else value
-
-    def to_python(self, value: Any) -> int | None:
-        if not re.search("[a-z]", text := str(value or "").strip().lower()):
-            return super().to_python(value)
-        try:
-            return _lead(text)
-        except ValidationError:
-            raise ValidationError("Write a number and its unit, such as “90 minutes”.") from None
-
-
 def _lead(text: str) -> int:
-    if found := re.fullmatch(r"([0-9]{1,7})\s*([a-z]+?)s?(?: before)?", text):
-        for unit, length in SECONDS_IN.items():
-            if unit.startswith(found[2]) or (unit, found[2]) == ("hour", "hr"):
-                return int(found[1]) * length
-    raise ValidationError(
-        f"“{Truncator(text).chars(40)}”: Write a whole number and its unit for each reminder, "
-        "with commas between them, such as “1 day, 90 minutes”."
-    )
+    if durations.is_bare_number(text):
+        raise ValidationError(f"“{text}”: {durations.HOW} Put a comma between two reminders.")
+    return durations.read(text.removesuffix("before"))
 
 
 class RepeatFields(forms.Form):
@@ -306,7 +277,9 @@ class HoursFields(forms.Form):
         widget=forms.TimeInput({"type": "time"}, "%H:%M"),
         help_text="The last one ends by then.",
     )
-    minutes = forms.IntegerField(label="Minutes for each", initial=60, min_value=5, max_value=1440)
+    minutes = DurationField(
+        label="Length of each", unit="minute", initial=60, min_value=5, max_value=1440
+    )
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -334,8 +307,9 @@ class TermsFields(forms.Form):
         initial=True,
         widget=forms.RadioSelect(choices=[(True, "For each week"), (False, "In all")]),
     )
-    days_ahead = forms.IntegerField(
-        label="Days ahead",
+    days_ahead = DurationField(
+        label="Bookable ahead",
+        unit="day",
         initial=timeslots.DAYS_AHEAD,
         min_value=1,
         max_value=timeslots.MOST_DAYS_AHEAD,
@@ -362,11 +336,7 @@ class TimeSlotsForm(TermsFields, HoursFields):
     title = forms.CharField(max_length=100)
     slug = _slug_field(max_length=24, help_text="For the link: a-z, 0-9, _ and -.")
     place = forms.CharField(max_length=200, required=False)
-    time_zone = forms.ChoiceField(
-        choices=lambda: [(n, n) for n in sorted(zone_names())],
-        initial=default_time_zone,
-        widget=LongSelect,
-    )
+    time_zone = ZoneField()
     capacity = forms.IntegerField(
         label="Seats in each", initial=1, min_value=1, max_value=MAX_CAPACITY
     )

@@ -6,8 +6,14 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.text import Truncator
 
+from pools import gateway
 from pools.kit.stale import CHARACTERS_QUOTED, StaleAwareForm
+from pools.kit.widgets import ManyChats, Offer
 from pools.models.required import MAX_CHATS, Requirement
+
+
+def chat_offers() -> list[Offer]:
+    return gateway.bot.chat_offers()
 
 
 def as_lines(more_chats: list[dict[str, str]]) -> str:
@@ -22,9 +28,9 @@ class MoreChatsField(forms.Field):
         super().__init__(
             label="More required chats",
             required=False,
-            widget=forms.Textarea({"rows": 4, "placeholder": example, "autocapitalize": "none"}),
+            widget=ManyChats(chat_offers, {"rows": 3, "placeholder": example, "data-links": True}),
             help_text="One on each line, with its link to join after a space if it needs one. "
-            f"People must be in all of them, up to {MAX_CHATS} with the one above.",
+            f"People must be in all of them, up to {MAX_CHATS} with the first.",
         )
 
     def prepare_value(self, value: Any) -> Any:

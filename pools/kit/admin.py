@@ -16,6 +16,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from pools.kit.operations import MAX_ROWS, Operation, OperationsAdmin
+from pools.kit.widgets import withhold_chats
 
 M = TypeVar("M", bound=Model)
 
@@ -122,7 +123,7 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
 
     class Media:
         css = {"all": ["pools/shared.css"]}
-        js = ["pools/shared.js"]
+        js = ["pools/shared.js", "pools/fields.js"]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django lets a URL filter on any column, and `?value__startswith=` spells out a code."""
@@ -175,6 +176,7 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
 
         def form(*args: Any, **kwargs: Any) -> forms.Form:
             made = whole(*args, **kwargs)
+            withhold_chats(made)
             for field in made.fields.values():
                 if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
                     field.queryset = within_limits(request, field.queryset)
@@ -192,6 +194,7 @@ class ReadOnlyAdmin(OperationsAdmin[M]):
                     setattr(row, name, MASK)
         page: Any = super().render_change_form(request, context, *args, **kwargs)
         if row and (limits := limits_on(request)):
+            withhold_chats(context["adminform"].form)
             panels = page.context_data.get("panels", [])
             page.context_data["panels"] = [each for each in panels if limits.shows(each, row)]
         return page  # type: ignore[no-any-return]

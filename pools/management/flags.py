@@ -10,6 +10,7 @@ from django.db import models
 
 from pools.events.flags import time
 from pools.fields import CHANGEABLE, EVENT, GIVEAWAY, SETTINGS, lacked_by
+from pools.kit import durations
 from pools.models import Pool
 
 # By the class of a field, how its flag's value is read. Any other is text.
@@ -19,7 +20,7 @@ READING: dict[type, dict[str, Any]] = {
 }
 # The settings that are lists. Their flags are repeated.
 LISTS: dict[str, dict[str, Any]] = {
-    "remind_seconds": {"type": int, "metavar": "SECONDS"},
+    "remind_seconds": {},
     "prizes": {"nargs": 2, "metavar": ("COUNT", "NAME")},
     "entry_rules": {"metavar": "RULE"},
 }
@@ -29,6 +30,7 @@ def add_settings(parser: ArgumentParser, only: Collection[str] = CHANGEABLE) -> 
     for setting in SETTINGS:
         if setting.flag and setting.name in only:
             how = _reading(Pool._meta.get_field(setting.name))
+            how = how | durations.flag(setting.unit) if setting.unit else how
             parser.add_argument(setting.flag, dest=setting.name, help=setting.help, **how)
 
 

@@ -64,11 +64,12 @@ def test_a_broadcast_from_a_phone(console, dibs, telegram):
     for user_id in (7, 8):
         dibs.say(telegram.person(user_id), "/start")
     console.set_viewport_size({"width": 375, "height": 700})
-    console.get_by_role("link", name="Broadcasts").click()
+    console.get_by_role("link", name="Broadcasts", exact=True).click()
     console.get_by_role("link", name="Add broadcast").click()
-    console.get_by_label("Text").fill("Doors open at <b>seven")
+    console.get_by_role("button", name="HTML").click()
+    console.locator("#id_text").fill("Doors open at <b>seven")
     expect(console.locator("#preview")).to_contain_text("<b> is never closed")
-    console.get_by_label("Text").fill("Doors open at <b>seven</b>")
+    console.locator("#id_text").fill("Doors open at <b>seven</b>")
     expect(console.locator(".bubble b")).to_have_text("seven")
     assert console.evaluate("document.documentElement.scrollWidth") <= 375
     assert console.get_by_role("main").bounding_box()["width"] == 375

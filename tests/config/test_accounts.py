@@ -8,7 +8,8 @@ import pytest
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import Group, Permission, User
+from django.test import Client
 
 from config import cli
 from config.console import site
@@ -16,8 +17,8 @@ from config.console.accounts import meaningful_permissions
 from config.version import VERSION
 from pools.kit.operations import OperationsAdmin
 from pools.models import Pool
-from tests.config.accounts import account, logged_in, read, told
-from tests.pools.admin.pages import Fields, operate, under
+from tests.config.accounts import PASSWORD, account, logged_in, read, told
+from tests.pools.admin.pages import Fields, operate, submit, under
 from tests.pools.rig import make_pool
 
 USERS = "/admin/auth/user/"
@@ -82,6 +83,44 @@ def test_the_picker_offers_every_permission_that_the_source_asks_for(db):
     offered = Permission.objects.filter(pk__in=meaningful_permissions(admin.site))
     assert "reveal_code" in asked
     assert asked <= {permission.codename for permission in offered}
+
+
+def add_user(client, **typed):
+    return submit(
+        client, f"{USERS}add/", username="bea", password1=PASSWORD, password2=PASSWORD, **typed
+    )
+
+
+@pytest.mark.parametrize(
+    ("role", "may", "may_not"),
+    [
+        ("Operator", "pools.add_pool", "auth.add_user"),
+        ("Viewer", "pools.view_pool", "pools.add_pool"),
+        ("Door", "pools.admit_claim", "pools.view_pool"),
+        ("group:superuser", "pools.view_claim", "pools.view_pool"),
+        ("superuser", "auth.add_user", None),
+    ],
+)
+def test_a_new_user_has_their_role_and_can_log_in(admin_client, role, may, may_not):
+    own = Group.objects.create(name="superuser")
+    own.permissions.set(Permission.objects.filter(codename="view_claim"))
+    assert "bea can now log in at http://testserver/admin/" in told(
+        add_user(admin_client, role=role)
+    )
+    login = {"username": "bea", "password": PASSWORD, "next": "/admin/"}
+    user = Client().post("/admin/login/", login, follow=True).context["user"]
+    assert user.username == "bea" and user.has_perm(may)
+    assert not (may_not and user.has_perm(may_not))
+
+
+def test_a_new_user_needs_a_role_and_can_be_limited_from_the_start(admin_client):
+    make_pool()
+    assert "Choose what they may do" in add_user(admin_client).text
+    assert "cannot be limited" in add_user(admin_client, role="superuser", limited_to="drop").text
+    manager = logged_in("max", permissions=["add_user", "change_user"])
+    assert "valid choice" in add_user(manager, role="superuser").text
+    add_user(admin_client, role="Operator", limited_to="drop")
+    assert User.objects.get(username="bea").access.names() == ["drop"]
 
 
 def menu(client):

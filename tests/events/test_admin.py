@@ -45,13 +45,17 @@ def test_only_an_event_keeps_what_was_typed_for_one(ada):
 
 @pytest.mark.parametrize(
     ("typed", "leads"),
-    [("1 day, 2 Hours", [86400, 7200]), ("1w; 30 mins and 5s,", [604800, 1800, 5]), (" ", [])],
+    [
+        ("1 day, 1 Hour 30 min", [86400, 5400]),
+        ("1w; 30 mins and 5s,", [604800, 1800, 5]),
+        (" ", []),
+    ],
 )
 def test_reminders_as_people_type_them(typed, leads):
     assert LeadsField(required=False).clean(typed) == leads
 
 
-@pytest.mark.parametrize("typed", ["60", "1 day 2 hours", "1 month", "1.5 hours", "31 days"])
+@pytest.mark.parametrize("typed", ["60", "1:30", "1 month", "1,5 hours", "31 days"])
 def test_an_unclear_reminder_is_refused(ada, typed):
     assert list(errors(submit(ada, page_of(event()), remind_seconds=typed))) == ["remind_seconds"]
 

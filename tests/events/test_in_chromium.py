@@ -31,6 +31,7 @@ def test_make_a_weekly_event_on_a_phone_and_move_it(transactional_db, live_serve
     start.fill("2099-03-24T19:00")
     page.get_by_label("Place:").fill("Library")
     page.get_by_label("Capacity").fill("30")
+    page.locator("summary", has_text="Series").click()
     page.get_by_label("Repeats").select_option(label="By another rule")
     expect(rule).to_be_visible()
     page.get_by_label("Repeats").select_option(label="Every week")

@@ -59,7 +59,9 @@ def test_one_form_makes_them_and_people_pick_a_day_and_a_time(days, dibs, ada, a
 def test_new_hours_hold_for_those_that_are_yet_to_be_made(ada, reach):
     submit(ada, ADD, **LESSONS, days_ahead=1)
     path = under(first := Pool.objects.earliest("pk"), "do/change_hours/")
-    assert {"first": "15:00", "end": "19:00", "minutes": "60"}.items() <= fields(ada, path).items()
+    assert {"first": "15:00", "end": "19:00", "minutes": "1 hour"}.items() <= fields(
+        ada, path
+    ).items()
     typed = {"weekdays": ["WE"], "first": "09:30", "end": "11:00", "minutes": 45}
     seen = Fields(ada.post(path, typed).text).values["seen"]
     said = operate(ada, first, "change_hours", **typed, seen=seen)

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from config.deployment import readiness
 from config.monitoring.doctor import CHECKS, Finding, examine
 from config.monitoring.live.check import LiveCheck
-from pools.kit import commands
+from pools.kit import commands, durations
 
 WAIT_SECONDS = 120
 MAX_WAIT_SECONDS = 3600
@@ -24,10 +24,9 @@ class Command(commands.Command):
         parser.add_argument("--chat", help="where --live posts: a chat's @username, id or link")
         parser.add_argument(
             "--wait",
-            type=int,
+            **durations.flag(),
             default=WAIT_SECONDS,
-            metavar="SECONDS",
-            help=f"how long --live waits at each step (default: {WAIT_SECONDS})",
+            help=f"how long --live waits at each step (default: {WAIT_SECONDS} seconds)",
         )
 
     def handle(

@@ -2,7 +2,7 @@
 (() => {
   // About the gap between two words.
   const TYPING_PAUSE_MS = 250;
-  const form = document.getElementById("design");
+  const form = document.querySelector("[data-design]");
   const preview = document.getElementById("preview");
   const { file, photo_id: photo, no_photo: noPhoto } = form.elements;
   let timer;

@@ -26,8 +26,9 @@
     timer = setTimeout(draw, TYPING_PAUSE_MS);
   });
   text.form.addEventListener("focusin", ({ target }) => {
-    if (!target.matches("textarea") || target === focus) return;
-    focus = target;
+    const written = target.closest(".editor")?.querySelector("textarea");
+    if (!written || written === focus) return;
+    focus = written;
     draw();
   });
   if (text.value !== "" && !text.matches(":disabled")) draw();

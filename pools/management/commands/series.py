@@ -8,7 +8,7 @@ from django.core.management import CommandError
 from pools.actions import running
 from pools.events import changing, series, timeslots
 from pools.events.flags import add_preview_options, dates_of, with_preview
-from pools.kit import commands
+from pools.kit import commands, durations
 from pools.kit.commands import ACTOR
 from pools.lifecycle import find_pool
 from pools.management.progress import wait_for
@@ -39,7 +39,7 @@ class Command(commands.Command):
         terms = parser.add_argument_group("time slots").add_argument
         terms("--limit", type=int, metavar="N", help="bookings for each person (default 1)")
         terms("--weekly", action=BooleanOptionalAction, help="the limit is for each week")
-        terms("--days-ahead", type=int, metavar="N", help=f"default {timeslots.DAYS_AHEAD}")
+        terms("--days-ahead", **durations.flag("day"), help=f"default {timeslots.DAYS_AHEAD} days")
         parser.add_argument(
             "--only",
             action="append",

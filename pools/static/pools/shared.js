@@ -1,7 +1,7 @@
 // The server acts once on a double click, but only its first answer can show a new API key.
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (!form.matches(".step, .buttons form")) return;
+  if (!form.matches(".step, .new-pool, .buttons form")) return;
   if (form.ariaBusy) event.preventDefault();
   form.ariaBusy = "true";
 });

@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from pools.feed.types import TYPES
+from pools.kit.widgets import DurationField
 from pools.models import Pool
 from pools.webhooks import addresses, endpoints
 from pools.webhooks.models import Endpoint
@@ -60,8 +61,9 @@ class EndpointForm(forms.Form):
 
 
 class RotationForm(forms.Form):
-    overlap_hours = forms.IntegerField(
-        label="Hours of overlap",
+    overlap_hours = DurationField(
+        label="Overlap",
+        unit="hour",
         initial=endpoints.OVERLAP_HOURS,
         min_value=0,
         max_value=endpoints.MAX_OVERLAP_HOURS,

@@ -22,6 +22,7 @@ def test_make_a_giveaway_draw_it_and_look_up_a_ticket(
     page.locator("#id_title").press_sequentially("Prize")
     page.get_by_label("Capacity").fill("1")
     page.get_by_label("Closes at").fill("2099-03-26T18:00")
+    page.locator("summary", has_text="Giveaway").click()
     names.check()
     page.get_by_role("button", name="Save").click()
 
