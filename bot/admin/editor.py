@@ -13,7 +13,7 @@ from bot.telegram.markup import TAG_LIST
 class Editor(forms.Textarea):
     class Media:
         css = {"all": ["dibs/prosemirror/prosemirror.css", "dibs/editor/editor.css"]}
-        js = [forms.Script("dibs/editor/editor.js", type="module")]  # type: ignore[attr-defined]
+        js = [forms.Script("dibs/editor/editor.js", type="module")]
 
     def __init__(self, rows: int) -> None:
         super().__init__({"rows": rows, "dir": "auto", "data-reader": reverse_lazy("admin:markup")})

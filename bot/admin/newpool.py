@@ -13,6 +13,10 @@ from django.shortcuts import redirect, render
 from django.urls import URLPattern
 from django.utils import timezone
 
+from bot.channels.known import known_chats
+from bot.channels.lookup import Chat
+from bot.gates.models import Gate
+from bot.gates.watching import note_chat
 from bot.lineups.forms import show_refusal
 from bot.posts import announcing
 from bot.posts.panels import DesignForm, preview_of
@@ -106,9 +110,10 @@ class Draft:
         """If it returns None, the caller must roll back."""
         try:
             pool = self.pool.create(self.actor)
+            _name_required_chats(pool)
             if not self._design(pool):
                 return None
-            self.pool.repeat(pool, self.actor)
+            self.pool.start_series(pool, self.actor)
         except (Refused, ValidationError) as refusal:
             show_refusal(self.pool, refusal)
             return None
@@ -120,6 +125,14 @@ class Draft:
         except ValidationError as error:
             self.design.refuse(error)
         return not self.design.errors
+
+
+def _name_required_chats(pool: Pool) -> None:
+    """A chat is picked as its id, and the post is worded before Telegram is asked about that."""
+    unasked = set(pool.required_chats) - Gate.objects.in_bulk(pool.required_chats).keys()
+    for chat in known_chats() if unasked else ():
+        if chat.reference in unasked:
+            note_chat(chat.reference, Chat(chat.chat_id, title=chat.title, username=chat.username))
 
 
 class PoolPages(PoolAdmin):

@@ -137,7 +137,7 @@ class NewUserForm(LimitForm, UserCreationForm):  # type: ignore[type-arg]
             choices.append((self.SUPERUSER, "Superuser: an operator who also manages the users"))
         self.fields["role"].choices = choices  # type: ignore[attr-defined]
 
-    def clean(self) -> None:  # type: ignore[override]
+    def clean(self) -> None:
         super().clean()
         self.instance.is_staff = True
         self.instance.is_superuser = self.cleaned_data.get("role") == self.SUPERUSER

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import urlencode
 
+from django.contrib.auth.models import User
 from django.db.models import Count
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
+from bot.models import Chore, Message, SeenUpdate
+from bot.operators.first_steps import steps_left
 from config.monitoring.figures import Figures, read_figures
 from config.monitoring.warnings import find_warnings
 from pools.admin.display import page_of
@@ -38,6 +41,7 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     figures = read_figures()
     warnings = find_warnings(figures)
     visible = [warning for warning in warnings if request.user.has_perm(warning.permission)]
+    troubles = [warning for warning in visible if not _asks_a_decision(warning)]
     newest_first = [
         (pool, pool.shut_because(figures.now))
         for pool in figures.current_pools[::-1]
@@ -51,8 +55,10 @@ def home_context(request: HttpRequest) -> dict[str, Any]:
     oldest_at, heartbeat_at = figures.queue.oldest_at, figures.heartbeat_at
     return {
         "figures": figures,
-        "troubles": [warning for warning in visible if not _asks_a_decision(warning)],
+        "troubles": troubles,
+        "machinery_is_unwell": any(each.model in (Chore, Message, SeenUpdate) for each in troubles),
         "decisions": [*_in_pools(request, figures), *filter(_asks_a_decision, visible)],
+        "steps": steps_left(cast(User, request.user)),
         "all_is_well": not warnings,
         "hidden_warnings": len(warnings) - len(visible),
         "lineups": fills_among(figures.current_pools)[:POOLS_SHOWN],

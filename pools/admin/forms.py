@@ -285,7 +285,7 @@ class NewPoolForm(PoolForm):
         translations = self.translations_of(self.instance)
         return create_pool(actor=actor, **self.changes | {"translations": translations})
 
-    def repeat(self, pool: Pool, actor: str) -> None:
+    def start_series(self, pool: Pool, actor: str) -> None:
         """Later dates take their post from the first, so design that before."""
         if first := pool.kind.date:
             series.repeat(pool, self.chosen_rule(on_wall_clock(first, pool.zone)), actor)

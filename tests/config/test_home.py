@@ -3,10 +3,13 @@ from datetime import timedelta
 import pytest
 from django.contrib import admin
 from django.utils import timezone
-from django.utils.html import strip_tags
+from django.utils.html import escape, strip_tags
 
+from bot.channels.known import remember
 from bot.models import Message
+from bot.operators.texts import STEP_CHANNEL, STEP_POOL
 from bot.outbox import pacing
+from bot.posts.publishing import announce
 from config.console.home import DECISIONS
 from config.console.site import SECTIONS
 from pools.claiming import claim_slot
@@ -24,6 +27,15 @@ def test_an_empty_install_leads_to_the_first_pool():
     assert 'href="/admin/pools/pool/add/">Create your first pool' in home
     assert "Everything is all right" in home
     assert "Create your first pool" not in read(logged_in("vic", "Viewer"), "/admin/")
+
+
+def test_the_first_steps_are_shown_until_a_pool_is_posted():
+    ann, last = logged_in("ann", "Operator"), f'"/admin/pools/pool/add/">{escape(STEP_POOL.text)}<'
+    remember(-100, "News", "")
+    home = read(ann, "/admin/")
+    assert last in home and f'class="done">{escape(STEP_CHANNEL.text)}' in home
+    announce(create_pool("seats", "command", capacity=4), -100, "command")
+    assert "To your first post" not in read(ann, "/admin/")
 
 
 def test_pools_show_their_fill_and_their_own_zone():

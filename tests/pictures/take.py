@@ -17,6 +17,7 @@ from django.utils import timezone
 from PIL import Image
 from playwright.sync_api import expect
 
+from bot.models import Chore
 from bot.operators.linking import invite
 from bot.registration import refresh_profile
 from pools.admin.display import page_of
@@ -325,6 +326,8 @@ def test_the_admin(studio, live_server, keys, settings, time_machine):
         "createpool", "quiz", "--title=Pub quiz", "--capacity=60", "--max-party=4", *EVENING
     )
     studio.command("announce", "quiz", "--chat=@board_game_club")
+    studio.command("createpool", "salon", "--title=Makers' salon", "--capacity=20", "--approve")
+    studio.crowd(3, "/start salon")
     studio.crowd(47, "/start beta")
     studio.crowd(34, "/start gift")
     for number in range(22):
@@ -336,3 +339,8 @@ def test_the_admin(studio, live_server, keys, settings, time_machine):
     page.context.add_cookies([cookie])
     page.goto(live_server.url + page_of(find_pool("quiz")))
     page.screenshot(path=IMAGES / "pool.png")
+    Chore.objects.create(name="heartbeat", due_at=timezone.now(), ran_at=timezone.now())
+    refresh_profile()
+    page.set_viewport_size({"width": 1360, "height": 740})
+    page.goto(f"{live_server.url}/admin/")
+    page.screenshot(path=IMAGES / "home.png")

@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from bot.channels.known import known_chats
+from bot.channels.known import known_chats, remember
 from bot.posts.models import Post
 from bot.registration import refresh_profile
 from pools import stock
@@ -74,7 +74,7 @@ def test_one_save_makes_the_pool_and_the_post_that_was_previewed(olga, dibs, kin
 @pytest.mark.parametrize(
     ("wrong", "words"),
     [
-        ({"chat": "@news\r\n@typo"}, "Could not look up @typo"),
+        ({"chat": "@news, @typo"}, "Could not look up @typo"),
         ({"chat": "@theirs"}, "The bot cannot post in @theirs"),
         ({"text": "<b>Three"}, "is never closed"),
         ({"text": "w" * 1100}, "Under a photo"),
@@ -108,6 +108,14 @@ def test_a_pool_of_codes_is_posted_once_it_has_them(olga, dibs):
     assert posted(dibs) == []
     stock.add_codes(pool, ["A-1", "B-2"], "test")
     assert "2 of 2" in posted(dibs)[0]["text"]
+
+
+def test_a_picked_required_chat_has_its_name_and_button_from_the_start(olga, dibs):
+    remember(NEWS, "News", "news")
+    submit(olga, ADD, **TYPED, required_chat=NEWS)
+    dibs.drain()
+    (post,) = dibs.telegram.messages(NEWS)
+    assert "@news" in post["text"] and "https://t.me/news" in str(post["reply_markup"])
 
 
 def test_later_dates_of_a_series_have_the_post_too(olga):
