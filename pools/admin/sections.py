@@ -108,7 +108,7 @@ def _folded() -> list[Fieldset]:
     rest = sections.pop(MAIN)["fields"]
     own = {name: sections.pop(name) for name in ("Event", "Giveaway")}
     own["Series"] = {"fields": ["repeat", "rule"], "classes": ["for-series"]}
-    own["Times, codes and short name"] = {"fields": [*rest[1:], "slug"], "classes": []}
+    own["Short name and more"] = {"fields": [*rest[1:], "slug"], "classes": []}
     return [
         (name, {**section, "classes": sorted({"collapse", *section["classes"]})})
         for name, section in (own | sections).items()
