@@ -2,10 +2,12 @@
 
 import logging
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Exists, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,13 +16,14 @@ from bot.beside.kinds import kinds_to_ask
 from bot.chat import earlier_menu, menu
 from bot.identity import bot_id, profile
 from bot.inbox import reception
-from bot.models import BotProfile
+from bot.models import BotProfile, Reception, SeenUpdate
 from bot.outbox import pacing
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from pools.errors import Refused
 from pools.kit import jobs
 from pools.kit.caching import TimedCache
+from pools.models import Claim, Pool
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +31,12 @@ MAX_CONNECTIONS = 100  # The most that Telegram allows.
 # How long intake trusts the name it has read, and how long it waits for one that it lacks.
 USERNAME_SECONDS = 30.0
 USERNAME_TIMEOUT = 2.0
+# A poller notes every two seconds that it is at work.
+POLLER_SILENT = timedelta(seconds=3)
+# With nothing at stake, the webhook is asked about only once the last look is this old.
+LOOK_AT_REST = timedelta(seconds=10)
+# An update or an opening counts as something at stake for this long.
+BUSY_FOR = timedelta(minutes=5)
 
 _usernames = TimedCache[str](USERNAME_SECONDS)
 
@@ -44,11 +53,36 @@ def learn_username(wait: float) -> str:
     return username
 
 
-@jobs.chore("webhook", every=3, needs_token=True)
-def refresh_profile() -> BotProfile:
+def _reasons_to_look(now: datetime) -> list[QuerySet[Any]]:
+    """A poller that is at work hears of a webhook or a refused token by itself.
+
+    Otherwise only a look can tell, and it is made at the chore's full pace while a broken way in
+    would cost somebody something: they have a deadline, or people have been writing.
+    """
+    notes = Reception.objects.filter(pk=bot_id())
+    unpolled = notes.exclude(polled_at__gt=now - POLLER_SILENT, no_webhook_since__isnull=False)
+    at_stake = (
+        Exists(Claim.objects.filter(state__in=Claim.TIMED))
+        | Exists(SeenUpdate.objects.filter(received_at__gt=now - BUSY_FOR))
+        | Exists(Pool.objects.filter(opens_at__range=(now - BUSY_FOR, now + BUSY_FOR)))
+        | Exists(BotProfile.objects.filter(pk=bot_id(), webhook__pending_update_count__gt=0))
+    )
+    is_due = Q(no_webhook_since__isnull=False) | Q(looked_at__lt=now - LOOK_AT_REST) | at_stake
+    return [notes.exclude(unanswered_since=None), unpolled.filter(is_due)]
+
+
+@jobs.chore("webhook", every=3, needs_token=True, wakes_for=_reasons_to_look)
+def _look_at_webhook() -> None:
+    known, now = profile(), timezone.now()
+    # The name is asked for in the first look of each minute.
+    is_fresh = known.checked_at and f"{known.checked_at:%F %R}" == f"{now:%F %R}"
+    refresh_profile(known.username if is_fresh and not known.error else "")
+
+
+def refresh_profile(username: str = "") -> BotProfile:
     """Store the bot's name and its webhook's state. A failure is stored too, and raised."""
     try:
-        username, webhook = fetch("getMe")["username"], fetch("getWebhookInfo")
+        username, webhook = username or fetch("getMe")["username"], fetch("getWebhookInfo")
     except TelegramError as error:
         reception.note_unanswered_look(may_pass=error.outcome.verdict is not Verdict.UNAUTHORIZED)
         _store(error=error.outcome.error)
@@ -92,12 +126,16 @@ def register_menu() -> None:
     _update_menus(compare_all=True)
 
 
-@jobs.chore("menu", every=5, needs_token=True)
-def follow_menu() -> None:
-    """Register again what an operator's words or an upgrade have changed."""
+def _menu_is_outdated() -> bool:
     known = profile()
     is_unshared = known.shared_menus and not settings.DIBS_FORWARD_URL
-    if _is_set_up(known) and (known.menus != menu.by_app_language() or is_unshared):
+    return _is_set_up(known) and bool(known.menus != menu.by_app_language() or is_unshared)
+
+
+@jobs.chore("menu", every=5, needs_token=True, wakes_for=lambda now: [_menu_is_outdated])
+def follow_menu() -> None:
+    """Register again what an operator's words or an upgrade have changed."""
+    if _menu_is_outdated():
         _update_menus(compare_all=False)
 
 

@@ -1,16 +1,37 @@
-"""Every invariant of pools, checked against the rows as they stand at one instant."""
+"""Every invariant of pools, checked against the rows as they stand at one instant.
 
+Each query is about all pools, so their number does not grow with that of the pools.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
+from django.db.models import (
+    Aggregate,
+    Count,
+    Exists,
+    F,
+    Min,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Sum,
+    Value,
+)
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from pools.models import Claim, Code, Event, LongAction, Payment, Pool
 from pools.subjects import SUBJECTS
 
 State = Claim.State
+Pools = dict[int, Pool]
+# Each is a pool's id and a line.
+Problems = Iterator[tuple[int, str]]
 # The kinds of event that set the size of a party.
 SIZING = (*State.values, Event.Kind.PARTY_CHANGED)
 # The state that each kind of event leaves a payment in.
@@ -25,12 +46,23 @@ def audit() -> list[str]:
     """What is broken, a line each. Safe to run during a rush."""
     checks = [_slots, _ledger, _parties, _call_off, _codes, _payments]
     with _snapshot():
-        return [
-            f"{pool.slug}: {problem}"
-            for pool in Pool.objects.order_by("slug")
-            for check in (*checks, *(subject.audit for subject in SUBJECTS))
-            for problem in check(pool)
-        ] + [problem for subject in SUBJECTS for problem in subject.audit_all()]
+        pools = Pool.objects.in_bulk()
+        found = [problem for check in checks for problem in check(pools)]
+        found += [problem for subject in SUBJECTS for problem in subject.audit()]
+        found.sort(key=lambda problem: pools[problem[0]].slug)
+        lines = [f"{pools[pool_id].slug}: {line}" for pool_id, line in found]
+        return lines + [problem for subject in SUBJECTS for problem in subject.audit_all()]
+
+
+def totals(rows: QuerySet[Any], total: Aggregate | None = None) -> Counter[int]:
+    """By pool id, how many of these rows it has, or another total of them."""
+    groups = rows.order_by().values_list("pool").annotate(total=total or Count("pk"))
+    return Counter({pool_id: total for pool_id, total in groups if pool_id})
+
+
+def by_pool(rows: QuerySet[Any], words: str) -> Problems:
+    """A problem for each pool that has any of these rows: their number, and then the words."""
+    return ((pool_id, f"{count} {words}") for pool_id, count in totals(rows).items())
 
 
 @contextmanager
@@ -51,95 +83,118 @@ def _snapshot() -> Iterator[None]:
                 cursor.execute("ROLLBACK")
 
 
-def _slots(pool: Pool) -> Iterator[str]:
-    taken = pool.claims.filter(state__in=Claim.TAKING).aggregate(n=Sum("party", default=0))["n"]
-    if pool.capacity != pool.remaining + taken:
-        yield f"capacity {pool.capacity} is not remaining {pool.remaining} + taken {taken}"
-    live = pool.claims.filter(state__in=Claim.LIVE)
-    if twice := live.values("holder").annotate(n=Count("pk")).filter(n__gt=1).count():
-        yield f"{twice} holders have more than one live claim"
-    # A lineup passes over some who wait, and has its own check.
-    serving = pool.serves_waitlist(timezone.now()) and not pool.lineup_id
-    if serving and live.filter(state=State.WAITING, party__lte=pool.remaining).exists():
-        yield f"{pool.remaining} slots are free while people wait"
+def _slots(pools: Pools) -> Problems:
+    taken = totals(Claim.objects.filter(state__in=Claim.TAKING), Sum("party"))
+    for pk, pool in pools.items():
+        if pool.capacity != pool.remaining + taken[pk]:
+            parts = f"remaining {pool.remaining} + taken {taken[pk]}"
+            yield pk, f"capacity {pool.capacity} is not {parts}"
+    live = Claim.objects.filter(state__in=Claim.LIVE)
+    twice = live.values_list("pool", "holder").annotate(n=Count("pk")).filter(n__gt=1)
+    for pk, count in Counter(pool_id for pool_id, *_ in twice).items():
+        yield pk, f"{count} holders have more than one live claim"
+    for pk in totals(live.filter(state=State.WAITING, party__lte=F("pool__remaining"))):
+        # A lineup passes over some who wait, and has its own check.
+        if pools[pk].serves_waitlist(timezone.now()) and not pools[pk].lineup_id:
+            yield pk, f"{pools[pk].remaining} slots are free while people wait"
 
 
-def _parties(pool: Pool) -> Iterator[str]:
-    events = Event.objects.filter(claim=OuterRef("pk")).exclude(party=1).order_by()
-    grown = pool.claims.filter(~Q(party=1) | Exists(events))
+def _parties(pools: Pools) -> Problems:
+    larger = Event.objects.exclude(party=1).exclude(claim=None)
+    grown = Claim.objects.filter(~Q(party=1) | Exists(larger.filter(claim=OuterRef("pk"))))
     sized = Event.objects.filter(claim=OuterRef("pk"), kind__in=SIZING).order_by("-pk")
-    if astray := grown.exclude(party=Subquery(sized.values("party")[:1])).count():
-        yield f"{astray} parties are not of the size that the ledger gives them"
-    parties = pool.max_party > 1 or grown.filter(state__in=Claim.LIVE, party__gt=1).exists()
-    if parties and (pool.uses_codes or pool.is_draw):
-        yield "parties are mixed with codes or a draw"
+    astray = grown.exclude(party=Subquery(sized.values("party")[:1]))
+    yield from by_pool(astray, "parties are not of the size that the ledger gives them")
+    parties = totals(Claim.objects.filter(state__in=Claim.LIVE, party__gt=1))
+    for pk, pool in pools.items():
+        if (pool.max_party > 1 or parties[pk]) and (pool.uses_codes or pool.is_draw):
+            yield pk, "parties are mixed with codes or a draw"
 
 
-def _ledger(pool: Pool) -> Iterator[str]:
-    sums = pool.events.aggregate(
-        capacity=Sum("capacity_change", default=0), taken=Sum("taken_change", default=0)
-    )
-    if sums["capacity"] != pool.capacity:
-        yield f"capacity is {pool.capacity}, but the ledger says {sums['capacity']}"
-    if sums["taken"] != pool.taken:
-        yield f"{pool.taken} slots are taken, but the ledger says {sums['taken']}"
+def _ledger(pools: Pools) -> Problems:
+    capacity = totals(Event.objects.exclude(capacity_change=0), Sum("capacity_change"))
+    taken = totals(Event.objects.exclude(taken_change=0), Sum("taken_change"))
+    for pk, pool in pools.items():
+        if capacity[pk] != pool.capacity:
+            yield pk, f"capacity is {pool.capacity}, but the ledger says {capacity[pk]}"
+        if taken[pk] != pool.taken:
+            yield pk, f"{pool.taken} slots are taken, but the ledger says {taken[pk]}"
     moves = Event.objects.filter(claim=OuterRef("pk"), kind__in=State.values).order_by("-pk")
-    claims = pool.claims.annotate(last_move=Subquery(moves.values("kind")[:1]))
+    claims = Claim.objects.alias(last_move=Coalesce(Subquery(moves.values("kind")[:1]), Value("")))
     # A giveaway's reserves lose with no event of their own.
     agrees = Q(last_move=F("state")) | Q(state=State.LOST, last_move=State.ENTERED)
-    if astray := claims.filter(Q(last_move=None) | ~agrees).count():
-        yield f"{astray} claims are not in the state that the ledger gives them"
+    yield from by_pool(
+        claims.filter(~agrees), "claims are not in the state that the ledger gives them"
+    )
 
 
-def _call_off(pool: Pool) -> Iterator[str]:
-    event = pool.events.filter(kind=Event.Kind.CALLED_OFF).first()
-    if bool(event) != bool(pool.called_off_at):
-        yield "the pool and the ledger disagree on whether it is called off"
-    if event and (given := pool.events.filter(pk__gt=event.pk, kind__in=Claim.LIVE).count()):
-        yield f"{given} slots or places in line were given after the call-off"
-    over = event and not pool.actions.running().filter(kind=LongAction.Kind.CALL_OFF).exists()
-    if over and (left := pool.claims.filter(state__in=Claim.LIVE).count()):
-        yield f"{left} claims are live although the call-off has ended"
+def _call_off(pools: Pools) -> Problems:
+    call_offs = Event.objects.filter(kind=Event.Kind.CALLED_OFF)
+    first = totals(call_offs, Min("pk"))
+    for pk, pool in pools.items():
+        if (pk in first) != bool(pool.called_off_at):
+            yield pk, "the pool and the ledger disagree on whether it is called off"
+    earlier = call_offs.filter(pool=OuterRef("pool"), pk__lt=OuterRef("pk"))
+    given = Event.objects.filter(Exists(earlier), kind__in=Claim.LIVE, pool__in=list(first))
+    yield from by_pool(given, "slots or places in line were given after the call-off")
+    going_on = totals(LongAction.objects.running().filter(kind=LongAction.Kind.CALL_OFF))
+    left = Claim.objects.filter(state__in=Claim.LIVE, pool__in=first.keys() - going_on.keys())
+    yield from by_pool(left, "claims are live although the call-off has ended")
 
 
-def _codes(pool: Pool) -> Iterator[str]:
-    if not (pool.uses_codes or pool.prizes):
-        return
-    usable = pool.codes.exclude(state=Code.State.RETIRED).count()
-    if pool.uses_codes and usable != pool.capacity:
-        yield f"capacity is {pool.capacity}, but {usable} codes are in stock or assigned"
-    granted = pool.claims.filter(state=State.GRANTED)
-    if pool.prizes:
-        # Some named prizes have no codes.
-        granted = granted.exclude(code=None)
-        if astray := pool.codes.exclude(prize__range=(1, len(pool.prizes))).count():
-            yield f"{astray} codes belong to none of the named prizes"
-    if bare := granted.exclude(code__state=Code.State.ASSIGNED, code__pool=pool).count():
-        yield f"{bare} granted claims have no assigned code"
-    assigned = pool.codes.filter(state=Code.State.ASSIGNED)
-    if stray := assigned.exclude(claim__state=State.GRANTED).count():
-        yield f"{stray} assigned codes belong to no granted claim"
-    if seen := pool.codes.filter(state=Code.State.STOCK, claim__isnull=False).count():
-        yield f"{seen} codes are in stock although a claim has had them"
-    if shown := pool.codes.filter(state=Code.State.STOCK, seen_at__isnull=False).count():
-        yield f"{shown} codes are in stock although they have been shown as someone's"
-    last = Event.objects.filter(code=OuterRef("pk")).order_by("-pk").values("kind")[:1]
-    named = pool.codes.filter(pk__in=pool.events.exclude(code=None).values("code"))
-    in_use = named.exclude(state=Code.State.RETIRED).annotate(last=Subquery(last))
-    if revived := in_use.exclude(last=Event.Kind.RESTOCKED).count():
-        yield f"{revived} replaced codes are in use although nobody has restocked them"
+def _codes(pools: Pools) -> Problems:
+    named = {pk: len(pool.prizes) for pk, pool in pools.items() if pool.prizes}
+    coded = [pk for pk, pool in pools.items() if pool.uses_codes or pool.prizes]
+    codes = Code.objects.filter(pool__in=coded)
+    usable = totals(codes.exclude(state=Code.State.RETIRED))
+    for pk, pool in pools.items():
+        if pool.uses_codes and usable[pk] != pool.capacity:
+            yield (
+                pk,
+                f"capacity is {pool.capacity}, but {usable[pk]} codes are in stock or assigned",
+            )
+    ranks = Code.objects.filter(pool__in=list(named)).values_list("pool", "prize")
+    astray = Counter[int]()
+    for pk, rank, count in ranks.annotate(Count("pk")):
+        if not 1 <= rank <= named[pk]:
+            astray[pk] += count
+    for pk, count in astray.items():
+        yield pk, f"{count} codes belong to none of the named prizes"
+    # Some named prizes have no codes.
+    granted = Claim.objects.filter(state=State.GRANTED, pool__in=coded)
+    granted = granted.exclude(code=None, pool__in=list(named))
+    its_code = Code.with_incoming.filter(pk=OuterRef("code"), pool=OuterRef("pool"))
+    bare = granted.filter(~Exists(its_code.filter(state=Code.State.ASSIGNED)))
+    yield from by_pool(bare, "granted claims have no assigned code")
+    stray = codes.filter(state=Code.State.ASSIGNED).exclude(claim__state=State.GRANTED)
+    yield from by_pool(stray, "assigned codes belong to no granted claim")
+    stock = codes.filter(state=Code.State.STOCK)
+    seen, shown = stock.filter(claim__isnull=False), stock.filter(seen_at__isnull=False)
+    yield from by_pool(seen, "codes are in stock although a claim has had them")
+    yield from by_pool(shown, "codes are in stock although they have been shown as someone's")
+    about = Event.objects.filter(code=OuterRef("pk"))
+    replaced = codes.filter(Exists(about.filter(pool=OuterRef("pool"))))
+    last = Subquery(about.order_by("-pk").values("kind")[:1])
+    in_use = replaced.exclude(state=Code.State.RETIRED).alias(last=last)
+    revived = in_use.exclude(last=Event.Kind.RESTOCKED)
+    yield from by_pool(revived, "replaced codes are in use although nobody has restocked them")
 
 
-def _payments(pool: Pool) -> Iterator[str]:
-    kept = pool.payments.filter(state=Payment.State.KEPT)
+def _payments(pools: Pools) -> Problems:
+    kept = Payment.objects.filter(state=Payment.State.KEPT)
     good = {"claim__state": State.GRANTED, "claim__price_stars": F("amount")}
-    if unearned := kept.count() - kept.filter(**good, claim__holder=F("holder")).count():
-        yield f"{unearned} payments are kept without a granted claim of that payer and price"
-    priced = pool.claims.filter(state=State.GRANTED, price_stars__gt=0)
-    if unpaid := priced.exclude(payment__state=Payment.State.KEPT).count():
-        yield f"{unpaid} granted claims have a price and no kept payment"
+    unearned = totals(kept) - totals(kept.filter(**good, claim__holder=F("holder")))
+    for pk, count in unearned.items():
+        yield pk, f"{count} payments are kept without a granted claim of that payer and price"
+    priced = Claim.objects.filter(state=State.GRANTED, price_stars__gt=0)
+    unpaid = priced.exclude(payment__state=Payment.State.KEPT)
+    yield from by_pool(unpaid, "granted claims have a price and no kept payment")
     steps = Event.objects.filter(payment=OuterRef("pk"), kind__in=PAYMENT_STATES).order_by("-pk")
-    payments = pool.payments.annotate(last_step=Subquery(steps.values("kind")[:1]))
-    groups = payments.values_list("state", "last_step").annotate(n=Count("pk"))
-    if astray := sum(n for state, step, n in groups if PAYMENT_STATES.get(step) != state):
-        yield f"{astray} payments are not in the state that the ledger gives them"
+    payments = Payment.objects.annotate(last_step=Subquery(steps.values("kind")[:1]))
+    groups = payments.exclude(pool=None).values_list("pool", "state", "last_step")
+    astray = Counter[int]()
+    for pk, state, step, count in groups.annotate(n=Count("pk")):
+        if PAYMENT_STATES.get(step) != state:
+            astray[pk] += count
+    for pk, count in astray.items():
+        yield pk, f"{count} payments are not in the state that the ledger gives them"

@@ -8,7 +8,7 @@ from enum import IntEnum, auto
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.urls import reverse
 from django.utils.html import escape
 from django.utils.safestring import SafeString
@@ -23,11 +23,11 @@ class Survey:
     """What every finder is given. Those in `config/monitoring/` get more figures with it."""
 
     now: datetime
-    pools: list[Pool]
 
     @property
-    def unclosed_pools(self) -> list[Pool]:
-        return [pool for pool in self.pools if pool.is_unclosed(self.now)]
+    def unclosed_pools(self) -> QuerySet[Pool]:
+        """A sold-out drop never closes, so these can be thousands. Filter them before reading."""
+        return Pool.objects.unclosed(self.now)
 
 
 Finder = Callable[[Any], Iterable["Concern"]]

@@ -1,6 +1,7 @@
 """The clocks of offers and holds."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db.models import QuerySet
 
@@ -10,12 +11,15 @@ from pools.kit import clock, jobs
 from pools.models import Claim
 
 
-@jobs.sweep("deadlines")
+def overdue(now: datetime) -> QuerySet[Claim]:
+    return Claim.objects.filter(state__in=Claim.TIMED, expires_at__lte=now)
+
+
+@jobs.sweep("deadlines", wakes_for=lambda now: [overdue(now)])
 def lapse_overdue() -> None:
     # While nothing takes in updates, nobody can accept or pay, so nothing lapses.
     until = outages.listened_until(clock.now())
-    overdue = Claim.objects.filter(state__in=Claim.TIMED, expires_at__lte=until)
-    jobs.for_each("pool", set(overdue.values_list("pool", flat=True)), _lapse_in)
+    jobs.for_each("pool", set(overdue(until).values_list("pool", flat=True)), _lapse_in)
 
 
 def _lapse_in(pool_id: int) -> None:

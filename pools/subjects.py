@@ -73,8 +73,11 @@ class Subject:
     def before_ledger(self, pool: Pool, events: list[Event]) -> None:
         """The claims are saved, and these events are about to be appended. It may add to them."""
 
-    def audit(self, pool: Pool) -> Iterable[str]:
-        """What is broken in this pool, a line each. The pool is not locked."""
+    def audit(self) -> Iterable[tuple[int, str]]:
+        """What is broken in pools, each as a pool's id and a line. No pool is locked.
+
+        There may be thousands, so a query is about all of them: see `pools.audit.by_pool`.
+        """
         return ()
 
     def audit_all(self) -> Iterable[str]:

@@ -5,10 +5,13 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils import timezone
+
 from bot.beside import queue, wire
 from bot.beside.models import Forward
 from bot.telegram import client
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit import signs
 
 # Telegram opens this many connections to a webhook by default. Checkouts get as many again.
 MAX_IN_FLIGHT = 40
@@ -18,6 +21,8 @@ PROBE_SECONDS = 1.0
 TEND_SECONDS = queue.LEASE.total_seconds() / 5
 # The method in the other bot's reply is tried for this long, while it surely has had no effect.
 REPLY_PATIENCE = 30.0
+
+_any_is_pending = signs.any_of(lambda now: [queue.pending()])
 
 
 @dataclass(slots=True, eq=False)
@@ -40,10 +45,13 @@ class Forwarder:
 
     def step(self) -> None:
         """Write down what has ended, and start what is due."""
+        if not self._trips and not _any_is_pending(timezone.now()):
+            return
         self.settle_ended()
         if time.monotonic() >= self._next_tending:
             queue.renew([trip.row for trip in self._trips])
             queue.lapse()
+            queue.mark_backlogs()
             self._next_tending = time.monotonic() + TEND_SECONDS
         checkouts = sum(trip.row.kind == queue.CHECKOUT for trip in self._trips)
         room = self._room(len(self._trips) - checkouts)

@@ -39,12 +39,28 @@ class Forward(models.Model):
     received_at = models.DateTimeField(default=timezone.now)
     # Until then it is waiting or replying, and holds back the later updates of its lane.
     settled_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    # It is one of many in its lane, and is looked for by lane and not by `due_at`.
+    is_backlog = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
         verbose_name = "forwarded update"
         indexes = [
             models.Index(name="forward_lane", fields=["lane", "id"], condition=Q(settled_at=None)),
-            models.Index(name="forward_due", fields=["due_at"], condition=Q(settled_at=None)),
+            models.Index(
+                name="forward_next",
+                fields=["due_at"],
+                condition=Q(settled_at=None, is_backlog=False),
+            ),
+            models.Index(
+                name="forward_backlog",
+                fields=["lane"],
+                condition=Q(settled_at=None, is_backlog=True),
+            ),
+            models.Index(
+                name="forward_expiry",
+                fields=["expires_at"],
+                condition=Q(settled_at=None, is_backlog=True),
+            ),
             models.Index(name="forward_aside", fields=["id"], condition=Q(state="set_aside")),
         ]
 

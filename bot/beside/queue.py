@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from bot.beside.models import Forward
 from bot.models import SeenUpdate
 from bot.telegram.updates import Update
-from pools.kit.bots import of_this_bot
+from pools.kit.bots import bot_id, of_this_bot
 
 State = Forward.State
 
@@ -26,6 +27,22 @@ WAITS = (0.5, 0.5, 1, 1, 2, 2, 4, 8, 15, 30)
 CHECKOUT_PATIENCE = timedelta(seconds=3)
 # A lease is renewed during a call, so a killed process delays a person by at most this long.
 LEASE = timedelta(seconds=15)
+# A lane with more waiting updates than this is a backlog.
+SHORT_LANE = 20
+# The first pending update of each lane that has a backlog. It steps through the index from one such
+# lane to the next, however long they are.
+_HEADS_OF_BACKLOGS = """
+    WITH RECURSIVE crowded (lane) AS (
+        SELECT (SELECT lane FROM bot_forward WHERE is_backlog AND settled_at IS NULL
+            ORDER BY lane LIMIT 1)
+        UNION ALL
+        SELECT (SELECT lane FROM bot_forward WHERE is_backlog AND settled_at IS NULL
+            AND lane > crowded.lane ORDER BY lane LIMIT 1)
+        FROM crowded WHERE crowded.lane IS NOT NULL
+    ) SELECT (SELECT id FROM bot_forward WHERE settled_at IS NULL AND lane >= crowded.lane
+        AND (%s = 0 OR bot_id IN (0, %s)) ORDER BY lane, id LIMIT 1)
+    FROM crowded WHERE crowded.lane IS NOT NULL
+"""
 
 CUT_SHORT = "unknown: Dibs stopped during the call"
 RESTORED = "Restored from a backup. It may have been delivered after the backup was made."
@@ -74,15 +91,15 @@ def lease(most: int, most_checkouts: int) -> list[Forward]:
     now = timezone.now()
     due = _waiting().filter(of_this_bot(), due_at__lte=now)
     live = due.exclude(kind__in=QUERIES, expires_at__lte=now).order_by("due_at")
-    is_first = ~Exists(
-        pending().filter(of_this_bot(), lane=OuterRef("lane"), pk__lt=OuterRef("pk"))
-    )
-    checkouts = live.filter(kind=CHECKOUT, due_at__gt=now - QUERY_LIFETIME)
-    urgent = checkouts.filter(is_first) | checkouts.filter(received_at__lte=now - CHECKOUT_PATIENCE)
-    ids = [
-        *urgent.values_list("pk", flat=True)[:most_checkouts],
-        *live.filter(is_first).exclude(kind=CHECKOUT).values_list("pk", flat=True)[:most],
-    ]
+    # Asked as a range, so that no planner can prefer to walk all updates in order of id.
+    lane = pending().filter(of_this_bot(), lane__gte=OuterRef("lane")).order_by("lane", "pk")
+    is_first = Q(pk=Subquery(lane.values("pk")[:1]))
+    near = live.filter(is_backlog=False)
+    checkouts = near.filter(kind=CHECKOUT, due_at__gt=now - QUERY_LIFETIME)
+    urgent = checkouts.filter(is_first | Q(received_at__lte=now - CHECKOUT_PATIENCE))
+    firsts = near.filter(is_first).exclude(kind=CHECKOUT).values_list("due_at", "pk")[:most]
+    others = sorted([*firsts, *_due_in_backlogs(now)])[:most]
+    ids = [*urgent.values_list("pk", flat=True)[:most_checkouts], *(pk for _, pk in others)]
     if not ids:
         return []
     with transaction.atomic():
@@ -90,10 +107,34 @@ def lease(most: int, most_checkouts: int) -> list[Forward]:
         free = due.filter(pk__in=ids).select_for_update(no_key=True, skip_locked=True)
         rows = list(free.order_by("pk"))
         taken = Forward.objects.filter(pk__in=[row.pk for row in rows])
-        taken.update(attempts=F("attempts") + 1, due_at=now + LEASE)
+        taken.update(attempts=F("attempts") + 1, due_at=now + LEASE, is_backlog=False)
     for row in rows:
         row.attempts += 1
     return rows
+
+
+def _due_in_backlogs(now: datetime) -> list[tuple[datetime, int]]:
+    """The rows are judged here, so that the query has no other way to them than by their ids."""
+    heads = Forward.objects.filter(pk__in=RawSQL(_HEADS_OF_BACKLOGS, [bot_id()] * 2))
+    return [
+        (row.due_at, row.pk)
+        for row in heads.defer("body")
+        if row.is_backlog and row.due_at <= now
+        if not (row.kind in QUERIES and row.expires_at <= now)
+    ]
+
+
+def mark_backlogs() -> None:
+    """Take long lanes out of the search by `due_at`, where they would slow everybody else down.
+
+    The mark decides only how an update is found, and never its turn, so no race can strand one.
+    """
+    unmarked = _waiting().filter(is_backlog=False, attempts=0).exclude(kind=CHECKOUT)
+    lanes = unmarked.values_list("lane").annotate(rows=Count("pk")).filter(rows__gt=SHORT_LANE)
+    if long := [lane for lane, _ in lanes]:
+        with transaction.atomic():
+            free = unmarked.filter(lane__in=long).select_for_update(no_key=True, skip_locked=True)
+            Forward.objects.filter(pk__in=free.values("pk")).update(is_backlog=True)
 
 
 def renew(rows: Collection[Forward]) -> None:
@@ -106,10 +147,11 @@ def lapse() -> None:
     now = timezone.now()
     idle = pending().filter(due_at__lte=now)
     too_old = idle.filter(state=State.WAITING, kind__in=QUERIES, expires_at__lte=now)
-    # This looks first, because on SQLite even an update of no rows takes the write lock.
-    if too_old.exists():
-        _end(too_old, State.EXPIRED)
-    if (orphans := idle.filter(state=State.REPLYING)).exists():
+    for rows in (too_old.filter(is_backlog=False), too_old.filter(is_backlog=True)):
+        # This looks first, because on SQLite even an update of no rows takes the write lock.
+        if rows.exists():
+            _end(rows, State.EXPIRED)
+    if (orphans := idle.filter(state=State.REPLYING, is_backlog=False)).exists():
         _end(orphans, State.DELIVERED, reply=CUT_SHORT)
 
 

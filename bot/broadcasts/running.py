@@ -241,11 +241,14 @@ def queue_chunk(broadcast: Broadcast) -> int:
     return len(chunk)
 
 
-@jobs.sweep("broadcasts")
+def _cancelling() -> QuerySet[Broadcast]:
+    return Broadcast.objects.filter(state=State.CANCELLED, totals={})
+
+
+@jobs.sweep("broadcasts", wakes_for=lambda now: [running_broadcasts(now), _cancelling()])
 def advance_all() -> None:
     """One step of every broadcast that is being queued, finishing or being cancelled."""
-    cancelling = Broadcast.objects.filter(state=State.CANCELLED, totals={})
-    jobs.for_each("broadcast", [*running_broadcasts(timezone.now()), *cancelling], _advance)
+    jobs.for_each("broadcast", [*running_broadcasts(timezone.now()), *_cancelling()], _advance)
 
 
 def _advance(broadcast: Broadcast) -> None:

@@ -1,9 +1,9 @@
 """What happens when news of a slot may not have reached its holder."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from bot.claims.texts import cards
@@ -56,15 +56,19 @@ def _granted_claim(news: Message, **conditions: None) -> Claim | None:
     return claim if claim and news.drawn_for in (claim.standing, claim.sized_standing) else None
 
 
-@jobs.sweep("pointers")
-def send_pointers() -> None:
-    """Point to /mine, once, where news of a slot may have been lost."""
-    overdue = Message.objects.filter(
+def _unfollowed(now: datetime) -> QuerySet[Message]:
+    return Message.objects.filter(
         state=State.UNKNOWN,
         priority=Message.Priority.NEWS,
         needs_pointer=True,
-        settled_at__lte=timezone.now() - POINTER_AFTER,
+        settled_at__lte=now - POINTER_AFTER,
     )
+
+
+@jobs.sweep("pointers", wakes_for=lambda now: [_unfollowed(now)])
+def send_pointers() -> None:
+    """Point to /mine, once, where news of a slot may have been lost."""
+    overdue = _unfollowed(timezone.now())
 
     @transaction.atomic
     def point(news: Message) -> None:

@@ -83,9 +83,9 @@ ACTS: dict[str, Phrase] = {
 }
 
 
-def context_of(voice: Voice, pool: Pool) -> dict[str, Any]:
+def context_of(voice: Voice, pool: Pool, draw: Draw | None) -> dict[str, Any]:
     """The part of `public/draw.html` that is the same for every reader of a language."""
-    draw, now = results.draw_of(pool), timezone.now()
+    now = timezone.now()
     stage = results.stage_of(pool, draw)
     figures = _figures(voice, pool, draw)
     if draw and draw.removed:
@@ -214,10 +214,9 @@ def _reload_after(stage: Draw.Stage, draw: Draw | None, now: datetime) -> int | 
     return max(int(((results.round_time(draw) or now) - now).total_seconds()), 0) + RELOAD_SECONDS
 
 
-def look_up(voice: Voice, pool: Pool, typed: str) -> dict[str, Any]:
+def look_up(voice: Voice, pool: Pool, draw: Draw | None, ticket: int | None) -> dict[str, Any]:
     """What became of the ticket that a reader has typed."""
-    ticket = ticket_in(typed)
-    result = results.result_of(pool, ticket or 0)
+    result = results.result_for_a_crowd(pool, draw, ticket or 0)
     is_out = result.fate is Fate.WITHDRAWN
     is_in = not is_out and result.fate not in (Fate.UNKNOWN, Fate.CALLED_OFF)
     was_removed = is_out and results.removed(pool).filter(ticket=ticket).exists()

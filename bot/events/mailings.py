@@ -21,8 +21,10 @@ from bot.models import Message
 from bot.outbox.queue import enqueue
 from bot.telegram.markup import Text
 from bot.words.voice import Button, Voice
+from pools import activity
 from pools.admission import is_moved_to_another_day, refusal_to_cancel
 from pools.events import reminders
+from pools.events.times import before
 from pools.kinds import not_over
 from pools.kit import jobs
 from pools.models import Claim, Pool
@@ -38,16 +40,30 @@ OVER = "The event is over, or called off."
 REPLACED = "The event has changed since, or a later reminder is due."
 
 
-@jobs.sweep("reminders")
+@jobs.sweep("reminders", wakes_for=lambda now: [activity.ledger_moved(now)])
+def _queue_and_plan() -> datetime | None:
+    """Returns when it is next due."""
+    now = timezone.now()
+    if _queue(pools := _with_mailings(now), now):
+        return now
+    starts = ((reminders.reminded_of(pool), pool) for pool in pools)
+    times = (before(at, lead, pool.zone) for at, pool in starts for lead in pool.remind_seconds)
+    return min((at for at in times if at > now), default=None)
+
+
 def queue_due() -> bool:
     """Returns whether there was any to queue."""
     now = timezone.now()
+    return _queue(_with_mailings(now), now)
+
+
+def _with_mailings(now: datetime) -> list[Pool]:
     on = Pool.objects.filter(not_over(now), starts_at__isnull=False, called_off_at=None)
-    due = [
-        (pool, lead)
-        for pool in on.exclude(revision=0, remind_seconds=[])
-        for lead in _due(pool, now)
-    ]
+    return list(on.exclude(revision=0, remind_seconds=[]))
+
+
+def _queue(pools: Sequence[Pool], now: datetime) -> bool:
+    due = [(pool, lead) for pool in pools for lead in _due(pool, now)]
     finished = Mailing.objects.filter(pool__in={pool.pk for pool, _ in due}, is_done=True)
     done = set(finished.values_list("pool", "revision", "lead"))
     leads: dict[Pool, list[int]] = {}

@@ -1,11 +1,15 @@
 """Posting each date of a series in the chats in which the series was last posted."""
 
+from datetime import datetime
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from bot.posts.edits import calls_settled
 from bot.posts.models import Post
 from bot.posts.publishing import announce
+from pools import activity
 from pools.events.dates import ACTOR
 from pools.events.models import Series
 from pools.kinds import DATE
@@ -17,30 +21,31 @@ from pools.models import Pool
 OF_THE_CHAT = ("chat_name", "in_group")
 
 
-@jobs.sweep("series posts", if_any=Series)
+@jobs.sweep(
+    "series posts",
+    if_any=Series,
+    wakes_for=lambda now: [*activity.pools_moved(now), calls_settled(now)],
+)
 def post_due_dates() -> None:
     """Post a date when it opens or, if it has no opening, when those before it have ended.
 
     One that names no end counts until its start, or the next post would come in the night.
     """
     now = timezone.now()
-    earlier = Pool.objects.filter(series=OuterRef("series"), occurrence__lt=OuterRef("occurrence"))
-    sooner = Pool.objects.alias(date=DATE).filter(
-        series=OuterRef("series"), date__lt=OuterRef("at")
-    )
-    running = Q(ends_at__gt=now) | Q(ends_at=None, date__gt=now)
-    due = (
-        Pool.objects.unclosed(now)
-        .alias(at=DATE)
-        .filter(
-            Q(opens_at__lte=now)
-            | Q(~Exists(sooner.filter(running, called_off_at=None)), opens_at=None),
-            ~Exists(Post.objects.filter(pool=OuterRef("pk"))),
-            Exists(earlier.filter(posts__isnull=False)),
-            series__is_posted=True,
-            paused=False,
-        )
-    )
+    # An index finds these, so the dates of the past are never read.
+    ahead = Q(starts_at__gt=now) | Q(closes_at__gt=now) | Q(ends_at__gt=now)
+    live = Pool.objects.filter(ahead, series__is_posted=True, called_off_at=None)
+    has_post = Exists(Post.objects.filter(pool=OuterRef("pk")))
+    # For each series, the date of the first that has not ended.
+    first_running: dict[int | None, datetime] = {}
+    due = []
+    for pool in live.annotate(date=DATE, has_post=has_post).order_by("date", "pk"):
+        is_first = first_running.get(pool.series_id, pool.date) == pool.date
+        if (pool.ends_at or pool.date) > now:
+            first_running.setdefault(pool.series_id, pool.date)
+        is_its_turn = pool.opens_at <= now if pool.opens_at else is_first
+        if is_its_turn and not (pool.has_post or pool.paused) and pool.is_unclosed(now):
+            due.append(pool)
     jobs.for_each("pool", due, _post)
 
 

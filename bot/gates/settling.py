@@ -36,7 +36,7 @@ NOT_ASKED = Membership(unchecked=("",))
 GIVEN_UP = Membership(unchecked=("",), refused=True)
 
 
-@jobs.chore(JOB, every=1, needs_token=True)
+@jobs.chore(JOB, every=1, needs_token=True, wakes_for=lambda now: [KeptClaim.objects.all()])
 def settle_kept_claims() -> None:
     chunks.run(_settle_fronts, SPELL_SECONDS, urgent=True)
 

@@ -13,7 +13,8 @@ from pools.models import Pool
 @finder(Rank.SOME_POOLS)
 def _gates(survey: Survey) -> Iterator[Concern]:
     for gate in Gate.objects.exclude(problem="", failures=0).order_by("chat"):
-        pools = [pool for pool in survey.unclosed_pools if gate.chat in pool.required_chats]
+        gated = survey.unclosed_pools.exclude(required_chat="", more_chats=[]).order_by("pk")
+        pools = [pool for pool in gated if gate.chat in pool.required_chats]
         if pools and gate.trouble:
             again = gate.next_look_at and timezone.localtime(gate.next_look_at)
             when = f" Dibs looks the name up again at {again:%F %R %Z}." if again else ""

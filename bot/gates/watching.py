@@ -6,10 +6,10 @@ pools that named it get that chat's id in its place.
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from bot.channels.known import remember
@@ -18,6 +18,7 @@ from bot.gates.models import Gate
 from bot.identity import bot_id
 from bot.telegram.client import TelegramError
 from bot.telegram.outcomes import Verdict
+from pools import activity
 from pools.gates.following import chats_required_by, pools_requiring, readdress_chat
 from pools.kit import jobs
 from pools.kit.backoff import Backoff
@@ -34,8 +35,9 @@ NO_FAILURES = {"failures": 0, "failure": "", "failed_at": None, "failed_for": No
 def refresh_gates(*, only_new: bool = False, only_due: bool = False) -> None:
     """Find out whether the bot can check the members of each chat that a pool still requires."""
     now = timezone.now()
+    everywhere = not (only_new or only_due)
     required = chats_required_by(Pool.objects.all())
-    in_use = chats_required_by(Pool.objects.unclosed())
+    in_use = chats_required_by(Pool.objects.unclosed(now) if everywhere else _busy(now))
     Gate.objects.exclude(pk__in=required).delete()
     Gate.objects.exclude(pk__in=in_use).filter(inspected=True).update(
         inspected=False, problem="", next_look_at=None
@@ -54,12 +56,21 @@ def refresh_gates(*, only_new: bool = False, only_due: bool = False) -> None:
                 note_chat(chat, look_up(chat))
 
 
-@jobs.chore("gates", every=15, needs_token=True)
+def _busy(now: datetime) -> QuerySet[Pool]:
+    """A pool that has long been sold out has its chats watched again once a slot comes free."""
+    return activity.of_interest(now) & Pool.objects.unclosed(now)
+
+
+def _watched(now: datetime) -> list[QuerySet[Gate]]:
+    return [Gate.objects.filter(Q(inspected=True) | Q(failures__gt=0))]
+
+
+@jobs.chore("gates", every=15, needs_token=True, wakes_for=_watched)
 def _refresh_due_gates() -> None:
     refresh_gates(only_due=True)
 
 
-@jobs.chore("new gates", every=3, needs_token=True)
+@jobs.chore("new gates", every=3, needs_token=True, wakes_for=activity.pools_moved)
 def _refresh_new_gates() -> None:
     refresh_gates(only_new=True)
 

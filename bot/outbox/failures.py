@@ -25,7 +25,7 @@ def report(what: str, error: Exception) -> str:
     return line
 
 
-@jobs.sweep("send mishaps")
+@jobs.sweep("send mishaps", wakes_for=lambda now: [Chore.objects.filter(pk=SHOWN_AS)])
 def clear_when_over() -> None:
     shown = Chore.objects.filter(pk=SHOWN_AS, ran_at__lt=timezone.now() - SHOWN_FOR)
     retried = Q(state__in=Message.PENDING, payment__isnull=False)

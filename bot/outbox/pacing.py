@@ -18,6 +18,7 @@ from bot.outbox.departures import Departure
 from bot.outbox.lines import Picker, sendable
 from bot.outbox.shares import Shares
 from bot.telegram.outcomes import Outcome, Verdict
+from pools.kit import signs
 from pools.kit.backoff import Backoff
 
 State = Message.State
@@ -40,6 +41,8 @@ BACKOFF = Backoff(0.5, LONGEST_BACKOFF.total_seconds())
 # that were on their way, about 50 become unknown when it hangs.
 LONGEST_SILENCE = timedelta(seconds=1.4)
 
+_any_is_due = signs.any_of(lambda now: [sendable(now)])
+
 
 def gap_after(chat_id: int) -> timedelta:
     return PRIVATE_GAP if chat_id > 0 else GROUP_GAP
@@ -47,7 +50,7 @@ def gap_after(chat_id: int) -> timedelta:
 
 def lease(room: int) -> list[Attempt]:
     """Commit attempts for up to `room` messages. Each call is to be made at its `started_at`."""
-    if not sendable(timezone.now()).exists():
+    if not _any_is_due(timezone.now()):
         return []
     with queries.kept_plans():
         pace = Pace.locked()

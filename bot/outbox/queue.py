@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.models import Message
+from pools.kit.signs import LATELY
 
 Kind = Message.Kind
 PRIORITIES: dict[str, int] = {
@@ -61,6 +63,11 @@ def enqueue_replies(replies: Sequence[Message]) -> None:
             ahead.append(reply.params)
             fresh.append(reply)
     enqueue(fresh)
+
+
+def lately_settled(now: datetime) -> QuerySet[Message]:
+    """A sign for the jobs that follow up on how calls have ended."""
+    return Message.objects.filter(settled_at__gt=now - LATELY)
 
 
 def cancel(messages: QuerySet[Message], why: str) -> int:

@@ -81,7 +81,7 @@ def _save_verdict_only(attempt: Attempt, outcome: Outcome, error: Exception) -> 
         failures.report(what, again)
 
 
-@jobs.sweep("leases")
+@jobs.sweep("leases", wakes_for=lambda now: [Message.objects.filter(state=State.SENDING)])
 def expire_leases() -> None:
     """A call whose sender died may have been made, so its message becomes unknown."""
     overdue = Attempt.objects.filter(

@@ -49,7 +49,7 @@ def _payments(survey: Survey) -> Iterator[Concern]:
             {"state__exact": Payment.State.FOREIGN},
         )
     texts = SupportTexts.current()
-    selling = any(pool.price_stars or pool.price for pool in survey.unclosed_pools)
+    selling = survey.unclosed_pools.exclude(price_stars=0, price="").exists()
     if selling and not (texts.terms and texts.paysupport):
         yield Concern(
             "no_support_texts",

@@ -10,14 +10,18 @@ from django.utils import timezone
 
 from bot.identity import profile
 from bot.models import Message
-from bot.outbox.queue import enqueue_one
+from bot.outbox.queue import enqueue_one, lately_settled
 from bot.posts.models import Post
 from bot.posts.photos import edited_post, new_post
 from bot.posts.status import Status, of_pools, status_of, with_messages
 from bot.words import overrides
+from pools import activity
+from pools.draws.models import Draw
+from pools.draws.sealing import awaiting_seal
 from pools.kit import jobs
 from pools.kit.backoff import Backoff
 from pools.kit.bots import of_this_bot
+from pools.kit.signs import LATELY
 from pools.models import Event, Pool
 
 State = Message.State
@@ -25,10 +29,14 @@ State = Message.State
 EDIT_EVERY = timedelta(seconds=5)
 # A ledger event gets its time before it is committed. In a large import the gap can be this long.
 COMMIT_LAG = timedelta(minutes=2)
-# A post's words also change with the bot's name and Dibs's version, and neither leaves an event.
-REWORD_EVERY = timedelta(minutes=1)
-# A closed pool's posts are reworded, and their refused edits retried, only this often.
+# A post's words also change with the bot's name and a chat's, and neither leaves an event. They are
+# compared this often on the day after a pool's last change, and then while it has slots left.
+REWORD_EVERY, REWORD_WHEN_QUIET = timedelta(minutes=1), timedelta(hours=1)
+# The posts of closed and sold-out pools are reworded, and the refused edits of closed ones retried,
+# only this often.
 WHEN_CLOSED = timedelta(days=1)
+# A new version or setting comes with a restart.
+STARTED_AT = timezone.now()
 REWORDED_AT_ONCE = 50
 RETRY = Backoff(10, 300)
 RETRY_WHEN_CLOSED = Backoff(10, WHEN_CLOSED.total_seconds())
@@ -55,14 +63,36 @@ def copies_of(post: Post) -> QuerySet[Message]:
     return Message.objects.filter(in_chat, ours, kind__in=[Message.Kind.POST, Message.Kind.EDIT])
 
 
-@jobs.sweep("post edits", if_any=Post)
+def calls_settled(now: datetime) -> QuerySet[Message]:
+    """The posts and edits that have just left the queue, after which a post can be edited again."""
+    return lately_settled(now).filter(kind__in=[Message.Kind.POST, Message.Kind.EDIT])
+
+
+def _signs_of_change(now: datetime) -> list[QuerySet[Any]]:
+    return [
+        activity.ledger_moved(now, COMMIT_LAG + LATELY),
+        activity.times_came(now),
+        calls_settled(now),
+        awaiting_seal(now),
+        Draw.objects.filter(drawn_at=None, pool__called_off_at=None),
+    ]
+
+
+@jobs.sweep("post edits", if_any=Post, wakes_for=_signs_of_change)
 def refresh_posts() -> None:
     """Queue an edit of each post whose pool has changed."""
     now = timezone.now()
     newest = Event.objects.filter(pool=OuterRef("pool")).order_by("-pk").values("at")[:1]
     since = OuterRef("checked_at") - COMMIT_LAG
-    ended_options = Pool.objects.filter(
-        Q(called_off_at__gt=since) | Q(closes_at__gt=since) | Q(starts_at__gt=since),
+    # The ledger's newest event stands for those of a lineup's options, which may be thousands.
+    anything_at = Event.objects.order_by("-pk").values_list("at", flat=True).first()
+    anything = Q(checked_at__lt=anything_at + COMMIT_LAG) if anything_at else Q(pk__in=[])
+    turned_options = Pool.objects.filter(
+        Q(called_off_at__gt=since)
+        | Q(opens_at__range=(since, now))
+        | Q(closes_at__range=(since, now))
+        | Q(starts_at__range=(since, now))
+        | Q(ends_at__range=(since, now)),
         lineup=OuterRef("lineup"),
     )
     stale = _editable(now).alias(changed_at=Subquery(newest))
@@ -72,24 +102,37 @@ def refresh_posts() -> None:
         | Q(pool__closes_at__range=(F("checked_at"), now))
         | Q(pool__starts_at__range=(F("checked_at"), now))
         # A giveaway's post must say when its draw is late, and no event records that.
-        | Q(pool__is_draw=True, pool__called_off_at=None, pool__draw__drawn_at=None)
+        | Q(
+            pool__is_draw=True,
+            pool__closes_at__lte=now,
+            pool__called_off_at=None,
+            pool__draw__drawn_at=None,
+        )
         # These change with the events of other pools.
-        | Q(lineup__in=Pool.objects.unclosed(now).values("lineup"))
-        | Q(pool__lineup__capacity__isnull=False, pool__in=Pool.objects.unclosed(now))
-        | Q(Exists(ended_options), lineup__isnull=False)
+        | Q(anything, lineup__in=Pool.objects.unclosed(now).values("lineup"))
+        | Q(anything, pool__lineup__capacity__isnull=False, pool__in=Pool.objects.unclosed(now))
+        | Q(Exists(turned_options), lineup__isnull=False)
     )
     jobs.for_each("post", stale, _refresh)
 
 
-@jobs.sweep("post wording", if_any=Post)
-def reword_posts() -> None:
-    """Check the posts whose pools have not changed.
+@jobs.sweep(
+    "post wording",
+    if_any=Post,
+    wakes_for=lambda now: [_editable(now).filter(worded_at=None), calls_settled(now)],
+)
+def reword_posts() -> datetime | None:
+    """Check the posts whose pools have not changed, and return the time if there may be more.
 
     A chat gets one such edit at a time, so that a new post there does not wait behind many.
     """
     now = timezone.now()
+    unclosed = Pool.objects.unclosed(now)
+    busy = of_pools(activity.changed_since(now - WHEN_CLOSED) & unclosed)
+    busy |= Q(of_pools(unclosed), worded_at__lt=STARTED_AT)
     due = Q(worded_at=None) | Q(worded_at__lt=now - WHEN_CLOSED)
-    due |= Q(of_pools(Pool.objects.unclosed(now)), worded_at__lt=now - REWORD_EVERY)
+    due |= Q(busy, worded_at__lt=now - REWORD_EVERY)
+    due |= Q(of_pools(unclosed.filter(remaining__gt=0)), worded_at__lt=now - REWORD_WHEN_QUIET)
     waiting = Message.objects.filter(chat_id=OuterRef("chat_id"), state__in=Message.PENDING)
     posts = list(_editable(now).filter(due, ~Exists(waiting)).order_by("-pk")[:REWORDED_AT_ONCE])
     edited: set[int] = set()
@@ -99,15 +142,24 @@ def reword_posts() -> None:
             edited.add(post.chat_id)
 
     # Without the bot's name a post would lose its link.
-    if posts and profile().username:
-        jobs.for_each("post", posts, reword)
+    if not (posts and profile().username):
+        return None
+    jobs.for_each("post", posts, reword)
+    return now if len(posts) == REWORDED_AT_ONCE else None
 
 
-@jobs.sweep("refused edits", if_any=Post)
-def retry_refused_edits() -> None:
+@jobs.sweep(
+    "refused edits",
+    if_any=Post,
+    wakes_for=lambda now: [calls_settled(now).filter(state=State.FAILED)],
+)
+def retry_refused_edits() -> datetime | None:
+    """Returns when the next is due."""
     now = timezone.now()
     refused = with_messages(Post.objects.filter(last_edit__state=State.FAILED, given_up_by=""))
-    jobs.for_each("post", [post for post in refused if _retry_is_due(post, now)], retry_edit)
+    due_at = {post: at for post in refused if (at := _time_to_retry(post, now))}
+    jobs.for_each("post", [post for post, at in due_at.items() if at <= now], retry_edit)
+    return min((at for at in due_at.values() if at > now), default=None)
 
 
 @transaction.atomic
@@ -128,12 +180,12 @@ def pools_with_news(now: datetime) -> QuerySet[Pool]:
     return Pool.objects.filter(Q(pk__in=Pool.objects.unclosed(now)) | giveaways)
 
 
-def _retry_is_due(post: Post, now: datetime) -> bool:
+def _time_to_retry(post: Post, now: datetime) -> datetime | None:
     if not (edit := post.last_edit) or status_of(post) != Status.EDIT_REFUSED:
-        return False
+        return None
     has_news = Post.objects.filter(of_pools(pools_with_news(now)), pk=post.pk).exists()
     wait = (RETRY if has_news else RETRY_WHEN_CLOSED).after_failures(edit.attempt_number)
-    return now >= (edit.settled_at or edit.created_at) + wait
+    return (edit.settled_at or edit.created_at) + wait
 
 
 def _editable(now: datetime) -> QuerySet[Post]:

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from bot.models import Message
@@ -97,12 +97,15 @@ def give_up(post: Post, actor: str) -> None:
     cancel(Message.objects.filter(pk=post.last_edit_id or 0), "Its post was given up.")
 
 
-@jobs.sweep("opening posts", if_any=Post)
+def _opened(now: datetime) -> QuerySet[Post]:
+    open_pools = Pool.objects.unclosed(now).filter(Q(opens_at=None) | Q(opens_at__lte=now))
+    its_pool = open_pools.filter(pk=OuterRef("pool"), paused=False)
+    return Post.objects.filter(Exists(its_pool), waits_for_opening=True)
+
+
+@jobs.sweep("opening posts", if_any=Post, wakes_for=lambda now: [_opened(now)])
 def post_opened_pools() -> None:
-    opened = Q(opens_at=None) | Q(opens_at__lte=timezone.now())
-    open_pools = Pool.objects.unclosed().filter(opened, paused=False)
-    due = Post.objects.filter(waits_for_opening=True, pool__in=open_pools)
-    jobs.for_each("post", due, _post_at_opening)
+    jobs.for_each("post", _opened(timezone.now()), _post_at_opening)
 
 
 @transaction.atomic

@@ -1,12 +1,13 @@
 """Watching the chats that have posts: what each is called, and whether the bot may post there."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from bot.channels.lookup import Chat, look_up, obstacles_to_posting
+from bot.models import Message
 from bot.posts.edits import retry_edit
 from bot.posts.models import Post
 from bot.posts.status import Status, maybe_troubled, of_pools, status_of
@@ -24,7 +25,18 @@ QUIET_CHATS_AT_ONCE = 10
 _HAS_PHOTO = Exists(PostDesign.objects.filter(pk=OuterRef("pool_id"), photo__isnull=False))
 
 
-@jobs.chore("chats with posts", every=10, needs_token=True)
+def _worth_a_look(now: datetime) -> list[QuerySet[Post]]:
+    """The chats that are merely overdue wait for the run that comes each minute."""
+    its_pool = Exists(Pool.objects.unclosed(now).filter(pk=OuterRef("pool")))
+    refused = Post.objects.filter(last_edit__state=Message.State.FAILED, given_up_by="")
+    return [
+        Post.objects.filter(its_pool, waits_for_opening=True),
+        Post.objects.filter(chat_seen_at=None),
+        refused.filter(its_pool | Q(pool=None)),
+    ]
+
+
+@jobs.chore("chats with posts", every=10, needs_token=True, wakes_for=_worth_a_look)
 def watch_chats() -> None:
     unclosed = Q(of_pools(Pool.objects.unclosed()), given_up_by="")
     waiting = Post.objects.filter(unclosed, waits_for_opening=True)

@@ -3,8 +3,11 @@
 No page touches a session or sets a cookie, so all readers of one language can get the same copy.
 """
 
+import gzip
 import threading
 from collections.abc import Callable
+from functools import wraps
+from hashlib import sha256
 from http import HTTPStatus
 from typing import Any, TypeVar
 
@@ -12,15 +15,16 @@ from django.conf import settings
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.loader import render_to_string
+from django.utils.cache import get_conditional_response, patch_vary_headers
 from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.cache import cache_control
-from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from bot.public import texts
 from bot.words.values import runs_from_the_right
 from bot.words.voice import Voice
+from pools.draws.downloads import takes_gzip
 from pools.languages import spoken_language
 
 T = TypeVar("T")
@@ -34,8 +38,25 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; f
 _building = threading.Lock()
 
 
-def public_view(view: View) -> View:
-    return require_safe(briefly_cached(gzip_page(vary_on_headers("Accept-Language")(view))))
+def public_view(view: Callable[..., HttpResponse]) -> View:
+    @wraps(view)
+    def deliver(request: HttpRequest, **route: str) -> HttpResponse:
+        return delivered(request, view(request, **route))
+
+    return require_safe(briefly_cached(vary_on_headers("Accept-Language")(deliver)))
+
+
+def delivered(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """A 304 for a reader who has these very bytes, and text packed for one who can unpack it."""
+    etag = response.headers.get("ETag") or _etag_of(response)
+    if unchanged := get_conditional_response(request, etag):
+        response = unchanged
+    elif _is_text(response) and takes_gzip(request):
+        response.content = getattr(response, "packed", b"") or gzip.compress(response.content, 1)
+        response["Content-Encoding"] = "gzip"
+    response["ETag"] = etag
+    patch_vary_headers(response, ["Accept-Encoding"])
+    return response
 
 
 def shared(build: Callable[..., T], *args: str) -> T:
@@ -49,8 +70,25 @@ def shared(build: Callable[..., T], *args: str) -> T:
     if found is None:
         with _building:
             if (found := cache.get(key)) is None:
-                cache.set(key, found := build(*args), SHARED_SECONDS)
+                if isinstance(found := build(*args), HttpResponse):
+                    _finish(found)
+                cache.set(key, found, SHARED_SECONDS)
     return found
+
+
+def _finish(response: HttpResponse) -> None:
+    """Do for all its readers what `delivered` would otherwise do for each."""
+    response["ETag"] = _etag_of(response)
+    if _is_text(response):
+        vars(response)["packed"] = gzip.compress(response.content, 6)
+
+
+def _etag_of(response: HttpResponse) -> str:
+    return f'W/"{sha256(response.content).hexdigest()[:32]}"'
+
+
+def _is_text(response: HttpResponse) -> bool:
+    return response["Content-Type"].startswith("text/")
 
 
 def language_of(request: HttpRequest) -> str:

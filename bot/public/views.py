@@ -1,5 +1,6 @@
 """The public page of a pool, a series or a lineup, with its photo and its calendar."""
 
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -37,7 +38,7 @@ def calendar(request: HttpRequest, slug: str) -> HttpResponse:
 @cache_control(public=True, max_age=3600)
 def photo(request: HttpRequest, slug: str) -> HttpResponse:
     """The page adds the photo's digest to this address, so a new photo shows at once."""
-    return pages.shared(_photo, slug.lower())
+    return pages.delivered(request, pages.shared(_photo, slug.lower()))
 
 
 def _page(slug: str, language: str) -> HttpResponse:
@@ -55,10 +56,16 @@ def _page(slug: str, language: str) -> HttpResponse:
         "photo": _photo_of(topic),
         "text": formatted(content.text.text, content.text.entities),
         "link": link,
-        "qr_code": link and segno.make_qr(link).svg_data_uri(light="white", omitsize=True),
+        "qr_code": link and _qr_code(link),
         "links": [*content.summary.links, *_calendar_links(voice, topic)],
     }
     return pages.render("pool.html", voice.language, context)
+
+
+@lru_cache
+def _qr_code(link: str) -> str:
+    """Drawing it takes longer than all the rest of the page."""
+    return segno.make_qr(link).svg_data_uri(light="white", omitsize=True)
 
 
 def _calendar(slug: str, language: str) -> HttpResponse:

@@ -1,7 +1,7 @@
 """The reminder to pay, and the news of money that is owed or repaid."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -71,23 +71,23 @@ def _words(event: Event, claim: Claim) -> Text:
 ledger.recorded.connect(tell)
 
 
-def _unreminded(lead: timedelta) -> QuerySet[Claim]:
+def _unreminded(now: datetime, lead: timedelta = LONGEST_LEAD) -> QuerySet[Claim]:
     waiting = Claim.objects.filter(state=Claim.State.HELD, awaits=Claim.Awaits.PAYMENT)
-    return waiting.filter(reminded=False, expires_at__lte=clock.now() + lead)
+    return waiting.filter(reminded=False, expires_at__lte=now + lead)
 
 
 def _due_in(pool: Pool) -> list[int]:
     now, lead = clock.now(), min(timedelta(seconds=pool.hold_seconds * SHARE_LEFT), LONGEST_LEAD)
-    holds = _unreminded(lead).filter(pool=pool).values_list("pk", "claimed_at", "expires_at")
+    holds = _unreminded(now, lead).filter(pool=pool).values_list("pk", "claimed_at", "expires_at")
     # A hold that an event's end cuts short may be inside the lead from its beginning.
     return [
         pk for pk, since, until in holds if until and until - now <= (until - since) * SHARE_LEFT
     ]
 
 
-@jobs.sweep("payment reminders")
+@jobs.sweep("payment reminders", wakes_for=lambda now: [_unreminded(now)])
 def remind_to_pay() -> None:
-    pools = Pool.objects.filter(pk__in=_unreminded(LONGEST_LEAD).values("pool"))
+    pools = Pool.objects.filter(pk__in=_unreminded(clock.now()).values("pool"))
     jobs.for_each("pool", [pool.pk for pool in pools if _due_in(pool)], _remind_in)
 
 

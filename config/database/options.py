@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-# Half of the 20 s that an update may wait, which leaves time for a second try.
-OWN_OPTIONS = "-c lock_timeout=10s"
+# Half of the 20 s that an update may wait, which leaves time for a second try. No query of Dibs's
+# gains from being compiled, and one over a large table would spend most of a second on that.
+OWN_OPTIONS = "-c lock_timeout=10s -c jit=off"
 # In libpq's `options`: `-c name=value`, `-cname=value` or `--name=value`. A backslash escapes.
 SERVER_SETTING = re.compile(r"(?<!\S)(?:-c\s*|--)([\w.-]+)=((?:\\.|[^\s\\])*)")
 

@@ -2,27 +2,30 @@
 
 No job waits for a slow one. Each chore runs in a thread of its own. The sweeps are quick, so a
 round of them shares a thread, and if one is slow after all, the next round goes on without it.
+A round leaves out the jobs that are asleep, so at rest it is one statement: see `lookout.py`.
 """
 
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from datetime import timedelta
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
 from django.db import connection, reset_queries
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from bot.models import Chore
 from config.deployment import services
+from config.deployment.lookout import Lookout
 from config.deployment.services import Service
 from config.monitoring import alerts, health
 from pools import outages
 from pools.kit import clock, jobs
 from pools.kit.jobs import stopping
 from pools.kit.reserving import allow_more_connections, give_back
+from pools.kit.signs import Absent
 
 TICK_SECONDS = 1.0
 HEARTBEAT_SECONDS = 5
@@ -41,6 +44,7 @@ ABANDONED = timedelta(minutes=10)
 
 # The names under which the services' failures are shown.
 SEND, DELIVER, FORWARD = "send", "deliver webhooks", "forward"
+HEARTBEAT = "heartbeat"
 
 # When each job that is running in this process began.
 _running: dict[str, float] = {}
@@ -54,8 +58,8 @@ def start_threads(tick: float = TICK_SECONDS) -> list[threading.Thread]:
     return [
         _start(SEND, services.sending),
         _start(DELIVER, services.delivering),
-        _repeat("sweep", tick, partial(_aside, "sweeps", sweep), finish=_wait_for_jobs),
-        _repeat("chores", tick, partial(do_chores, run=_aside), finish=_wait_for_jobs),
+        _repeat("sweep", tick, partial(_start_sweeps, Lookout()), finish=_wait_for_jobs),
+        _repeat("chores", tick, partial(do_chores, (), _aside, Lookout()), finish=_wait_for_jobs),
         *_start_common(),
     ]
 
@@ -67,7 +71,7 @@ def keep_watch(*, is_server: bool = False) -> list[threading.Thread]:
     """
     threads = _start_common()
     if only := alerts.jobs_in_use():
-        threads.append(_repeat("chores", TICK_SECONDS, partial(do_chores, only, run=_aside)))
+        threads.append(_repeat("chores", TICK_SECONDS, partial(do_chores, only, _aside, Lookout())))
     if is_server:
         threads.append(_repeat("listening", outages.NOTE_SECONDS, health.note_listening))
     return threads
@@ -78,28 +82,33 @@ def wake(name: str) -> None:
     _woken[name].set()
 
 
-def sweep() -> None:
-    """Run each sweep that is not still running from an earlier round."""
+def sweep(chosen: Sequence[jobs.Job] | None = None) -> None:
+    """Run each of these sweeps, or of all, that is not still running from an earlier round."""
     errors = {}
-    for job in jobs.sweeps():
+    for job in _sweeps() if chosen is None else chosen:
         if _begin(job.name):
             errors[job.name] = _run_begun(job.name, job.run)
         elif time.monotonic() - _running.get(job.name, time.monotonic()) > STUCK_SECONDS:
             errors[job.name] = f"It has been running for more than {STUCK_SECONDS} s."
-    if _begin("heartbeat"):
-        _run_begun("heartbeat", partial(_report_sweeps, errors))
+    # Its row is the beat itself, and a beat that fails shows as a missing worker.
+    errors.pop(HEARTBEAT, None)
+    if errors and _begin("showing failures"):
+        _run_begun("showing failures", partial(_report_sweeps, errors))
 
 
 def do_chores(
     only: Collection[str] = (),
     run: Callable[[str, Callable[[], object]], object] = lambda name, work: work(),
+    lookout: Lookout | None = None,
 ) -> None:
-    """Run the chores that are due, by default one after another in this thread."""
-    resting = set(Chore.objects.filter(due_at__gt=clock.now()).values_list("pk", flat=True))
-    for job in jobs.chores():
-        is_wanted = _is_able(job) and (not only or job.name in only) and not stopping.is_set()
-        is_free = job.name not in resting and job.name not in _running
-        if is_wanted and is_free and _take(job.name, job.every) and _begin(job.name):
+    """Run the chores that are due, by default all of them and one after another in this thread."""
+    wanted = [job for job in jobs.chores() if _is_able(job) and (not only or job.name in only)]
+    if not (awake := lookout.awake(wanted) if lookout else wanted):
+        return
+    resting = set(_not_due(clock.now()).values_list("pk", flat=True))
+    for job in awake:
+        is_free = job.name not in resting and job.name not in _running and not stopping.is_set()
+        if is_free and _take(job.name, job.every) and _begin(job.name):
             run(job.name, partial(_run_begun, job.name, partial(_do_chore, job)))
 
 
@@ -120,6 +129,25 @@ def serve(name: str, service: Service) -> None:
     connection.close()
 
 
+def _sweeps() -> list[jobs.Job]:
+    def is_due(now: datetime) -> list[Absent]:
+        return [Absent(_not_due(now).filter(pk=HEARTBEAT))]
+
+    return [*jobs.sweeps(), jobs.Job(HEARTBEAT, _beat, wakes_for=is_due)]
+
+
+def _start_sweeps(lookout: Lookout) -> None:
+    every = _sweeps()
+    awake = {job.name: job for job in lookout.awake(every)}
+    # One that is still running is in the round too, which notices if it is stuck.
+    chosen = [awake.get(job.name, job) for job in every if job.name in {*awake, *_running}]
+    if [job.name for job in chosen] == [HEARTBEAT]:
+        # A new thread would have to open a connection to SQLite, which costs more than the beat.
+        sweep(chosen)
+    elif chosen:
+        _aside("sweeps", partial(sweep, chosen))
+
+
 def _start_common() -> list[threading.Thread]:
     threads = [_start(FORWARD, services.forwarding)] if settings.DIBS_FORWARD_URL else []
     if connection.vendor == "postgresql":
@@ -137,16 +165,19 @@ def _repeat(
     name: str, seconds: float, step: Callable[[], object], finish: Callable[[], None] = lambda: None
 ) -> threading.Thread:
     woken = _woken[name]
+    woken.clear()
 
     def rest(took: float, failed: bool) -> None:
         give_back()
-        until = time.monotonic() + seconds
-        # A thread can wait for only one event, so it looks at the other ten times a second.
-        while not woken.is_set() and (left := until - time.monotonic()) > 0:
-            if stopping.wait(min(left, 0.1)):
-                return
+        woken.wait(seconds)
         woken.clear()
 
+    def wake_to_stop() -> None:
+        stopping.wait()
+        woken.set()
+
+    # A thread can wait for only one event, so another passes this one on.
+    threading.Thread(target=wake_to_stop, name=f"end of {name}", daemon=True).start()
     return _start(name, partial(Service, step, rest, finish), daemon=True)
 
 
@@ -192,9 +223,12 @@ def _do_chore(job: jobs.Job) -> None:
         row.exclude(error="").update(error="")
 
 
-def _report_sweeps(errors: dict[str, str]) -> None:
-    if _take("heartbeat", HEARTBEAT_SECONDS):
+def _beat() -> None:
+    if _take(HEARTBEAT, HEARTBEAT_SECONDS) and Chore.objects.exclude(error="").exists():
         _forget_old_failures()
+
+
+def _report_sweeps(errors: dict[str, str]) -> None:
     shown = dict(Chore.objects.filter(pk__in=errors).values_list("pk", "error"))
     for name, error in errors.items():
         if error != shown.get(name, ""):
@@ -223,6 +257,10 @@ def _forget_old_failures() -> None:
 
 def _is_able(job: jobs.Job) -> bool:
     return bool(settings.TELEGRAM_BOT_TOKEN) or not job.needs_token
+
+
+def _not_due(now: datetime) -> QuerySet[Chore]:
+    return Chore.objects.filter(due_at__gt=now)
 
 
 def _take(name: str, seconds: int) -> bool:

@@ -8,13 +8,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 from django.core.management import CommandError
 from django.db import DatabaseError, InterfaceError, connection, reset_queries
 
 from config.deployment import agreement, readiness
 from pools.kit import jobs
+from pools.kit.reserving import give_back
 
 logger = logging.getLogger(__name__)
 
@@ -83,8 +85,16 @@ def watch_database(then: Callable[[], object]) -> None:
             if connection.vendor == "sqlite":
                 file = sqlite3.connect(connection.settings_dict["NAME"], timeout=60)
                 stack.enter_context(closing(file)).execute("PRAGMA schema_version").fetchall()
-            while not (cause := _why_unusable()):
+            checked, cause = None, None
+            while True:
+                # The whole check is dear, so it is made only after a change or a failure.
+                outline = _outline()
+                if (not outline or outline != checked) and (cause := _why_unusable()):
+                    break
+                # If the database went away before the check, the next one must not be skipped.
+                checked = outline if cause == "" else None
                 if jobs.stopping.wait(WATCH_SECONDS):
+                    connection.close()
                     return
         logger.error("This process has stopped working, and must be started again. %s", cause)
         jobs.stopping.set()
@@ -93,15 +103,37 @@ def watch_database(then: Callable[[], object]) -> None:
     threading.Thread(target=watch, name="database watch", daemon=True).start()
 
 
-def _why_unusable() -> str:
+def _outline() -> tuple[object, ...] | None:
+    """What changes whenever the database is migrated, restored or replaced. None if it is away."""
     try:
-        # A database that is merely away has not changed.
-        with suppress(DatabaseError, InterfaceError):
-            _require_usable_database()
+        with connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                cursor.execute("SELECT count(*), sum(xmin::text::bigint) FROM django_migrations")
+                return tuple(cursor.fetchone())
+            cursor.execute(
+                "SELECT count(*), max(id), (SELECT * FROM pragma_schema_version) "
+                "FROM django_migrations"
+            )
+            file = Path(connection.settings_dict["NAME"]).stat()
+            return (*cursor.fetchone(), file.st_ino, file.st_mtime_ns)
+    except (DatabaseError, InterfaceError, OSError):
+        return None
+    finally:
+        give_back()
+        reset_queries()
+
+
+def _why_unusable() -> str | None:
+    """Empty if it is usable, and None if it is merely away."""
+    # An open connection would go on reading a SQLite file that has been replaced.
+    connection.close()
+    try:
+        _require_usable_database()
+    except (DatabaseError, InterfaceError):
+        return None
     except CommandError as error:
         return str(error)
     finally:
-        # An open connection would go on reading a SQLite file that has been replaced.
         connection.close()
         reset_queries()
     return ""

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.core.mail import send_mail
@@ -19,10 +20,12 @@ from bot.channels.lookup import chat_parameter
 from bot.telegram.client import TelegramError, fetch
 from bot.telegram.outcomes import Verdict
 from config.models import Alert
+from config.monitoring import signs
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import Concern, find_warnings
 from config.monitoring.warnings.workers import CHAT_JOB, MAIL_JOB
 from pools.kit import jobs
+from pools.kit.signs import Sign
 
 logger = logging.getLogger(__name__)
 
@@ -44,13 +47,18 @@ class Channel:
     lease: timedelta | None
 
 
-@jobs.chore(MAIL_JOB, every=3)
+def _signs(job: str, channel: str, now: datetime) -> list[Sign]:
+    known = Alert.objects.filter(channel=channel)
+    return [known, *signs.of_trouble(now)] if job in jobs_in_use() else []
+
+
+@jobs.chore(MAIL_JOB, every=3, wakes_for=partial(_signs, MAIL_JOB, "mail"))
 def mail_new_warnings() -> None:
     if settings.MAIL_ALERTS:
         _tell(Channel("mail", MAIL_JOB, _mail, lease=timedelta(minutes=2)))
 
 
-@jobs.chore(CHAT_JOB, every=3, needs_token=True)
+@jobs.chore(CHAT_JOB, every=3, needs_token=True, wakes_for=partial(_signs, CHAT_JOB, "chat"))
 def post_new_warnings() -> None:
     if settings.ALERT_CHAT:
         _tell(Channel("chat", CHAT_JOB, _post, lease=None))

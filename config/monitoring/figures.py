@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from django.conf import settings
 from django.db.models import Count, Min, Q, Sum
@@ -13,9 +14,9 @@ from bot.inbox import reception
 from bot.models import BotProfile, Chore, Message, Pace, Reception, SeenUpdate
 from bot.outbox import rule
 from bot.outbox.pacing import PAID_RATE, RATE_USED
+from pools import activity
 from pools.concerns import Survey
 from pools.draws.models import Draw
-from pools.draws.progress import draws_of
 from pools.draws.results import stage_of
 from pools.models import Pool
 
@@ -55,8 +56,20 @@ class Figures(Survey):
     profile: BotProfile
     webhook: Webhook
     reception: Reception = field(default_factory=Reception)
-    # By pool id, of the giveaways that have closed.
-    draws: dict[int, Draw] = field(default_factory=dict)
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        """All that ever were. They are read only for whoever asks, which no finder does."""
+        return list(Pool.objects.order_by("pk"))
+
+    @cached_property
+    def pools_of_interest(self) -> list[Pool]:
+        return list(activity.of_interest(self.now).order_by("pk"))
+
+    @cached_property
+    def draws(self) -> dict[int, Draw]:
+        """By pool id, of the giveaways that have closed."""
+        return {draw.pool_id: draw for draw in Draw.objects.all()}
 
     @property
     def way_in(self) -> str:
@@ -69,9 +82,10 @@ class Figures(Survey):
     def worker_is_alive(self) -> bool:
         return bool(self.heartbeat_at and self.now - self.heartbeat_at < HEARTBEAT_PATIENCE)
 
-    @property
+    @cached_property
     def giveaways(self) -> dict[Pool, Draw.Stage]:
-        return {p: stage_of(p, self.draws.get(p.pk)) for p in self.pools if p.is_draw}
+        every = Pool.objects.filter(is_draw=True).order_by("pk")
+        return {pool: stage_of(pool, self.draws.get(pool.pk)) for pool in every}
 
     @property
     def current_pools(self) -> list[Pool]:
@@ -87,11 +101,8 @@ def read_figures() -> Figures:
     pace = Pace.objects.first() or Pace(wait_until=now)
     profile = identity.profile()
     redelivered = SeenUpdate.objects.filter(redeliveries__gt=0)
-    pools = list(Pool.objects.order_by("pk"))
     return Figures(
         now=now,
-        pools=pools,
-        draws=draws_of(pools),
         updates=_updates_by_state(),
         redeliveries=redelivered.aggregate(total=Sum("redeliveries", default=0))["total"],
         unsent={
@@ -105,7 +116,7 @@ def read_figures() -> Figures:
         .values_list("ran_at", flat=True)
         .first(),
         profile=profile,
-        webhook=_webhook(profile),
+        webhook=webhook_of(profile),
         reception=reception.current(),
     )
 
@@ -144,7 +155,7 @@ def _queue(now: datetime, pace: Pace) -> Queue:
     return Queue(ready["depth"], ready["oldest"], None if pace.paused_by else held + sending)
 
 
-def _webhook(profile: BotProfile) -> Webhook:
+def webhook_of(profile: BotProfile) -> Webhook:
     error_date = profile.webhook.get("last_error_date")
     return Webhook(
         url=profile.webhook.get("url", ""),

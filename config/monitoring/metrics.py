@@ -48,16 +48,16 @@ def _registry(figures: Figures) -> CollectorRegistry:
         for label_value, value in values.items():
             family.labels(label_value).set(value)
 
-    pools, queue, webhook = figures.pools, figures.queue, figures.webhook
+    pools, queue, webhook = figures.pools_of_interest, figures.queue, figures.webhook
     warnings = find_warnings(figures)
     waited = (figures.now - (queue.oldest_at or figures.now)).total_seconds()
     finish = float("inf") if queue.seconds_to_finish is None else queue.seconds_to_finish
 
     gauges("pool_capacity", "Slots in all.", "pool", {p.slug: p.capacity for p in pools})
     gauges("pool_remaining", "Free slots.", "pool", {p.slug: p.remaining for p in pools})
-    giveaways = figures.giveaways
+    giveaways = [pool for pool in pools if pool.is_draw]
     gauges("draw_entries", "Tickets in a giveaway.", "pool", {p.slug: p.entries for p in giveaways})
-    stages = Counter(giveaways.values())
+    stages = Counter(figures.giveaways.values())
     gauges("draws", "Giveaways.", "stage", {stage.value: stages[stage] for stage in Draw.Stage})
     gauges("updates", "Stored updates.", "state", figures.updates)
     gauge("redeliveries", "Duplicates of stored updates that were absorbed.", figures.redeliveries)

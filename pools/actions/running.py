@@ -7,10 +7,11 @@ was in. The action's lock comes before those of `pools.locks`.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from pools.errors import Refused
@@ -103,10 +104,14 @@ def finish(
     return action
 
 
-@jobs.sweep("long actions")
+def _due(now: datetime) -> QuerySet[LongAction]:
+    return LongAction.objects.running().filter(due_at__lte=now)
+
+
+@jobs.sweep("long actions", wakes_for=lambda now: [_due(now)])
 def work_a_while() -> None:
     """The actions take steps in turn, so that a large one does not keep a small one waiting."""
-    due = list(LongAction.objects.running().filter(due_at__lte=timezone.now()).order_by("pk"))
+    due = list(_due(timezone.now()).order_by("pk"))
 
     def step_each() -> bool:
         due[:] = [action for action in due if _step_or_log(action, wait=False)]

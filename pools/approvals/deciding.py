@@ -5,6 +5,7 @@ from datetime import datetime
 from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef
 
+from pools import activity
 from pools.books import Books, open_books
 from pools.errors import Refused
 from pools.kinds import past_closing
@@ -70,7 +71,7 @@ def _have_ended(pool: Pool, now: datetime) -> bool:
     return bool(end and end <= now)
 
 
-@jobs.sweep("applications")
+@jobs.sweep("applications", wakes_for=activity.pools_moved)
 def end_open_applications() -> None:
     now = clock.now()
     applied = Claim.objects.filter(pool=OuterRef("pk"), state=State.APPLIED)

@@ -1,26 +1,46 @@
 """The door's part of the audit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
+from pools.audit import Problems
 from pools.door.attendance import AT_THE_DOOR, CAME
 from pools.door.checkins import day_in
-from pools.models import Claim, Event, Pool
+from pools.models import Claim, Event
 
 Kind = Event.Kind
+# A claim's id, and when it was let in.
+Mark = tuple[Any, ...]
 
 
-def problems(pool: Pool) -> Iterator[str]:
-    at_the_door = pool.events.filter(kind__in=AT_THE_DOOR).values("claim")
-    events = pool.events.filter(Q(claim__in=at_the_door) | Q(kind=Kind.CHANGED)).order_by("pk")
+def problems() -> Problems:
+    at_the_door = Event.objects.filter(kind__in=AT_THE_DOOR)
+    of_guests = Exists(at_the_door.filter(claim=OuterRef("claim"), pool=OuterRef("pool")))
+    events = Event.objects.filter(
+        of_guests | Q(kind=Kind.CHANGED), pool__in=at_the_door.values("pool")
+    )
+    rows = events.order_by("pool", "pk").values_list("pool", "claim", "kind", "reason", "at")
+    marked: dict[int, set[Mark]] = defaultdict(set)
+    for pool_id, *mark in Claim.objects.filter(CAME).values_list("pool", "pk", "checked_in_at"):
+        marked[pool_id].add(tuple(mark))
+    for pool_id, own in groupby(rows.iterator(), itemgetter(0)):
+        yield from ((pool_id, line) for line in _in_a_pool(own, marked.pop(pool_id, set())))
+    for pool_id, unrecorded in marked.items():
+        yield from ((pool_id, line) for line in _in_a_pool([], unrecorded))
+
+
+def _in_a_pool(events: Iterable[tuple[Any, ...]], marked: set[Mark]) -> Iterator[str]:
     states: dict[int, str] = {}
     # For each claim, its check-ins that were not undone: the time, and the day that they used up.
     standing: dict[int, list[tuple[datetime, tuple[int, str]]]] = defaultdict(list)
     twice = unseated = moves = 0
-    for claim, kind, reason, at in events.values_list("claim", "kind", "reason", "at"):
+    for _, claim, kind, reason, at in events:
         if kind == Kind.CHECKED_IN:
             day, used = (moves, day_in(reason)), [each for _, each in standing[claim]]
             twice += day in used if day_in(reason) else bool(used)
@@ -38,6 +58,5 @@ def problems(pool: Pool) -> Iterator[str]:
     if unseated:
         yield f"{unseated} check-ins let in a claim that was not granted"
     latest = {(claim, each[-1][0]) for claim, each in standing.items() if each}
-    marked = set(pool.claims.filter(CAME).values_list("pk", "checked_in_at"))
     if astray := {claim for claim, _ in marked ^ latest}:
         yield f"{len(astray)} claims and the ledger disagree on a check-in"

@@ -11,5 +11,5 @@ class Door(Subject):
     def copy(self, original: Pool, copy: Pool) -> None:
         staff.copy_doorkeepers(original, copy)
 
-    def audit(self, pool: Pool) -> Iterable[str]:
-        return auditing.problems(pool)
+    def audit(self) -> Iterable[tuple[int, str]]:
+        return auditing.problems()

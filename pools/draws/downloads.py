@@ -19,13 +19,18 @@ _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?![.0-9]*[1-9]))")
 _packing = threading.Lock()
 
 
-def proof_response(request: HttpRequest, pool: Pool) -> HttpResponseBase:
-    """Raises Refused before the seal.
+def encoded_head(pool: Pool) -> bytes:
+    """Raises Refused before the seal."""
+    return msgspec.json.encode(proofs.head_of(pool))
+
+
+def proof_response(request: HttpRequest, pool: Pool, head: bytes = b"") -> HttpResponseBase:
+    """Without a `head` it reads one, and raises Refused before the seal.
 
     The body is handed over whole. Streamed, it would hold a database connection for as long as
     the slowest reader takes.
     """
-    head = msgspec.json.encode(proofs.head_of(pool))
+    head = head or encoded_head(pool)
     # The head has the digest, which stands for the tickets and their chances.
     etag = f'W/"{sha256(head).hexdigest()}"'
     response = get_conditional_response(request, etag) or _whole(request, pool, head)
@@ -33,10 +38,14 @@ def proof_response(request: HttpRequest, pool: Pool) -> HttpResponseBase:
     return response
 
 
+def takes_gzip(request: HttpRequest) -> bool:
+    return bool(_TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")))
+
+
 def _whole(request: HttpRequest, pool: Pool, head: bytes) -> HttpResponse:
     with _packing:
         packed = _packed(pool, head)
-    if _TAKES_GZIP.search(request.headers.get("Accept-Encoding", "")):
+    if takes_gzip(request):
         return HttpResponse(packed, "application/json", headers={"Content-Encoding": "gzip"})
     return HttpResponse(gzip.decompress(packed), "application/json")
 

@@ -57,8 +57,8 @@ class Draws(Subject):
             forfeits.note(pool, events)
             interventions.note(pool, events)
 
-    def audit(self, pool: Pool) -> Iterable[str]:
-        return auditing.problems(pool)
+    def audit(self) -> Iterable[tuple[int, str]]:
+        return auditing.problems()
 
 
 def _required_questions(pool: Pool) -> list[Any]:

@@ -48,12 +48,6 @@ def delay_of(pool: Pool, draw: Draw | None) -> str:
     return f"{DELAYS[Draw.Obstacle(draw.obstacle)]} {draw.error}".strip()
 
 
-def draws_of(pools: list[Pool]) -> dict[int, Draw]:
-    """The draws by pool id. This takes one query, or none if no giveaway has closed."""
-    sealed = [pool for pool in pools if pool.sealed]
-    return {draw.pool_id: draw for draw in Draw.objects.filter(pool__in=sealed)}
-
-
 def giveaway_in_numbers(pool: Pool) -> str:
     entries = f"{pool.entries:,} entr{pluralize(pool.entries, 'y,ies')}"
     if pool.taken:

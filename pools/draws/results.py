@@ -107,6 +107,20 @@ def result_of(pool: Pool, ticket: int) -> TicketResult:
     return results_of(pool, [claim])[claim.pk] if claim else TicketResult(Fate.UNKNOWN)
 
 
+def result_for_a_crowd(pool: Pool, draw: Draw | None, ticket: int) -> TicketResult:
+    """As `result_of`, in one query. The pool and its draw may have been read a moment ago."""
+    claims = pool.claims.filter(ticket=ticket).select_related("pick")
+    if not (0 < ticket <= MAX_TICKET and (found := list(claims))):
+        return TicketResult(Fate.UNKNOWN)
+    place = lists.number_at(draw, DrawPage.Of.PLACES, ticket) if draw and draw.signature else 0
+    if pool.invites and draw and draw.digest:
+        chances = 1 + lists.number_at(draw, DrawPage.Of.CHANCES, ticket)
+    else:
+        chances = invitations.chances_of(pool, draw, [ticket]).get(ticket, 1)
+    result = _result(pool, draw, found[0], place, getattr(found[0], "pick", None))
+    return replace(result, chances=chances)
+
+
 def results_of(pool: Pool, claims: Sequence[Claim]) -> dict[int, TicketResult]:
     """The results by claim id. This takes a few queries, and none before the close."""
     draw = draw_of(pool) if pool.sealed else None

@@ -4,7 +4,7 @@ Every step reads the stage again under the pool's lock before it writes, so any 
 may take the same step, and one that dies loses only its time.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -26,13 +26,16 @@ SPELL_SECONDS = 3.0
 RETRY = Backoff(1, 60)
 
 
-@jobs.chore("draws", every=1)
+def _due(now: datetime) -> QuerySet[Draw]:
+    return Draw.objects.filter(due_at__lte=now)
+
+
+@jobs.chore("draws", every=1, wakes_for=lambda now: [sealing.awaiting_seal(now), _due(now)])
 def advance_all() -> None:
     try:
         jobs.for_each("pool", sealing.awaiting_seal(), sealing.close_if_due)
     finally:
-        due = Draw.objects.filter(due_at__lte=timezone.now())
-        draws = due.select_related("pool").order_by("due_at")
+        draws = _due(timezone.now()).select_related("pool").order_by("due_at")
         ready = [draw for draw in draws if draw.pool.called_off_at or not is_held_back(draw)]
         jobs.for_each("draw", ready, _work_a_while)
 

@@ -1,6 +1,6 @@
 """Making the entries final, and committing to them and to a round that does not exist yet."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -21,9 +21,9 @@ class TooSlow(Exception):
     """The chosen round came too near before the seal was committed."""
 
 
-def awaiting_seal() -> QuerySet[Pool]:
+def awaiting_seal(now: datetime | None = None) -> QuerySet[Pool]:
     unsealed = Pool.objects.filter(is_draw=True, sealed=False, called_off_at=None)
-    return unsealed.filter(closes_at__lte=timezone.now())
+    return unsealed.filter(closes_at__lte=now or timezone.now())
 
 
 def hindrance(pool: Pool) -> str:

@@ -12,7 +12,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from pools import lifecycle
+from pools import activity, lifecycle
 from pools.events import pattern, recurrence
 from pools.events.models import Series
 from pools.events.pattern import occurrence_of
@@ -81,7 +81,9 @@ def coming(series: Series | int) -> QuerySet[Pool]:
 
 def ahead_of(series: Series | int | OuterRef) -> QuerySet[Pool]:
     """The dates that are made, and have neither begun nor been called off."""
-    return _held(series).filter(Q(date__gt=timezone.now()))
+    now = timezone.now()
+    # The first condition adds nothing, but lets an index pass over the dates of the past.
+    return _held(series).filter(Q(starts_at__gt=now) | Q(closes_at__gt=now), date__gt=now)
 
 
 def _held(series: Any) -> QuerySet[Pool]:
@@ -108,10 +110,13 @@ def last_made(series: Series) -> Pool:
     return series.dates.latest("occurrence")
 
 
-def occurrences(series: Series) -> Iterator[datetime]:
-    """From the anchor on, whether they are made or not."""
-    anchor = datetime.fromisoformat(series.anchor)
-    given = recurrence.occurrences(series.rule, anchor, series.zone, series.counted)
+def occurrences(series: Series, needed_from: datetime | None = None) -> Iterator[datetime]:
+    """From the anchor on, whether they are made or not. Some before `needed_from` are left out."""
+    anchor, since = (
+        datetime.fromisoformat(series.anchor),
+        needed_from and needed_from - series.shift,
+    )
+    given = recurrence.occurrences(series.rule, anchor, series.zone, series.counted, since)
     return (at + series.shift for at in given)
 
 
@@ -122,7 +127,7 @@ def planned(series: Series) -> Iterator[Date]:
     """
     last = occurrence_of(last_made(series))
     latest = max(timezone.now(), instant(last, series.zone))
-    for occurrence in dropwhile(last.__ge__, occurrences(series)):
+    for occurrence in dropwhile(last.__ge__, occurrences(series, last)):
         # A 02:30 that the clocks skip and the 03:30 after it are one moment.
         if (start := instant(occurrence, series.zone)) > latest:
             latest = start
@@ -170,7 +175,11 @@ def _rule_gives(series: Series, dates: list[Date]) -> bool:
     return not missing
 
 
-@jobs.sweep("series", if_any=Series)
+@jobs.sweep(
+    "series",
+    if_any=Series,
+    wakes_for=lambda now: [*activity.pools_moved(now), Series.objects.filter(due_at__lte=now)],
+)
 def make_due_dates() -> None:
     now = timezone.now()
     ahead = ahead_of(OuterRef("pk")).order_by()

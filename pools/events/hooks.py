@@ -1,11 +1,14 @@
 """Where events join the core."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import F, Q
 
 from pools import scope
+from pools.audit import Problems
 from pools.books import Books
 from pools.events import series, times
 from pools.events import waitlists as waitlists
@@ -39,13 +42,17 @@ class Events(Subject):
             # The waitlist may have ended, and now goes on.
             books.slots_came_free = True
 
-    def audit(self, pool: Pool) -> Iterator[str]:
-        end = pool.kind.waitlist_end
-        offers = pool.claims.filter(state=Claim.State.OFFERED)
-        if end and (late := offers.filter(expires_at__gt=end).count()):
-            yield f"{late} offers outlast the event's waitlist"
-        if pool.series and pool.series.slug == pool.link_name:
-            yield "the first date of a series has no link of its own"
+    def audit(self) -> Problems:
+        offers = Claim.objects.filter(state=Claim.State.OFFERED, pool__starts_at__isnull=False)
+        events = Pool.objects.filter(pk__in=offers.values("pool"))
+        ends = {pool.pk: pool.kind.waitlist_end for pool in events}
+        deadlines = offers.values_list("pool", "expires_at")
+        late = Counter(pk for pk, at in deadlines if at and (end := ends[pk]) and at > end)
+        for pk, count in late.items():
+            yield pk, f"{count} offers outlast the event's waitlist"
+        its_name = Q(series__slug=F("date_slug")) | Q(series__slug=F("slug"), date_slug="")
+        for pk in Pool.objects.filter(its_name).values_list("pk", flat=True):
+            yield pk, "the first date of a series has no link of its own"
 
 
 scope.on_later.append(series.use_for_later_dates)

@@ -44,6 +44,12 @@ _PARTS = {
     "MONTHLY": (*_BY_DAYS, "BYMONTHDAY", "BYSETPOS"),
     "YEARLY": (*_BY_DAYS, "BYMONTHDAY", "BYSETPOS", "BYYEARDAY", "BYWEEKNO"),
 }
+_PERIODS = {
+    "MINUTELY": timedelta(minutes=1),
+    "HOURLY": timedelta(hours=1),
+    "DAILY": timedelta(days=1),
+    "WEEKLY": timedelta(weeks=1),
+}
 _RANGES = {
     "BYMINUTE": (0, 59),
     "BYHOUR": (0, 23),
@@ -78,18 +84,32 @@ def refusal(rule: str, cause: str) -> ValidationError:
     return ValidationError({"repeat": f"“{quoted}”: {cause}. Give an RRULE such as {EXAMPLE}."})
 
 
-def occurrences(rule: str, first: datetime, zone: ZoneInfo, counted: int = 0) -> Iterator[datetime]:
+def occurrences(
+    rule: str, first: datetime, zone: ZoneInfo, counted: int = 0, since: datetime | None = None
+) -> Iterator[datetime]:
     """The times from `first` on. As in RFC 5545, that is one even if the rule would not give it.
 
-    COUNT is for a whole series, of which `counted` dates came before `first`.
+    COUNT is for a whole series, of which `counted` dates came before `first`. With `since`, times
+    before that may be left out.
     """
     if not rule:
         return iter(())
     parts = _parts(rule)
     last = _last(parts.get("UNTIL", _NEVER), zone)
-    every = chain([first], (at for at in _expand(rule, first) if at > first))
+    every = chain([first], (at for at in _expand(rule, _start(parts, first, since)) if at > first))
     left = max(int(parts["COUNT"]) - counted, 0) if "COUNT" in parts else None
     return islice(takewhile(lambda at: at.replace(microsecond=0) <= last, every), left)
+
+
+def _start(parts: Parts, first: datetime, since: datetime | None) -> datetime:
+    """Begun a whole number of periods later, a rule gives the same times from there on.
+
+    Months and years differ in length, but are few. A rule with a COUNT has to be counted.
+    """
+    if not since or since <= first or "COUNT" in parts or parts["FREQ"] not in _PERIODS:
+        return first
+    period = _PERIODS[parts["FREQ"]] * int(parts.get("INTERVAL", 1))
+    return first + (since - first) // period * period
 
 
 def gives(rule: str, at: datetime) -> bool:

@@ -3,6 +3,7 @@
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from pools import activity
 from pools.books import open_books
 from pools.kinds import past_closing
 from pools.kit import jobs
@@ -13,7 +14,7 @@ State = Claim.State
 ENDED_AT_ONCE = 500
 
 
-@jobs.sweep("event waitlists")
+@jobs.sweep("event waitlists", wakes_for=activity.pools_moved)
 def end_waitlists() -> None:
     now = timezone.now()
     left = Claim.objects.filter(pool=OuterRef("pk"), state__in=[State.WAITING, State.OFFERED])

@@ -9,11 +9,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import F, Min, Q, QuerySet, Sum
-from django.db.models.functions import Least
+from django.db.models import F, Min, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from pools.feed.models import FeedHead, FeedRun
@@ -114,6 +114,12 @@ def problems() -> Iterator[str]:
         yield f"it has {placed} positions for {due} events"
     if FeedRun.objects.filter(last_position__gt=head.position).exists():
         yield "it has positions beyond its own end"
+
+
+def signs_of_more() -> list[QuerySet[Any]]:
+    """One of these has a row whenever `advance` has something to do."""
+    highest = Coalesce(Subquery(FeedHead.objects.filter(pk=1).values("highest_id")), 0)
+    return [Event.objects.filter(pk__gt=highest), FeedHead.objects.exclude(gaps=[])]
 
 
 def current_head() -> FeedHead:

@@ -14,7 +14,8 @@ before_readdress: list[Callable[[str, str], None]] = []
 
 
 def chats_required_by(pools: QuerySet[Pool]) -> set[str]:
-    return {chat for pool in _gated(pools) for chat in pool.required_chats}
+    alike = _gated(pools).values("required_chat", "more_chats").distinct()
+    return {chat for each in alike for chat in Pool(**each).required_chats}
 
 
 def pools_requiring(chat: str) -> list[int]:

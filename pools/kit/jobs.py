@@ -2,6 +2,15 @@
 
 A job registers itself with a decorator. It is found if it is in a subject's `jobs.py`, or in a
 module that an app's `jobs.py` imports.
+
+A job that says nothing more runs at its pace, also when there is nothing to do. With `wakes_for`
+it sleeps until one of three things happens:
+
+- One of its signs holds: `wakes_for=lambda now: [Draft.objects.filter(due_at__lte=now)]`. The
+  runner asks for all jobs' signs in one statement. `pools.kit.signs` says what a sign can be.
+- The time has come that its last run returned, if that was a `datetime`.
+- A minute has passed, its process has just started, or its last run failed. So a sign that is
+  missing makes work late, and loses none.
 """
 
 import logging
@@ -16,6 +25,7 @@ from django.db import DatabaseError, InterfaceError
 from django.db.models import Model
 from django.utils.module_loading import autodiscover_modules
 
+from pools.kit.signs import Signs
 from pools.kit.subjects import import_parts
 
 logger = logging.getLogger(__name__)
@@ -36,6 +46,7 @@ class Job:
     # Seconds between runs of a chore. A sweep has none: every worker runs it every second.
     every: int = 0
     needs_token: bool = False
+    wakes_for: Signs | None = None
 
 
 class PartlyFailed(Exception):
@@ -45,24 +56,35 @@ class PartlyFailed(Exception):
 _jobs: dict[str, Job] = {}
 
 
-def sweep(name: str, *, if_any: type[Model] | None = None) -> Callable[[F], F]:
+def sweep(
+    name: str, *, if_any: type[Model] | None = None, wakes_for: Signs | None = None
+) -> Callable[[F], F]:
     """Register a quick job that every worker runs each second. It must make no network call.
 
     With `if_any`, it is skipped while that table is empty, which saves building a costly query.
+    With `wakes_for`, it sleeps while nothing is due, as the top of this module describes.
     """
 
     def register(run: F) -> F:
-        _jobs[name] = Job(name, lambda: (not if_any or if_any._default_manager.exists()) and run())
+        def run_if_any() -> object:
+            return (not if_any or if_any._default_manager.exists()) and run()
+
+        _jobs[name] = Job(name, run_if_any, wakes_for=wakes_for)
         return run
 
     return register
 
 
-def chore(name: str, *, every: int, needs_token: bool = False) -> Callable[[F], F]:
-    """Register a job that may be slow. Each time that it falls due, one worker runs it."""
+def chore(
+    name: str, *, every: int, needs_token: bool = False, wakes_for: Signs | None = None
+) -> Callable[[F], F]:
+    """Register a job that may be slow. Each time that it falls due, one worker runs it.
+
+    With `wakes_for` it sleeps as a sweep does, and `every` is the least time between two runs.
+    """
 
     def register(run: F) -> F:
-        _jobs[name] = Job(name, run, every, needs_token)
+        _jobs[name] = Job(name, run, every, needs_token, wakes_for)
         return run
 
     return register

@@ -1,10 +1,12 @@
 """Where links join the core."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from django.db.models import Exists, OuterRef
 
+from pools.audit import Problems, by_pool
+from pools.links.models import PersonalLink
 from pools.links.origins import Origin, origins_of
 from pools.links.payloads import refuse_if_a_link
 from pools.models import Claim, Pool
@@ -24,10 +26,10 @@ class Links(Subject):
     ) -> Mapping[int, Origin]:
         return origins_of(pool, given, earlier, now)
 
-    def audit(self, pool: Pool) -> Iterator[str]:
-        own = pool.links.filter(ref=OuterRef("ref"), holder=OuterRef("holder"))
-        if stray := pool.claims.exclude(ref="").exclude(Exists(own)).count():
-            yield f"{stray} claims have a ref whose link is not their holder's"
-        made = Claim.objects.filter(pool=pool, holder=OuterRef("holder"), ref=OuterRef("ref"))
-        if spent := pool.links.exclude(holder=None).exclude(ref="").exclude(Exists(made)).count():
-            yield f"{spent} personal links are used up without a claim"
+    def audit(self) -> Problems:
+        same = {name: OuterRef(name) for name in ("pool", "holder", "ref")}
+        stray = Claim.objects.exclude(ref="").exclude(Exists(PersonalLink.objects.filter(**same)))
+        yield from by_pool(stray, "claims have a ref whose link is not their holder's")
+        used = PersonalLink.objects.exclude(holder=None).exclude(ref="")
+        spent = used.exclude(Exists(Claim.objects.filter(**same)))
+        yield from by_pool(spent, "personal links are used up without a claim")

@@ -289,6 +289,14 @@ class Pool(models.Model):
             models.Index(
                 name="pool_start", fields=["starts_at"], condition=Q(starts_at__isnull=False)
             ),
+            models.Index(name="pool_opening", fields=["opens_at"]),
+            models.Index(name="pool_close", fields=["closes_at"]),
+            models.Index(name="pool_end", fields=["ends_at"]),
+            models.Index(
+                name="pool_unsealed",
+                fields=["closes_at"],
+                condition=Q(is_draw=True, sealed=False, called_off_at=None),
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q
 
+from pools.audit import Problems, by_pool
 from pools.models import Claim, Event, Pool
 from pools.models.pools import TIME_TO_TRANSFER
 from pools.receipts import confirming
@@ -29,17 +30,21 @@ class Receipts(Subject):
     def before_ledger(self, pool: Pool, events: list[Event]) -> None:
         events += confirming.owe_for_ended(pool, events)
 
-    def audit(self, pool: Pool) -> Iterator[str]:
-        kept = Receipt.objects.filter(pool=pool, state=State.KEPT)
+    def audit(self) -> Problems:
+        kept = Receipt.objects.filter(state=State.KEPT)
         good = Q(
             claim__state=Claim.State.GRANTED, claim__price=F("price"), claim__holder=F("holder")
         )
-        if unearned := kept.exclude(price="").exclude(good).count():
-            yield f"{unearned} receipts are kept without a granted claim of that payer and price"
-        granted = pool.claims.filter(state=Claim.State.GRANTED).exclude(price="")
-        paid = Exists(kept.filter(claim=OuterRef("pk")))
-        if astray := granted.filter((Q(is_paid=True) & ~paid) | (Q(is_paid=False) & paid)).count():
-            yield f"{astray} claims and their receipts disagree on whether they are paid for"
+        yield from by_pool(
+            kept.exclude(price="").exclude(good),
+            "receipts are kept without a granted claim of that payer and price",
+        )
+        granted = Claim.objects.filter(state=Claim.State.GRANTED).exclude(price="")
+        paid = Exists(kept.filter(claim=OuterRef("pk"), pool=OuterRef("pool")))
+        yield from by_pool(
+            granted.filter((Q(is_paid=True) & ~paid) | (Q(is_paid=False) & paid)),
+            "claims and their receipts disagree on whether they are paid for",
+        )
 
     def audit_all(self) -> Iterator[str]:
         """A switch takes a receipt to another pool, so the ledger is compared with all of them."""

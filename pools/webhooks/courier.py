@@ -15,7 +15,7 @@ import aiohttp
 from django.utils import timezone
 
 from pools.feed import positions
-from pools.kit import jobs, rush
+from pools.kit import jobs, rush, signs
 from pools.webhooks import leasing, wire
 from pools.webhooks.calls import TURN_SECONDS, Answer, Letter
 from pools.webhooks.endpoints import MAX_ENDPOINTS
@@ -33,6 +33,9 @@ GROWTH = 4
 RUSH_WINDOW = 20
 # A worker that is stopping waits this long for its calls. One that is cut short is made again.
 GRACE_SECONDS = 3
+
+_any_endpoint = signs.any_of(lambda now: [Endpoint.objects.present()])
+_any_work = signs.any_of(leasing.signs_of_work)
 
 
 @dataclass
@@ -99,9 +102,12 @@ class Courier:
             lane.results.clear()
 
     def _start_calls(self) -> None:
-        endpoints = list(Endpoint.objects.present())
-        self.has_endpoints = bool(endpoints)
-        if endpoints:
+        now = timezone.now()
+        if self.has_endpoints and not _any_work(now):
+            return
+        self.has_endpoints = _any_endpoint(now)
+        if self.has_endpoints:
+            endpoints = list(Endpoint.objects.present())
             widest = RUSH_WINDOW if rush.is_on() else WIDEST_WINDOW
             feed_end = positions.advance()
             jobs.for_each("endpoint", endpoints, lambda each: self._start(each, widest, feed_end))

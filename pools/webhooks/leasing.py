@@ -4,12 +4,14 @@ The endpoint's cursor moves in the transaction that makes them, so no death can 
 """
 
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from pools.feed import positions
+from pools.feed.models import FeedHead
 from pools.feed.types import TYPES
 from pools.models import Event
 from pools.webhooks.calls import LEASE
@@ -41,6 +43,19 @@ def due_for(endpoint: Endpoint, now: datetime) -> QuerySet[Delivery]:
     if endpoint.state == Endpoint.State.REMOVED:
         return due.none()
     return due if _takes_events(endpoint, now) else due.filter(event=None)
+
+
+def signs_of_work(now: datetime) -> list[QuerySet[Any]]:
+    """One of these has a row whenever `due_for` or `is_behind` would find something."""
+    active = Endpoint.objects.filter(state=Endpoint.State.ACTIVE)
+    feed_end = FeedHead.objects.filter(pk=1).values("position")
+    due = Delivery.objects.filter(due_at__lte=now)
+    return [
+        due.filter(endpoint__in=active),
+        due.filter(endpoint__in=Endpoint.objects.present(), event=None),
+        active.filter(cursor__lt=Subquery(feed_end)),
+        *(active.filter(Exists(more)) for more in positions.signs_of_more()),
+    ]
 
 
 def is_behind(endpoint: Endpoint, feed_end: int, now: datetime) -> bool:

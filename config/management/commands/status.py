@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Q
 from django.utils.timezone import localtime
 
 from config.monitoring.figures import Figures, messages_by_state, read_figures
@@ -13,6 +14,10 @@ from pools.draws.progress import giveaway_in_numbers, stage_label
 from pools.kit import commands
 from pools.kit.counts import counted
 from pools.lineups.figures import fills_among
+from pools.models import Pool
+
+# About a screenful.
+MOST_LINES = 20
 
 
 class Command(commands.Command):
@@ -20,6 +25,7 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true", help="print JSON")
+        parser.add_argument("--all", action="store_true", help="list old pools too, however many")
         parser.add_argument("--check", action="store_true", help="exit 1 on any warning")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -28,7 +34,8 @@ class Command(commands.Command):
         if options["json"]:
             self.stdout.write(json.dumps(_document(figures, warnings), cls=DjangoJSONEncoder))
         else:
-            self.stdout.write("\n".join(_lines(figures, warnings)))
+            lines = [*_pool_lines(figures, everything=options["all"]), *_lines(figures, warnings)]
+            self.stdout.write("\n".join(lines))
         if options["check"] and warnings:
             raise CommandError("; ".join(warning.title for warning in warnings))
 
@@ -67,15 +74,25 @@ def _document(figures: Figures, warnings: list[Concern]) -> dict[str, Any]:
     }
 
 
-def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
-    for pool in figures.pools:
+def _pool_lines(figures: Figures, *, everything: bool) -> Iterator[str]:
+    pools = figures.pools if everything else figures.pools_of_interest
+    lone = [pool for pool in pools if not pool.lineup_id]
+    lone, fills = lone if everything else lone[-MOST_LINES:], fills_among(pools)
+    fills = fills if everything else fills[:MOST_LINES]
+    for pool in lone:
         if pool.is_draw:
             stage = stage_label(pool, figures.draws.get(pool.pk)).lower()
             yield f"Giveaway {pool.slug}: {giveaway_in_numbers(pool)}; {stage}"
-        elif not pool.lineup_id:
+        else:
             yield f"Pool {pool.slug}: {pool.taken:,} of {pool.capacity:,} taken"
-    for fill in fills_among(figures.pools):
+    for fill in fills:
         yield f"Lineup {fill.lineup.slug}: {fill}"
+    shown = Q(pk__in=[pool.pk for pool in lone]) | Q(lineup__in=[fill.lineup for fill in fills])
+    if not everything and (left_out := Pool.objects.exclude(shown).count()):
+        yield f"Not shown: {counted(left_out, 'other pool')}. Add --all to list them."
+
+
+def _lines(figures: Figures, warnings: list[Concern]) -> Iterator[str]:
     duplicates = counted(figures.redeliveries, "duplicate")
     yield f"Updates: {_by_state(figures.updates)}; {duplicates} absorbed"
     yield f"Messages: {_by_state(messages_by_state(figures))}"

@@ -88,7 +88,7 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
             f"Check TELEGRAM_BOT_TOKEN and the network. The error: {profile.error}",
             SeenUpdate,
         )
-    if webhook.url and not _is_ours(webhook.url):
+    if webhook.url and not is_ours(webhook.url):
         yield Concern(
             "webhook_elsewhere",
             # Only the host is shown, because other programs put their secret in the path.
@@ -122,7 +122,7 @@ def _webhook(figures: Figures) -> Iterator[Concern]:
             )
 
 
-def _is_ours(url: str) -> bool:
+def is_ours(url: str) -> bool:
     address = urlsplit(url)
     return address.hostname in settings.ALLOWED_HOSTS and address.path == reverse("webhook")
 
