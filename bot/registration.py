@@ -34,7 +34,7 @@ USERNAME_TIMEOUT = 2.0
 # A poller notes every two seconds that it is at work.
 POLLER_SILENT = timedelta(seconds=3)
 # With nothing at stake, the webhook is asked about only once the last look is this old.
-LOOK_AT_REST = timedelta(seconds=10)
+LOOK_AT_REST = timedelta(seconds=9)
 # An update or an opening counts as something at stake for this long.
 BUSY_FOR = timedelta(minutes=5)
 

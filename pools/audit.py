@@ -14,6 +14,7 @@ from django.db.models import (
     Count,
     Exists,
     F,
+    Max,
     Min,
     OuterRef,
     Q,
@@ -129,14 +130,15 @@ def _ledger(pools: Pools) -> Problems:
 
 
 def _call_off(pools: Pools) -> Problems:
-    call_offs = Event.objects.filter(kind=Event.Kind.CALLED_OFF)
-    first = totals(call_offs, Min("pk"))
+    first = totals(Event.objects.filter(kind=Event.Kind.CALLED_OFF), Min("pk"))
     for pk, pool in pools.items():
         if (pk in first) != bool(pool.called_off_at):
             yield pk, "the pool and the ledger disagree on whether it is called off"
-    earlier = call_offs.filter(pool=OuterRef("pool"), pk__lt=OuterRef("pk"))
-    given = Event.objects.filter(Exists(earlier), kind__in=Claim.LIVE, pool__in=list(first))
-    yield from by_pool(given, "slots or places in line were given after the call-off")
+    giving = Event.objects.filter(kind__in=Claim.LIVE)
+    for pk, last in totals(giving.filter(pool__in=list(first)), Max("pk")).items():
+        if last > first[pk]:
+            given = giving.filter(pool=pk, pk__gt=first[pk])
+            yield from by_pool(given, "slots or places in line were given after the call-off")
     going_on = totals(LongAction.objects.running().filter(kind=LongAction.Kind.CALL_OFF))
     left = Claim.objects.filter(state__in=Claim.LIVE, pool__in=first.keys() - going_on.keys())
     yield from by_pool(left, "claims are live although the call-off has ended")
@@ -148,11 +150,8 @@ def _codes(pools: Pools) -> Problems:
     codes = Code.objects.filter(pool__in=coded)
     usable = totals(codes.exclude(state=Code.State.RETIRED))
     for pk, pool in pools.items():
-        if pool.uses_codes and usable[pk] != pool.capacity:
-            yield (
-                pk,
-                f"capacity is {pool.capacity}, but {usable[pk]} codes are in stock or assigned",
-            )
+        if pool.uses_codes and (count := usable[pk]) != pool.capacity:
+            yield pk, f"capacity is {pool.capacity}, but {count} codes are in stock or assigned"
     ranks = Code.objects.filter(pool__in=list(named)).values_list("pool", "prize")
     astray = Counter[int]()
     for pk, rank, count in ranks.annotate(Count("pk")):
@@ -173,7 +172,7 @@ def _codes(pools: Pools) -> Problems:
     yield from by_pool(seen, "codes are in stock although a claim has had them")
     yield from by_pool(shown, "codes are in stock although they have been shown as someone's")
     about = Event.objects.filter(code=OuterRef("pk"))
-    replaced = codes.filter(Exists(about.filter(pool=OuterRef("pool"))))
+    replaced = codes.filter(pk__in=Event.objects.exclude(code=None).values("code"))
     last = Subquery(about.order_by("-pk").values("kind")[:1])
     in_use = replaced.exclude(state=Code.State.RETIRED).alias(last=last)
     revived = in_use.exclude(last=Event.Kind.RESTOCKED)

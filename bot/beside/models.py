@@ -38,7 +38,7 @@ class Forward(models.Model):
     reply = models.CharField(max_length=500, blank=True)
     received_at = models.DateTimeField(default=timezone.now)
     # Until then it is waiting or replying, and holds back the later updates of its lane.
-    settled_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    settled_at = models.DateTimeField(null=True, blank=True)
     # It is one of many in its lane, and is looked for by lane and not by `due_at`.
     is_backlog = models.BooleanField(default=False, db_default=False, editable=False)
 
@@ -60,6 +60,10 @@ class Forward(models.Model):
                 name="forward_expiry",
                 fields=["expires_at"],
                 condition=Q(settled_at=None, is_backlog=True),
+            ),
+            # With the pending ones in it, SQLite would prefer this index to those above.
+            models.Index(
+                name="forward_settled", fields=["settled_at"], condition=Q(settled_at__isnull=False)
             ),
             models.Index(name="forward_aside", fields=["id"], condition=Q(state="set_aside")),
         ]

@@ -1,11 +1,12 @@
 """The updates that wait for the other bot: storing them, their order, and what becomes of them."""
 
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -130,8 +131,9 @@ def mark_backlogs() -> None:
     The mark decides only how an update is found, and never its turn, so no race can strand one.
     """
     unmarked = _waiting().filter(is_backlog=False, attempts=0).exclude(kind=CHECKOUT)
-    lanes = unmarked.values_list("lane").annotate(rows=Count("pk")).filter(rows__gt=SHORT_LANE)
-    if long := [lane for lane, _ in lanes]:
+    # They are counted here, because to group them a database would walk the backlogs too.
+    lanes = Counter(unmarked.order_by("due_at").values_list("lane", flat=True))
+    if long := [lane for lane, rows in lanes.items() if rows > SHORT_LANE]:
         with transaction.atomic():
             free = unmarked.filter(lane__in=long).select_for_update(no_key=True, skip_locked=True)
             Forward.objects.filter(pk__in=free.values("pk")).update(is_backlog=True)

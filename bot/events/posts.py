@@ -1,6 +1,7 @@
 """Posting each date of a series in the chats in which the series was last posted."""
 
 from datetime import datetime
+from operator import itemgetter
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -12,7 +13,6 @@ from bot.posts.publishing import announce
 from pools import activity
 from pools.events.dates import ACTOR
 from pools.events.models import Series
-from pools.kinds import DATE
 from pools.kit import jobs
 from pools.locks import lock_pools
 from pools.models import Pool
@@ -35,17 +35,17 @@ def post_due_dates() -> None:
     # An index finds these, so the dates of the past are never read.
     ahead = Q(starts_at__gt=now) | Q(closes_at__gt=now) | Q(ends_at__gt=now)
     live = Pool.objects.filter(ahead, series__is_posted=True, called_off_at=None)
-    has_post = Exists(Post.objects.filter(pool=OuterRef("pk")))
+    dates = [(date, pool) for pool in live if (date := pool.kind.date)]
     # For each series, the date of the first that has not ended.
-    first_running: dict[int | None, datetime] = {}
-    due = []
-    for pool in live.annotate(date=DATE, has_post=has_post).order_by("date", "pk"):
-        is_first = first_running.get(pool.series_id, pool.date) == pool.date
-        if (pool.ends_at or pool.date) > now:
-            first_running.setdefault(pool.series_id, pool.date)
-        is_its_turn = pool.opens_at <= now if pool.opens_at else is_first
-        if is_its_turn and not (pool.has_post or pool.paused) and pool.is_unclosed(now):
-            due.append(pool)
+    running = [(date, pool) for date, pool in dates if (pool.ends_at or date) > now]
+    first = {pool.series_id: at for at, pool in sorted(running, key=itemgetter(0), reverse=True)}
+
+    def has_its_turn(date: datetime, pool: Pool) -> bool:
+        return pool.opens_at <= now if pool.opens_at else date <= first.get(pool.series_id, date)
+
+    ready = [pool.pk for date, pool in dates if has_its_turn(date, pool)]
+    unposted = ~Exists(Post.objects.filter(pool=OuterRef("pk")))
+    due = Pool.objects.unclosed(now).filter(unposted, pk__in=ready, paused=False)
     jobs.for_each("pool", due, _post)
 
 

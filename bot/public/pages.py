@@ -70,17 +70,16 @@ def shared(build: Callable[..., T], *args: str) -> T:
     if found is None:
         with _building:
             if (found := cache.get(key)) is None:
-                if isinstance(found := build(*args), HttpResponse):
-                    _finish(found)
-                cache.set(key, found, SHARED_SECONDS)
+                cache.set(key, found := _finished(build(*args)), SHARED_SECONDS)
     return found
 
 
-def _finish(response: HttpResponse) -> None:
-    """Do for all its readers what `delivered` would otherwise do for each."""
-    response["ETag"] = _etag_of(response)
-    if _is_text(response):
-        vars(response)["packed"] = gzip.compress(response.content, 6)
+def _finished(built: T) -> T:
+    """Do for all readers of a response what `delivered` would otherwise do for each."""
+    if isinstance(built, HttpResponse):
+        built["ETag"] = _etag_of(built)
+        vars(built)["packed"] = gzip.compress(built.content, 6) if _is_text(built) else b""
+    return built
 
 
 def _etag_of(response: HttpResponse) -> str:

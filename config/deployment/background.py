@@ -279,5 +279,6 @@ def _failure_of(name: str, step: Callable[[], object]) -> str:
         connection.close()
         return jobs.log_failure(name, error).removeprefix(f"{name}: ")
     finally:
-        reset_queries()
+        if settings.DEBUG:
+            reset_queries()
     return ""

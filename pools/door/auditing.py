@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 from pools.audit import Problems
 from pools.door.attendance import AT_THE_DOOR, CAME
@@ -21,10 +21,8 @@ Mark = tuple[Any, ...]
 
 def problems() -> Problems:
     at_the_door = Event.objects.filter(kind__in=AT_THE_DOOR)
-    of_guests = Exists(at_the_door.filter(claim=OuterRef("claim"), pool=OuterRef("pool")))
-    events = Event.objects.filter(
-        of_guests | Q(kind=Kind.CHANGED), pool__in=at_the_door.values("pool")
-    )
+    of_guests = Q(claim__in=at_the_door.values("claim")) | Q(kind=Kind.CHANGED)
+    events = Event.objects.filter(of_guests, pool__in=at_the_door.values("pool"))
     rows = events.order_by("pool", "pk").values_list("pool", "claim", "kind", "reason", "at")
     marked: dict[int, set[Mark]] = defaultdict(set)
     for pool_id, *mark in Claim.objects.filter(CAME).values_list("pool", "pk", "checked_in_at"):

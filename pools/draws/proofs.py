@@ -7,10 +7,10 @@ from typing import Any
 
 from django.db.models import F
 
-from pools.draws import algorithm, invitations, lists, quicknet, results
+from pools.draws import algorithm, invitations, lists, quicknet, restoring, results
 from pools.draws.models import Draw, DrawPage, Intervention, Pick
 from pools.errors import Refused
-from pools.models import Event, Pool
+from pools.models import Pool
 
 Of = DrawPage.Of
 PICK_FIELDS = ("position", "reason", "untold", "won_at", "won_unchecked")
@@ -37,9 +37,8 @@ def records_of(draws: Sequence[Draw]) -> list[Record]:
     for each in Intervention.objects.filter(draw__in=records).order_by("pk"):
         records[each.draw_id].interventions.append(each)
     by_pool = {record.draw.pool_id: record for record in records.values()}
-    restores = Event.objects.filter(pool__in=by_pool, kind=Event.Kind.RESTORED).order_by("pk")
-    for pool_id, at in restores.values_list("pool", "at"):
-        by_pool[pool_id].restored_at.append(at)
+    for event in restoring.restores_of(by_pool):
+        by_pool[event.pool_id or 0].restored_at.append(event.at)
     return list(records.values())
 
 

@@ -1,5 +1,6 @@
 """Giveaways after a restore. Any that was unfinished may have gone further since the backup."""
 
+from collections.abc import Container
 from datetime import datetime
 
 from django.db import transaction
@@ -74,6 +75,10 @@ def restored_at(pool: Pool) -> list[datetime]:
 
 
 def _restores(pool: Pool) -> list[Event]:
-    """The query leaves the pool out, so that no planner can choose to walk all of its entries."""
+    return restores_of({pool.pk})
+
+
+def restores_of(pool_ids: Container[int | None]) -> list[Event]:
+    """The query leaves the pools out, so that no planner can choose to walk all their entries."""
     restores = Event.objects.filter(kind=Event.Kind.RESTORED, claim=None)
-    return sorted((each for each in restores if each.pool_id == pool.pk), key=lambda each: each.pk)
+    return sorted((each for each in restores if each.pool_id in pool_ids), key=lambda e: e.pk)

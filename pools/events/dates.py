@@ -83,7 +83,7 @@ def ahead_of(series: Series | int | OuterRef) -> QuerySet[Pool]:
     """The dates that are made, and have neither begun nor been called off."""
     now = timezone.now()
     # The first condition adds nothing, but lets an index pass over the dates of the past.
-    return _held(series).filter(Q(starts_at__gt=now) | Q(closes_at__gt=now), date__gt=now)
+    return _held(series).filter(Q(starts_at__gt=now) | Q(closes_at__gt=now), Q(date__gt=now))
 
 
 def _held(series: Any) -> QuerySet[Pool]:

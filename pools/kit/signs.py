@@ -5,11 +5,13 @@ it, so each is built once, with a stand-in for the time. Nobody has to announce 
 process made it, the next look sees the rows.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, cast
+from functools import cache, lru_cache
+from itertools import compress
+from typing import Any, NamedTuple, cast
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -55,40 +57,53 @@ class _Offset:
     from_now: timedelta
 
 
+class _Built(NamedTuple):
+    conditions: list[_Condition]
+    functions: list[Callable[[], object]]
+
+
+class _Question:
+    """One statement for the signs of several names. A sign that they share is asked for once."""
+
+    def __init__(self, signs: Mapping[str, _Built]) -> None:
+        self._signs = signs
+        self._conditions = list(dict.fromkeys(c for own in signs.values() for c in own.conditions))
+        self._statement = "SELECT " + ", ".join(text for text, _ in self._conditions)
+        self._params = [param for _, params in self._conditions for param in params]
+
+    def ask(self, now: datetime) -> set[str]:
+        holding = set(compress(self._conditions, self._row(now))) if self._conditions else set()
+        return {
+            name
+            for name, (conditions, functions) in self._signs.items()
+            if (holding and not holding.isdisjoint(conditions)) or any(each() for each in functions)
+        }
+
+    def _row(self, now: datetime) -> Sequence[object]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        adapt = connection.ops.adapt_datetimefield_value
+        params = [adapt(now + p.from_now) if isinstance(p, _Offset) else p for p in self._params]
+        with connection.cursor() as cursor:
+            # Two statements in one message are a transaction, with which the setting ends.
+            if connection.vendor == "postgresql" and not connection.in_atomic_block:
+                cursor.execute(_BY_INDEX + self._statement, params)
+                cursor.nextset()
+            else:
+                cursor.execute(self._statement, params)
+            return tuple(cursor.fetchone())
+
+
 class Look:
     """Looks for the signs that have been given under each name."""
 
     def __init__(self, signs: Mapping[str, Signs]) -> None:
         self._signs = signs
-        self._built: dict[str, tuple[list[_Condition], list[Callable[[], object]]]] = {}
+        built = cache(lambda name: _build(signs[name]))
+        self._question = lru_cache(lambda names: _Question({name: built(name) for name in names}))
 
     def seen(self, now: datetime, names: Iterable[str] | None = None) -> set[str]:
         """Those of these names, or of all, that have a sign now."""
-        asked = {name: self._of(name) for name in (self._signs if names is None else names)}
-        # Several names may share a sign, which is then asked for once.
-        conditions = list(dict.fromkeys(each for own, _ in asked.values() for each in own))
-        holding = {
-            each for each, holds in zip(conditions, _ask(conditions, now), strict=True) if holds
-        }
-        return {
-            name
-            for name, (own, functions) in asked.items()
-            if not holding.isdisjoint(own) or any(function() for function in functions)
-        }
-
-    def _of(self, name: str) -> tuple[list[_Condition], list[Callable[[], object]]]:
-        if name not in self._built:
-            conditions, functions = [], []
-            for sign in self._signs[name](cast(datetime, _Now())):
-                if isinstance(sign, Absent):
-                    conditions.append(_condition("NOT EXISTS", sign.rows))
-                elif callable(sign):
-                    functions.append(sign)
-                else:
-                    with suppress(EmptyResultSet):
-                        conditions.append(_condition("EXISTS", sign))
-            self._built[name] = conditions, functions
-        return self._built[name]
+        return self._question(tuple(self._signs if names is None else names)).ask(now)
 
 
 def any_of(signs: Signs) -> Callable[[datetime], bool]:
@@ -97,24 +112,19 @@ def any_of(signs: Signs) -> Callable[[datetime], bool]:
     return lambda now: bool(look.seen(now))
 
 
+def _build(signs: Signs) -> _Built:
+    built = _Built([], [])
+    for sign in signs(cast(datetime, _Now())):
+        if isinstance(sign, Absent):
+            built.conditions.append(_condition("NOT EXISTS", sign.rows))
+        elif callable(sign):
+            built.functions.append(sign)
+        else:
+            with suppress(EmptyResultSet):
+                built.conditions.append(_condition("EXISTS", sign))
+    return built
+
+
 def _condition(test: str, rows: QuerySet[Any]) -> _Condition:
     statement, params = rows.query.exists().sql_with_params()
     return f"{test} ({statement})", tuple(params)
-
-
-def _ask(conditions: list[_Condition], now: datetime) -> tuple[Any, ...]:
-    if not conditions:
-        return ()
-    connection = connections[DEFAULT_DB_ALIAS]
-    adapt = connection.ops.adapt_datetimefield_value
-    statement = "SELECT " + ", ".join(text for text, _ in conditions)
-    given = (param for _, params in conditions for param in params)
-    params = [adapt(now + p.from_now) if isinstance(p, _Offset) else p for p in given]
-    with connection.cursor() as cursor:
-        # Two statements in one message are a transaction, with which the setting ends.
-        if connection.vendor == "postgresql" and not connection.in_atomic_block:
-            cursor.execute(_BY_INDEX + statement, params)
-            cursor.nextset()
-        else:
-            cursor.execute(statement, params)
-        return tuple(cursor.fetchone())

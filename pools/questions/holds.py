@@ -1,9 +1,10 @@
 """Holds that wait for the answers to required questions."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
+from pools.audit import Problems, by_pool
 from pools.books import Books
 from pools.kit import chunks
 from pools.models import Claim, Pool, Reason
@@ -55,9 +56,12 @@ class HoldsForAnswers(Subject):
         if before.asks_first and ("questions" in changed or "paused" in changed):
             move_on_all_answered(books)
 
-    def audit(self, pool: Pool) -> Iterable[str]:
-        if not is_frozen(pool) and (stuck := answered_holds(pool).count()):
-            yield f"{stuck} holds wait for answers although no required question is open"
-        photos = Answer.objects.filter(claim__pool=pool).exclude(photo="")
-        if hidden := photos.exclude(text=PHOTO).count():
-            yield f"{hidden} photos are kept for answers that have been changed or removed"
+    def audit(self) -> Problems:
+        waiting = Claim.objects.filter(state=Claim.State.HELD, awaits=Claim.Awaits.ANSWERS)
+        for pool in Pool.objects.filter(pk__in=waiting.values("pool")):
+            if not is_frozen(pool) and (stuck := answered_holds(pool).count()):
+                words = "holds wait for answers although no required question is open"
+                yield pool.pk, f"{stuck} {words}"
+        photos = Answer.objects.exclude(photo="").annotate(pool=F("claim__pool"))
+        hidden = photos.exclude(text=PHOTO)
+        yield from by_pool(hidden, "photos are kept for answers that have been changed or removed")

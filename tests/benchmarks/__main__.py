@@ -13,9 +13,12 @@ from tests.benchmarks import (
     draws,
     endpoints,
     entries,
+    forwards,
     intake,
     lineups,
     outage,
+    readers,
+    rest,
     sending,
     strain,
 )
@@ -52,6 +55,10 @@ BENCHMARKS = {
     "withdraw": codes.withdrawing,
     "endpoints": endpoints.beside_none,
     "console": console.pages,
+    "idle": rest.idle,
+    "aged": rest.aged,
+    "readers": readers.beside_a_rush,
+    "forwards": forwards.behind_a_backlog,
 }
 
 parser = argparse.ArgumentParser(prog="make bench")

@@ -64,7 +64,7 @@ def test_two_pollers_overlap_while_one_replaces_the_other(dibs, quiet_for, time_
 
 
 def test_two_looks_at_the_webhook_fail(telegram, quiet_for):
-    telegram.fail("getMe", Error(502), times=2)
+    telegram.fail("getWebhookInfo", Error(502), times=2)
     quiet_for(15)
     assert telegram.fault_counts["error"] == 2
 

@@ -9,15 +9,19 @@ from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 from django.utils.html import strip_tags
 
-from config.monitoring import warnings
+from config.monitoring import signs, warnings
 from config.monitoring.figures import read_figures
 from config.monitoring.warnings import find_warnings
+from pools.kit.signs import Look
 from tests.config.accounts import logged_in, read
 from tests.config.troubles import ROWS
 
 ALL_IS_WELL = "Everything is all right"
+# An upgrade or a new setting brings these about, and every job runs when a process starts.
+FOUND_AT_A_START = ("another_bot", "backup_overdue", "text_broken", "check_failing")
 
 
 def status(*flags):
@@ -27,6 +31,11 @@ def status(*flags):
 
 def keys():
     return sorted(warning["key"] for warning in json.loads(status("--json"))["warnings"])
+
+
+def any_sign():
+    """Without one the alerts sleep, and would tell of a trouble up to a minute late."""
+    return Look({"": signs.of_trouble}).seen(timezone.now())
 
 
 def home_page(client):
@@ -42,6 +51,7 @@ def test_a_trouble_shows_until_it_is_cured(request, install, key, also, row):
     cause, *cure = next(steps)
     found = find_warnings(read_figures())
     assert sorted(warning.key for warning in found) == sorted([key, *also])
+    assert any_sign() or key.startswith(FOUND_AT_A_START)
     (warning,) = [warning for warning in found if warning.key == key]
     with pytest.raises(CommandError) as failure:
         call_command("status", "--check", stdout=(out := io.StringIO()))
@@ -60,6 +70,7 @@ def test_a_trouble_shows_until_it_is_cured(request, install, key, also, row):
 
 def test_without_a_trouble_the_home_page_says_that_all_is_well(install):
     assert ALL_IS_WELL in home_page(logged_in("olga", "Operator"))
+    assert not any_sign()
 
 
 def keys_in_the_source():

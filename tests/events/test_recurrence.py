@@ -120,3 +120,29 @@ def test_a_skipped_or_repeated_hour_still_gives_a_start_before_its_end(day, star
     assert f"{times['starts_at']:%H:%M %Z}" == f"{start} UTC"
     assert times["ends_at"] - times["starts_at"] == timedelta(minutes=minutes)
     assert times["starts_at"] == berlin(f"{day} 02:30") and "opens_at" not in times
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "FREQ=MINUTELY;INTERVAL=470",
+        "FREQ=HOURLY;INTERVAL=7",
+        "FREQ=DAILY;INTERVAL=3;BYMONTH=3,4,5",
+        "FREQ=DAILY;BYDAY=MO,TU;BYHOUR=9,19,21;BYMINUTE=0,30;BYSETPOS=1,3,6",
+        "FREQ=WEEKLY;INTERVAL=2;BYDAY=MO,TU,SU;WKST=SU",
+        "FREQ=WEEKLY;INTERVAL=3;BYDAY=MO;BYHOUR=8,20",
+        "FREQ=DAILY;COUNT=40",
+        "FREQ=MONTHLY;BYDAY=-1TU",
+    ],
+)
+def test_a_rule_gives_the_same_times_without_replaying_the_past(rule):
+    every = list(islice(recurrence.occurrences(rule, TUESDAY, BERLIN), 60))
+    for since in [*every[:45:4], *(at + timedelta(hours=5) for at in every[:45:4])]:
+        wanted = [at for at in every if at >= since][:6]
+        given = recurrence.occurrences(rule, TUESDAY, BERLIN, 0, since)
+        assert list(islice(filter(since.__le__, given), 6)) == wanted
+
+
+def test_the_past_of_a_frequent_rule_is_passed_over():
+    since = TUESDAY + timedelta(days=365)
+    assert since in islice(recurrence.occurrences("FREQ=HOURLY", TUESDAY, BERLIN, 0, since), 3)

@@ -16,10 +16,11 @@ from bot.draws.texts import page as public
 from bot.words import rewording
 from pools.actions import calling_off, erasing, running
 from pools.books import open_books
-from pools.draws import proofs, quicknet, results, sealing
+from pools.draws import lists, proofs, quicknet, results, sealing
 from pools.draws.models import Draw, Pick
 from pools.lifecycle import change_pool, create_pool
 from pools.models import Event, Holder
+from pools.operating import erase
 from tests.draws.operating.conftest import FIRST_ID
 
 PAGE, PROOF = "/draws/prize/", "/draws/prize/proof.json"
@@ -138,6 +139,7 @@ def test_a_long_list_is_cut_and_queries_do_not_grow(giveaways, monkeypatch):
     for listed in (6, 2):
         monkeypatch.setattr(page, "LISTED", listed)
         seen()
+        lists._remembered.cache_clear()
         with CaptureQueriesContext(connection) as queries:
             text = seen(ticket=3)
         counts.append(len([query for query in queries if "bot_wording" not in query["sql"]]))
@@ -204,3 +206,44 @@ def test_what_is_no_giveaway_has_no_page(db):
     for slug in ("seats", "nothing", "x" * 100):
         for rest in ("", "proof.json"):
             assert Client().get(f"/draws/{slug}/{rest}").status_code == 404
+
+
+def test_a_crowd_costs_one_query_for_a_look_up_and_none_for_the_rest(
+    giveaways, monkeypatch, django_assert_num_queries
+):
+    giveaways.make(invites=2)
+    giveaways.draw()
+    expected = {ticket: seen(ticket=ticket) for ticket in range(1, 7)}
+    monkeypatch.setattr("bot.public.pages.SHARED_SECONDS", 600)
+    etags = {path: Client().get(path)["ETag"] for path in (PAGE, PROOF, f"{PAGE}?ticket=1")}
+    with django_assert_num_queries(len(expected)):
+        assert {ticket: seen(ticket=ticket) for ticket in expected} == expected
+    assert len(set(expected.values())) == 6
+    with django_assert_num_queries(1):
+        for path, etag in etags.items():
+            unchanged = Client().get(path, headers={"If-None-Match": etag})
+            assert (unchanged.status_code, unchanged.content) == (304, b"")
+            assert "max-age=5" in unchanged["Cache-Control"]
+    for path in etags:
+        packed = Client().get(path, headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(packed.content) == Client().get(path).content
+
+
+def test_a_crowd_is_told_what_the_bot_tells_each_entrant(giveaways):
+    pool = giveaways.make(invites=2)
+    giveaways.release(5)
+    for step in (lambda: None, giveaways.seal, giveaways.draw):
+        step()
+        pool = giveaways.pool
+        for ticket in range(7):
+            quick = results.result_for_a_crowd(pool, results.draw_of(pool), ticket)
+            assert quick == results.result_of(pool, ticket)
+
+
+def test_an_erasure_changes_the_page_for_a_reader_who_has_the_old_one(giveaways):
+    giveaways.make(show_winners=True)
+    holder = giveaways.entry(giveaways.draw()[0]).holder
+    etag = Client().get(PAGE)["ETag"]
+    erase(holder, "command")
+    again = Client().get(PAGE, headers={"If-None-Match": etag})
+    assert again.status_code == 200 and holder.name not in again.text

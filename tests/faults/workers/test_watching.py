@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from bot.models import Chore
 from bot.sandbox import Stall
-from config.models import Alert
+from config.models import Alert, Receipt
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.postgresql
@@ -25,6 +25,8 @@ def told(deployment, telegram, redis):
 def wait_for_a_look():
     """Somebody has taken the chore, and then somebody has taken it again."""
     for _ in range(2):
+        # The chore sleeps unless something has happened, such as an operator's sending a form.
+        Receipt.objects.update_or_create(key="a form", defaults={"created_at": timezone.now()})
         Chore.objects.filter(pk="chat alerts").update(ran_at=None, due_at=timezone.now())
         wait_until(Chore.objects.filter(pk="chat alerts").exclude(ran_at=None).exists)
 
