@@ -4,10 +4,11 @@ claim:PAYLOAD[:PARTY]          the payload is that of a link: a slug, perhaps ta
 pickX:PAYLOAD[:PARTY]          the same claim, with the letter X as the answer to its challenge
 ACTION:CLAIM[:STATE[:PARTY]]   cancel, giveup, keep, party; accept, invoice, pass, calendar
 answer:CLAIM:QUESTION:DEED     the question and a choice are named by the tags of their texts
-manage:DEED:POOL[:SWITCH]      an operator's
+manage:DEED:POOL[:N[:N]]       an operator's; each deed has its own use for the numbers
+new:TOKEN:DEED[:VALUE]         of an operator's draft, which has this token until it next changes
 swap:CLAIM:PAYLOAD             claims that pool in place of this claim
 lineup:LINEUP:DAY:PAGE:TAG     a page of a lineup's card; the day and the tag may be empty
-ACTION:WORD                    language, announcements
+ACTION:WORD                    language, announcements, notices
 """
 
 import re
@@ -30,7 +31,8 @@ _ABOUT_A_CLAIM = re.compile(r"(?P<id>[0-9]{1,18})(?::(?P<state>[a-z]+))?")
 _SWAP = re.compile(r"swap:([0-9]{1,18}):(.+)")
 _PAGE = re.compile(r"lineup:([0-9]{1,18}):([0-9]{8})?:([0-9]{1,4}):([a-z0-9_-]*)")
 _ANSWER = re.compile(r"answer:([0-9]{1,18}):([0-9a-f]*):([0-9a-z]+)")
-_MANAGE = re.compile(r"manage:([a-z]+):([0-9]{1,18})(?::([0-9]{1,18}))?")
+_MANAGE = re.compile(r"manage:([a-z]+):([0-9]{1,18})(?::([0-9]{1,18}))?(?::([0-9]{1,18}))?")
+_DRAFT = re.compile(r"new:([0-9a-f]+):([a-z]+)(?::(.+))?")
 
 
 class Press(NamedTuple):
@@ -53,8 +55,15 @@ class AnswerPress(NamedTuple):
 class OperatorPress(NamedTuple):
     deed: str
     pool_id: int
-    # The pool's last pause or resumption when the button was drawn.
-    drawn_at: int
+    # A claim's id, a broadcast's id, or the event that last changed what the button would change.
+    about: int = 0
+    amount: int = 0
+
+
+class DraftPress(NamedTuple):
+    token: str
+    deed: str
+    value: str
 
 
 class PagePress(NamedTuple):
@@ -97,8 +106,16 @@ def answer(claim: Claim, tag: str, deed: str) -> str:
     return _joined("answer", claim.pk, tag, deed)
 
 
-def manage(deed: str, pool_id: int, drawn_at: int | None = None) -> str:
-    return _joined("manage", deed, pool_id, drawn_at)
+def manage(deed: str, pool_id: int, *numbers: int) -> str:
+    return _joined("manage", deed, pool_id, *numbers)
+
+
+def draft(token: str, deed: str, value: object = None) -> str:
+    return _joined("new", token, deed, value)
+
+
+def notice(topic: str, *, wanted: bool) -> str:
+    return _joined("notices", f"{'on' if wanted else 'off'}-{topic}")
 
 
 def language(code: str) -> str:
@@ -133,7 +150,12 @@ def read_answer(data: str) -> AnswerPress | None:
 
 def read_manage(data: str) -> OperatorPress | None:
     found = _MANAGE.fullmatch(data)
-    return OperatorPress(found[1], int(found[2]), int(found[3] or 0)) if found else None
+    return OperatorPress(found[1], *map(int, found.groups("0")[1:])) if found else None
+
+
+def read_draft(data: str) -> DraftPress | None:
+    found = _DRAFT.fullmatch(data)
+    return DraftPress(*found.groups("")) if found else None
 
 
 def read_page(data: str) -> PagePress | None:

@@ -87,6 +87,8 @@ class Request:
     message: Message | None = None
     # The slug of the pool that `slug` leads to, once that has been looked up.
     pool_slug: str = ""
+    # The bot has been added to a channel or group, or its rights there have changed.
+    membership: ChatMemberUpdated | None = None
 
     @property
     def is_private(self) -> bool:
@@ -130,7 +132,10 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
         request.payment = payment
         return request
     if message.forward_origin or message.forward_date or message.is_automatic_forward:
-        raise Ignored("a forward")
+        if not chat.is_private:
+            raise Ignored("a forward")
+        request.action = "forward"
+        return request
     if message.via_bot:
         raise Ignored("sent through another bot")
 
@@ -188,6 +193,6 @@ def _from_press(query: CallbackQuery) -> Request:
 
 def _from_membership(change: ChatMemberUpdated) -> Request:
     if not change.chat.is_private:
-        raise Ignored("the bot's membership of a group or channel")
+        return Request("membership", change.sender, change.chat, change.date, membership=change)
     action = "block" if change.new_chat_member.status == "kicked" else "unblock"
     return Request(action, change.sender, change.chat, change.date)

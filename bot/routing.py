@@ -1,23 +1,24 @@
 """The one table that says what an update is, what is checked first, and who handles it."""
 
+from bot import typed
 from bot.chat import language, routes
 from bot.claims import buttons
 from bot.claims import routes as claims
 from bot.door import routes as door
+from bot.drafts import routes as drafts
 from bot.events import routes as events
 from bot.lineups import routes as lineups
 from bot.operators import routes as operators
 from bot.operators.linking import is_invitation
 from bot.payments import routes as payments
 from bot.questions import buttons as questions
-from bot.questions import typed
 from bot.requests import Request
 from bot.turns import Route
 
 # By `Request.action`: a command, a button's data up to its colon, or a kind of update.
 # `/command SLUG` is preferred to `/command` when the command has an argument.
 ROUTES: dict[str, Route] = {
-    "/start": Route(routes.start),
+    "/start": operators.START,
     "/start SLUG": claims.CLAIM,
     "/claim": Route(routes.list_pools),
     "/claim SLUG": claims.CLAIM,
@@ -28,12 +29,16 @@ ROUTES: dict[str, Route] = {
     "/pools": Route(routes.list_pools, indispensable=True),
     "/language": Route(language.choose),
     "/stop": Route(routes.stop, shared=True),
-    "/help": Route(routes.show_help),
+    "/help": operators.HELP,
     "/terms": Route(routes.support),
     "/paysupport": Route(routes.support),
     "/privacy": Route(routes.support),
     **dict.fromkeys(("/manage", "/counts", "/guests", "/pause", "/resume"), operators.COMMAND),
+    "/paid": operators.PAID,
+    "/notices": operators.NOTICES,
+    "/login": operators.LOGIN,
     "/unlink": operators.UNLINK,
+    "/new": drafts.COMMAND,
     "claim:": claims.CLAIM,
     "swap:": claims.CLAIM,
     "lineup:": lineups.PAGE,
@@ -48,9 +53,13 @@ ROUTES: dict[str, Route] = {
     "language:": Route(language.choose),
     "announcements:": Route(routes.resubscribe),
     "manage:": operators.PRESS,
+    "notices:": operators.NOTICES,
+    "new:": drafts.PRESS,
     "answer:": questions.PRESS,
     "chatter": typed.MESSAGE,
     "nothing": typed.MESSAGE,
+    "forward": typed.FORWARD,
+    "membership": drafts.MEMBERSHIP,
     "stale_button": Route(buttons.stale_button),
     "checkout": Route(payments.checkout, find_pool=payments.pool_of_invoice),
     "paid": Route(payments.paid, find_pool=payments.pool_of_invoice),

@@ -111,3 +111,5 @@ class Route:
     shared: bool = False
     # Dibs's messages point to this command, so it still answers if the other bot has it too.
     indispensable: bool = False
+    # If set, it is ignored for this reason unless Dibs knows its sender, and so stores no stranger.
+    from_strangers: str = ""

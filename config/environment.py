@@ -55,6 +55,11 @@ class Environment(BaseSettings):
     dibs_debug: bool = False
     dibs_log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     dibs_language: str = "en"
+    dibs_owner: str = Field(
+        "",
+        pattern=r"^(|[1-9][0-9]{0,17}|(@|(https?://)?t\.me/)?[A-Za-z][A-Za-z0-9_]{3,31})$",
+        description="your @username in Telegram, or your account's id",
+    )
     dibs_keep_messages_days: int = Field(90, ge=1, le=36_500)
     dibs_api_rate: int = Field(600, ge=1, description="requests a minute for each API key")
     dibs_proxies: int | None = Field(None, ge=0, description="proxies in front of the server")

@@ -32,6 +32,8 @@ TELEGRAM_API_URL = str(_env.telegram_api_url).rstrip("/")
 TELEGRAM_PROXY_URL = _env.telegram_proxy()
 TELEGRAM_SEND_RATE = _env.telegram_send_rate
 TELEGRAM_READ_TIMEOUT = _env.telegram_read_timeout
+# An id, or a username in lower case and without its @.
+DIBS_OWNER = re.split("[@/]", _env.dibs_owner)[-1].lower()
 KEEP_MESSAGES = timedelta(days=_env.dibs_keep_messages_days)
 
 # The other bot

@@ -3,6 +3,7 @@
 from django.http import HttpRequest
 
 from bot.models import Message
+from bot.operators.prompts import person_named_in
 from pools import masking
 from pools.kit.admin import MASK, may_see_codes
 from pools.models import Claim, Holder
@@ -29,7 +30,8 @@ def visible_text(message: Message, request: HttpRequest) -> str:
         start, end = code["offset"] * UNIT, (code["offset"] + code["length"]) * UNIT
         units = units[:start] + MASK.encode("utf-16-le") + units[end:]
     # A broadcast's own text is for no chat in particular.
-    return without_codes(units.decode("utf-16-le", "surrogatepass"), message.chat_id or 0, request)
+    person = named.telegram_id if (named := person_named_in(message)) else message.chat_id
+    return without_codes(units.decode("utf-16-le", "surrogatepass"), person or 0, request)
 
 
 def without_codes(text: str, user_id: int, request: HttpRequest) -> str:

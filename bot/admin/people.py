@@ -10,11 +10,12 @@ from django.utils.safestring import SafeString
 
 from bot.admin.masking import visible_text, without_codes
 from bot.admin.sendqueue import MessageAdmin
+from bot.conversations.admin import WithConversation
 from bot.models import Message, Pace, SeenUpdate
 from bot.subscribers.panels import ImportsSubscribers
 from bot.telegram.updates import parse_update
 from pools.admin.display import page_of
-from pools.admin.people import NEWEST, Entry, HolderAdmin
+from pools.admin.people import NEWEST, Entry
 from pools.kit.admin import badge, may_see_codes, within_limits
 from pools.kit.bots import is_this_bot
 from pools.models import Holder
@@ -41,7 +42,7 @@ def reachability(holder: Holder) -> str:
 
 
 @admin.register(Holder)
-class TelegramHolderAdmin(ImportsSubscribers, HolderAdmin):
+class TelegramHolderAdmin(ImportsSubscribers, WithConversation):
     change_form_template = "admin/pools/holder/telegram.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Holder]:

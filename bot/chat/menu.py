@@ -1,9 +1,10 @@
 """The commands that Telegram's apps list.
 
-Telegram picks a menu by the app's language. Someone who has chosen another has one for their chat.
+Telegram picks a menu by the app's language. Someone who has chosen another has one for their chat,
+and so has an operator.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,6 +19,7 @@ from bot.outbox import pacing
 from bot.outbox.kinds import Handler
 from bot.outbox.queue import enqueue
 from bot.words import overrides
+from bot.words.phrases import Phrase
 from bot.words.voice import ENGLISH, Voice
 from pools.kit.bots import of_this_bot
 from pools.languages import spoken_language
@@ -34,10 +36,13 @@ MENU = {
     "paysupport": texts.MENU_PAYSUPPORT,
     "privacy": texts.MENU_PRIVACY,
 }
+# Each returns, by holder id, the commands that a few people have besides.
+FURTHER_COMMANDS: list[Callable[[], dict[int, dict[str, Phrase]]]] = []
 
 
-def menu(language: str = ENGLISH) -> list[dict[str, str]]:
-    commands = {command: Voice(language).plain(phrase) for command, phrase in MENU.items()}
+def menu(language: str = ENGLISH, first: Mapping[str, Phrase] = {}) -> list[dict[str, str]]:
+    phrases = {**first, **MENU}
+    commands = {command: Voice(language).plain(phrase) for command, phrase in phrases.items()}
     return [{"command": command, "description": about} for command, about in commands.items()]
 
 
@@ -61,14 +66,15 @@ class MenuHandler(Handler):
         return {message.pk: why for message in messages}
 
     def update_params(self, messages: Sequence[Message]) -> None:
-        holders = Holder.objects.filter(key__in=[Holder.key_of(each.chat_id) for each in messages])
-        chosen = dict(holders.values_list("key", "language"))
+        known = Holder.objects.filter(key__in=[Holder.key_of(each.chat_id) for each in messages])
+        holders, further = {each.telegram_id: each for each in known}, _further_commands()
         for message in messages:
-            language = spoken_language(chosen.get(Holder.key_of(message.chat_id), ""))
+            holder = holders.get(message.chat_id, Holder())
+            own = further.get(holder.pk, {})
             # Without commands, the call takes the chat's own menu away.
             message.params = {"scope": {"type": "chat", "chat_id": message.chat_id}}
-            if language and not settings.DIBS_FORWARD_URL:
-                message.params["commands"] = menu(language)
+            if (own or spoken_language(holder.language)) and not settings.DIBS_FORWARD_URL:
+                message.params["commands"] = menu(holder.reads, own)
 
     def call_params(self, attempt: Attempt, content: dict[str, Any]) -> dict[str, Any]:
         return content
@@ -88,8 +94,13 @@ def redo_chats() -> None:
 
 
 def chats_with_a_menu() -> list[int]:
-    choosers = Contact.objects.filter(of_this_bot()).exclude(holder__language="")
-    return list(choosers.values_list("chat_id", flat=True))
+    contacts = Contact.objects.filter(of_this_bot())
+    own = contacts.filter(~Q(holder__language="") | Q(pk__in=_further_commands()))
+    return list(own.values_list("chat_id", flat=True))
+
+
+def _further_commands() -> dict[int, dict[str, Phrase]]:
+    return {pk: commands for find in FURTHER_COMMANDS for pk, commands in find().items()}
 
 
 def _queue(chat_ids: Iterable[int], due_at: datetime) -> None:

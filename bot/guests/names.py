@@ -11,7 +11,7 @@ from django.db.models import QuerySet, Sum
 
 from bot.telegram.markup import Text, units
 from bot.words.voice import cut
-from pools.models import Claim, Pool
+from pools.models import Claim, Holder, Pool
 
 MAX_NAME = 32
 # Persian and emoji need these two joiners. Other invisible characters are dropped, because some
@@ -39,6 +39,16 @@ def plain_name(name: str) -> str:
 
 def with_party(name: str, claim: Claim) -> str:
     return f"{name} +{claim.party - 1}" if claim.party > 1 else name
+
+
+def name_of(holder: Holder) -> str:
+    """For an operator, who may know them only by their username."""
+    name = plain_name(holder.name) or plain_name(holder.key)
+    return f"{name} @{holder.username}" if holder.username else name
+
+
+def label_of(claim: Claim) -> str:
+    return with_party(name_of(claim.holder), claim)
 
 
 def block(lines: Sequence[str]) -> Text:

@@ -122,6 +122,7 @@ def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
 
 def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
     """Handle updates whose seen rows this transaction holds, and note what came of each."""
+    _ignore_strangers(new.values())
     requests = {row_id: each.request for row_id, each in new.items() if each.request}
     idle = {row_id: each for row_id, each in new.items() if not each.request}
     respect_erasure(idle, _lock_known_senders(idle.values()))
@@ -138,6 +139,14 @@ def apply(new: dict[int, Incoming], bot_username: str) -> dict[int, Response]:
         ],
     )
     return responses
+
+
+def _ignore_strangers(batch: Iterable[Incoming]) -> None:
+    for incoming in batch:
+        if (request := incoming.request) and (why := route_of(request).from_strangers):
+            with queries.ordinary_plans():
+                if not Holder.objects.filter(key=Holder.key_of(request.user.id)).exists():
+                    incoming.request, incoming.why_ignored = None, why
 
 
 def _ignore(incoming: Incoming) -> Response:

@@ -33,6 +33,8 @@ class Message(models.Model):
         BROADCAST = "broadcast"
         REMINDER = "reminder"
         REVISION = "revision", "News of a new time or place"
+        NOTICE = "notice", "Notice to an operator"
+        LOGIN = "login", "Link into the admin"
 
     class Priority(models.IntegerChoices):
         # A post speaks to the whole crowd, and takes at most one departure in five seconds.
@@ -58,7 +60,7 @@ class Message(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     # The call's parameters, less `chat_id`. A broadcast's copy only names its `version`, if any.
     # A post or its edit can name a `photo` by its digest, and an edit the `photo_before` it.
-    # With a `qr_code`, the text is the caption of that picture.
+    # With a `qr_code`, or the `photo_id` of a photo that the bot was sent, the text is a caption.
     params = models.JSONField(default=dict)
     # The parts that its latest call omits, with spaces between them. See `bot.outbox.plainer`.
     left_out = models.TextField(blank=True, default="", db_default="")
@@ -139,7 +141,9 @@ class Message(models.Model):
             return "setMyCommands" if "commands" in self.params else "deleteMyCommands"
         if "document" in self.params:
             return "sendDocument"
-        if "qr_code" in self.params and "qr_code" not in self.left_out:
+        if "photo_id" in self.params or (
+            "qr_code" in self.params and "qr_code" not in self.left_out
+        ):
             return "sendPhoto"
         if self.sends_photo:
             return "editMessageMedia" if self.kind == self.Kind.EDIT else "sendPhoto"

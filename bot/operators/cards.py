@@ -1,9 +1,10 @@
-"""A pool's counts, with buttons for what the operator may do. Their data is `manage:DEED:POOL`."""
+"""A pool's counts, with buttons for what the operator may do."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from bot import buttondata
@@ -14,34 +15,23 @@ from bot.events.details import date_label
 from bot.guests.names import guests_of, seats_of
 from bot.lineups.cards import label_of
 from bot.operators import texts as words
+from bot.operators.access import may
 from bot.posts import texts
 from bot.posts.layouts import availability
 from bot.telegram.markup import Text
-from bot.words.phrases import Form
+from bot.words.phrases import Form, Phrase
 from bot.words.values import Html
 from bot.words.voice import Button, Voice, cut
 from pools.errors import Refusal
 from pools.events import dates
 from pools.kinds import not_over
 from pools.models import Claim, Event, Lineup, Pool
+from pools.receipts.panels import NOT_PAID
 
-# The permissions that each deed needs. They are the ones that it needs in the admin.
-PERMISSIONS = {
-    "counts": ["pools.view_pool"],
-    "guests": ["pools.view_pool", "pools.view_claim"],
-    "pause": ["pools.change_pool"],
-    "resume": ["pools.change_pool"],
-}
 MAX_POOLS = 15
 MAX_OPTIONS = 30
 # The button of this deed has the id of a lineup in place of a pool's.
 OPTIONS = "options"
-
-
-def may(user: User, deed: str) -> bool:
-    # In the admin, too, whoever may change a pool may see it.
-    changes = deed == "counts" and user.has_perm("pools.change_pool")
-    return user.is_staff and (changes or user.has_perms(PERMISSIONS[deed]))
 
 
 def last_switch(pool: Pool) -> int:
@@ -62,9 +52,13 @@ def choice_of_pools(voice: Voice) -> Text:
             _button(_label(e.title, e.slug), OPTIONS, e.pk)
             for e in lineups.order_by("-pk")[:MAX_POOLS]
         ),
-        *(_button(_label(e.title, e.link_name), "counts", e.pk) for e in (*on, *others)),
+        *map(pool_button, (*on, *others)),
     ]
     return voice.message(words.WHICH_POOL, buttons) if buttons else voice.message(texts.NO_POOLS)
+
+
+def pool_button(pool: Pool) -> Button:
+    return _button(_label(pool.title, pool.link_name), "counts", pool.pk)
 
 
 def choice_of_options(voice: Voice, lineup: Lineup, deed: str) -> Text:
@@ -85,8 +79,8 @@ def choice_of_options(voice: Voice, lineup: Lineup, deed: str) -> Text:
 
 
 def _button(label: str, deed: str, number: int, pool: Pool | None = None) -> Button:
-    drawn_at = last_switch(pool) if pool and deed in ("pause", "resume") else None
-    data = buttondata.manage(deed, number, drawn_at)
+    drawn_at = [last_switch(pool)] if pool and deed in ("pause", "resume") else []
+    data = buttondata.manage(deed, number, *drawn_at)
     return {"text": cut(label, Form.BUTTON.limit), "callback_data": data}
 
 
@@ -125,14 +119,40 @@ def counts(voice: Voice, pool: Pool, user: User) -> Text:
     lines = [_figures(voice, pool)]
     if seats := seats_of(guests_of(pool).exclude(checked_in_at=None)):
         lines.append(voice.line(words.LET_IN, count=seats))
-    buttons = [voice.button(words.REFRESH_BUTTON, buttondata.manage("counts", pool.pk))]
-    if may(user, "guests"):
-        label = words.WINNERS_BUTTON if pool.is_draw else words.GUESTS_BUTTON
-        buttons.append(voice.button(label, buttondata.manage("guests", pool.pk)))
-    deed, label = ("resume", words.RESUME_BUTTON) if pool.paused else ("pause", words.PAUSE_BUTTON)
-    if may(user, deed) and not pool.called_off_at:
-        buttons.append(voice.button(label, buttondata.manage(deed, pool.pk, last_switch(pool))))
+    buttons = [
+        voice.button(label, buttondata.manage(deed, pool.pk, *numbers), **values)
+        for deed, label, numbers, values in _deeds(pool)
+        if may(user, deed)
+    ]
     return voice.join([Html("\n".join(line.source for line in lines))], buttons)
+
+
+def applications(pool: Pool) -> QuerySet[Claim]:
+    return pool.claims.filter(state=Claim.State.APPLIED)
+
+
+def unpaid(pool: Pool) -> QuerySet[Claim]:
+    return pool.claims.filter(NOT_PAID).exclude(price="")
+
+
+def _deeds(pool: Pool) -> Iterator[tuple[str, Phrase, list[int], dict[str, int]]]:
+    """What can be done with the pool as it stands: each deed, its label and what goes with them."""
+    yield "counts", words.REFRESH_BUTTON, [], {}
+    yield "guests", words.WINNERS_BUTTON if pool.is_draw else words.GUESTS_BUTTON, [], {}
+    if pool.called_off_at:
+        return
+    if count := applications(pool).count():
+        yield "applicants", words.APPLICANTS_BUTTON, [], {"count": count}
+    if count := unpaid(pool).count():
+        yield "payers", words.PAYERS_BUTTON, [], {"count": count}
+    if pool.is_draw and not pool.sealed:
+        yield "draw", words.DRAW_BUTTON, [], {}
+    if not (pool.uses_codes or pool.prizes or pool.sealed):
+        yield "capacity", words.CAPACITY_BUTTON, [], {}
+    if pool.taken:
+        yield "tell", words.TELL_WINNERS_BUTTON if pool.is_draw else words.TELL_BUTTON, [], {}
+    deed, label = ("resume", words.RESUME_BUTTON) if pool.paused else ("pause", words.PAUSE_BUTTON)
+    yield deed, label, [last_switch(pool)], {}
 
 
 def _state(voice: Voice, pool: Pool) -> Html:

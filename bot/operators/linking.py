@@ -7,9 +7,11 @@ from datetime import timedelta
 
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils import timezone
 
 from bot.operators.models import OperatorLink
+from pools.errors import Refused
 from pools.models import Holder
 
 INVITATION_LASTS = timedelta(minutes=10)
@@ -21,13 +23,26 @@ def is_invitation(payload: str) -> bool:
     return bool(_CODE.fullmatch(payload))
 
 
+@transaction.atomic
 def invite(user: User) -> str:
     """The payload of a start link. It ends the login's link, and any earlier invitation."""
     code = f"operator_{secrets.token_hex(24)}"
     fresh = {"code_digest": _digest(code), "invited_at": timezone.now()}
-    fresh |= {"holder": None, "linked_at": None, "password_digest": _digest(user.password)}
-    OperatorLink.objects.update_or_create(user=user, defaults=fresh)
+    _start_afresh(user, **fresh)
     return code
+
+
+def link(user: User, holder: Holder) -> None:
+    """Link a locked holder without an invitation."""
+    OperatorLink.objects.filter(holder=holder).delete()
+    _start_afresh(user, holder=holder, invited_at=timezone.now(), linked_at=timezone.now())
+    _note(user, f"Linked the Telegram account {holder.key}.")
+
+
+def _start_afresh(user: User, **fields: object) -> None:
+    OperatorLink.objects.filter(user=user).delete()
+    password = _digest(user.password)
+    OperatorLink.objects.create(user=user, password_digest=password, may_log_in=True, **fields)
 
 
 def take_up(code: str, holder: Holder) -> User | None:
@@ -56,6 +71,8 @@ def unlink(user: User) -> bool:
 
 
 def unlink_own(user: User) -> None:
+    if not user.has_usable_password():
+        raise Refused("Your login has no password, so this is your only way in. Set one first.")
     if unlink(user):
         _note(user, "Unlinked the Telegram account.")
 
@@ -64,6 +81,13 @@ def link_of(user: User) -> OperatorLink | None:
     links = OperatorLink.objects.filter(user=user).exclude(holder=None)
     link = links.select_related("user", "holder").first()
     return link if link and is_current(link) else None
+
+
+def allow_login(user: User, allowed: bool) -> None:
+    if not (allowed or user.has_usable_password()):
+        raise Refused("Your login has no password, so /login is your only way in. Set one first.")
+    OperatorLink.objects.filter(user=user).update(may_log_in=allowed, login_nonce="")
+    _note(user, "Allowed /login." if allowed else "Switched /login off.")
 
 
 def is_current(link: OperatorLink) -> bool:

@@ -1,30 +1,69 @@
-"""An operator's commands and buttons. For anybody else they do not exist.
-
-The login and its permissions are read for each request, so a change of role counts at once.
-"""
+"""An operator's commands and buttons. For anybody else they do not exist."""
 
 from collections.abc import Callable
 
-from django.contrib.admin.models import CHANGE, LogEntry
+from django.conf import settings
 from django.contrib.auth.models import User
 
-from bot import buttondata, queries
 from bot.chat import routes
+from bot.chat import texts as chat
 from bot.claims.buttons import stale_button
-from bot.claims.routes import no_such_pool
 from bot.claims.texts import refusals
-from bot.claims.tidying import tidy_pressed
-from bot.events import series
-from bot.guests.listing import guest_list
-from bot.operators import cards, linking
+from bot.operators import access, commands, linking, login, managing, notices, owner
 from bot.operators import texts as words
-from bot.operators.models import OperatorLink
-from bot.requests import Request
-from bot.turns import Response, Route, Turn, quietly
-from pools.books import open_books
-from pools.draws.restoring import risk_of_resuming
-from pools.lifecycle import change_pool
-from pools.models import Lineup, Pool
+from bot.operators.first_steps import steps_left
+from bot.turns import Response, Route, Turn
+from bot.words.values import Html
+from pools.errors import Refused
+
+Handle = Callable[[Turn], Response]
+
+
+def for_operators(act: access.Act, deed: str = "") -> Handle:
+    def handle(turn: Turn) -> Response:
+        owner.link_if_named(turn.request, turn.holder)
+        if not (link := access.link_of(turn.holder)):
+            return stale_button(turn) if turn.request.is_press else routes.unknown(turn)
+        if not turn.request.is_private:
+            return turn.say("operator: not in private", refusals.PRIVATE_ONLY)
+        if not linking.is_current(link):
+            link.delete()
+            return turn.say("operator: link ended", words.LINK_ENDED)
+        commands.follow_role(link, turn.request.user.id)
+        if deed and not access.may(link.user, deed):
+            return managing.not_allowed(turn, deed)
+        return act(turn, link.user)
+
+    return handle
+
+
+def welcome_owner(turn: Turn) -> Response | None:
+    """The answer to the owner's first message, whatever that says."""
+    user = owner.link_if_named(turn.request, turn.holder)
+    return _linked(turn, user) if user else None
+
+
+def show_help(turn: Turn, user: User, above: Html | None = None) -> Response:
+    """Their commands, and until the first pool is posted, the steps that are left."""
+    voice, steps = turn.voice, steps_left(user)
+    parts = [*filter(None, [above]), commands.listing(voice, user)]
+    if steps:
+        lines = [
+            f"{'✅' if step.done else '⬜'} {voice.line(step.phrase).source}" for step in steps
+        ]
+        parts.append(Html("\n".join([*lines, voice.line(words.START_WITH_NEW).source])))
+    elif not above:
+        parts.append(voice.line(chat.HELP))
+    buttons = [voice.link(s.phrase, s.url) for s in steps if not s.done and "t.me/" in s.url]
+    if link := access.link_of(turn.holder):
+        commands.follow_role(link, turn.request.user.id)
+    return Response("operator: help", [turn.reply(voice.join(parts, buttons).params())])
+
+
+def _linked(turn: Turn, user: User) -> Response:
+    response = show_help(turn, user, turn.voice.line(words.LINKED, name=user.get_username()))
+    response.outcome = "operator: linked"
+    return response
 
 
 def _take_up(turn: Turn) -> Response:
@@ -33,123 +72,44 @@ def _take_up(turn: Turn) -> Response:
         # Everybody in the group has now seen the invitation, so it must not work any more.
         linking.revoke(request.slug)
     elif user := linking.take_up(request.slug, turn.holder):
-        return turn.say("operator: linked", words.LINKED, name=user.get_username())
+        return _linked(turn, user)
     return turn.say("operator: bad invitation", words.BAD_INVITATION)
 
 
-def _for_operators(act: Callable[[Turn, User], Response]) -> Callable[[Turn], Response]:
-    def handle(turn: Turn) -> Response:
-        link = OperatorLink.objects.filter(holder=turn.holder).select_related("user").first()
-        if not link:
-            return stale_button(turn) if turn.request.is_press else routes.unknown(turn)
-        if not turn.request.is_private:
-            return turn.say("operator: not in private", refusals.PRIVATE_ONLY)
-        if not linking.is_current(link):
-            link.delete()
-            return turn.say("operator: link ended", words.LINK_ENDED)
-        return act(turn, link.user)
-
-    return handle
-
-
 def _unlink(turn: Turn, user: User) -> Response:
-    linking.unlink_own(user)
+    try:
+        linking.unlink_own(user)
+    except Refused:
+        return turn.say("operator: only way in", words.ONLY_WAY_IN)
     return turn.say("operator: unlinked", words.UNLINKED)
 
 
-def _command(turn: Turn, user: User) -> Response:
-    name = turn.request.action.removeprefix("/")
-    lineup = None if turn.pool else Lineup.objects.filter(slug=turn.request.slug).first()
-    return _do(turn, user, name if name in cards.PERMISSIONS else "counts", lineup)
+def _start(turn: Turn) -> Response:
+    greeting = routes.start(turn)
+    if welcome := welcome_owner(turn):
+        return welcome
+    # Beside another bot, /start is that bot's.
+    user = (
+        turn.request.is_private
+        and not settings.DIBS_FORWARD_URL
+        and access.operator_of(turn.holder)
+    )
+    return show_help(turn, user) if user else greeting
 
 
-def _press(turn: Turn, user: User) -> Response:
-    sent = turn.request.sighting and buttondata.read_manage(turn.request.sighting.button_data)
-    if sent and sent.deed == cards.OPTIONS:
-        return _do(turn, user, "counts", Lineup.objects.filter(pk=sent.pool_id).first())
-    pressed = _pressed(turn.request)
-    return _do(turn, user, pressed.deed) if pressed and turn.pool else stale_button(turn)
+def _help(turn: Turn) -> Response:
+    if welcome := welcome_owner(turn):
+        return welcome
+    user = turn.request.is_private and access.operator_of(turn.holder)
+    return show_help(turn, user) if user else routes.show_help(turn)
 
 
-def _do(turn: Turn, user: User, deed: str, lineup: Lineup | None = None) -> Response:
-    if not cards.may(user, deed):
-        return turn.say(f"operator: may not {deed}", words.NOT_ALLOWED)
-    if not turn.request.slug:
-        return Response(
-            "operator: which pool?", [turn.reply(cards.choice_of_pools(turn.voice).params())]
-        )
-    if lineup:
-        which = cards.choice_of_options(turn.voice, lineup, deed)
-        return Response(
-            f"{lineup.slug}: which option?", [turn.reply(which.params())], quietly(turn)
-        )
-    if not (pool := turn.pool):
-        return no_such_pool(turn)
-    if not turn.request.is_press and series.names_a_series(turn):
-        which = cards.choice_of_dates(turn.voice, pool, deed)
-        return Response("operator: which date?", [turn.reply(which.params())])
-    if deed == "guests":
-        listed = guest_list(turn.voice, pool, turn.request.user.id)
-        return Response(f"{pool.slug}: guest list", listed, quietly(turn))
-    if deed == "counts":
-        # An earlier request of this batch may have changed it.
-        pool.refresh_from_db()
-        return _show(turn, user, pool, "counts")
-    return _switch(turn, user, pool, paused=deed == "pause")
-
-
-def _switch(turn: Turn, user: User, pool: Pool, *, paused: bool) -> Response:
-    if _is_overtaken(turn, pool):
-        return Response("not newer than their last command", ignored=True)
-    actor = f"admin:{user.get_username()} via Telegram"
-    with open_books(pool.pk, actor) as books:
-        pool = books.pool
-    if pool.called_off_at:
-        return turn.say(f"{pool.slug}: called off", refusals.CALLED_OFF)
-    if pool.stock_in_doubt and not paused:
-        return turn.say(f"{pool.slug}: stock in doubt", words.STOCK_IN_DOUBT)
-    if pool.paused and not paused and risk_of_resuming(pool):
-        return turn.say(f"{pool.slug}: restored", words.MAY_BE_DRAWN)
-    if turn.request.is_press:
-        tidy_pressed(turn.request)
-    if (pressed := _pressed(turn.request)) and pressed.drawn_at != cards.last_switch(pool):
-        response = _show(turn, user, pool, "stale button")
-        response.answer = turn.say("", words.OVERTAKEN).answer
-        return response
-    if pool.paused != paused:
-        pool = change_pool(pool, actor, paused=paused)
-        entry = f"{'Paused' if paused else 'Resumed'} from Telegram."
-        LogEntry.objects.log_actions(user.pk, Pool.objects.filter(pk=pool.pk), CHANGE, entry)
-    return _show(turn, user, pool, "paused" if paused else "resumed")
-
-
-def _is_overtaken(turn: Turn, pool: Pool) -> bool:
-    """Whether a newer /pause or /resume of theirs has already been handled.
-
-    The mark has the negative of the pool's id, which keeps it apart from their /claim and /cancel.
-    """
-    if (asked := turn.request).is_press:
-        return False
-    mark = queries.Mark(turn.holder.pk, -pool.pk, asked.date, asked.user.id, asked.message_id)
-    return not queries.keep_newer_marks([mark])
-
-
-def _show(turn: Turn, user: User, pool: Pool, outcome: str) -> Response:
-    card = turn.reply(cards.counts(turn.voice.about(pool), pool, user).params())
-    return Response(f"{pool.slug}: {outcome}", [card], quietly(turn))
-
-
-def _pressed(request: Request) -> buttondata.OperatorPress | None:
-    pressed = request.sighting and buttondata.read_manage(request.sighting.button_data)
-    return pressed if pressed and pressed.deed in cards.PERMISSIONS else None
-
-
-def _pool_of_button(request: Request) -> Pool | None:
-    pressed = _pressed(request)
-    return Pool.objects.filter(pk=pressed.pool_id).first() if pressed else None
-
-
+START = Route(_start)
+HELP = Route(_help)
 INVITATION = Route(_take_up)
-UNLINK = Route(_for_operators(_unlink))
-COMMAND = Route(_for_operators(_command))
-PRESS = Route(_for_operators(_press), find_pool=_pool_of_button)
+UNLINK = Route(for_operators(_unlink))
+LOGIN = Route(for_operators(login.ask, "login"))
+NOTICES = Route(for_operators(notices.show_choices, "counts"))
+COMMAND = Route(for_operators(managing.command))
+PAID = Route(for_operators(managing.paid))
+PRESS = Route(for_operators(managing.press), find_pool=managing.pool_of_button)

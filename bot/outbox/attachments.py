@@ -1,4 +1,4 @@
-"""Messages that are stored like any text, and leave as the caption of a file that Dibs makes."""
+"""Messages that are stored like any text, and leave as the caption of a file."""
 
 import io
 from typing import Any
@@ -12,11 +12,13 @@ QR_SCALE = 24
 
 
 def with_attachment(params: dict[str, Any]) -> dict[str, Any]:
-    """Turn a stored `document` or `qr_code` into the file of the call."""
+    """Turn a stored `document`, `photo_id` or `qr_code` into the file of the call."""
     params = dict(params)
     if document := params.pop("document", None):
         file = File(document["name"], document["text"].encode())
         return as_caption(params) | {"document": file}
+    if file_id := params.pop("photo_id", None):
+        return as_caption(params) | {"photo": file_id}
     if text := params.pop("qr_code", None):
         picture = io.BytesIO()
         segno.make_qr(text, error="m").save(picture, kind="png", scale=QR_SCALE)

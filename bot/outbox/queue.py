@@ -20,6 +20,8 @@ PRIORITIES: dict[str, int] = {
     Kind.REPLY: Message.Priority.REPLY,
     Kind.REMINDER: Message.Priority.REPLY,
     Kind.REVISION: Message.Priority.REPLY,
+    Kind.LOGIN: Message.Priority.REPLY,
+    Kind.NOTICE: Message.Priority.TIDY,
     Kind.TIDY: Message.Priority.TIDY,
     Kind.MENU: Message.Priority.TIDY,
     Kind.BROADCAST: Message.Priority.BROADCAST,

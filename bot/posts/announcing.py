@@ -11,7 +11,7 @@ from bot.channels.known import remember
 from bot.channels.lookup import WAIT, Chat, find_place
 from bot.posts.models import Post
 from bot.posts.publishing import announce_once
-from bot.posts.rights import inspect_chat, obstacle_for
+from bot.posts.rights import obstacle_for, obstacle_in
 from bot.posts.status import Status, status_of
 from bot.registration import learn_username
 from pools.errors import Refused
@@ -94,7 +94,7 @@ def find_places(named: Sequence[str], *, has_photo: bool, must_be_open: bool) ->
             continue
         places[chat.id, topic_id] = chat, topic_id
         # A lone id that Telegram does not know is queued, and the report says what is wrong.
-        if must_be_open and (chat.type or named[1:]) and (obstacle := _obstacle(chat, has_photo)):
+        if must_be_open and (chat.type or named[1:]) and (obstacle := obstacle_in(chat, has_photo)):
             faults.append(f"The bot cannot post in {name}. {cure_for_post(obstacle)}")
     if faults and len(named) > 1:
         faults = ["Nothing was posted.", *(f"{fault.removesuffix('.')}." for fault in faults)]
@@ -104,12 +104,6 @@ def find_places(named: Sequence[str], *, has_photo: bool, must_be_open: bool) ->
         # The post links to the bot, and on a new install nothing may have asked for its name yet.
         learn_username(WAIT)
     return list(places.values())
-
-
-def _obstacle(chat: Chat, has_photo: bool) -> str:
-    """As `obstacle_for`, for a pool that may not be made yet."""
-    obstacles = settings.TELEGRAM_BOT_TOKEN and inspect_chat(chat.id, chat if chat.type else None)
-    return obstacles[has_photo] if obstacles else ""
 
 
 def _report(chat: Chat, post: Post, changed: bool) -> str:

@@ -81,7 +81,7 @@ def explain_design(pool: Pool, design: PostDesign) -> list[str]:
 @transaction.atomic
 def prune() -> None:
     """Delete the photos that no pool has and no post shows or waits to show."""
-    unused = Photo.objects.filter(designs=None, series=None, broadcasts=None)
+    unused = Photo.objects.filter(designs=None, series=None, broadcasts=None, drafts=None)
     unused = unused.filter(stored_at__lt=timezone.now() - KEEP_UNUSED)
     if unused.exists():
         named = Post.objects.values_list("message__params__photo", "last_edit__params__photo")

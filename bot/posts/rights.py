@@ -80,9 +80,12 @@ def inspect_chat(chat_id: int, chat: Chat | None = None) -> dict[bool, str] | No
 
 
 def obstacle_for(subject: Pool | Lineup, chat: Chat) -> str:
-    """Why its post cannot be made there. Empty if it can, or Telegram cannot be asked."""
+    return obstacle_in(chat, isinstance(subject, Pool) and bool(design_of(subject).photo_id))
+
+
+def obstacle_in(chat: Chat, has_photo: bool) -> str:
+    """Why a post cannot be made there. Empty if it can, or Telegram cannot be asked."""
     obstacles = settings.TELEGRAM_BOT_TOKEN and inspect_chat(chat.id, chat if chat.type else None)
-    has_photo = isinstance(subject, Pool) and bool(design_of(subject).photo_id)
     return obstacles[has_photo] if obstacles else ""
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.chat import routes
 from bot.questions import cards, matching
 from bot.questions import texts as words
 from bot.questions.matching import Asked
@@ -11,7 +10,7 @@ from bot.questions.reading import can_take
 from bot.questions.taking import has_ended, locked, question_tagged, take_message
 from bot.requests import Request
 from bot.telegram.updates import Message
-from bot.turns import Response, Route, Turn
+from bot.turns import Response, Turn
 from bot.words.values import Html
 from pools.models import Claim, Pool
 from pools.questions.answering import asked_of
@@ -20,13 +19,14 @@ from pools.questions.answering import asked_of
 MAX_OFFERED = 15
 
 
-def _typed(turn: Turn) -> Response:
+def hear(turn: Turn) -> Response | None:
+    """None if no question waits for their answer."""
     request, erased_at = turn.request, turn.holder.erased_at
     reading = matching.read(request)
     if reading.is_repeat:
         return Response("an answer that was taken before", ignored=True)
     if not reading.waiting or not request.message:
-        return routes.unknown(turn)
+        return None
     if erased_at and request.date <= erased_at.timestamp():
         return Response("an answer from before their erasure", ignored=True)
     newest, *others = reading.waiting
@@ -67,9 +67,6 @@ def _ask_which(
     return turn.say("an answer to a removed question", words.CHANGED)
 
 
-def _pool_asked_about(request: Request) -> Pool | None:
+def pool_asked_about(request: Request) -> Pool | None:
     waiting = matching.read(request).waiting
     return waiting[0].claim.pool if waiting else None
-
-
-MESSAGE = Route(_typed, find_pool=_pool_asked_about)

@@ -80,6 +80,13 @@ class PhotoSize(Struct):
     width: Id = 0
 
 
+class Document(Struct):
+    file_id: str
+    file_name: str = ""
+    mime_type: str = ""
+    file_size: Id = 0
+
+
 class Message(Struct):
     chat: Chat
     message_id: Id = 0
@@ -100,12 +107,26 @@ class Message(Struct):
     caption: str = ""
     contact: Contact | None = None
     photo: list[PhotoSize] = []
+    document: Document | None = None
+    # The photos of an album come as messages of their own, which share this id.
+    media_group_id: str = ""
+    entities: list[dict[str, Any]] = []
+    caption_entities: list[dict[str, Any]] = []
     # A `Keyboard`, left unread until it is needed, since every press carries one.
     reply_markup: Any = None
 
     @property
     def words(self) -> str:
         return self.text or self.caption
+
+    @property
+    def formatting(self) -> list[dict[str, Any]]:
+        return self.entities or self.caption_entities
+
+    @property
+    def photo_id(self) -> str:
+        """The `file_id` of its photo's largest size, if it has a photo."""
+        return max(self.photo, key=lambda size: size.width).file_id if self.photo else ""
 
 
 class CallbackQuery(Struct):

@@ -40,6 +40,8 @@ PLACEHOLDERS = {
         "Their reference for a transfer", Code("RF18539"), Code("R" * 23), True
     ),
     "note": Placeholder("The organiser's note", "See you there!", "N" * 500, essential=True),
+    "reason": Placeholder("Why, in English", "The pool is paused.", "R" * 1000, essential=True),
+    "zone": Placeholder("A time zone", "Europe/Berlin", "Z" * 32),
     "lineup": Placeholder("The lineup's title", "Workshops", "😀" * 100),
     "other": Placeholder("The titles of other pools", "Pottery", "O" * 1000),
     "prize": Placeholder("The name of a prize", "A game key", "P" * 64, essential=True),

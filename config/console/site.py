@@ -31,7 +31,7 @@ SECTIONS = {
 }
 _NAMES = {model: name for names in SECTIONS.values() for model, name in names.items()}
 # The menu always shows these, in this order, and folds the rest away.
-DAILY = ("Pool", "Lineup", "Holder", "Claim", "Broadcast", "Message", "SeenUpdate")
+DAILY = ("Pool", "Lineup", "Holder", "Claim", "Broadcast", "Remark", "Message", "SeenUpdate")
 # Any other page gives its own `section`. One that forgets is shown here, and fails a test.
 UNPLACED = "Other"
 
@@ -56,6 +56,7 @@ class Console(admin.AdminSite):
         return [
             linking,
             path("markup/", self.admin_view(markup.read), name="markup"),
+            path("enter/", telegram.enter, name="enter"),
             *views.urls(self.admin_view),
             *door.urls(self.admin_view),
             *super().get_urls(),

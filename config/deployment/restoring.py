@@ -9,6 +9,7 @@ from django_otp.plugins.otp_static.models import StaticToken
 from bot.beside import queue as forwards
 from bot.broadcasts import running as broadcasts
 from bot.broadcasts.models import Broadcast
+from bot.drafts.models import Draft
 from bot.events import restoring as events
 from bot.models import Attempt, Message
 from bot.operators.models import OperatorLink
@@ -53,6 +54,8 @@ def freeze() -> list[Post]:
     # Since the backup, any of these may have been used up, or ended because a phone was lost.
     for logins in (Session, StaticToken, OperatorLink):
         logins.objects.all().delete()
+    # A draft may have been published since, with its codes.
+    Draft.objects.all().delete()
     doubt_messages()
     forwards.doubt_all()
     for endpoint in Endpoint.objects.present().order_by("pk"):

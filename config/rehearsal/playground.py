@@ -43,6 +43,7 @@ SHUT_OUT = (
 CARRIED_OVER = {
     "time_zone",
     "dibs_language",
+    "dibs_owner",
     "dibs_allowed_hosts",
     "dibs_require_2fa",
     "dibs_draw_delay",

@@ -33,7 +33,7 @@ def say(dibs, person, text):
 
 
 def is_a_stranger(dibs, person):
-    return say(dibs, person, "/manage meetup") == say(dibs, person, "/help")
+    return say(dibs, person, "/manage meetup").startswith("/pools – ")
 
 
 @pytest.fixture

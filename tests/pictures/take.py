@@ -17,6 +17,7 @@ from django.utils import timezone
 from PIL import Image
 from playwright.sync_api import expect
 
+from bot.channels.known import remember
 from bot.models import Chore
 from bot.operators.linking import invite
 from bot.registration import refresh_profile
@@ -26,6 +27,7 @@ from pools.events import timeslots
 from pools.lifecycle import find_pool
 from pools.models import Claim
 from tests.config.accounts import account, logged_in
+from tests.drafts.rig import Phone
 from tests.draws.chat.conftest import Giveaway
 from tests.draws.rules.rig import use_beacon
 from tests.events.conftest import run
@@ -306,7 +308,28 @@ def test_an_operator_in_the_chat(studio):
     studio.crowd(23, "/start quiz")
     studio.say(f"/start {invite(account('ann', 'Operator'))}")
     studio.say("/manage quiz")
-    studio.shoot("from-telegram", last=2)
+    studio.shoot("manage", last=2)
+
+
+def test_a_giveaway_made_in_the_chat(studio, settings, time_machine):
+    use_beacon(settings, studio.telegram)
+    settings.DIBS_OWNER = "ann_lee"
+    phone, winner = Phone(studio.dibs, studio.ann), studio.telegram.person(2, "Ben")
+    remember(CHANNEL, "Indie games", "indie_games")
+    phone.say("/start", "/new"), phone.tap("A giveaway")
+    phone.say("Three keys for Star Harbour\nOur new game is out on Friday. Play it first!")
+    phone.tap("I have codes to hand out")
+    phone.say("STAR-7Q4M-2048\nSTAR-9K2D-5531\nSTAR-3XWA-8170")
+    phone.tap("That is all", "3 days", *["Indie games (@indie_games)"] * 2)
+    studio.shoot("new", last=2)
+    phone.tap("Publish now")
+    winner.join(CHANNEL, deliver=False), studio.say("/start", winner)
+    studio.tap("Enter", CHANNEL, winner)
+    time_machine.shift(10), studio.dibs.drain()
+    studio.shoot("post", CHANNEL, last=1)
+    phone.say("/manage three-keys-for-star"), phone.tap("Draw now", "Yes, draw now")
+    running.advance_all(), time_machine.shift(90), running.advance_all(), studio.dibs.drain()
+    studio.shoot("win", last=1, person=winner)
 
 
 def test_the_public_page(studio, live_server):

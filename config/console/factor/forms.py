@@ -26,6 +26,9 @@ class PasswordForm(forms.Form):
     def __init__(self, request: HttpRequest, user: User, **options: Any) -> None:
         super().__init__(request.POST if request.method == "POST" else None, **options)
         self.request, self.user = request, user
+        if not user.has_usable_password():
+            # The owner logs in from Telegram, and need not have one.
+            del self.fields["password"]
 
     def clean_password(self) -> None:
         # By way of the login's backends, so that a wrong one counts toward the lockout.

@@ -46,6 +46,8 @@ class Command(commands.Command):
         on_shutdown(jobs.stopping.set)
         reachable = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
         self.local_url = f"http://{reachable}:{port}"
+        # Without a PUBLIC_URL, the links that the bot gives to operators name this port.
+        settings.PORT = str(port)
         self.address = [f"--host={host}", f"--port={port}", "--child"]
         # A shell that has the printed `export` line has the sandbox's token, not a bot's.
         if options["sandbox_url"] or (settings.TELEGRAM_BOT_TOKEN and not playground.entered()):
@@ -53,7 +55,9 @@ class Command(commands.Command):
         elif reachable in LOOPBACK_HOSTS:
             self._run_against_sandbox(port)
         else:
-            raise CommandError("The sandbox calls only 127.0.0.1. Drop --host, or set a token.")
+            raise CommandError(
+                "Set TELEGRAM_BOT_TOKEN. For the sandbox, which calls only 127.0.0.1, drop --host."
+            )
 
     def _run_against_sandbox(self, port: int) -> None:
         """Run `up` again with the sandbox's address and token: nothing else tells it apart."""
@@ -132,7 +136,9 @@ class Command(commands.Command):
         else:
             lines.append(f"  Bot    https://t.me/{identity.profile().username}  ({how})")
         lines.append(f"  Admin  {settings.PUBLIC_URL or self.local_url}/admin/")
-        if not User.objects.exists():
+        if settings.DIBS_OWNER:
+            lines.append("  Login  Send the bot /login, from the account that DIBS_OWNER names")
+        elif not User.objects.exists():
             password = secrets.token_urlsafe(12)
             User.objects.create_superuser("admin", password=password)
             lines += ["  Login  admin", f"  Password  {password}  (shown only this once)"]

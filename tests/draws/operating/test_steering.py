@@ -20,7 +20,7 @@ from drf_spectacular.generators import SchemaGenerator
 from bot.draws import page
 from bot.draws.texts import page as public
 from bot.models import Wording
-from bot.operators.cards import PERMISSIONS
+from bot.operators.access import PERMISSIONS
 from bot.words import overrides, rewording
 from bot.words.phrases import all_phrases
 from pools import claiming, deadlines, fields
@@ -257,17 +257,18 @@ OTHERS = {
     "It can keep news from a winner, which shows: see chat/test_missed_news.py": """
         message.mark_sent message.give_up dibs_changebot
     """,
-    "It pauses or resumes by the same function as the admin does": """
-        /pause /resume
+    "It calls the same function as the admin does": """
+        /pause /resume /draw /capacity /approve /decline /paid /tell /new
     """,
     "It only reads, or lets others read": """
-        /counts /guests dibs_audit dibs_backup dibs_doctor dibs_exportclaims dibs_exportdraw
+        /counts /guests /applicants /payers /listen /login
+        dibs_audit dibs_backup dibs_doctor dibs_exportclaims dibs_exportdraw
         dibs_exportperson dibs_status dibs_translations dibs_verifydraw dibs_sponsors
     """,
     "It changes words, posts or messages, and the public page links winners to the bot anyway": """
         pool.announce post.post_again post.give_up message.resend dibs_announce dibs_setpost
         dibs_reword change_post set_photo remove_photo broadcast.* dibs_broadcast
-        dibs_importsubscribers import_subscribers announce_pool change_broadcast
+        dibs_importsubscribers import_subscribers announce_pool change_broadcast /answer
     """,
     "It can answer for a winner, which shows: see chat/test_required_answers.py": """
         pool.move_answers pool.ask_now claim.change_answers change_answers move_answers

@@ -1,0 +1,1 @@
+"""What people write to the bot that is no command, and what operators write back."""

@@ -1,0 +1,1 @@
+"""/new: making a pool in the chat, one question at a time."""
