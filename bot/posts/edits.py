@@ -85,8 +85,8 @@ def refresh_posts() -> None:
     newest = Event.objects.filter(pool=OuterRef("pool")).order_by("-pk").values("at")[:1]
     since = OuterRef("checked_at") - COMMIT_LAG
     # The ledger's newest event stands for those of a lineup's options, which may be thousands.
-    anything_at = Event.objects.order_by("-pk").values_list("at", flat=True).first()
-    anything = Q(checked_at__lt=anything_at + COMMIT_LAG) if anything_at else Q(pk__in=[])
+    newest_of_all = Event.objects.order_by("-pk").values("at")[:1]
+    anything = Q(anything_at__gt=F("checked_at") - COMMIT_LAG)
     turned_options = Pool.objects.filter(
         Q(called_off_at__gt=since)
         | Q(opens_at__range=(since, now))
@@ -95,7 +95,7 @@ def refresh_posts() -> None:
         | Q(ends_at__range=(since, now)),
         lineup=OuterRef("lineup"),
     )
-    stale = _editable(now).alias(changed_at=Subquery(newest))
+    stale = _editable(now).alias(changed_at=Subquery(newest), anything_at=Subquery(newest_of_all))
     stale = stale.filter(
         Q(changed_at__gt=F("checked_at") - COMMIT_LAG)
         | Q(pool__opens_at__range=(F("checked_at"), now))
