@@ -43,6 +43,7 @@ def drop(
     presses=False,
     gated=False,
     meanwhile=None,
+    round_trip=0.0,
     languages=("en",),
     **where,
 ):
@@ -68,7 +69,7 @@ def drop(
         updates = gather(people, "keys", 0.1 if slots < people else 0.0)
         beside = meanwhile and meanwhile(deployment, server)
         cpu_before = cpu_seconds(*measured)
-        load = post(updates)
+        load = post(updates, round_trip=round_trip)
         load.cpu = (cpu_seconds(*measured) - cpu_before) / len(updates)
         load.megabytes = server and peak_megabytes(server)
         if beside:
@@ -153,7 +154,7 @@ def a_drop(rig, rounds):
 
 
 def beside_the_lean_peer(rig, rounds):
-    _beside("lean", rig, rounds, "The drop", 20_000, 1_000, [100])
+    _beside("lean", rig, rounds, "The drop", 20_000, 1_000)
 
 
 def everybody_wins(rig, rounds):

@@ -81,7 +81,7 @@ def test_a_giveaway_is_run_from_a_phone(telegram, page, tmp_path):
         app.use_menu("/login")
         admin = app.open_link(re.compile("admin.enter"))
         admin.get_by_role("button", name="Log in as owner").click()
-        expect(admin.get_by_role("link", name="A signed copy").first).to_be_visible()
+        expect(admin.get_by_role("link", name="Conversations")).to_be_visible()
         assert "Password" not in up.output
     assert (to_publish, to_draw, to_reply) == (0, 0, 0)
     app.assert_nothing_was_refused()

@@ -328,7 +328,8 @@ def test_a_giveaway_made_in_the_chat(studio, settings, time_machine):
     time_machine.shift(10), studio.dibs.drain()
     studio.shoot("post", CHANNEL, last=1)
     phone.say("/manage three-keys-for-star"), phone.tap("Draw now", "Yes, draw now")
-    running.advance_all(), time_machine.shift(90), running.advance_all(), studio.dibs.drain()
+    running.advance_all(), time_machine.shift(90), at_once([running.advance_all])
+    studio.dibs.drain()
     studio.shoot("win", last=1, person=winner)
 
 
