@@ -2,10 +2,11 @@
 
 import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
@@ -87,6 +88,19 @@ def _waiting() -> QuerySet[Forward]:
     return pending().filter(state=State.WAITING)
 
 
+@contextmanager
+def _along_indexes() -> Iterator[None]:
+    """A backlog grows faster than PostgreSQL's statistics, so it would sort one for each row."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        ways = ("sort", "bitmapscan", "seqscan")
+        cursor.execute("; ".join(f"SET LOCAL enable_{way} = off" for way in ways))
+        yield
+
+
+@_along_indexes()
 def lease(most: int, most_checkouts: int) -> list[Forward]:
     """Take those whose turn it is. Checkouts are counted apart, so a rush cannot delay them."""
     now = timezone.now()
@@ -103,7 +117,7 @@ def lease(most: int, most_checkouts: int) -> list[Forward]:
     ids = [*urgent.values_list("pk", flat=True)[:most_checkouts], *(pk for _, pk in others)]
     if not ids:
         return []
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         # They are read again under the lock, since another process may have found them too.
         free = due.filter(pk__in=ids).select_for_update(no_key=True, skip_locked=True)
         rows = list(free.order_by("pk"))
@@ -125,6 +139,7 @@ def _due_in_backlogs(now: datetime) -> list[tuple[datetime, int]]:
     ]
 
 
+@_along_indexes()
 def mark_backlogs() -> None:
     """Take long lanes out of the search by `due_at`, where they would slow everybody else down.
 
@@ -144,6 +159,7 @@ def renew(rows: Collection[Forward]) -> None:
         pending().filter(pk__in=[row.pk for row in rows]).update(due_at=timezone.now() + LEASE)
 
 
+@_along_indexes()
 def lapse() -> None:
     """End the queries that are too old, and the replies of processes that died."""
     now = timezone.now()

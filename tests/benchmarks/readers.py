@@ -34,6 +34,8 @@ def drawn(dibs):
         worker = dibs.start("work")
         worker.wait_ready(lambda: dibs.sql("SELECT 1 FROM pools_draw WHERE due_at IS NULL"))
         worker.stop()
+    # Each copy of this database gets secrets of its own.
+    dibs.sql("DELETE FROM config_fingerprint")
 
 
 def read(port, look_ups, stop, counts):

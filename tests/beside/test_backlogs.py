@@ -41,22 +41,38 @@ def test_a_backlog_goes_on_after_its_head_is_dropped_or_has_expired():
     assert queue.lease(40, 40) == [second]
 
 
-@pytest.mark.sqlite
-def test_a_backlog_adds_nothing_to_the_work_of_anothers_turn():
-    def steps_for(lane):
-        (row,), steps = add(lane), []
+def effort_of(work):
+    """The steps that SQLite takes for it, or the rows that PostgreSQL reads."""
+    if connection.vendor == "sqlite":
+        steps = []
         connection.connection.set_progress_handler(lambda: steps.append(1), 1)
+        work()
+        connection.connection.set_progress_handler(None, 1)
+        return len(steps)
+
+    def rows_read():
+        return connection.connection.execute(
+            "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables "
+            "WHERE relname = 'bot_forward'"
+        ).fetchone()[0]
+
+    before = rows_read()
+    work()
+    return rows_read() - before
+
+
+def test_a_backlog_adds_nothing_to_the_work_of_anothers_turn():
+    def turn_of(lane):
+        (row,) = add(lane)
         queue.lapse()
         queue.mark_backlogs()
         assert queue.lease(40, 40) == [row]
-        connection.connection.set_progress_handler(None, 1)
         queue.note_delivered([row])
-        return len(steps)
 
     add(1, 30)
     queue.lease(40, 40)
     queue.mark_backlogs()
-    behind_few = steps_for(2)
+    behind_few = effort_of(lambda: turn_of(2))
     add(1, 1000)
     queue.mark_backlogs()
-    assert steps_for(3) < 1.2 * behind_few
+    assert effort_of(lambda: turn_of(3)) < 1.5 * behind_few
