@@ -54,6 +54,9 @@ class Arrival(NamedTuple):
     user_id: int | None
     payload: str
     redeliveries: int
+    # These are known by now only on the short path.
+    outcome: str = ""
+    answer: Any = None
 
 
 class Mark(NamedTuple):
@@ -82,6 +85,16 @@ def keep_newer_marks(marks: Sequence[Mark]) -> set[int]:
     now = timezone.now()
     rows = [(*mark, now) for mark in marks]
     return {pk for (pk,) in sql.insert(CommandMark, [*Mark._fields, "marked_at"], rows, _IF_NEWER)}
+
+
+def add_first_commands(commands: Sequence[tuple[Mark, dict[str, Any]]]) -> None:
+    """For holders who were made just now: the contact, the mark, and the reply with this content."""
+    now, kind, priority = timezone.now(), Message.Kind.REPLY.value, Message.Priority.REPLY.value
+    contacts = [(mark.holder_id, mark.chat_id, mark.date) for mark, _ in commands]
+    sql.insert(Contact, ["holder_id", "chat_id", "blocked_date"], contacts)
+    sql.insert(CommandMark, [*Mark._fields, "marked_at"], [(*mark, now) for mark, _ in commands])
+    replies = [(mark.chat_id, kind, priority, mark.pool_id, params) for mark, params in commands]
+    sql.insert(Message, ["chat_id", "kind", "priority", "line", "params"], replies)
 
 
 def contacts_of(holder_ids: Collection[int]) -> list[Contact]:

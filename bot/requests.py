@@ -21,6 +21,7 @@ from bot.telegram.updates import (
     User,
 )
 from pools.claiming import UNDECIDED
+from pools.models import Pool
 
 _COMMAND = re.compile(
     r"/(?P<name>\w+)(?:@(?P<bot>\w+))?(?:\s+(?P<argument>\S+)(?P<rest>.*)|\s*)", re.DOTALL
@@ -85,8 +86,8 @@ class Request:
     press_id: str = ""
     # What they wrote, or the message whose button they pressed.
     message: Message | None = None
-    # The slug of the pool that `slug` leads to, once that has been looked up.
-    pool_slug: str = ""
+    # The pool that `slug` leads to, as it was when that was last looked up.
+    pool: Pool | None = None
     # The bot has been added to a channel or group, or its rights there have changed.
     membership: ChatMemberUpdated | None = None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.models import Message
 from bot.outbox.contacts import Contacts
@@ -27,6 +27,17 @@ class Response:
     unowned: bool = False
     # Set by the inbox: the other bot gets the update.
     hand_on: bool = False
+
+
+class Foreseen(NamedTuple):
+    """A refusal that was worded before the transaction. See `bot.inbox.shortpath`."""
+
+    outcome: str
+    answer: dict[str, Any] | None
+    # The content of the reply to a command.
+    reply: dict[str, Any] | None
+    language: str
+    pool_id: int
 
 
 @dataclass(slots=True)
@@ -99,6 +110,8 @@ class Route:
     handle_crowd: Callable[[Pool, Sequence[Turn]], list[Response]] | None = None
     # What must be asked of Telegram before the transaction.
     gate: ChatsToAsk | None = None
+    # After `gate`, what each request will be told if its sender has no claim in its pool.
+    foresee: Callable[[Sequence[Request]], list[Foreseen | None]] | None = None
     # Finds the pool of a request that names it otherwise than by its slug.
     find_pool: Callable[[Request], Pool | None] | None = None
     # The id of the pool that the handler may lock.

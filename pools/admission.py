@@ -1,11 +1,15 @@
 """May this person take part? The one list of refusals, for the bot, the admin and the API."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.db.models import F
 from django.utils import timezone
 
 from pools.errors import Refusal
-from pools.models import Claim, Holder, Pool
+from pools.models import Claim, Event, Holder, Pool
+
+# How much one person can do in one pool in a day. Claiming and cancelling count once each.
+CHANGES_A_DAY = 60
 
 
 def refusal_of(
@@ -25,6 +29,14 @@ def refusal_of_person(holder: Holder, had_code: bool = False) -> Refusal | None:
     if holder.banned:
         return Refusal.BANNED
     return Refusal.HAD_CODE if had_code else None
+
+
+def refusal_to_change_again(pool: Pool, holder: Holder, now: datetime) -> Refusal | None:
+    """Each change of theirs is a line of the ledger for ever. Giving a slot up is never refused."""
+    theirs = Event.objects.filter(holder=holder, actor="holder", at__gt=now - timedelta(days=1))
+    # The sum keeps the planner to the holder's few lines, away from the pool's many.
+    here = theirs.alias(place=F("pool") + 0).filter(place=pool.pk)
+    return Refusal.TOO_OFTEN if here[CHANGES_A_DAY - 1 :].exists() else None
 
 
 def refusal_of_everyone(pool: Pool, now: datetime) -> Refusal | None:

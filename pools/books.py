@@ -340,7 +340,7 @@ class Books:
         queries.save_claims([claim for claim in moved if claim.pk], *MOVING_FIELDS)
         queries.add_claims([claim for claim in moved if not claim.pk])
         if self._entries_changed:
-            self.pool.save(update_fields=["entries", "tickets_issued"])
+            queries.save_entries(self.pool)
             self._entries_changed = False
         for subject in SUBJECTS if events else ():
             subject.before_ledger(self.pool, events)

@@ -10,7 +10,7 @@ from django.db.models import Q, prefetch_related_objects
 from django.utils import timezone
 
 from pools import gateway, parties, queries
-from pools.admission import refusal_of, refusal_of_party, refusal_to_cancel
+from pools.admission import refusal_of, refusal_of_party, refusal_to_cancel, refusal_to_change_again
 from pools.books import Books, open_books
 from pools.errors import Refusal
 from pools.kit import clock
@@ -103,10 +103,19 @@ def claim_slots(pool: Pool, claimants: Sequence[Claimant], actor: str) -> list[R
         if pool.kind.first_come and pool.max_party == 1 and not pool.needs_approval:
             books.take_ahead(foregone.count(None))
         results = []
-        for each in claimants:
+        # Only someone who has been here before can have been here too often.
+        returning = {c.holder_id for c in earlier if actor == "holder" and not c.is_live}
+        returning -= {key for key, claim in own.items() if claim.is_live}
+        for each, is_foregone in zip(claimants, foregone, strict=True):
             key = each.holder.pk
             if refusal := resized.get(key):
                 results.append(Result(own[key], refusal=refusal, room=books.pool.room))
+            elif (
+                key in returning
+                and not is_foregone
+                and (refusal := refusal_to_change_again(pool, each.holder, now))
+            ):
+                results.append(Result(refusal=refusal))
             else:
                 results.append(_serve(books, each, own.get(key), origins[key]))
                 results[-1].changed |= key in resized
@@ -140,7 +149,7 @@ def own_claims_in(
 
 
 def _claims_in(pool: Pool, holder_ids: Sequence[int]) -> list[Claim]:
-    claims = [c for c in queries.claims_of(holder_ids) if c.pool_id == pool.pk]
+    claims = queries.claims_in(pool.pk, holder_ids)
     prefetch_related_objects(claims, "holder", "code")
     for claim in claims:
         claim.pool = pool

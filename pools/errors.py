@@ -32,6 +32,7 @@ class Refusal(models.TextChoices):
     NEEDED = "needed", "A paid slot that cannot be cancelled needs this one."
     NOT_AN_OPTION = "not_an_option", "The two pools are not options of one lineup."
     PRICES_DIFFER = "prices_differ", "The two options have different prices."
+    TOO_OFTEN = "too_often", "The holder has changed their mind too often in one day."
     NO_CLAIM = "no_claim", "There is no such live claim."
     SEALED = "sealed", "The entries are sealed."
     CODE_SEEN = "code_seen", "The code has been revealed."

@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from pools.admission import refusal_of_person, refusal_to_cancel
+from pools.admission import refusal_of_person, refusal_to_cancel, refusal_to_change_again
 from pools.books import Books
 from pools.errors import Refusal
 from pools.models import Claim
@@ -48,7 +48,11 @@ def _refusal_to_grow(books: Books, claim: Claim) -> Refusal | None:
         return Refusal.PARTY_PRICED
     if books.pool.needs_approval and claim.state != State.APPLIED:
         return Refusal.NEEDS_APPROVAL
-    return refusal_of_person(claim.holder) or books.pool.shut_because(books.now)
+    return (
+        refusal_of_person(claim.holder)
+        or books.pool.shut_because(books.now)
+        or refusal_to_change_again(books.pool, claim.holder, books.now)
+    )
 
 
 def _would_pass_someone(books: Books, claim: Claim) -> bool:

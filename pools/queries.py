@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db import connection
-from django.utils import timezone
+from django.db.models import Model
 
 from pools.kit import sql
 from pools.kit.sql import CHUNK as CHUNK
@@ -12,6 +13,7 @@ from pools.kit.sql import compiled_update as compiled_update
 from pools.kit.sql import kept_plans as kept_plans
 from pools.models import Claim, Code, Event, Holder, Lineup, Pool
 
+_OF_A_HOLDER = ["key", "name", "username", "app_language"]
 _KEEPS_NAME = "excluded.name = '' OR pools_holder.erased_at IS NOT NULL"
 _RENAME = f"""
     ON CONFLICT ("key") DO UPDATE SET
@@ -29,14 +31,22 @@ def upsert_holders(
 
     Nor does any, for someone who was once erased: it may be from before the erasure.
     """
-    now = timezone.now()
-    rows = [
-        (key, name[:200], user[:64], app_languages.get(key, "")[:12], now)
+    return sql.upsert(Holder, _OF_A_HOLDER, _holder_rows(names, app_languages), _RENAME)
+
+
+def add_holders(
+    names: Mapping[str, tuple[str, str]], app_languages: Mapping[str, str] = {}
+) -> dict[str, int]:
+    """Create those who do not exist, and return their ids by key. The others are not locked."""
+    only_new = 'ON CONFLICT DO NOTHING RETURNING "key", id'
+    return dict(sql.insert(Holder, _OF_A_HOLDER, _holder_rows(names, app_languages), only_new))
+
+
+def _holder_rows(names: Mapping[str, tuple[str, str]], languages: Mapping[str, str]) -> sql.Rows:
+    return [
+        (key, name[:200], user[:64], languages.get(key, "")[:12])
         for key, (name, user) in sorted(names.items())
     ]
-    return sql.upsert(
-        Holder, ["key", "name", "username", "app_language", "created_at"], rows, _RENAME
-    )
 
 
 def lock_pools(ids: Collection[int]) -> list[Pool]:
@@ -73,6 +83,11 @@ def claims_of(holder_ids: Collection[int]) -> list[Claim]:
     return sql.select_in(Claim, "holder_id", holder_ids)
 
 
+def claims_in(pool_id: int, holder_ids: Collection[int]) -> list[Claim]:
+    # The `+ 0` keeps the planner to the index of holders.
+    return sql.select_in(Claim, "holder_id", holder_ids, f"AND pool_id + 0 = {pool_id:d}")
+
+
 def overdue_claims(pool_id: int, now: datetime) -> list[Claim]:
     # The `+ 0` keeps the planner to the index of deadlines, away from the pool's many claims.
     overdue = "state IN ('held', 'offered') AND expires_at <= %s AND pool_id + 0 = %s"
@@ -107,3 +122,13 @@ def add_stock(pool_id: int, values: Sequence[str], import_id: int | None = None)
 
 def lineups_numbered(ids: Collection[int]) -> list[Lineup]:
     return sql.select_in(Lineup, "id", ids)
+
+
+def add_unless_there(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> None:
+    """For a subject's table. The rows name the same columns, and one that conflicts is left out."""
+    if rows:
+        sql.insert(model, [*rows[0]], [[*row.values()] for row in rows], "ON CONFLICT DO NOTHING")
+
+
+def save_entries(pool: Pool) -> None:
+    sql.update_all([pool], ["entries", "tickets_issued"])

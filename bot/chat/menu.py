@@ -36,6 +36,7 @@ MENU = {
     "paysupport": texts.MENU_PAYSUPPORT,
     "privacy": texts.MENU_PRIVACY,
 }
+CALLS_AN_HOUR = 4
 # Each returns, by holder id, the commands that a few people have besides.
 FURTHER_COMMANDS: list[Callable[[], dict[int, dict[str, Phrase]]]] = []
 
@@ -108,7 +109,17 @@ def _queue(chat_ids: Iterable[int], due_at: datetime) -> None:
 
 
 def follow_choice(holder: Holder) -> None:
-    update_chats(_reachable().filter(pk=holder.pk).values_list("chat_id", flat=True))
+    """Telegram limits these calls for the whole bot, so one person's further ones share a call."""
+    for chat_id in _reachable().filter(pk=holder.pk).values_list("chat_id", flat=True):
+        hour = timezone.now().replace(minute=0, second=0, microsecond=0)
+        earlier = Message.objects.filter(chat_id=chat_id, kind=Message.Kind.MENU)
+        if earlier.filter(created_at__gte=hour).count() < CALLS_AN_HOUR:
+            update_chats([chat_id])
+        else:
+            # By then every change of this hour has committed.
+            last = Message(chat_id=chat_id, kind=Message.Kind.MENU, key=f"menu:{chat_id}:{hour}")
+            last.due_at = hour + timedelta(hours=1, minutes=1)
+            enqueue([last])
 
 
 def follow_rewording(language_code: str) -> None:

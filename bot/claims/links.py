@@ -22,7 +22,7 @@ def pools_by_slug(requests: Iterable[Request]) -> dict[str, Pool]:
     for each in EXTENSIONS:
         each.redirect(named, pools)
     for request in named:
-        request.pool_slug = pool.slug if (pool := pools.get(request.slug)) else ""
+        request.pool = pools.get(request.slug)
     return pools
 
 

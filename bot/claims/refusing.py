@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.claims.links import claim_data
 from bot.claims.texts import applying, links, parties, refusals
+from bot.requests import Request
 from bot.telegram.markup import Text
 from bot.turns import Response, Turn, press_answer
 from bot.words.voice import Voice
@@ -34,6 +35,7 @@ REFUSALS = {
     Refusal.LINK_EXPIRED: links.EXPIRED,
     Refusal.NO_CLAIM: refusals.NO_CLAIM,
     Refusal.SEALED: refusals.SEALED,
+    Refusal.TOO_OFTEN: refusals.TOO_OFTEN,
 }
 
 # The answer to a press, and the content of a reply. Either may be None.
@@ -58,11 +60,15 @@ class Refuser:
         return Response(f"{self.pool.slug}: {refusal}", replies, answer)
 
     def word(self, turn: Turn, refusal: Refusal) -> Words:
-        pool, voice, request = self.pool, turn.voice.about(self.pool), turn.request
-        if request.is_press:
-            return press_answer(voice.plain(REFUSALS[refusal], time=pool.opens_at or "")), None
-        again = claim_data(pool, request.party, request)
-        return None, refusal_text(voice, pool, refusal, again).params()
+        return words_of(refusal, turn.voice, self.pool, turn.request)
+
+
+def words_of(refusal: Refusal, reader: Voice, pool: Pool, request: Request) -> Words:
+    voice = reader.about(pool)
+    if request.is_press:
+        return press_answer(voice.plain(REFUSALS[refusal], time=pool.opens_at or "")), None
+    again = claim_data(pool, request.party, request)
+    return None, refusal_text(voice, pool, refusal, again).params()
 
 
 def refusal_text(voice: Voice, pool: Pool, refusal: Refusal, again: str = "") -> Text:

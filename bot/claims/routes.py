@@ -10,6 +10,7 @@ from bot.claims import gating, parties
 from bot.claims.answers import about_live_claim, card, question
 from bot.claims.cards import cancel_button
 from bot.claims.extensions import EXTENSIONS, Occasion, first, warning_about, with_follow_ups
+from bot.claims.foresight import foresee
 from bot.claims.refusing import Refuser
 from bot.claims.texts import answers, cards, links, refusals
 from bot.claims.tidying import tidy_pressed_endings
@@ -175,4 +176,11 @@ def _chats_to_ask(requests: Sequence[Request]) -> Sequence[Sequence[str]]:
     return gating.gates.chats_to_ask(requests)
 
 
-CLAIM = Route(no_such_pool, claim, gate=_chats_to_ask, locks=_unless_all_are_refused, ordered=True)
+CLAIM = Route(
+    no_such_pool,
+    claim,
+    gate=_chats_to_ask,
+    foresee=foresee,
+    locks=_unless_all_are_refused,
+    ordered=True,
+)

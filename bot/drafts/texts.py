@@ -25,7 +25,7 @@ FAULT = general(
     "drafts.fault", "Something went wrong, and nothing is published. Press Back to try again."
 )
 BACK_BUTTON = _button("drafts.back_button", "Back")
-KEEP_BUTTON = _button("drafts.keep_button", "Keep it")
+KEEP_BUTTON = _button("drafts.keep_button", "No change")
 DONE_BUTTON = _button("drafts.done_button", "That is all")
 NONE_BUTTON = _button("drafts.none_button", "Leave it out")
 DISCARD_BUTTON = _button("drafts.discard_button", "Discard")
@@ -136,7 +136,7 @@ AT_ONCE_BUTTON = _button("drafts.at_once_button", "At once")
 ASK_ZONE = general(
     "drafts.ask_zone",
     "I need to know your time zone, and will remember it. What time does your clock show now? "
-    "Send it like <code>14:05</code>, or send your capital city.",
+    "Send it like <code>14:05</code>, or name a large city near you.",
 )
 WHICH_ZONE = general("drafts.which_zone", "Which of these has the same time as you all year?")
 NOT_A_ZONE = general("drafts.not_a_zone", "I found no time zone for that.")

@@ -12,6 +12,7 @@ from bot.inbox.recording import Answer, Incoming, apply, mark_seen, username_for
 from bot.models import Message, SeenUpdate
 from bot.outbox.contacts import Contacts
 from bot.outbox.queue import enqueue_replies
+from bot.outbox.unknown import prove_arrival
 from bot.requests import Request
 from bot.telegram.updates import parse_update
 from bot.turns import Response
@@ -79,6 +80,7 @@ def run_again(seen: SeenUpdate) -> bool:
             if not still_failed.update(state=State.HANDLED, error=""):
                 return False
             response = apply({seen.pk: incoming}, username)[seen.pk]
+            prove_arrival([request.sighting] if request and request.sighting else [])
             if request and seen.kind in ANSWERED_ON_THE_SPOT and not response.hand_on:
                 outcome = f"{response.outcome[:150]}; {_tell_late(request, response)}"
                 SeenUpdate.objects.filter(pk=seen.pk).update(answer=None, outcome=outcome)

@@ -14,10 +14,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 
 from django.db import connection, reset_queries
 
-from bot.inbox import plugins
+from bot.inbox import plugins, shortpath
 from bot.inbox.failed import record_failure
 from bot.inbox.held_up import HeldUp
 from bot.inbox.membership import chats_to_ask
@@ -72,8 +73,8 @@ class _Job:
     def lane(self) -> str | int | None:
         """Claims and cancels keep their order within a pool, and the rest within a sender."""
         request = self.incoming.request
-        if request and request.pool_slug and route_of(request).ordered:
-            return request.pool_slug
+        if request and request.pool and route_of(request).ordered:
+            return request.pool.slug
         return self.incoming.update.user_id
 
 
@@ -169,6 +170,10 @@ class Writer:
                 self._screen(jobs)
             if self._held_up:
                 jobs[:] = self._held_up.keep_back(jobs)
+            # Only the first refusals take the short path, because another update may free a slot.
+            refused = list(takewhile(lambda job: job.incoming.foreseen, jobs))
+            self._commit(refused[:], lock_seconds)
+            del jobs[: len(refused)]
             self._commit(jobs, lock_seconds)
         except Exception as error:
             if is_transient(error):
@@ -189,6 +194,9 @@ class Writer:
             if chats and (request := job.incoming.request):
                 self._membership.ask(chats, request, partial(self._jobs.put, job))
                 jobs.remove(job)
+        foreseen = shortpath.foresee([job.incoming.request for job in fresh])
+        for job, refusal in zip(fresh, foreseen, strict=True):
+            job.incoming.foreseen = refusal
 
     def _commit(self, jobs: list[_Job], lock_seconds: float = LOCK_SECONDS) -> None:
         if jobs:

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from bot import queries
 from bot.identity import bot_id
-from bot.inbox import plugins
+from bot.inbox import plugins, shortpath
 from bot.inbox.erased import respect_erasure
 from bot.models import SeenUpdate
 from bot.outbox.contacts import Contacts
@@ -28,7 +28,7 @@ from bot.registration import own_username
 from bot.requests import Ignored, Request, interpret
 from bot.routing import UNOWNED, route_of
 from bot.telegram.updates import Update
-from bot.turns import Response, Route, Turn
+from bot.turns import Foreseen, Response, Route, Turn
 from pools.locks import lock_holders, lock_pools
 from pools.models import Holder, Pool
 
@@ -46,6 +46,8 @@ class Incoming:
     request: Request | None = None
     why_ignored: str = ""
     arrived_at: datetime = field(default_factory=timezone.now)
+    # If every update of a batch has one, the batch takes the short path.
+    foreseen: Foreseen | None = None
 
     def read(self) -> None:
         try:
@@ -85,7 +87,14 @@ def record(batch: Sequence[Incoming], lock_seconds: float = 0) -> list[Answer]:
     with queries.kept_plans(lock_seconds):
         seen = mark_seen(batch, State.HANDLED)
         new = {seen[key].row_id: each for key, each in firsts.items() if seen[key].is_new}
-        responses = apply(new, username)
+        refused = {pk: (e.request, e.foreseen) for pk, e in new.items() if e.request and e.foreseen}
+        responses = shortpath.settle(refused) if all(e.foreseen for e in batch) else {}
+        if rest := {pk: each for pk, each in new.items() if pk not in responses}:
+            responses |= apply(rest, username)
+        # This comes last, because messages must be locked after pools.
+        prove_arrival(
+            [e.request.sighting for e in new.values() if e.request and e.request.sighting]
+        )
     for row_id, response in responses.items():
         seen[new[row_id].update.id].answer = response.answer
     if responses and logger.isEnabledFor(logging.INFO):
@@ -109,11 +118,13 @@ def mark_seen(batch: Sequence[Incoming], state: str) -> dict[int, Seen]:
     copies = Counter(incoming.update.id for incoming in batch)
     # Only a failed update is kept whole, since it may be run again.
     trimmed = str if state == State.FAILED else without_quotes
-    firsts = {i.update.id: (i.update, trimmed(i.payload_to_keep)) for i in reversed(batch)}
-    arrivals = [
-        queries.Arrival(key, bot, u.kind, str(state), u.user_id, payload, copies[key] - 1)
-        for key, (u, payload) in firsts.items()
-    ]
+    arrivals = []
+    for key, each in {incoming.update.id: incoming for incoming in reversed(batch)}.items():
+        about = (key, bot, each.update.kind, str(state), each.update.user_id)
+        its = each.foreseen if state == State.HANDLED else None
+        result = (its.outcome, its.answer) if its else ("", None)
+        payload = trimmed(each.payload_to_keep)
+        arrivals.append(queries.Arrival(*about, payload, copies[key] - 1, *result))
     return {
         update_id: Seen(row_id, redeliveries < copies[update_id], answer)
         for update_id, row_id, redeliveries, answer in queries.count_arrivals(arrivals)
@@ -197,7 +208,6 @@ def handle(
             welcome(returned, list(holders.values()))
     # This comes last, because messages must be locked after pools.
     contacts.cancel_messages_to_blockers()
-    prove_arrival([request.sighting for request in requests if request.sighting])
     return responses
 
 

@@ -170,7 +170,9 @@ def _summary(voice: Voice, counts: dict[Pool, dict[str, int]]) -> Text | None:
     news = {pool: _lines(voice.about(pool), pool, own) for pool, own in counts.items()}
     if not (pools := [pool for pool in news if news[pool]]):
         return None
-    titled = ([voice.about(pool).line(words.TITLE), *news[pool]] for pool in pools)
+    titled = (
+        [Html(f"<b>{voice.about(pool).show('title', {})}</b>"), *news[pool]] for pool in pools
+    )
     paragraphs = [Html("\n".join(line.source for line in lines)) for lines in titled]
     return voice.join(paragraphs, [cards.pool_button(pool) for pool in pools])
 

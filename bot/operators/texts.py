@@ -107,8 +107,7 @@ ASK_CAPACITY = Phrase(
 )
 CONFIRM_CAPACITY = Phrase(
     "operators.confirm_capacity",
-    "Change <b>{title}</b> from {capacity} to {count}? Anybody who is waiting gets a new slot at "
-    "once.",
+    "Change <b>{title}</b> from {capacity} to {count}? New slots go at once to those who wait.",
 )
 CAPACITY_OVERTAKEN = general(
     "operators.capacity_overtaken",
@@ -187,14 +186,13 @@ TOO_LATE_TO_TELL = general(
 
 WHICH_NOTICES = general(
     "operators.which_notices",
-    "What should I tell you of? Tap to switch each on or off. A crowd makes one summary.",
+    "What should I tell you of? Tap to switch each on or off. When much happens at once, I send one summary.",
 )
 TOPIC_APPLICATION = general("operators.topic_application", "Applications", Form.BUTTON)
 TOPIC_BOOKING = general("operators.topic_booking", "Bookings", Form.BUTTON)
 TOPIC_SOLD_OUT = general("operators.topic_sold_out", "Sold out", Form.BUTTON)
 TOPIC_RESULT = general("operators.topic_result", "Results of draws", Form.BUTTON)
-TOPIC_MESSAGE = general("operators.topic_message", "What people write to me", Form.BUTTON)
-TITLE = Phrase("operators.title", "<b>{title}</b>", Form.LINE)
+TOPIC_MESSAGE = general("operators.topic_message", "Messages from people", Form.BUTTON)
 NEW_APPLICATIONS = general("operators.new_applications", "New applications: {count}", Form.LINE)
 NEW_BOOKINGS = general("operators.new_bookings", "New bookings: {count}", Form.LINE)
 NOW_FULL = general("operators.now_full", "No slot is left.", Form.LINE)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from bot.claims.texts import refusals
 from bot.outbox.queue import enqueue
 from bot.questions import cards, keyboards, order
 from bot.questions import texts as words
@@ -11,6 +12,7 @@ from bot.questions.reading import answer_in
 from bot.telegram.updates import Message
 from bot.turns import Response, Turn, quietly
 from bot.words.phrases import Phrase
+from pools.admission import refusal_to_change_again
 from pools.books import Books, open_books
 from pools.models import Claim
 from pools.models.questions import MAX_ANSWER, AnswerType, Question
@@ -68,6 +70,10 @@ def take(
     # The button may be from before the question became required.
     if question.required and not text:
         return _ask_again(turn, claim, question, words.REQUIRED)
+
+    if stored and stored.text and refusal_to_change_again(claim.pool, claim.holder, books.now):
+        turn.pool = claim.pool
+        return turn.say(f"{slug}: too_often", refusals.TOO_OFTEN)
 
     is_first = order.move_on(mark, request, prompt_id, is_skip=answer is None)
     above = [cards.saved(claim, question, answer)] if answer and answer.text else []

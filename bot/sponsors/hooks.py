@@ -10,6 +10,7 @@ from bot.claims import gating
 from bot.gates.invitations import invitations, invitations_to
 from bot.sponsors.models import SponsorLink, Turnaway, Visit
 from bot.turns import Turn
+from pools import queries
 from pools.claiming import Result
 from pools.errors import Refusal
 from pools.gates.rules import BOOST_OF
@@ -21,17 +22,20 @@ _NOT_FINAL = (Refusal.NOT_MEMBER, Refusal.UNCHECKED, Refusal.PARTY_SIZE, Refusal
 
 def note_visits(pool: Pool, turns: Sequence[Turn], results: Mapping[int, Result]) -> None:
     """Those who are told that it is sold out, who are most of a rush, cost no row."""
-    Visit.objects.bulk_create(
-        (
-            Visit(pool=pool, holder=turn.holder, chat_id=chat.id, at=turn.request.arrived_at)
-            for turn in turns
-            if turn.request.is_press and (chat := turn.request.chat) and not chat.is_private
-            if not (result := results.get(turn.holder.pk))
-            or result.changed
-            or result.refusal in _NOT_FINAL
-        ),
-        ignore_conflicts=True,
-    )
+    visits = [
+        {
+            "pool_id": pool.pk,
+            "holder_id": turn.holder.pk,
+            "chat_id": chat.id,
+            "at": asked.arrived_at,
+        }
+        for turn in turns
+        if (asked := turn.request).is_press and (chat := asked.chat) and not chat.is_private
+        if not (result := results.get(turn.holder.pk))
+        or result.changed
+        or result.refusal in _NOT_FINAL
+    ]
+    queries.add_unless_there(Visit, visits)
 
 
 def note_joins(pool: Pool, turns: Sequence[Turn], results: Mapping[int, Result]) -> None:

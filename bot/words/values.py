@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 
 from babel import Locale
@@ -61,7 +61,13 @@ def as_html(value: Value, language: str) -> str:
         case timedelta():
             return _duration(int(value.total_seconds()), language)
         case int():
-            return format_decimal(value, locale=locale_of(language))
+            return _number(value, language)
+
+
+# Babel takes longer over a number than Dibs does over the rest of its line.
+@lru_cache(maxsize=1024)
+def _number(value: int, language: str) -> str:
+    return format_decimal(value, locale=locale_of(language))
 
 
 def day_of(moment: datetime, zone: tzinfo, language: str) -> str:

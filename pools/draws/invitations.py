@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from pools import queries
 from pools.draws import lists
 from pools.draws.models import Draw, DrawPage, Invitation
 from pools.links.payloads import JOINT
@@ -38,8 +39,8 @@ def note(
     # A ticket that is yet to be issued could turn out to be the person's own.
     new = {pk: n for pk, n in inviters.items() if pk not in known and n <= pool.tickets_issued}
     if new and not pool.sealed:
-        rows = [Invitation(pool=pool, holder_id=pk, inviter=n) for pk, n in new.items()]
-        Invitation.objects.bulk_create(rows, ignore_conflicts=True)
+        rows = [{"pool_id": pool.pk, "holder_id": pk, "inviter": n} for pk, n in new.items()]
+        queries.add_unless_there(Invitation, rows)
     return {**given, **{pk: (SOURCE if pk in new else "", "") for pk in inviters}}
 
 

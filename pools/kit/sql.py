@@ -35,14 +35,15 @@ _keeps_plans = ContextVar("keeps_plans", default=False)
 def insert(
     model: type[models.Model], fields: Sequence[str], rows: Rows, then: str = ""
 ) -> list[tuple[Any, ...]]:
-    """Insert rows in the order given. Fields that are left out get their defaults.
+    """Insert rows in the order given. Fields that are left out get one default for all rows.
 
     `then` is an ON CONFLICT or RETURNING clause. `bulk_create` can neither update conditionally
     nor say which rows were new.
     """
-    if omitted := _omitted(model, tuple(fields)):
+    if rows and (omitted := _omitted(model, tuple(fields))):
         fields = [*fields, *(field.attname for field in omitted)]
-        rows = [[*row, *(field.get_default() for field in omitted)] for row in rows]
+        defaults = [field.get_default() for field in omitted]
+        rows = [[*row, *defaults] for row in rows]
     returned: list[tuple[Any, ...]] = []
     table, columns = model._meta.db_table, _quoted(fields)
     for chunk in chunks.split(rows, CHUNK):

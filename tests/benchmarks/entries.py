@@ -12,7 +12,7 @@ PEOPLE = int(os.environ.get("ENTRIES", 100_000))
 GIVEAWAY = ("--capacity=10", "--draw", "--closes=2037-01-01T00:00")
 
 
-def presses(rig, people, flags, state, answer):
+def presses(rig, people, flags, state, answer, round_trip=0.0):
     """Strangers press a channel's post, so neither kind of pool queues a message."""
     with Sandbox() as telegram, rig.deployment(TELEGRAM_API_URL=telegram.url) as deployment:
         for slug in ("warm", "keys"):
@@ -21,7 +21,8 @@ def presses(rig, people, flags, state, answer):
         post = partial(deliver, server.port, deployment.webhook_secret, connections=100)
         post(channel_press(n, n, "warm") for n in range(50_000_000, 50_000_000 + WARM_UP))
         cpu_before = cpu_seconds(server.pid, rig.postgres.pid)
-        load = post(channel_press(n, n, "keys") for n in range(1, people + 1))
+        crowd = (channel_press(n, n, "keys") for n in range(1, people + 1))
+        load = post(crowd, round_trip=round_trip)
         load.cpu = (cpu_seconds(server.pid, rig.postgres.pid) - cpu_before) / people
         answered = {body for body in load.bodies if answer in body}
         expect("Answers", len(answered), people)

@@ -147,7 +147,7 @@ def test_a_draft_that_has_lain_past_its_close_asks_for_another(phone, clock):
 def test_going_back_keeps_the_other_answers(phone):
     phone.reach_preview()
     assert "Must people be in a channel" in phone.tap("Back")
-    assert "Above is your post" in phone.tap("Keep it")
+    assert "Above is your post" in phone.tap("No change")
     assert "Above is your post" in phone.tap("Change something", "How many", "10")
     assert "How many seats" in phone.tap("Change something", "What it is", "An event")
     phone.say("30", "tomorrow 6pm")

@@ -58,7 +58,7 @@ def test_a_giveaway_is_run_from_a_phone(telegram, page, tmp_path):
 
         app.taps = 0
         app.use_menu("/notices")
-        app.press("⬜ What people write to me")
+        app.press("⬜ Messages from people")
         app.use_menu("/manage")
         app.press("A signed copy (a-signed-copy)")
         app.press("Draw now")

@@ -33,7 +33,7 @@ def hear(phone, clock):
 
 @pytest.fixture
 def listening(phone):
-    phone.say("/notices"), phone.tap("⬜ What people write to me")
+    phone.say("/notices"), phone.tap("⬜ Messages from people")
     return phone
 
 

@@ -7,6 +7,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
+from bot.outbox.queue import enqueue_one
 from bot.queries import Arrival, Mark
 from pools.kit.bots import is_this_bot
 from pools.models import Claim, Code, Event, Holder, Lineup, Pool
@@ -155,7 +156,7 @@ def add_stock(pool_id, values):
 @twin(
     lambda: [
         [
-            Arrival(update, bot, "message", "handled", BIG, AWKWARD, 2)
+            Arrival(update, bot, "message", "handled", BIG, AWKWARD, 2, "keys: sold_out", JSON)
             for update, bot in ((BIG, 2), (BIG, 1), (3, 1))
         ]
     ]
@@ -260,3 +261,38 @@ def lock_families(pool_ids):
 @twin(lambda: [[A, B]])
 def lineups_numbered(ids):
     return Lineup.objects.filter(pk__in=ids)
+
+
+@twin(lambda: [A, [A, C]])
+def claims_in(pool_id, holder_ids):
+    return Claim.objects.filter(pool=pool_id, holder__in=holder_ids)
+
+
+@twin(lambda: [{"new": (AWKWARD * 20, "u" * 70), f"tg:{A}": ("A", "a")}, {"new": "de"}])
+def add_holders(names, languages):
+    new = [key for key in names if not Holder.objects.filter(key=key).exists()]
+    for key in new:
+        name, username = names[key]
+        values = {"name": name[:200], "username": username[:64], "app_language": languages[key]}
+        Holder.objects.create(key=key, **values)
+    return new
+
+
+@twin(lambda: [[(Mark(C, A, 7, BIG, 8), JSON)]])
+def add_first_commands(commands):
+    for mark, params in commands:
+        Contact.objects.create(
+            holder_id=mark.holder_id, chat_id=mark.chat_id, blocked_date=mark.date
+        )
+        CommandMark.objects.create(**mark._asdict(), marked_at=NOW)
+        enqueue_one(Message(chat_id=mark.chat_id, kind="reply", line=mark.pool_id, params=params))
+
+
+@twin(lambda: [Contact, [{"holder_id": pk, "chat_id": 5} for pk in (A, C)]])
+def add_unless_there(model, rows):
+    model.objects.bulk_create([model(**row) for row in rows], ignore_conflicts=True)
+
+
+@twin(lambda: changed(Pool, entries=3, tickets_issued=4, title="Not saved")[0])
+def save_entries(pool):
+    pool.save(update_fields=["entries", "tickets_issued"])

@@ -60,3 +60,8 @@ NEEDED = Phrase(
     "cancelled.",
     Form.ANSWER,
 )
+TOO_OFTEN = Phrase(
+    "refusals.too_often",
+    "You have changed your mind about <b>{title}</b> very often today. Try again tomorrow.",
+    Form.ANSWER,
+)

@@ -47,7 +47,7 @@ def test_every_text_fits_with_the_longest_values_and_keeps_awkward_ones(language
             styles = {entity["type"] for entity in message.entities}
             assert ("bold" in styles) == ("<b>" in phrase.text), phrase.name
             assert ("code" in styles) == bool(
-                re.search("{code}|{door_pass}|{reference}", phrase.text)
+                re.search("<code>|{code}|{door_pass}|{reference}", phrase.text)
             ), phrase.name
     assert not caplog.records, "a text gave way to the English"
 
