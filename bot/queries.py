@@ -88,7 +88,7 @@ def keep_newer_marks(marks: Sequence[Mark]) -> set[int]:
 
 
 def add_first_commands(commands: Sequence[tuple[Mark, dict[str, Any]]]) -> None:
-    """For holders who were made just now: the contact, the mark, and the reply with this content."""
+    """For holders who were made just now: the contact, the mark and a reply with this content."""
     now, kind, priority = timezone.now(), Message.Kind.REPLY.value, Message.Priority.REPLY.value
     contacts = [(mark.holder_id, mark.chat_id, mark.date) for mark, _ in commands]
     sql.insert(Contact, ["holder_id", "chat_id", "blocked_date"], contacts)

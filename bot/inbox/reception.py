@@ -35,7 +35,9 @@ def note_look(*, has_webhook: bool) -> None:
     if has_webhook:
         _store(looked_at=now, unanswered_since=None, webhook_at=now, no_webhook_since=None)
     else:
-        unbroken = was.looked_at and now - was.looked_at < LONGEST_GAP
+        # While Dibs polls, looks are a minute apart, so a poll counts as one.
+        seen = [at for at in (was.looked_at, was.polled_at) if at]
+        unbroken = seen and now - max(seen) < LONGEST_GAP
         since = was.no_webhook_since if unbroken or has_no_way_in(was) else None
         _store(looked_at=now, unanswered_since=None, no_webhook_since=since or now)
 

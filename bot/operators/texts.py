@@ -186,7 +186,8 @@ TOO_LATE_TO_TELL = general(
 
 WHICH_NOTICES = general(
     "operators.which_notices",
-    "What should I tell you of? Tap to switch each on or off. When much happens at once, I send one summary.",
+    "What should I tell you of? Tap to switch each on or off. "
+    "When much happens at once, I send one summary.",
 )
 TOPIC_APPLICATION = general("operators.topic_application", "Applications", Form.BUTTON)
 TOPIC_BOOKING = general("operators.topic_booking", "Bookings", Form.BUTTON)

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from bot.sandbox.queries import PRESS_DEADLINE
 from config.rehearsal import drawchecker, lineupchecker, meetupchecker, memory
+from config.rehearsal.receiver import wrong_deliveries
 from config.rehearsal.records import Content, Records
 from config.rehearsal.stage import (
     CODES,
@@ -284,6 +285,7 @@ CHECKS: dict[str, Callable[[Records], Iterator[str]]] = {
     "rules of lineups broken": lineupchecker.broken_rules,
     "applications and reservations decided wrongly": _wrongly_decided,
     "offers and holds ended wrongly": _wrongly_lapsed,
+    "webhooks lost or wrong": lambda records: wrong_deliveries(records.webhooks),
     "calls that Telegram refused": _refused,
     "processes that kept growing": lambda records: memory.growth(records.memory),
     "faults that did not happen": _missing_faults,

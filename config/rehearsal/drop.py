@@ -1,6 +1,7 @@
 """A rehearsal from start to end: the rush, the draw, the event, and the records."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -17,6 +18,7 @@ from config.rehearsal.guests import Guests
 from config.rehearsal.lapse import Lapse
 from config.rehearsal.meetup import Meetup
 from config.rehearsal.pressers import Pressers
+from config.rehearsal.receiver import WebhookRecords
 from config.rehearsal.records import (
     LineupSeats,
     Records,
@@ -168,6 +170,7 @@ class Drop:
         self._meetup.keep_the_door(self._backend)
         self._giveaway.wait_for_the_post()
         last_message_id = self._settle()
+        webhooks = self._wait_for_webhooks()
         dead = [each for each in (stage.server, *stage.workers) if not each.running]
         for worker in stage.workers:
             worker.stop()
@@ -194,7 +197,21 @@ class Drop:
             lineups=self._lineups,
             lapse=self._lapse.records() if self._plan.lapsing else None,
             memory=self._memory,
+            webhooks=webhooks,
         )
+
+    def _wait_for_webhooks(self) -> WebhookRecords | None:
+        if not (receiver := self._stage.receiver):
+            return None
+        self._show("The webhooks", 0, 1)
+        events, received = "SELECT id, kind FROM pools_event", receiver.received
+        ledger = dict(self._stage.deployment.sql(events))
+
+        def have_come() -> bool:
+            return ledger.keys() <= {event_id for event_id, _, _ in received}
+
+        self._stage.wait(have_come, lambda: len(received), SETTLING_GLANCE_SECONDS)
+        return WebhookRecords(ledger, Counter(received))
 
     def _weigh(self) -> None:
         # The pressers' share comes first, or the processes might be weighed before any work.

@@ -17,6 +17,7 @@ from config.rehearsal.lapse import LapseRecords
 from config.rehearsal.meetup import MeetupRecords
 from config.rehearsal.memory import Sample
 from config.rehearsal.queries import person_of
+from config.rehearsal.receiver import WebhookRecords
 from config.rehearsal.stage import CHANNEL, CODES, WON
 
 # Enough for the largest crowd on a busy machine.
@@ -127,6 +128,7 @@ class Records:
     lineups: LineupSeats | None = None
     lapse: LapseRecords | None = None
     memory: list[Sample] = field(default_factory=list)
+    webhooks: WebhookRecords | None = None
 
     @property
     def unlucky(self) -> set[int]:

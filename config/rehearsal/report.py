@@ -40,6 +40,10 @@ def report(records: Records, findings: Findings) -> Iterator[str]:
         yield _figure(len(meetup.stored_answers), "answers stored")
         yield _figure(meetup.reminders.total(), "reminders received")
         yield _figure(sum(party.is_in for party in meetup.parties), "parties let in")
+    if webhooks := records.webhooks:
+        yield _figure(
+            webhooks.received.total(), f"webhooks taken, for {len(webhooks.ledger):,} events"
+        )
     yield from _memory(records.memory)
     if records.faults:
         yield "\nFaults"

@@ -11,6 +11,7 @@ from bot.sandbox.wire import Json
 from config.rehearsal.deployment import Deployment, Server
 from config.rehearsal.postgres import Postgres
 from config.rehearsal.processes import LOOPBACK, PATIENCE_SECONDS, Process, ScratchError, free_port
+from config.rehearsal.receiver import Receiver
 
 # Seats can be cancelled and have a waitlist. Codes sell out. The giveaway and the meetup, an
 # event for parties, are for the channel's members. All are posted there, in this order.
@@ -63,6 +64,7 @@ class Stage:
         sandbox: Sandbox,
         stop: threading.Event | None = None,
         postgres: Postgres | None = None,
+        servers: int = 0,
     ) -> None:
         """`postgres` is the database's server, if it is the stage's own to restart."""
         self.deployment, self.sandbox, self.postgres = deployment, sandbox, postgres
@@ -72,8 +74,10 @@ class Stage:
         self._port = free_port()
         # Two of each can race on PostgreSQL. SQLite is run as `up` runs it.
         self._copies = 2 if deployment.database_url else 1
+        self._servers = servers or self._copies
         self.server: Server
         self.workers: list[Process] = []
+        self.receiver: Receiver | None = None
         sandbox.retry_scale = RETRY_SCALE
         deployment.env.update(
             DIBS_API_RATE="1000000",
@@ -117,6 +121,11 @@ class Stage:
             raise ScratchError(f"The channel's posts were not sent:\n{self.workers[0].output}")
         return self.sandbox.messages(CHANNEL)[0]
 
+    def send_webhooks_to(self, receiver: Receiver) -> None:
+        """Call it before the stage is opened, so that every event is due to it."""
+        self.receiver, self.deployment.env["DIBS_PRIVATE_ENDPOINTS"] = receiver, "true"
+        self.run("addendpoint", receiver.url)
+
     def open_lineups(self, seats: int, shared: int) -> None:
         for pool in IN_LINEUPS:
             self.run("createpool", pool, f"--capacity={seats}", "--waitlist")
@@ -134,12 +143,17 @@ class Stage:
         self.deployment.run(*arguments, check=True)
 
     def start_server(self) -> None:
-        self.server = self.deployment.serve(self._copies, self._port)
+        self.server = self.deployment.serve(self._servers, self._port)
 
     def start_workers(self) -> None:
-        self.workers = [self.deployment.start("work") for _ in range(self._copies)]
-        for worker in self.workers:
-            worker.wait_output("Working.")
+        deployment, copies = self.deployment, range(self._copies)
+        if has_broker := bool(deployment.env.get("CELERY_BROKER_URL")):
+            celery = [deployment.start_celery("worker") for _ in copies]
+            self.workers = [*celery, deployment.start_celery("beat")]
+        else:
+            self.workers = [deployment.start("work") for _ in copies]
+        for worker in self.workers[: self._copies]:
+            worker.wait_output("[queues]" if has_broker else "Working.")
 
     def pause(self, seconds: float = GLANCE_SECONDS) -> None:
         """An interruption is raised only here, never halfway through starting a process."""

@@ -5,9 +5,8 @@ import shutil
 import signal
 
 import pytest
-import redis
 
-from config.rehearsal.processes import LOOPBACK, Process, free_port
+from config.rehearsal.broker import Broker
 
 UNDER_CI = bool(os.environ.get("CI"))
 
@@ -17,33 +16,10 @@ def require(binary, how_to_install):
     return shutil.which(binary) or pytest.skip(f"{binary} was not found: {how_to_install}")
 
 
-class Redis:
-    """A Redis that keeps nothing on disk, so that every start is an empty one."""
-
+class Redis(Broker):
     def __init__(self, folder):
-        self._binary = require("redis-server", "apt install redis-server")
-        self._folder = folder
-        self._server = None
-        self.port = free_port()
-        self.url = f"redis://{LOOPBACK}:{self.port}/0"
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *exception):
-        self.stop()
-
-    def start(self):
-        self._server = Process(
-            [self._binary, "--bind", LOOPBACK, "--port", str(self.port), "--save", ""],
-            log=self._folder / "redis.log",
-            cwd=self._folder,
-        )
-        self._server.wait_ready(self._answers)
-
-    def stop(self):
-        self._server.kill()
+        require("redis-server", "apt install redis-server")
+        super().__init__(folder)
 
     def restart(self):
         self.stop()
@@ -55,10 +31,3 @@ class Redis:
 
     def thaw(self):
         self._server.send_signal(signal.SIGCONT)
-
-    def _answers(self):
-        try:
-            with redis.Redis.from_url(self.url) as client:
-                return client.ping()
-        except redis.ConnectionError:
-            return False

@@ -19,7 +19,7 @@ from config.rehearsal.postgres import HOW_TO_INSTALL, find_binaries
 from config.rehearsal.processes import ScratchError
 from config.rehearsal.records import Records
 from config.rehearsal.report import report
-from config.rehearsal.scratch import scratch_stage
+from config.rehearsal.scratch import Layout, scratch_stage
 from config.rehearsal.stage import Interrupted
 from pools.kit import commands
 from pools.kit.commands import on_shutdown
@@ -45,6 +45,9 @@ class Command(commands.Command):
         add("--refuse", choices=REFUSALS, action="append", help="Telegram takes none of these")
         add("--lapsing", type=int, default=0, metavar="N", help="offers and holds, in an outage")
         add("--database", choices=DATABASES, help="default: the kind that you use")
+        add("--servers", type=int, choices=range(1, 9), metavar="N", help="processes, up to 8")
+        add("--celery", action="store_true", help="the workers are Celery's, on a scratch Redis")
+        add("--webhooks", action="store_true", help="send every event to a backend, and check")
 
     def handle(self, *, people: int, slots: int, seed: int, **options: Any) -> None:
         for name, number in (("people", people), ("slots", slots)):
@@ -67,7 +70,8 @@ class Command(commands.Command):
             f"seed {seed}."
         )
         started = time.monotonic()
-        records = _rehearse(Plan(people, slots, seed, faults, pressers, lapsing), database)
+        layout = Layout(database, options["servers"] or 0, options["celery"], options["webhooks"])
+        records = _rehearse(Plan(people, slots, seed, faults, pressers, lapsing), layout)
         findings = check(records)
         self.stdout.write("\n".join(report(records, findings)))
         if failed := [name for name, violations in findings.items() if violations]:
@@ -96,7 +100,7 @@ def _parse_faults(text: str) -> set[str]:
     return names
 
 
-def _rehearse(plan: Plan, database: str) -> Records:
+def _rehearse(plan: Plan, layout: Layout) -> Records:
     stop = threading.Event()
     on_shutdown(stop.set)
     # The scratch processes have sessions of their own, and would outlive a closed terminal.
@@ -111,9 +115,8 @@ def _rehearse(plan: Plan, database: str) -> Records:
     def show(doing: str, done: int, total: int) -> None:
         bar.update(task, description=doing, completed=done, total=total)
 
-    kind = {"postgresql": database != "sqlite", "pgbouncer": database == "pgbouncer"}
     try:
-        with bar, scratch_stage(**kind, seed=plan.seed, stop=stop) as stage:
+        with bar, scratch_stage(layout, plan.seed, stop) as stage:
             records = Drop(stage, plan, show).run()
             # A Ctrl-C that cut the audit short must not be reported as its finding.
             stage.pause(0)
