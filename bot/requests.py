@@ -37,6 +37,8 @@ _START_LINK = re.compile(
 _TRIMMED = re.compile(r"[^\w-]*([\w-]+)[^\w-]*")
 # Direction marks and their like, which keyboards for Arabic and Persian put in unseen.
 _UNSEEN = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+# It begins each message that passes a person's words on. A reply to one is never a command.
+PASSED_ON_MARK = "💬"
 
 
 class Ignored(Exception):
@@ -145,7 +147,9 @@ def _from_message(message: Message, own_username: Callable[[], str]) -> Request:
         request.sighting = Sighting(quoted.chat.id, quoted.message_id, quoted.words)
     request.topic = _topic_of(message)
     text = _UNSEEN.sub("", message.text).strip()
-    if chat.is_private and (slug := _slug_in_link(text, own_username)):
+    if chat.is_private and request.sighting and request.sighting.text.startswith(PASSED_ON_MARK):
+        request.action = "nothing"
+    elif chat.is_private and (slug := _slug_in_link(text, own_username)):
         request.action, request.slug = "/start", slug
     elif command := _COMMAND.fullmatch(text):
         if command["bot"] and command["bot"].lower() != own_username().lower():

@@ -14,9 +14,10 @@ def known_chats() -> list[KnownChat]:
 
 
 def remember(chat_id: int, title: str, username: str) -> None:
-    """For a chat that an operator has named, and that Telegram has shown to the bot."""
+    """For a chat that an operator has named, and in which the bot has the rights for that."""
     names = {"title": title, "username": username, "has_bot": True}
-    KnownChat.objects.update_or_create(bot_id=bot_id(), chat_id=chat_id, defaults=names)
+    if not _of_this_bot().filter(chat_id=chat_id, **names).exists():
+        KnownChat.objects.update_or_create(bot_id=bot_id(), chat_id=chat_id, defaults=names)
 
 
 def note_membership(change: ChatMemberUpdated, *, by_operator: bool) -> KnownChat | None:

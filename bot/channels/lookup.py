@@ -8,7 +8,6 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 
 from bot.channels.causes import MAY_NOT_POST, MEMBERS_MAY_NOT_WRITE, NO_PHOTOS
-from bot.channels.known import remember
 from bot.channels.supergroups import follow_migration
 from bot.identity import bot_id
 from bot.telegram.client import TelegramError, fetch
@@ -97,7 +96,7 @@ def find_place(text: str) -> tuple[Chat, int]:
         # An id is enough to queue a post, even while Telegram is away.
         with suppress(TelegramError):
             if settings.TELEGRAM_BOT_TOKEN:
-                return _remembered(look_up(named.chat)), 0
+                return look_up(named.chat), 0
         return Chat(int(named.chat)), 0
     try:
         chat = look_up(named.chat)
@@ -105,14 +104,7 @@ def find_place(text: str) -> tuple[Chat, int]:
         raise Refused(f"Could not look up {named.chat}: {error.outcome.error}") from None
     if chat.type == "private":
         raise Refused(f"{named.chat} is not a channel or group.")
-    topic = named.thread if chat.is_forum and named.thread != GENERAL_TOPIC else 0
-    return _remembered(chat), topic
-
-
-def _remembered(chat: Chat) -> Chat:
-    if chat.type != "private":
-        remember(chat.id, chat.title, chat.username)
-    return chat
+    return chat, named.thread if chat.is_forum and named.thread != GENERAL_TOPIC else 0
 
 
 def resolve_chat(chat: str) -> int:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.utils import timezone
-
 from bot.claims.refusing import words_of
 from bot.requests import Request
 from bot.turns import Foreseen
@@ -12,13 +10,14 @@ from bot.words.voice import Voice
 from pools import queries
 from pools.admission import refusal_of_everyone
 from pools.errors import Refusal
+from pools.kit import clock
 from pools.languages import language_to_speak
 from pools.models import Pool
 
 
 def foresee(requests: Sequence[Request]) -> list[Foreseen | None]:
     """The gate has just read their pools, so this reads none."""
-    now = timezone.now()
+    now = clock.now()
     refusals = {
         pool: _plain_refusal(pool, now) for pool in {each.pool for each in requests} if pool
     }

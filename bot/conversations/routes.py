@@ -6,7 +6,6 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from bot.chat import routes
 from bot.conversations import texts as words
 from bot.conversations.models import Remark
 from bot.conversations.writing import write_to
@@ -16,7 +15,8 @@ from bot.models import Message
 from bot.operators import access, linking, managing, notices, prompts
 from bot.operators.models import Preferences
 from bot.outbox.queue import enqueue
-from bot.requests import Request
+from bot.questions.prompts import prompts_in
+from bot.requests import PASSED_ON_MARK, Request
 from bot.telegram import markup, written
 from bot.turns import Response, Turn
 from bot.words.values import Html, as_html
@@ -35,17 +35,32 @@ MOST_PASSED_ON, CROWD_WINDOW = 30, timedelta(minutes=10)
 LONGEST_TEXT, LONGEST_CAPTION = 3400, 400
 
 
-def hear(turn: Turn) -> Response:
+def follows_an_operator(turn: Turn) -> bool:
+    """Whether it replies to an operator's message, or stands below one with no question between."""
+    request = turn.request
+    if not request.is_private or settings.DIBS_FORWARD_URL:
+        return False
+    sent = Remark.of(turn.holder).filter(message__telegram_message_id__lt=request.message_id)
+    ids = sent.values_list("message__telegram_message_id", flat=True)
+    if request.sighting:
+        return request.sighting.message_id in ids
+    last = ids.filter(at__gt=timezone.now() - OPEN_FOR).last()
+    return bool(last and not prompts_in(request.user.id).filter(telegram_message_id__gt=last))
+
+
+def hear(turn: Turn) -> Response | None:
+    """None if nobody wants their words."""
     request, holder, message = turn.request, turn.holder, turn.request.message
     is_ours = request.is_private and not settings.DIBS_FORWARD_URL and not holder.banned
     if not (is_ours and message) or (listeners := _listeners(holder)) is None:
-        return routes.unknown(turn)
+        return None
     if holder.erased_at and request.date <= holder.erased_at.timestamp():
         return Response("a remark from before their erasure", ignored=True)
     if Remark.objects.filter(source=_source(request)).exists():
         return Response("a remark that was taken before", ignored=True)
-    if not (message.text or message.photo):
-        return turn.say("remark: neither text nor photo", words.CANNOT_PASS_ON)
+    # A forward is somebody else's words, which no erasure of that person would find.
+    if request.action == "forward" or not (message.text or message.photo):
+        return turn.say("remark: not their text or photo", words.CANNOT_PASS_ON)
     today = Remark.of(holder).filter(at__gt=timezone.now() - DAY)
     answer = today.exclude(actor="").last()
     if (unanswered := today.filter(pk__gt=answer.pk if answer else 0).count()) >= MOST_A_DAY:
@@ -90,7 +105,7 @@ def _notice_of(remark: Remark, user: User, reader: Holder) -> Message:
 
 def _quoted(voice: Voice, remark: Remark, user: User) -> dict[str, object]:
     person = remark.holder
-    lines = [voice.line(words.FROM_PERSON, name=name_of(person)).source]
+    lines = [f"{PASSED_ON_MARK} <b>{as_html(name_of(person), voice.language)}</b>"]
     slots = person.claims.filter(state__in=Claim.TAKING).order_by("-pk")
     if titles := list(slots.values_list("pool__title", flat=True)[:3]):
         lines.append(voice.line(words.THEIR_SLOTS, other=", ".join(titles)).source)

@@ -13,7 +13,6 @@ TOO_MANY = general(
 CANNOT_PASS_ON = general("conversations.cannot_pass_on", "I can pass on only text and photos.")
 FROM_ORGANISER = general("conversations.from_organiser", "<b>From the organiser</b>", Form.LINE)
 
-FROM_PERSON = general("conversations.from_person", "💬 <b>{name}</b>", Form.ENTRY)
 THEIR_SLOTS = general("conversations.their_slots", "Has a slot or a prize in: {other}", Form.ENTRY)
 HOW_TO_ANSWER = general(
     "conversations.how_to_answer", "<i>Reply to this message to answer.</i>", Form.LINE

@@ -16,14 +16,23 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from bot import buttondata
-from bot.channels.lookup import WAIT, Chat, find_place, is_admin, look_up, standing_in
+from bot.channels.known import remember
+from bot.channels.lookup import (
+    WAIT,
+    Chat,
+    find_place,
+    is_admin,
+    look_up,
+    obstacles_to_posting,
+    standing_in,
+)
 from bot.drafts import flow
 from bot.drafts import texts as words
 from bot.drafts.making import make_pool
 from bot.drafts.sitting import Sitting
 from bot.drafts.steps import STEPS
 from bot.drafts.steps.amounts import MOST_CODES
-from bot.drafts.steps.chats import Chats
+from bot.drafts.steps.chats import Chats, Members, Places
 from bot.gates.watching import note_chat
 from bot.identity import bot_id, deep_link, profile
 from bot.models import Message
@@ -32,7 +41,6 @@ from bot.outbox.queue import enqueue
 from bot.posts.models import Post
 from bot.posts.photos import new_post
 from bot.posts.publishing import announce
-from bot.posts.rights import inspect_chat
 from bot.registration import learn_username
 from bot.telegram.client import TelegramError, download
 from bot.telegram.outcomes import Verdict
@@ -125,12 +133,12 @@ def find_chats(sitting: Sitting, errand: Errand) -> Result:
 
 
 def preview(sitting: Sitting, errand: Errand) -> Result:
-    required = _check_chats(sitting)
+    chats = _check_chats(sitting)
 
     def show(sitting: Sitting) -> list[Html]:
         # The post is that of a real pool, which is then taken back.
         with transaction.atomic():
-            pool = _make(sitting, required, opens_at=None)
+            pool = _make(sitting, chats, opens_at=None)
             params = deepcopy(new_post(Post(pool=pool)))
             transaction.set_rollback(True)
         for row in params.get("reply_markup", {}).get("inline_keyboard", []):
@@ -145,12 +153,12 @@ def preview(sitting: Sitting, errand: Errand) -> Result:
 
 
 def publish(sitting: Sitting, errand: Errand) -> Result:
-    required = _check_chats(sitting)
+    chats = _check_chats(sitting)
 
     def make(sitting: Sitting) -> list[Html]:
         draft, actor = sitting.draft, access.actor_of(sitting.user)
         with transaction.atomic():
-            pool = _make(sitting, required, paused=errand["paused"])
+            pool = _make(sitting, chats, paused=errand["paused"])
         access.note(sitting.user, pool, "Made in Telegram.", ADDITION)
         places = [] if pool.paused else draft.chats("places")
         for chat in places:
@@ -183,34 +191,39 @@ def _about_codes(sitting: Sitting, pool: Pool) -> list[Html]:
     return [sitting.line(words.CODES_TAKEN, count=taken)] if taken > 0 else []
 
 
-def _make(sitting: Sitting, required: list[Chat], **more: Any) -> Pool:
+def _make(sitting: Sitting, chats: dict[int, Chat], **more: Any) -> Pool:
+    draft = sitting.draft
+    # A group that has become a supergroup may have been picked under both its ids.
+    for step in (Places.name, Members.name):
+        present = ({**each, "id": chats[each["id"]].id} for each in draft.chats(step))
+        draft.notes[step] = [*{each["id"]: each for each in present}.values()]
     # The post names the required chats, so their names must be known before it is worded.
-    for chat in required:
-        note_chat(str(chat.id), chat)
+    for chat in chats.values():
+        if chat.id in (each["id"] for each in draft.chats(Members.name)):
+            note_chat(str(chat.id), chat)
     return make_pool(sitting, **more)
 
 
-def _check_chats(sitting: Sitting) -> list[Chat]:
-    """The required chats. Raises `Again` if the bot lacks a right that it needs."""
-    draft, required = sitting.draft, []
+def _check_chats(sitting: Sitting) -> dict[int, Chat]:
+    """The chats by the draft's ids. Raises `Again` if the bot lacks a right that it needs."""
+    draft, chats = sitting.draft, {}
     learn_username(WAIT)
-    for place in draft.chats("places"):
-        if (obstacles := inspect_chat(place["id"])) is None:
-            raise sitting.again(words.TELEGRAM_SILENT, flow.CHANGE)
-        if obstacles[bool(draft.photo_id)]:
-            raise sitting.again(words.CANNOT_POST, "places", chat=place["name"])
-    for named in draft.chats("required_chat"):
-        try:
-            chat = look_up(str(named["id"]))
-            is_able = is_admin(standing_in(chat, bot_id()))
-        except TelegramError as error:
-            if error.outcome.verdict is not Verdict.REFUSED:
-                raise sitting.again(words.TELEGRAM_SILENT, flow.CHANGE) from None
-            is_able = False
-        if not is_able:
-            raise sitting.again(words.CANNOT_CHECK, "required_chat", chat=named["name"])
-        required.append(chat)
-    return required
+    for step, lack in ((Places.name, words.CANNOT_POST), (Members.name, words.CANNOT_CHECK)):
+        for named in draft.chats(step):
+            try:
+                chat = chats[named["id"]] = look_up(str(named["id"]))
+                if step == Places.name:
+                    is_able = not obstacles_to_posting(chat)[bool(draft.photo_id)]
+                else:
+                    is_able = is_admin(standing_in(chat, bot_id()))
+            except TelegramError as error:
+                if error.outcome.verdict is not Verdict.REFUSED:
+                    raise sitting.again(words.TELEGRAM_SILENT, flow.CHANGE) from None
+                is_able = False
+            if not is_able:
+                raise sitting.again(lack, step, chat=named["name"])
+            remember(chat.id, chat.title, chat.username)
+    return chats
 
 
 ERRANDS: dict[str, Callable[[Sitting, Errand], Result]] = {

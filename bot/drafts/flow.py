@@ -7,6 +7,7 @@ from bot.drafts.models import Draft, new_token
 from bot.drafts.sitting import Again, Sitting
 from bot.drafts.steps import STEPS, Step
 from bot.drafts.steps.base import Question
+from bot.drafts.steps.when import Zone
 from bot.models import Message
 from bot.operators import prompts
 from bot.telegram.markup import Medium
@@ -29,6 +30,8 @@ def needed(draft: Draft) -> list[Step]:
 def go_to(draft: Draft, step: str) -> None:
     draft.step, draft.step_token = step, new_token()
     draft.notes = {name: note for name, note in draft.notes.items() if name not in _PASSING}
+    if step != Zone.name:
+        draft.notes.pop("typed", None)
     if step == PREVIEW:
         draft.add_errand(PREVIEW)
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from pools.kit import bots
 from pools.models import Holder
 from pools.posts.models import Photo
 
@@ -17,6 +18,8 @@ class Draft(models.Model):
     """A pool that an operator is making in the chat. It is written under their holder's lock."""
 
     holder = models.OneToOneField(Holder, models.CASCADE, primary_key=True, related_name="+")
+    # Each bot numbers a chat's messages for itself, and has its own chats and files.
+    bot_id = models.BigIntegerField(default=bots.bot_id)
     # The step that it stands at. It is empty once the draft is published or discarded.
     step = models.CharField(max_length=20, blank=True)
     # The steps that have their answers.

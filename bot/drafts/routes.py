@@ -19,6 +19,7 @@ from bot.drafts.sitting import Sitting
 from bot.drafts.steps import STEPS
 from bot.drafts.steps.base import ANSWER
 from bot.drafts.steps.chats import Chats
+from bot.identity import bot_id
 from bot.models import Message
 from bot.operators import access, managing
 from bot.operators.prompts import Prompt
@@ -31,10 +32,11 @@ _REPEAT = Response("draft: a message that was taken before", ignored=True)
 
 
 def draft_of(turn: Turn) -> Draft | None:
-    return Draft.objects.filter(holder=turn.holder).exclude(step="").first()
+    return Draft.objects.filter(holder=turn.holder, bot_id=bot_id()).exclude(step="").first()
 
 
 def _new(turn: Turn, user: User) -> Response:
+    Draft.objects.filter(holder=turn.holder).exclude(bot_id=bot_id()).delete()
     draft, _ = Draft.objects.get_or_create(holder=turn.holder)
     sitting, message_id = Sitting(draft, turn.holder, user), turn.request.message_id
     # A /new that comes after the end of its own draft must not begin another.

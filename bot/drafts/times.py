@@ -28,6 +28,11 @@ _CLOCKS = [
     # After a day, 18.30 is an hour. Alone it could be a day.
     rf"(?<=\S)\s+{_HOUR}(?:[.h](?P<minute>\d\d)|h)$",
 ]
+_LATE = re.compile(
+    "evening|night|noon|abend|mittag|nacht|tarde|noche|noite|sore|malam|веч|ноч|днём|عصر|شب|ظهر"
+)
+# From one hour to another, but not the hyphens of 2027-03-26.
+_RANGE = re.compile(r"(?<![\d-])\d\d?(?::\d\d)?\s*[-–—]\s*\d\d?(?![\d-])")
 _MORNING = ("a", "у", "р")
 # A time that is counted from now keeps these microseconds, and a date does not.
 _MARK = 123
@@ -39,8 +44,12 @@ def readings(text: str, language: str, zone: ZoneInfo, now: datetime) -> list[da
     wall = on_wall_clock(now, zone)
     if len(text) > LONGEST_TEXT or not (found := _clock_in(text)):
         return []
-    clock, rest = found
-    walls = sorted({datetime.combine(day, clock) for day in _days(rest, language, wall, clock)})
+    clocks, rest = found
+    if _clock_in(rest) or _RANGE.search(text):
+        return []
+    walls = sorted(
+        {datetime.combine(day, at) for at in clocks for day in _days(rest, language, wall, at)}
+    )
     return [in_zone(each, zone) for each in walls if abs(each - wall) < FURTHEST]
 
 
@@ -52,6 +61,8 @@ def from_now(text: str, language: str, zone: ZoneInfo, now: datetime) -> datetim
         or readings(text, language, zone, now)
     ):
         return None
+    if _RANGE.search(text) or re.search(r"\d\s*[ap]\.?m\b", text.lower()):
+        return None
     wall = on_wall_clock(now, zone).replace(microsecond=_MARK)
     then = _parse(text, language, wall, PARSERS=["relative-time"])
     if not then or then.microsecond != _MARK or abs(lapse := then - wall) > FURTHEST:
@@ -59,8 +70,8 @@ def from_now(text: str, language: str, zone: ZoneInfo, now: datetime) -> datetim
     return now + lapse if lapse % DAY else then.replace(microsecond=0, tzinfo=zone)
 
 
-def _clock_in(text: str) -> tuple[time, str] | None:
-    """The time of day, and the rest of the text."""
+def _clock_in(text: str) -> tuple[list[time], str] | None:
+    """The times of day that it may mean, and the rest of the text."""
     if not (found := next(filter(None, (re.search(each, text) for each in _CLOCKS)), None)):
         return None
     hour, minute, half = (
@@ -68,10 +79,14 @@ def _clock_in(text: str) -> tuple[time, str] | None:
         int(found["minute"] or 0),
         found.groupdict().get("half"),
     )
-    if half and hour <= 12:
-        hour = hour % 12 + (0 if half.startswith(_MORNING) else 12)
     rest = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,")
-    return (time(hour, minute), rest) if hour < 24 and minute < 60 else None
+    if half and hour <= 12:
+        hours = [hour % 12 + (0 if half.startswith(_MORNING) else 12)]
+    else:
+        # "At 7" can be either, and so can "7:00" beside a word for the evening.
+        is_loose = not found["minute"] or _LATE.search(rest)
+        hours = [hour, hour + 12] if 0 < hour < 12 and is_loose else [hour]
+    return ([time(each, minute) for each in hours], rest) if hour < 24 and minute < 60 else None
 
 
 def _days(text: str, language: str, wall: datetime, clock: time) -> list[date]:

@@ -88,7 +88,6 @@ def note_chat(asked_as: str, chat: Chat) -> str:
     now = {"title": chat.title, "username": chat.username, "known_as": sorted(names)}
     if any(getattr(gate, field) != value for field, value in now.items()):
         Gate.objects.filter(pk=gate.pk).update(**now)
-        remember(chat.id, chat.title, chat.username)
     return gate.chat
 
 
@@ -142,7 +141,9 @@ def _ask_about(asked_as: str) -> None:
     name = note_chat(asked_as, chat)
     if name != asked_as:
         return _inspect(name)
-    _note_problem(name, "" if is_admin(standing_in(chat, bot_id())) else NOT_AN_ADMIN)
+    if is_able := is_admin(standing_in(chat, bot_id())):
+        remember(chat.id, chat.title, chat.username)
+    _note_problem(name, "" if is_able else NOT_AN_ADMIN)
     # Repeat the check that last failed, so that the warning can end even if nobody claims.
     if user_id := Gate.objects.filter(pk=name).values_list("failed_for", flat=True).first():
         with suppress(TelegramError):

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import bot.drafts.models
+import pools.kit.bots
 
 
 class Migration(migrations.Migration):
@@ -98,6 +99,7 @@ class Migration(migrations.Migration):
                         to="pools.holder",
                     ),
                 ),
+                ("bot_id", models.BigIntegerField(default=pools.kit.bots.bot_id)),
                 ("step", models.CharField(blank=True, max_length=20)),
                 ("done", models.JSONField(default=list)),
                 ("settings", models.JSONField(default=dict)),
@@ -135,7 +137,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("digest", models.CharField(max_length=64)),
+                ("used", models.JSONField(default=list)),
                 (
                     "user",
                     models.ForeignKey(

@@ -34,9 +34,10 @@ class OperatorLink(models.Model):
 
 
 class Owner(models.Model):
-    """The one row that says which value of DIBS_OWNER has been used. See `bot.operators.owner`."""
+    """The one row that says which values of DIBS_OWNER are used. See `bot.operators.owner`."""
 
-    digest = models.CharField(max_length=64)
+    # Their SHA-256 digests, in the order of their use.
+    used = models.JSONField(default=list)
     # The login that was made for the owner.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 

@@ -10,8 +10,8 @@ from itertools import count
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from bot.operators import linking, notices
-from bot.operators.models import OperatorLink, Owner, Preferences
+from bot.operators import access, linking, notices
+from bot.operators.models import Owner, Preferences
 from bot.requests import Request
 from pools.models import Holder
 
@@ -28,23 +28,29 @@ def link_if_named(request: Request, holder: Holder) -> User | None:
         return None
     owner, _ = Owner.objects.select_for_update(no_key=True).get_or_create(pk=1)
     digest = hashlib.sha256(settings.DIBS_OWNER.encode()).hexdigest()
-    if owner.digest == digest:
+    # An id never passes to anybody else, so it may be named again after another value.
+    if digest in (owner.used[-1:] if settings.DIBS_OWNER.isdecimal() else owner.used):
         return None
-    owner.digest, user = digest, None
-    if not any(map(linking.is_current, OperatorLink.objects.filter(holder=holder))):
-        owner.user = user = _login_for(owner)
+    owner.used.append(digest)
+    user = _taken_back(owner.user) or (None if access.operator_of(holder) else _new_login())
+    if user:
+        owner.user = user
         linking.link(user, holder)
     owner.save()
     return user
 
 
-def _login_for(owner: Owner) -> User:
+def _taken_back(user: User | None) -> User | None:
     """A login that has been given a password is somebody's own, and is not handed on."""
-    if (user := owner.user) and user.is_active and not user.has_usable_password():
-        # A new hash ends the sessions of the earlier owner.
-        user.set_unusable_password()
-        user.save(update_fields=["password"])
-        return user
+    if not user or not user.is_active or user.has_usable_password():
+        return None
+    # A new hash ends the sessions of the earlier owner.
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    return user
+
+
+def _new_login() -> User:
     names = (f"{LOGIN}{number if number > 1 else ''}" for number in count(1))
     name = next(name for name in names if not User.objects.filter(username=name).exists())
     user = User.objects.create_superuser(name)

@@ -71,6 +71,8 @@ def _take_up(turn: Turn) -> Response:
     if not request.is_private:
         # Everybody in the group has now seen the invitation, so it must not work any more.
         linking.revoke(request.slug)
+    elif (own := access.operator_of(turn.holder)) and not own.has_usable_password():
+        return turn.say("operator: only way in", words.ONLY_WAY_IN)
     elif user := linking.take_up(request.slug, turn.holder):
         return _linked(turn, user)
     return turn.say("operator: bad invitation", words.BAD_INVITATION)

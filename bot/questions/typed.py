@@ -19,7 +19,7 @@ from pools.questions.answering import asked_of
 MAX_OFFERED = 15
 
 
-def hear(turn: Turn) -> Response | None:
+def hear(turn: Turn, *, is_in_doubt: bool = False) -> Response | None:
     """None if no question waits for their answer."""
     request, erased_at = turn.request, turn.holder.erased_at
     reading = matching.read(request)
@@ -31,7 +31,11 @@ def hear(turn: Turn) -> Response | None:
         return Response("an answer from before their erasure", ignored=True)
     newest, *others = reading.waiting
     message = request.message
-    if not newest.is_sure or any(_might_take(turn, each, message) for each in others):
+    if (
+        is_in_doubt
+        or not newest.is_sure
+        or any(_might_take(turn, each, message) for each in others)
+    ):
         return _ask_which(turn, [each.claim for each in reading.waiting], message)
 
     with locked(newest.claim) as (books, claim):

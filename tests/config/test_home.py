@@ -105,8 +105,8 @@ def test_the_machinery_is_folded_while_all_is_well():
 def test_the_menu_folds_rare_pages_away_unless_one_is_open(admin_client):
     menu = admin_client.get("/admin/").context["menu"]
     daily = [page["name"] for page in menu["daily"]]
-    assert len(daily) == 7 and {"Pools", "Seen updates", "Send queue"} < set(daily)
-    assert sum(len(section["models"]) for section in menu["rare"]) == len(admin.site.pages()) - 7
+    assert len(daily) == 8 and {"Pools", "Seen updates", "Send queue"} < set(daily)
+    assert sum(len(section["models"]) for section in menu["rare"]) == len(admin.site.pages()) - 8
     assert not menu["is_open"]
     assert admin_client.get("/admin/auth/user/add/").context["menu"]["is_open"]
 

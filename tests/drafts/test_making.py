@@ -6,7 +6,7 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.utils import timezone
 
-from bot.channels.known import known_chats
+from bot.channels.known import known_chats, remember
 from bot.drafts import errands
 from bot.drafts.models import Draft
 from bot.models import Message
@@ -274,3 +274,43 @@ def test_a_restore_and_an_erasure_remove_a_draft(phone, end):
     phone.begin()
     end()
     assert not Draft.objects.exists()
+
+
+def test_another_zone_keeps_the_hour_that_was_typed_and_the_time_that_was_tapped(phone):
+    phone.begin(), phone.say("1 000", "26.03 18:00"), phone.tap(NEWS, "No, anybody can")
+    phone.tap("Publish later", "1 hour")
+    opening = Draft.objects.get().time("opens_at")
+    phone.tap("Change something", "My time zone"), phone.say("Tokyo"), phone.tap("Publish it then")
+    pool = Pool.objects.get()
+    assert (pool.capacity, pool.opens_at, pool.time_zone) == (1000, opening, "Asia/Tokyo")
+    assert f"{pool.closes_at.astimezone(pool.zone):%d.%m %R}" == "26.03 18:00"
+
+
+def test_a_time_that_was_given_up_at_the_zones_question_does_not_return(phone, settings):
+    settings.TIME_ZONE = "UTC"
+    (
+        phone.begin(),
+        phone.say("3", "26.03 18:00"),
+        phone.tap("Back", "7 days", NEWS, "No, anybody can"),
+    )
+    close = Draft.objects.get().time("closes_at")
+    phone.tap("Change something", "My time zone"), phone.say("Berlin")
+    assert Draft.objects.get().time("closes_at") == close
+
+
+def test_another_bots_draft_does_not_silence_new(phone):
+    phone.begin()
+    Draft.objects.update(bot_id=1, heard=[10**6])
+    assert "What shall we make" in phone.say("/new")
+
+
+def test_a_group_that_became_a_supergroup_gets_one_post(phone, telegram):
+    phone.begin("A drop"), phone.tap("10")
+    (
+        telegram.add_chat(-77, "group", "Club"),
+        remember(-77, "Club", ""),
+        remember(OTHER, "Club 2", ""),
+    )
+    telegram.migrate_chat(-77, OTHER, deliver=False)
+    phone.say("/new"), phone.tap("Club", "Club 2", "That is all", "No, anybody can", "Publish now")
+    assert [post.chat_id for post in Pool.objects.get().posts.all()] == [OTHER]

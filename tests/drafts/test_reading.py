@@ -57,7 +57,20 @@ def test_a_day_and_an_hour_are_read_as_they_are_typed(language):
 
 
 @pytest.mark.parametrize(
-    "text", ["tomorrow 18", "26 March", "26.03", "18", "25:00", "tomorrow 18:00 MSK", "soon", ""]
+    "text",
+    [
+        "tomorrow 18",
+        "26 March",
+        "26.03",
+        "18",
+        "25:00",
+        "tomorrow 18:00 MSK",
+        "soon",
+        "",
+        "tomorrow 6-8pm",
+        "tomorrow 6:00-8:00 pm",
+        "friday 18:00 to 20:00",
+    ],
 )
 def test_a_text_without_a_sure_hour_is_not_guessed_at(text):
     assert (times.readings(text, "en", ZONE, NOW), times.from_now(text, "en", ZONE, NOW)) == (
@@ -110,3 +123,8 @@ def test_formatting_survives_the_way_through_html_even_where_it_overlaps():
         entities = [{"type": chance.choice(styles), "offset": a, "length": b - a} for a, b in spans]
         read = markup.parse(written.as_html(text, entities))
         assert (read.text, styled(read.entities)) == (text, styled(entities))
+
+
+@pytest.mark.parametrize("text", ["tomorrow at 7", "tomorrow 7:00 in the evening"])
+def test_an_hour_that_could_be_early_or_late_has_both_readings(text):
+    assert [at.astimezone(ZONE).hour for at in times.readings(text, "en", ZONE, NOW)] == [7, 19]

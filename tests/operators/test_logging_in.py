@@ -7,10 +7,11 @@ from django.contrib.auth.models import Group, User
 from django.test import Client
 
 from bot.models import Message, SeenUpdate
+from bot.operators.linking import invite
 from bot.operators.models import OperatorLink
 from config.console.recovery import reset_login
 from config.environment import Environment
-from tests.config.accounts import read, told
+from tests.config.accounts import account, read, told
 from tests.drafts.rig import Phone
 from tests.logins.rig import STEP, enrol, is_in
 from tests.questions.rig import renumbered
@@ -159,3 +160,15 @@ def test_the_menu_follows_the_role_and_ends_with_the_link(phone):
     assert "/new" not in phone.say("/help") and commands()[:2] == ["manage", "notices"]
     phone.say("/unlink")
     assert "manage" not in commands()
+
+
+def test_the_owner_keeps_their_way_in_and_a_username_is_never_used_again(
+    owner, dibs, telegram, settings
+):
+    colleague = Phone(dibs, telegram.person(2), "Viewer")
+    assert is_operator(owner)
+    assert "only way in" in owner.say(f"/start {invite(account('other', 'Viewer'))}")
+    settings.DIBS_OWNER = "2"
+    assert "linked to the login owner" in colleague.say("/start") and not is_operator(owner)
+    settings.DIBS_OWNER = "ann_lee"
+    assert not is_operator(owner)

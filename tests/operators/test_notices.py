@@ -7,16 +7,20 @@ from django.test import Client
 
 from bot.conversations.models import Remark
 from bot.conversations.routes import MOST_A_DAY
+from bot.conversations.writing import write_to
 from bot.models import Message
 from bot.operators import notices
+from bot.telegram.markup import Text
 from pools import operating, personal
 from pools.draws import running, sealing
 from pools.models import Holder
+from pools.questions.models import Answer
 from tests.config.accounts import logged_in, read, told
 from tests.drafts.rig import Phone, picture
 from tests.draws.rules.rig import giveaway, use_beacon
 from tests.pools.rig import ACTOR, ask, make_pool
-from tests.questions.rig import renumbered
+from tests.questions.rig import renumbered, tap
+from tests.support.driver import buttons
 
 
 @pytest.fixture
@@ -173,3 +177,28 @@ def test_erasure_and_the_export_reach_a_conversation(listening, dibs, bob, clock
 def test_beside_another_bot_such_text_stays_that_bots(listening, dibs, bob, settings):
     settings.DIBS_FORWARD_URL = "http://127.0.0.1:9/"
     assert dibs.say(bob, "Hello") == [] and not Remark.objects.exists()
+
+
+def test_words_below_the_organisers_are_not_taken_for_the_answer_to_a_question(
+    listening, dibs, bob
+):
+    make_pool(questions=[{"text": "Address?"}]), dibs.say(bob, "/claim drop")
+    write_to(Holder.objects.get(key="tg:2"), Text("Is Friday fine?"), listening.user, ACTOR)
+    dibs.drain()
+    assert dibs.say(bob, "Yes", reply_to=bob.messages[-1]) == [] and "Yes" in listening.text
+    (which,) = dibs.say(bob, "Main Street")
+    assert "Main Street" in listening.text and not Answer.objects.exists()
+    tap(dibs, bob, which, next(iter(buttons(which))))
+    assert Answer.objects.get().text == "Main Street"
+
+
+def test_an_answer_is_no_command_and_a_draft_is_asked_again(listening, dibs, bob):
+    pool = make_pool()
+    listening.begin(), dibs.say(bob, "Where?")
+    remark, link = listening.last, "https://t.me/DibsSandboxBot?start=drop"
+    for text in (link, "/mine shows it"):
+        listening.say(text, reply_to=remark)
+        assert bob.messages[-1]["text"].endswith(text)
+    assert not pool.claims.exists()
+    assert "How many winners" in listening.say("3")
+    assert "When is the draw" in listening.say("3")

@@ -1,5 +1,7 @@
 """The steps that say what is given out: a number, named prizes, or codes."""
 
+import re
+
 from django.core.exceptions import ValidationError
 
 from bot.drafts import texts as words
@@ -34,7 +36,9 @@ class Amount(Step):
             self.press(sitting, CODES)
             Codes().hear(sitting, message)
             return True
-        return self.press(sitting, message.text.strip())
+        text = message.text.strip()
+        is_grouped = re.fullmatch(r"\d{1,3}([\s,.]\d{3})+", text)
+        return self.press(sitting, re.sub(r"\D", "", text) if is_grouped else text)
 
     def press(self, sitting: Sitting, value: str) -> bool:
         draft = sitting.draft
@@ -44,8 +48,8 @@ class Amount(Step):
             given = {"uses_codes": True} if value == CODES else {"prizes": _prizes(sitting, value)}
         others = {"capacity", "prizes", "uses_codes"}
         draft.settings = {n: v for n, v in draft.settings.items() if n not in others} | given
-        if value != CODES:
-            draft.codes, draft.done = [], [step for step in draft.done if step != Codes.name]
+        draft.codes = draft.codes if value == CODES else []
+        draft.done = [step for step in draft.done if step != Codes.name]
         return True
 
 

@@ -1,6 +1,7 @@
 """The steps that ask for a time, and the one that asks for the zone in which times are meant."""
 
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
@@ -15,8 +16,9 @@ from bot.telegram.updates import Message
 from bot.words.phrases import Phrase
 from bot.words.values import as_html
 from pools.errors import Refused
-from pools.fields import DROP, GIVEAWAY, TIMES
-from pools.kit.localtime import zone_names
+from pools.events.times import instant
+from pools.fields import DROP, GIVEAWAY
+from pools.kit.localtime import on_wall_clock, zone_names
 
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
@@ -71,20 +73,21 @@ class Time(Step):
         if len(ahead := [at for at in readings if at > timezone.now()]) > 1:
             sitting.draft.notes["readings"] = [at.timestamp() for at in ahead]
             return False
-        return self._take(sitting, (ahead or readings)[0])
+        return self._take(sitting, (ahead or readings)[0], on_the_clock=True)
 
     def press(self, sitting: Sitting, value: str) -> bool:
         if value.isdecimal():
-            return self._take(sitting, datetime.fromtimestamp(int(value), UTC))
+            return self._take(sitting, datetime.fromtimestamp(int(value), UTC), on_the_clock=True)
         if value[1:].isdecimal():
             return self._take(sitting, timezone.now() + int(value) * MINUTE)
         sitting.draft.settings.pop(self.name, None)
         return bool(self.without(sitting.draft))
 
-    def _take(self, sitting: Sitting, moment: datetime) -> bool:
+    def _take(self, sitting: Sitting, moment: datetime, *, on_the_clock: bool = False) -> bool:
         sitting.draft.notes.pop("readings", None)
         if moment <= timezone.now():
             raise sitting.again(words.TIME_PASSED, time=moment)
+        sitting.draft.notes.setdefault("on_the_clock", {})[self.name] = on_the_clock
         # The post shows whole minutes.
         moment += timedelta(seconds=-moment.timestamp() % 60)
         sitting.draft.settings[self.name] = (
@@ -152,10 +155,11 @@ class Zone(Step):
         draft = sitting.draft
         if value not in zone_names():
             return super().press(sitting, value)
-        if sitting.zone_name not in ("", value):
-            # The times that were typed for the old zone are asked for again.
-            draft.settings = {n: v for n, v in draft.settings.items() if n not in TIMES}
-            draft.done = [step for step in draft.done if step not in TIMES]
+        # An hour that they typed is the same hour in the new zone.
+        for name, on_the_clock in draft.notes.get("on_the_clock", {}).items():
+            if on_the_clock and (at := draft.time(name)):
+                wall = on_wall_clock(at, sitting.zone)
+                draft.settings[name] = instant(wall, ZoneInfo(value)).isoformat()
         Preferences.objects.update_or_create(user=sitting.user, defaults={"time_zone": value})
         if not (typed := draft.notes.pop("typed", None)):
             return True
