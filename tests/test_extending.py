@@ -13,6 +13,7 @@ import pytest
 
 from bot.routing import ROUTES
 from bot.words import phrases
+from pools.kit import jobs
 from pools.lifecycle import create_pool
 
 ROOT = Path(__file__).parents[1]
@@ -21,8 +22,9 @@ PAGE = (ROOT / "docs/development/extending.md").read_text()
 
 def test_the_example_adds_a_command(dibs):
     phrases.all_phrases()
+    jobs.sweeps()
     program = {}
-    with patch.dict(ROUTES), patch.dict(phrases._registry):
+    with patch.dict(ROUTES), patch.dict(phrases._registry), patch.dict(jobs._jobs):
         for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
             exec(textwrap.dedent(block), program)
         program["test_count"](dibs)

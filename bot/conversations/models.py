@@ -26,6 +26,8 @@ class Remark(models.Model):
 
     class Meta:
         verbose_name = "conversation"
+        default_permissions = ("view",)
+        permissions = [("add_remark", "Can write to people")]
 
     def __str__(self) -> str:
         # This reaches logs and the admin's history, which erasure leaves alone, so it has no text.

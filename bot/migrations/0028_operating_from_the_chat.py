@@ -198,6 +198,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "conversation",
+                "permissions": [("add_remark", "Can write to people")],
+                "default_permissions": ("view",),
             },
         ),
     ]

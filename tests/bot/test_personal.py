@@ -23,6 +23,7 @@ PERSON_COLUMN = re.compile(r"(user|chat|telegram|holder|person)_(id|key)$|^(hold
 # Tables that lead to a person and hold nothing about one.
 NOT_ABOUT_THEM = {
     "bot.Broadcast": "The operator's text. A person's copy of it is a message.",
+    "bot.KnownChat": "Its chat is a channel or a group.",
     "bot.SponsorLink": "Its chat is a sponsor's channel or group.",
     "pools.Batch": "The ids of the rows that a long action has yet to reach.",
 }

@@ -125,7 +125,7 @@ def test_a_link_that_is_shared_in_a_group_claims_nothing(dibs, ann, keys):
 
 def test_every_command_that_the_bot_prints_works_when_it_is_tapped_alone(dibs, ann, keys):
     """Field case 30."""
-    public = [p for p in all_phrases().values() if not p.name.startswith("operators.")]
+    public = [p for p in all_phrases().values() if not p.name.startswith(("operators.", "drafts."))]
     printed = {c for p in public for c in commands_in({"text": p.text})}
     assert {"/pools", "/mine", "/cancel"} <= printed
     help_text = dibs.say(ann, "/help")[0]["text"]

@@ -13,6 +13,7 @@ from bot.beside import queue as forwards
 from bot.beside.models import Forward
 from bot.broadcasts import running
 from bot.claims.texts import cards
+from bot.conversations.models import Remark
 from bot.models import Chore, Message, SeenUpdate, SupportTexts
 from bot.posts import publishing
 from bot.sandbox import Cut
@@ -26,7 +27,7 @@ from pools.claiming import claim_slot
 from pools.lifecycle import call_off, change_pool, create_pool
 from pools.lineups.changing import create_lineup
 from pools.links import issuing
-from pools.models import ApiKey, Claim
+from pools.models import ApiKey, Claim, Holder
 from pools.operating import replace_code
 from pools.questions.answering import set_answers
 from pools.receipts.confirming import confirm
@@ -80,6 +81,8 @@ def used(dibs, telegram):
         application = claim_slot(club, key, "command", metadata={MARKUP: MARKUP}).claim
     confirm(approve(application, "command", MARKUP), "command", MARKUP)
     Chore.objects.create(name="prune", due_at=timezone.now(), error=MARKUP)
+    Remark.objects.create(holder=application.holder, text=MARKUP, actor=MARKUP)
+    Remark.objects.create(holder=Holder.objects.get(key="tg:7"), text=f"{CODE}-0 {MARKUP}")
     RestoreStep.objects.create(text=MARKUP)
     SupportTexts(pk=1, terms=MARKUP, translations={"de": {"terms": MARKUP}}).save()
     rewording.reword(cards.WON, "de", pool, {"other": MARKUP.replace("<", "&lt;")}, "command")

@@ -92,7 +92,8 @@ def test_the_door_role_gets_nothing_but_its_own_doors_from_any_route(event, monk
     own_account = {
         path for path in opened if path.startswith(("/admin/password", "/admin/second-factor/"))
     }
-    assert opened - own_account == {DOOR, "/admin/jsi18n/"}
+    # The last two read nothing that is stored.
+    assert opened - own_account == {DOOR, "/admin/jsi18n/", "/admin/markup/"}
     for action in ("admit", "undo"):
         assert dora.post(f"{DOOR}{action}/", fields).status_code == 404
     after = everything_stored()

@@ -83,5 +83,5 @@ def test_a_giveaway_is_run_from_a_phone(telegram, page, tmp_path):
         admin.get_by_role("button", name="Log in as owner").click()
         expect(admin.get_by_role("link", name="Conversations")).to_be_visible()
         assert "Password" not in up.output
-    assert (to_publish, to_draw, to_reply) == (12, 9, 2)
+    assert (to_publish, to_draw, to_reply) == (13, 8, 2)
     app.assert_nothing_was_refused()

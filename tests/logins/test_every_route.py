@@ -31,8 +31,8 @@ def every_path(resolver=None, prefix=""):
 
 def answer(client, method, path):
     response = client.generic(method, path)
-    # Django masks the CSRF token anew for each page.
-    body = re.sub(rb"[A-Za-z0-9]{64}", b"", response.getvalue())
+    # Each page has its own mask of the CSRF token, and each form its own token against repeats.
+    body = re.sub(rb'[A-Za-z0-9]{64}|"_once" value="[^"]*"', b"", response.getvalue())
     return response.status_code, response.get("Location"), body
 
 

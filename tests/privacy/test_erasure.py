@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.apps import apps
+from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
@@ -13,8 +14,11 @@ from django.db import models
 from django.utils import timezone
 
 from bot.beside.models import Forward
+from bot.conversations.writing import write_to
+from bot.drafts.models import Draft
 from bot.models import SeenUpdate
 from bot.quotes import without_quotes
+from bot.telegram.markup import Text
 from bot.telegram.updates import parse_update
 from pools import operating, personal
 from pools.approvals import deciding
@@ -125,6 +129,10 @@ def history(dibs, telegram, gift, other, listen, zhanna, bob, settings, time_mac
     boss = telegram.person(9, "Boss")
     dibs.say(boss, invitation(olga))
     assert NAME in str(dibs.say(boss, "/guests meetup"))
+    write_to(Holder.objects.get(key=KEY), Text(f"Dear {NAME}"), User.objects.get(), "admin:olga")
+    dibs.drain()
+    dibs.say(zhanna, "Thanks from Quux", reply_to=zhanna.messages[-1])
+    Draft.objects.create(holder=Holder.objects.get(key=KEY), settings={"title": "Quux"})
     olga.post("/admin/pools/holder/", {"q": "Zorvath"})
     listing = SimpleUploadedFile("people.csv", f"user_id,username\n{ID},{USERNAME}\n".encode())
     assert USERNAME in olga.post("/admin/pools/holder/import/", {"file": listing}).text
@@ -146,6 +154,7 @@ def test_no_column_of_any_table_has_them(dibs, history, bob, time_machine):
         *("Holder.name", "Claim.ref", "Claim.note", "Claim.metadata", "Answer.text"),
         *("Message.params", "SeenUpdate.payload", "Forward.body", "StoredAnswer.body"),
         *("DeliveryAttempt.reply", "Session.session_data", "PersonalLink.ref"),
+        *("Remark.text", "Draft.settings"),
     }
     erase(dibs)
     assert places_naming_them() == set()

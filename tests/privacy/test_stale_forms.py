@@ -23,7 +23,7 @@ from tests.pools.rig import ACTOR, ask, fresh, make_pool
 # Every other form must be a StaleAwareForm or an operation's, which have the guard by themselves.
 NEED_NO_GUARD = {
     "It makes something new.": "NewKeyForm GatherForm OptionForm TimeSlotsForm "
-    "TableForm SubscribersForm ImportForm NewUserForm WhereForm",
+    "TableForm SubscribersForm ImportForm NewUserForm WhereForm RemarkForm",
     "It acts only on what is ticked, and refuses a row that has moved on.": "DecisionForm",
     "It changes nothing.": "ScopeForm CodeForm PasswordForm EnrolmentForm",
     "Its page has a guard of its own, which is tested below.": "WordingForm "

@@ -218,8 +218,7 @@ def test_most_outcomes_are_written_without_new_index_entries(dibs):
             cursor.execute("SELECT pg_stat_get_xact_tuples_hot_updated('bot_seenupdate'::regclass)")
             return cursor.fetchone()[0]
 
-    create_pool("full", "test", capacity=0)
-    updates = [dibs.telegram.person(n).say("/start full", deliver=False) for n in range(1, 101)]
+    updates = [dibs.telegram.person(n).say("/mine", deliver=False) for n in range(1, 101)]
     before = updated_in_place()
     together(dibs, *updates)
     assert updated_in_place() - before > 70
