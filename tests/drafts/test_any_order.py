@@ -47,7 +47,9 @@ def what_they_do(phone):
     return tap("Publish now")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 6))]
+)
 def test_shuffled_and_repeated_updates_make_the_same_pool(phone, telegram, seed, clock):
     clock.move_to("2027-03-01 12:00+00:00")
     chance, ids, delivered = random.Random(seed), count(10**6), []

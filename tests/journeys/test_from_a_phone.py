@@ -15,6 +15,7 @@ NEWS = "Indie games (@indie_games)"
 
 
 @pytest.mark.sqlite
+@pytest.mark.long
 def test_a_giveaway_is_run_from_a_phone(telegram, page, tmp_path):
     settings = {"TELEGRAM_BOT_TOKEN": telegram.token, "DIBS_OWNER": "@olga_k"}
     stand_ins = {"DIBS_BEACON_URL": telegram.beacon_url, "DIBS_BEACON_KEY": telegram.beacon.key}

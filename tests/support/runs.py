@@ -20,6 +20,11 @@ MARKERS = {
 }
 # Tests with these start processes, and take seconds where others take milliseconds.
 SLOW_FIXTURES = {"deployment", "rehearsed", "operator", "browser"}
+# Most tests in these folders read pages and chats, which takes a third less time on SQLite.
+QUICKER_ON_SQLITE = (
+    *("tests/broadcasts/", "tests/config/", "tests/drafts/", "tests/draws/chat/", "tests/events/"),
+    *("tests/operators/", "tests/pools/admin/", "tests/posts/", "tests/questions/"),
+)
 
 
 def pytest_addoption(parser):
@@ -58,7 +63,15 @@ def differs_on_sqlite(item):
     return bool(commits or item.get_closest_marker("both")) and not item.get_closest_marker("once")
 
 
-def belongs(item, database, split):
+def is_quicker_on_sqlite(item):
+    is_marked = any(map(item.get_closest_marker, ("postgresql", "sqlite", "both", "once")))
+    is_plain = not (is_marked or is_slow(item) or "transactional_db" in item.fixturenames)
+    return is_plain and item.nodeid.startswith(QUICKER_ON_SQLITE)
+
+
+def belongs(item, database, split, quick):
+    if quick and split and is_quicker_on_sqlite(item):
+        return database == "sqlite"
     if database == "postgresql":
         return not item.get_closest_marker("sqlite")
     return not item.get_closest_marker("postgresql") and (not split or differs_on_sqlite(item))
@@ -71,11 +84,11 @@ def takes_too_long(item, database, split):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    split = config.getoption("split") and find_binaries()
+    split, quick = config.getoption("split") and find_binaries(), config.getoption("quick")
     kept, dropped = [], []
     for item in items:
         run = (item, settings.TEST_DATABASE, split)
-        wanted = belongs(*run) and not (config.getoption("quick") and takes_too_long(*run))
+        wanted = belongs(*run, quick) and not (quick and takes_too_long(*run))
         (kept if wanted else dropped).append(item)
     items[:] = kept
     config.hook.pytest_deselected(items=dropped)
