@@ -65,7 +65,8 @@ def shared(build: Callable[..., T], *args: str) -> T:
     Readers who find it missing wait for one of them to build it, so however many there are, they
     take one database connection from a rush.
     """
-    key = "/".join([build.__module__, build.__name__, *args])
+    # The arguments come from an address, so they may be too long or too odd for a key.
+    key = sha256(ascii([build.__module__, build.__name__, *args]).encode()).hexdigest()
     found: T | None = cache.get(key)
     if found is None:
         with _building:
