@@ -19,16 +19,17 @@ _OF_A_QUOTE = {
     *("message_id", "date", "chat"),
     *("message_thread_id", "is_topic_message", "direct_messages_topic"),
 }
-_MAY_QUOTE = re.compile(
-    "|".join([*QUOTED_MESSAGES, *ABOUT_OTHERS, "callback_query", "text_mention"])
-)
+_MAY_QUOTE = re.compile("|".join([*QUOTED_MESSAGES, *ABOUT_OTHERS, "text_mention"]))
 
 
 def without_quotes(payload: str) -> str:
-    if not _MAY_QUOTE.search(payload):
+    may_quote = _MAY_QUOTE.search(payload)
+    if not may_quote and "callback_query" not in payload:
         return payload
     try:
-        return json.dumps(json.loads(payload, object_hook=_trimmed), separators=(",", ":"))
+        # Of a plain press, which comes in crowds, only the outermost object needs a look.
+        update = json.loads(payload, object_hook=_trimmed if may_quote else None)
+        return json.dumps(update if may_quote else _trimmed(update), separators=(",", ":"))
     except (ValueError, RecursionError):
         return ""
 

@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from pools.kit import bots
+from pools.kit.rows import CrowdModel
 from pools.models import Holder, Pool
 
 
@@ -55,7 +56,7 @@ class SeenUpdate(models.Model):
         return f"Update {self.update_id}"
 
 
-class Contact(models.Model):
+class Contact(CrowdModel):
     """A person's private chat with the bot. Someone who never started the bot has no row.
 
     Written only under the holder's lock.

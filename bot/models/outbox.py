@@ -6,10 +6,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from pools.kit import bots
+from pools.kit.rows import CrowdModel
 from pools.models import Claim, Payment
 
 
-class Message(models.Model):
+class Message(CrowdModel):
     """One call to Telegram that Dibs owes, or has made."""
 
     class State(models.TextChoices):

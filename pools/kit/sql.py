@@ -71,14 +71,14 @@ def insert_all(objects: Sequence[models.Model], then: str = "RETURNING id") -> N
     if not objects:
         return
     model = type(objects[0])
+    fields, columns = written_columns(model), [vars(each) for each in objects]
     for field in model._meta.concrete_fields:
         if isinstance(field, models.ForeignKey):
-            for each in objects:
+            for each, values in zip(objects, columns, strict=True):
                 # A related object may have got its id since it was assigned.
-                if getattr(each, field.attname) is None and field.is_cached(each):
+                if values[field.attname] is None and field.is_cached(each):
                     setattr(each, field.name, getattr(each, field.name))
-    fields = written_columns(model)
-    rows = [[getattr(each, name) for name in fields] for each in objects]
+    rows = [[values[name] for name in fields] for values in columns]
     # Ids are drawn in the order of the rows, whatever order they are returned in.
     for each, (pk,) in zip(objects, sorted(insert(model, fields, rows, then)), strict=False):
         each.pk, each._state.adding, each._state.db = pk, False, DEFAULT_DB_ALIAS

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pools.kit.rows import CrowdModel
 from pools.languages import language_choices, language_to_speak
 from pools.models.pools import Code, Pool
 
@@ -11,7 +12,7 @@ MAX_NOTE = 500
 MAX_SOURCE = 61
 
 
-class Holder(models.Model):
+class Holder(CrowdModel):
     """Someone who can hold slots: `tg:<user id>`, or any other key for the API's own users."""
 
     key = models.CharField(max_length=200)
@@ -55,7 +56,7 @@ class Holder(models.Model):
         return int(number) if number != self.key and number.isdecimal() else None
 
 
-class Claim(models.Model):
+class Claim(CrowdModel):
     """One holder's slot or place in one pool. Only `pools.books.Books.move` changes its state."""
 
     class State(models.TextChoices):

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from pools.kit.rows import CrowdModel
 from pools.models.claims import Claim, Holder
 from pools.models.payments import Payment
 from pools.models.pools import Code, Pool
@@ -52,7 +53,7 @@ class Reason(StrEnum):
     RELEASED = "released"
 
 
-class Event(models.Model):
+class Event(CrowdModel):
     """A line of the append-only ledger. It holds no names.
 
     A pool's events are written under its lock, so within a pool ids are in commit order and a

@@ -12,6 +12,7 @@ from django.utils import timezone
 from pools import chats, languages, money, validators
 from pools.errors import Refusal, Refused
 from pools.kinds import Drop, kind_of, past_closing
+from pools.kit.rows import CrowdModel
 from pools.models import required
 from pools.models.actions import LongAction
 from pools.models.questions import Question, read_questions, tidied_questions
@@ -46,7 +47,7 @@ class PoolQuerySet(models.QuerySet["Pool"]):
         return events.filter(Q(starts_at__gt=now) | ~past_closing(now))
 
 
-class Pool(models.Model):
+class Pool(CrowdModel):
     """A capped set of slots. Change it through `pools.lifecycle`: `save()` can undo claims."""
 
     slug = models.CharField(
