@@ -14,5 +14,7 @@ def beside_another_checkout(rig, rounds):
     for title, people, slots in (("The drop", 20_000, 1_000), ("Everybody wins", 5_000, 5_000)):
         run = partial(drop, rig, people, slots, 100)
         alternate(f"{title}, beside {other}", rounds, this=run, other=partial(run, **theirs))
-    run = partial(drop, rig, 100_000, 5_000, 100, presses=True)
-    alternate(f"100,000 presses, beside {other}", rounds, this=run, other=partial(run, **theirs))
+    run = partial(drop, rig, 20_000, 1_000, 100, presses=True)
+    alternate(
+        f"The drop by presses, beside {other}", rounds, this=run, other=partial(run, **theirs)
+    )
