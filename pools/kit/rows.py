@@ -19,7 +19,7 @@ class CrowdModel(models.Model):
 
     def __init__(self, *row: Any, **given: Any) -> None:
         fields = _fields_of(type(self))
-        if len(row) == len(fields.defaults) and not given:
+        if len(row) == len(fields.defaults) and not given and models.DEFERRED not in row:
             vars(self).update(zip(fields.defaults, row, strict=True), _state=ModelState())
         elif not row and given.keys() <= fields.names:
             vars(self).update(fields.defaults, _state=ModelState())

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.db import models
 
 from pools.kit.rows import CrowdModel
-from pools.models import Claim, Holder
+from pools.models import Claim, Holder, Pool
 
 CROWD = [model for model in apps.get_models() if issubclass(model, CrowdModel)]
 
@@ -15,6 +15,8 @@ def contents(row):
 
 
 def assert_as_djangos(model, *row, **given):
+    if model is Pool and not row:
+        given["pass_secret"] = "random by default"
     models.Model.__init__(twin := model.__new__(model), *row, **given)
     assert contents(model(*row, **given)) == contents(twin)
 
@@ -23,7 +25,9 @@ def assert_as_djangos(model, *row, **given):
 def test_defaults_and_rows(model, clock):
     assert_as_djangos(model)
     assert_as_djangos(model, pk=7)
-    assert_as_djangos(model, *range(len(model._meta.concrete_fields)))
+    row = range(len(model._meta.concrete_fields))
+    assert_as_djangos(model, *row)
+    assert_as_djangos(model, *row[:-1], models.DEFERRED)
     first, second = vars(model()), vars(model())
     assert not [n for n, v in first.items() if isinstance(v, dict | list) and v is second[n]]
 

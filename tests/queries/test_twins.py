@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 import bot.queries
 import pools.queries
 from bot.models import Attempt, CommandMark, Contact, Message, SeenUpdate
-from pools.kit import sql
+from pools.kit import rows, sql
 from pools.models import Claim, Code, Event, Holder, Pool
 from tests.queries.twins import BIG, NOW, TWINS, A, B, C, furnish
 
@@ -94,7 +94,7 @@ def test_new_rows_get_their_own_ids():
 
 
 def forget_columns():
-    for cached in vars(sql).values():
+    for cached in [*vars(sql).values(), *vars(rows).values()]:
         getattr(cached, "cache_clear", lambda: None)()
 
 
