@@ -38,6 +38,8 @@ class Foreseen(NamedTuple):
     reply: dict[str, Any] | None
     language: str
     pool_id: int
+    # In a lineup, someone who has another option may be offered a switch.
+    only_for_newcomers: bool
 
 
 @dataclass(slots=True)

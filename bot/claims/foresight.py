@@ -18,9 +18,11 @@ from pools.models import Pool
 def foresee(requests: Sequence[Request]) -> list[Foreseen | None]:
     """The gate has just read their pools, so this reads none."""
     now = clock.now()
-    refusals = {
-        pool: _plain_refusal(pool, now) for pool in {each.pool for each in requests} if pool
-    }
+    pools = {each.pool for each in requests if each.pool}
+    lineups = queries.lineups_numbered({pool.lineup_id for pool in pools if pool.lineup_id})
+    # Someone who lacks the slot that a lineup needs is told that instead.
+    full = {lineup.pk for lineup in lineups if lineup.remaining == 0 and not lineup.needs}
+    refusals = {pool: _plain_refusal(pool, now, pool.lineup_id in full) for pool in pools}
     worded: dict[tuple[object, ...], Foreseen] = {}
 
     def foreseen(request: Request) -> Foreseen | None:
@@ -32,17 +34,23 @@ def foresee(requests: Sequence[Request]) -> list[Foreseen | None]:
         if key not in worded:
             language = language_to_speak("", request.user.language_code[:12])
             answer, reply = words_of(refusal, Voice(language), pool, request)
-            worded[key] = Foreseen(f"{pool.slug}: {refusal}", answer, reply, language, pool.pk)
+            worded[key] = Foreseen(
+                f"{pool.slug}: {refusal}", answer, reply, language, pool.pk, bool(pool.lineup_id)
+            )
         return worded[key]
 
     return [foreseen(request) for request in requests]
 
 
-def _plain_refusal(pool: Pool, now: datetime) -> Refusal | None:
+def _plain_refusal(pool: Pool, now: datetime, lineup_is_full: bool) -> Refusal | None:
     """None if the pool is open, or if refusing someone there can leave more than a seen row."""
     if not pool.kind.first_come or pool.entry_rules or pool.personal_only:
         return None
-    if (refusal := refusal_of_everyone(pool, now)) is not Refusal.SOLD_OUT:
+    refusal = refusal_of_everyone(pool, now)
+    asks_more = pool.waitlist or pool.needs_approval or pool.required_chats or pool.max_party > 1
+    if lineup_is_full and not refusal and not asks_more:
+        refusal = Refusal.SOLD_OUT
+    if refusal is not Refusal.SOLD_OUT:
         # A claim that waits for its membership check would have to end.
         return None if pool.required_chats else refusal
     # A hold that is overdue gives its slot to whoever asks next.
@@ -52,6 +60,9 @@ def _plain_refusal(pool: Pool, now: datetime) -> Refusal | None:
 def _is_plain(request: Request, pool: Pool) -> bool:
     """A press on a post, or a command in private. One for a series is offered its other dates."""
     if request.token or request.action == "swap" or not request.chat:
+        return False
+    # An option that has slots of its own looks at the size of a party first.
+    if pool.lineup_id and request.party:
         return False
     if request.is_press:
         return not request.is_private

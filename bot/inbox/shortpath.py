@@ -67,7 +67,7 @@ def _nobody_special(known: Mapping[Holder, Refused]) -> set[str]:
     by_pool: dict[int, dict[int, str]] = defaultdict(dict)
     for holder, (request, its) in known.items():
         is_usual = not (holder.banned or holder.erased_at) and holder.reads == its.language
-        if request.is_press and is_usual:
+        if request.is_press and is_usual and not its.only_for_newcomers:
             by_pool[its.pool_id][holder.pk] = holder.key
     for pool_id, keys in by_pool.items():
         for claim in claims_in(pool_id, keys):

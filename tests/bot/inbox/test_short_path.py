@@ -55,6 +55,10 @@ def furnish(clock):
         operating.grant(make_pool(1, slug, **terms), f"tg:{number}", ACTOR)
     series.repeat(find_pool("dated"), "FREQ=WEEKLY", ACTOR)
     create_lineup("choice", ACTOR, [find_pool("option"), make_pool(3, "open")])
+    shared = [make_pool(3, "left"), make_pool(3, "right"), make_pool(3, "line", waitlist=True)]
+    create_lineup("room", ACTOR, shared, capacity=2)
+    for number in (15, 16):
+        operating.grant(find_pool("left"), f"tg:{number}", ACTOR)
     make_pool(1, "soon", opens_at=later), change_pool(make_pool(1, "paused"), ACTOR, paused=True)
     make_pool(1, "gift", is_draw=True, opens_at=later, closes_at=later + timedelta(1), invites=2)
     (
@@ -64,7 +68,8 @@ def furnish(clock):
     operating.set_banned(holder(10), True, ACTOR), operating.erase(holder(11), ACTOR)
     Holder.objects.filter(pk=holder(12).pk).update(language="de")
     holder(13), holder(14), clock.shift(5)
-    return [*full, "open", "soon", "paused", "gift", "held", "lapsed", "plain--tag", "none"]
+    options = ["open", "left", "right", "right", "line"]
+    return [*full, *options, "soon", "paused", "gift", "held", "lapsed", "plain--tag", "none"]
 
 
 def a_rush(chance, slugs):
@@ -111,6 +116,24 @@ def test_any_rush_ends_as_it_does_without_the_short_path(dibs, clock, monkeypatc
     ordinary = outcome_of(dibs, batches)
     assert short[1] == ordinary[1]
     assert short[0] == ordinary[0]
+
+
+def test_a_full_lineup_refuses_newcomers_by_the_short_path_and_lets_holders_switch(
+    dibs, clock, monkeypatch
+):
+    refresh_profile(), furnish(clock)
+    batches = [
+        [channel_press(1, 100, "right"), command(2, 101, "/start right")],
+        [channel_press(3, 15, "right")],
+        [command(4, 102, "/claim right 2")],
+    ]
+    with CaptureQueriesContext(connection) as made:
+        outcome_of(dibs, batches[:1])
+    assert not [query for query in made if "UPDATE bot_seenupdate" in query["sql"]]
+    short = outcome_of(dibs, batches)
+    assert ["Sold out" in str(batch[0]) for batch in short[0][:2]] == [True, False]
+    monkeypatch.setattr(shortpath, "foresee", lambda requests: [None] * len(requests))
+    assert outcome_of(dibs, batches) == short
 
 
 def test_a_refused_crowd_costs_one_read_of_its_pool_and_one_write_of_its_seen_rows(dibs):
