@@ -7,12 +7,14 @@ from bot.claims.refusing import words_of
 from bot.requests import Request
 from bot.turns import Foreseen
 from bot.words.voice import Voice
-from pools import queries
+from pools import deadlines, queries
 from pools.admission import refusal_of_everyone
 from pools.errors import Refusal
-from pools.kit import clock
+from pools.kit import clock, signs
 from pools.languages import language_to_speak
 from pools.models import Pool
+
+_any_overdue = signs.any_of(lambda now: [deadlines.overdue(now)])
 
 
 def foresee(requests: Sequence[Request]) -> list[Foreseen | None]:
@@ -23,6 +25,10 @@ def foresee(requests: Sequence[Request]) -> list[Foreseen | None]:
     # Someone who lacks the slot that a lineup needs is told that instead.
     full = {lineup.pk for lineup in lineups if lineup.remaining == 0 and not lineup.needs}
     refusals = {pool: _plain_refusal(pool, now, pool.lineup_id in full) for pool in pools}
+    # A hold that is overdue gives its slot to whoever asks next.
+    timed = [p for p, why in refusals.items() if why is Refusal.SOLD_OUT and p.has_clocks]
+    if timed and _any_overdue(now):
+        refusals |= {pool: None for pool in timed if queries.overdue_claims(pool.pk, now)}
     worded: dict[tuple[object, ...], Foreseen] = {}
 
     def foreseen(request: Request) -> Foreseen | None:
@@ -50,11 +56,8 @@ def _plain_refusal(pool: Pool, now: datetime, lineup_is_full: bool) -> Refusal |
     asks_more = pool.waitlist or pool.needs_approval or pool.required_chats or pool.max_party > 1
     if lineup_is_full and not refusal and not asks_more:
         refusal = Refusal.SOLD_OUT
-    if refusal is not Refusal.SOLD_OUT:
-        # A claim that waits for its membership check would have to end.
-        return None if pool.required_chats else refusal
-    # A hold that is overdue gives its slot to whoever asks next.
-    return None if pool.has_clocks and queries.overdue_claims(pool.pk, now) else refusal
+    # In a pool that is shut, a claim that waits for its membership check would have to end.
+    return None if pool.required_chats and refusal is not Refusal.SOLD_OUT else refusal
 
 
 def _is_plain(request: Request, pool: Pool) -> bool:
