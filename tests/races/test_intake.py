@@ -13,6 +13,7 @@ from django.utils import timezone
 from bot.inbox import recording
 from bot.inbox.recording import Incoming, Seen, record
 from bot.models import Message, SeenUpdate
+from bot.outbox.queue import enqueue
 from bot.telegram.updates import parse_update
 from pools.audit import audit
 from pools.books import open_books
@@ -32,8 +33,7 @@ def commit(*updates):
 @pytest.fixture
 def keeps_every_reply(monkeypatch):
     """Without this a second guard, which drops a reply whose twin waits, would hide the first."""
-    monkeypatch.setattr("bot.inbox.recording.enqueue_replies", Message.objects.bulk_create)
-    monkeypatch.setattr(Message._meta.get_field("priority"), "get_default", lambda: 1)
+    monkeypatch.setattr("bot.inbox.recording.enqueue_replies", enqueue)
 
 
 def test_one_update_in_many_transactions_takes_effect_once(race, keeps_every_reply):
