@@ -9,7 +9,7 @@ from django.db.models.base import ModelState
 
 
 class CrowdModel(models.Model):
-    """Django sets each field of a new object by itself, which was a quarter of a claim's time.
+    """Django sets each field of a new object by itself, which is slow for a wide table.
 
     This fills them all at once. It sends neither `pre_init` nor `post_init`.
     """
